@@ -1,0 +1,35 @@
+"""Make remote text safe to store, print and put on one line."""
+
+import re
+
+# C0 and C1 controls (terminal escapes), lone surrogates, and the overrides that reverse text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """Drop what a terminal would obey or UTF-8 cannot hold. Tabs and line feeds stay."""
+    return _UNSAFE.sub("", text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """Fold white space, drop control codes, and cut to `limit` characters with an ellipsis."""
+    line = " ".join(text.split())
+    if not line.isprintable():
+        line = " ".join(inert(line).split())
+    if limit is not None and len(line) > limit:
+        return line[: limit - 1].rstrip() + "…"
+    return line
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{max(1, round(seconds * 1000))} ms"
+    if seconds < 90:
+        return f"{seconds:.1f}".removesuffix(".0") + " s"
+    if seconds < 90 * 60:
+        return f"{round(seconds / 60)} min"
+    return f"{round(seconds / 3600)} h"
