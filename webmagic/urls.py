@@ -1,0 +1,63 @@
+"""Rules about the text of web addresses: hosts, domains, and the secrets in signed URLs."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote, urlsplit
+
+MASK = "REDACTED"
+
+# Bare "key", "code" and "id" are left alone: far more often they name the content.
+_CREDENTIAL = re.compile(
+    r"""(?P<name>(?:[?&;\#]|%3F|%26)(?:
+        x-(?:amz|goog|oss|cos)-(?:signature|credential|security-token)
+        | (?:aws|oss)accesskeyid | googleaccessid | q-signature | security-token
+        | (?:x[-_])?api[-_]?(?:key|token|secret) | app[-_]?(?:key|secret|token)
+        | (?:access|auth|private|secret|subscription|registration|user|license)[-_]?key
+        | (?:access|auth|id|refresh|private|session|bearer|oauth|client)[-_]?(?:token|secret)
+        | oauth_signature | signature | sig | token | __token__ | jwt | hmac | secret
+        | passw(?:or)?d | authorization | tempauth | hdnts | hdnea
+        | key(?=(?:=|%3D)(?:AIza|[0-9a-f]{32}))
+    )(?:=|%3D))(?P<value>[^&\#\s]+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_USER_INFO = re.compile(r"^((?:[a-z][a-z0-9+.-]*:)?//|(?=[^/?#@\s]*:))[^/?#]*@", re.IGNORECASE)
+
+
+def mask(url: str) -> str:
+    """Return the address as it may be stored or shown."""
+    if "@" in url:
+        url = _USER_INFO.sub(rf"\1{MASK}@", url)
+    return _CREDENTIAL.sub(rf"\g<name>{MASK}", url) if "=" in url or "%" in url else url
+
+
+def secrets_in(url: str) -> set[str]:
+    """Return the credential values in an address, both as written and decoded."""
+    values = {match["value"] for match in _CREDENTIAL.finditer(url)}
+    return values | {unquote(value) for value in values}
+
+
+def host_of(url: str) -> str:
+    """Return the lower-case ASCII host, or "" when there is none."""
+    try:
+        return ascii_host(urlsplit(url).hostname or "")
+    except ValueError:
+        return ""
+
+
+def ascii_host(host: str) -> str:
+    """Spell a host as it is looked up. Raises ValueError for one that IDNA forbids."""
+    if not host.isascii():
+        import idna
+
+        host = idna.encode(host, uts46=True).decode()
+    return host.lower().rstrip(".")
+
+
+def is_on_domain(host: str, domain: str) -> bool:
+    # The dot keeps "notnih.gov" from passing as "nih.gov".
+    return host == domain or host.endswith(f".{domain}")
+
+
+def is_web_url(url: str) -> bool:
+    return url[:8].lower().startswith(("http://", "https://"))
