@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
+MAX_LIMIT = 1000  # rows for one query
+
 
 class Tier(StrEnum):
     PAID = "paid"
@@ -75,6 +77,7 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
     json: Mapping[str, Any] | None = None
     form: Mapping[str, str] | None = None
+    offset: int = 0  # for a later page, how many results came before it; never sent
 
 
 @dataclass(frozen=True)

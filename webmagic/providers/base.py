@@ -9,6 +9,8 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.text import one_line
 
+ALL_FILTERS = frozenset({"sites", "exclude", "since", "region"})
+
 _CODES = {
     401: Code.UNAUTHORIZED,
     402: Code.QUOTA_EXCEEDED,
@@ -65,12 +67,13 @@ class Provider:
         fallback = Code.BAD_REQUEST if 400 <= reply.status < 500 else Code.UPSTREAM
         return self.error(_CODES.get(reply.status, fallback), reply)
 
-    def error(self, code: Code, reply: Reply, rest: float | None = None) -> WebError:
+    def error(self, code: Code, reply: Reply, rest: float | None = None, fix: str = "") -> WebError:
         try:
             said = one_line(self.complaint(reply), 200)
         except (ValueError, LookupError, TypeError, AttributeError):
             said = ""  # a gateway's error page, not the vendor's own format
-        return WebError(code, f"HTTP {reply.status}" + (f", {said}" if said else ""), rest=rest)
+        cause = f"HTTP {reply.status}" + (f", {said}" if said else "")
+        return WebError(code, cause, fix, rest=rest)
 
     def complaint(self, reply: Reply) -> str:
         """Return the service's own words from an error reply."""

@@ -1,0 +1,77 @@
+"""Split a scholarly query into terms, so that each catalogue can be asked the same thing.
+
+Plain words must all match. "Phrases", AND, OR, NOT, -word and brackets keep their usual sense.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple
+
+_TOKEN = r"""
+    (?P<bracket>[()])
+    | (?P<operator>ANDNOT|AND|OR|NOT)(?=[\s("]|$)
+    | (?P<minus>(?<![^\s(])-(?=["(]|[^\W\d]))
+    | (?:(?P<field>{fields}):(?=\S))?
+      (?: "(?P<phrase>[^"]*)"
+        | (?P<range>\[[^\[\]]+\ TO\ [^\[\]]+\])
+        | (?P<word>[^\s()"]+)
+        | (?=\() )
+"""
+
+
+class Term(NamedTuple):
+    kind: Literal["word", "phrase", "range", "operator", "(", ")"]
+    text: str
+    field: str = ""  # of a term, or of all the terms in a bracket
+
+    def __str__(self) -> str:
+        text = f'"{self.text}"' if self.kind == "phrase" else self.text
+        return f"{self.field}:{text}" if self.field else text
+
+
+def split(query: str, fields: str = "(?!)") -> list[Term]:
+    """Return the terms, without stray punctuation. `fields` matches the service's field names."""
+    terms: list[Term] = []
+    field = ""
+    query = re.sub("[“”„]", '"', query)
+    for match in re.finditer(_TOKEN.format(fields=fields), query, re.VERBOSE):
+        field = match["field"] or field
+        if match["bracket"]:
+            terms.append(Term("(", "(", field) if match["bracket"] == "(" else Term(")", ")"))
+        elif match["operator"] or match["minus"]:
+            operator = match["operator"] or "NOT"
+            terms.append(Term("operator", operator.replace("ANDNOT", "NOT")))
+        elif match["range"]:
+            terms.append(Term("range", match["range"], field))
+        elif not (text := match["phrase"] or match["word"]):
+            continue  # a field name before a bracket
+        elif re.search(r"\w", text):
+            terms.append(Term("phrase" if match["phrase"] else "word", text, field))
+        field = ""
+    return _balanced(terms)
+
+
+def join(terms: list[Term]) -> str:
+    text = ""
+    for term in terms:
+        tight = not text or text.endswith("(") or term.kind == ")"
+        text += str(term) if tight else f" {term}"
+    return text
+
+
+def _balanced(terms: list[Term]) -> list[Term]:
+    """Drop brackets that pair with none, or hold nothing, as in "1) the f() function"."""
+    kept: list[Term] = []
+    opened: list[int] = []
+    for term in terms:
+        if term.kind == "(":
+            opened.append(len(kept))
+        elif term.kind == ")":
+            if not opened:
+                continue
+            if opened.pop() == len(kept) - 1:
+                kept.pop()
+                continue
+        kept.append(term)
+    return [term for position, term in enumerate(kept) if position not in opened]
