@@ -1,10 +1,16 @@
 import os
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 import webmagic
+from tests.support.home import write_config
+from tests.support.kernel import Kernel, Shell
 from tests.support.standin import StandIn
 
 LOOPBACK_ONLY = Path(__file__).parent / "support" / "loopback_only"
@@ -23,6 +29,8 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WEBMAGIC_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.chdir(tmp_path)
+    yield
+    webmagic.archive(None)
 
 
 @pytest.fixture
@@ -34,7 +42,6 @@ def server():
 @pytest.fixture
 def new_web(server, tmp_path):
     """Make a Web on the stand-in: new_web({"search.limit": 3}, home="other")."""
-    from tests.support.home import write_config
 
     def make(settings=None, home="home"):
         return webmagic.Web(write_config(tmp_path / home, server.url, settings))
@@ -46,3 +53,38 @@ def new_web(server, tmp_path):
 def web(new_web):
     """A Web on the same home as WEBMAGIC_HOME, which magics and the command use."""
     return new_web()
+
+
+@pytest.fixture
+def kernel(web):
+    """A real kernel on the same home as `web`, with the extension loaded."""
+    with Kernel() as started:
+        yield started
+
+
+@pytest.fixture
+def shell(web):
+    """IPython in this process, on the same home as `web`, with the extension loaded."""
+    main = sys.modules["__main__"]
+    ipython = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    ipython.run_line_magic("load_ext", "webmagic")
+    yield Shell(ipython)
+    ipython.run_line_magic("unload_ext", "webmagic")
+    InteractiveShell.clear_instance()
+    sys.modules["__main__"] = main
+
+
+@pytest.fixture
+def command(web):
+    """Run the real `webmagic` command on the same home as `web`."""
+
+    def run(*arguments, stdin=""):
+        return subprocess.run(
+            [sys.executable, "-m", "webmagic", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+
+    return run

@@ -1,1 +1,91 @@
+"""Search and read the web from a notebook, and keep what you saw.
+
+Nothing is imported until it is used, so that `%load_ext webmagic` is instant.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from webmagic.api import (
+        Web,
+        archive,
+        changes,
+        cite,
+        configure,
+        dedupe,
+        delete_key,
+        doctor,
+        fetch,
+        load,
+        log,
+        passages,
+        quota,
+        quote,
+        search,
+        search_log,
+        set_key,
+        settings,
+        tables,
+        timeline,
+        usage,
+        verify,
+    )
+    from webmagic.api import open as open
+    from webmagic.errors import WebError, WebWarning
+    from webmagic.pages import Page, read_page
+
 __version__ = "0.1.0"
+
+# `open` is left out, so that `from webmagic import *` does not hide the built-in.
+__all__ = [
+    "Page",
+    "Web",
+    "WebError",
+    "WebWarning",
+    "archive",
+    "changes",
+    "cite",
+    "configure",
+    "dedupe",
+    "delete_key",
+    "doctor",
+    "fetch",
+    "load",
+    "log",
+    "passages",
+    "quota",
+    "quote",
+    "read_page",
+    "search",
+    "search_log",
+    "set_key",
+    "settings",
+    "tables",
+    "timeline",
+    "usage",
+    "verify",
+]
+
+_MODULES = {"WebError": "errors", "WebWarning": "errors", "Page": "pages", "read_page": "pages"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__ and name != "open":
+        raise AttributeError(f"module 'webmagic' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"webmagic.{_MODULES.get(name, 'api')}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "open", "__version__"])
+
+
+def load_ipython_extension(shell: Any) -> None:
+    import_module("webmagic.notebook").load(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    import_module("webmagic.notebook").unload(shell)

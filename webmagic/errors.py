@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import functools
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from webmagic.text import one_line
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 class Code(StrEnum):
@@ -86,6 +91,26 @@ class Interrupted(KeyboardInterrupt):
 
 class WebWarning(UserWarning):
     """Something went wrong that did not change the result."""
+
+
+def without_frames(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Raise a WebError afresh, without the frames and causes whose locals may hold a secret."""
+
+    @functools.wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        try:
+            return function(*args, **kwargs)
+        except WebError as error:
+            bare = WebError(error.code, error.cause, error.fix, attempts=error.attempts)
+        del args, kwargs
+        raise bare
+
+    return call
+
+
+def warn(message: str) -> None:
+    # Attributed to the package, not to a line of it: a path and source line would only be noise.
+    warnings.warn_explicit(one_line(message), WebWarning, "webmagic", 0, module="webmagic")
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -32,4 +32,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f}".removesuffix(".0") + " s"
     if seconds < 90 * 60:
         return f"{round(seconds / 60)} min"
-    return f"{round(seconds / 3600)} h"
+    if seconds < 72 * 3600:
+        return f"{round(seconds / 3600)} h"
+    return f"{round(seconds / 86400):,} days"

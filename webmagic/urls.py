@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import ipaddress
 import re
 from urllib.parse import unquote, urlsplit
 
@@ -61,3 +63,14 @@ def is_on_domain(host: str, domain: str) -> bool:
 
 def is_web_url(url: str) -> bool:
     return url[:8].lower().startswith(("http://", "https://"))
+
+
+def bare_domain(typed: str) -> str:
+    """Read a domain as people type it: "*.gov.uk", ".gov.uk" or "https://gov.uk/"."""
+    name = re.sub(r"^(?:site:)?(?:https?://)?(?:\*?\.)?", "", typed.strip(), flags=re.IGNORECASE)
+    with contextlib.suppress(ValueError):
+        return str(ipaddress.ip_address(name.strip("[]")))
+    with contextlib.suppress(ValueError):
+        if re.fullmatch(r"[\w-]+(?:\.[\w-]+)*", host := ascii_host(name.removesuffix("/"))):
+            return host
+    raise ValueError(f"{mask(typed)!r} is not a domain such as gov.uk, with no path or port")

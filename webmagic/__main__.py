@@ -1,0 +1,3 @@
+from webmagic.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,12 @@
+"""What the notebook tells every web call in this process, whichever `Web` or thread makes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+# True while a cell that opens with /web-refresh is running.
+refresh = False
+
+# Given a batch's report as it starts, returns the function to call whenever it changes.
+watch: Callable[[Any], Callable[[], None] | None] | None = None

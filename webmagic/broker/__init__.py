@@ -1,0 +1,1 @@
+"""The pipeline that serves search and fetch. It starts in `pipeline.py`."""

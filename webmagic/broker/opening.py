@@ -1,0 +1,85 @@
+"""Opening an archive from a folder, a zip, or the address of a zip."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from webmagic.broker.asks import Ask, fetch_asks
+from webmagic.broker.calls import audited, explained
+from webmagic.broker.context import Context
+from webmagic.broker.direct import direct_exchange, download
+from webmagic.broker.home import Home
+from webmagic.broker.job import Job
+from webmagic.broker.pacing import Brakes
+from webmagic.broker.pipeline import offline_by_environment
+from webmagic.errors import Code, WebError
+from webmagic.files import StrPath
+from webmagic.providers.direct import Direct
+from webmagic.storage.archive import Archive
+from webmagic.storage.objects import PREFIX
+from webmagic.storage.store import cache_key
+from webmagic.urls import is_web_url
+
+MAX_DOWNLOAD_BYTES = 4_000_000_000
+
+
+def open_archive(home: Home, location: StrPath, *, create: bool) -> Archive:
+    if not isinstance(location, str | os.PathLike) or not os.fspath(location).strip():
+        raise WebError(Code.INVALID_INPUT, "An archive needs a path.", "Try %web_archive evidence")
+    if isinstance(location, str) and is_web_url(location):
+        return _downloaded(home, location)
+    return Archive.open(Path(os.path.abspath(os.path.expanduser(location))), create=create)
+
+
+def _downloaded(home: Home, address: str) -> Archive:
+    url, _, fragment = address.strip().partition("#")
+    check = re.fullmatch(r"sha256=(?:sha256:)?([0-9a-f]{64})", fragment.lower())
+    if fragment and not check:
+        cause = "The archive's address ends in a check that cannot be read."
+        raise WebError(Code.INVALID_INPUT, cause, "Write #sha256= and all 64 hex digits.")
+    ask, store = fetch_asks([url])[0], home.store
+    key = cache_key("archive", url)
+    expected = check and PREFIX + check[1]
+    digest = expected or store.ref(key)
+    if not (digest and store.downloads.is_sound(digest)):
+        digest = _download(home, ask)
+        if expected and digest != expected:
+            cause = f"{ask.shown} has {digest}, not the {expected} that was asked for."
+            raise WebError(Code.STORE_DAMAGED, cause, "Check the address and the hash.")
+    archive = Archive.open(Path(store.downloads.where(digest)), label=ask.shown)
+    # Only now, or a login page that came in the zip's place would be remembered for good.
+    if store.ref(key) != digest:
+        store.set_ref(key, digest)
+    return archive
+
+
+def _download(home: Home, ask: Ask) -> str:
+    if ask.problem:
+        raise ask.problem
+    if offline_by_environment():
+        cause = f"WEBMAGIC_OFFLINE is set, and {ask.shown} has not been downloaded."
+        raise WebError(Code.NOT_RECORDED, cause, "Open it once online, or give the zip's path.")
+    context, job = Context(home), Job(ask)
+    if context.settings.damage:
+        raise context.settings.damage
+    exchange = direct_exchange(context)
+    downloaded: list[str] = []
+
+    def fetch(job: Job) -> None:
+        with audited(job.attempts, context.provider(Direct), ask.host, exchange):
+            brakes, objects = Brakes(context.stop), home.store.downloads
+            got = download(context, ask.text, exchange, brakes, objects, MAX_DOWNLOAD_BYTES)
+            if got.status != 200:
+                raise WebError(Code.UPSTREAM, f"HTTP {got.status}", "Check the address.")
+            downloaded.append(got.body_hash)
+
+    try:
+        context.workers.run([job], fetch)
+    except WebError as error:
+        job.error = explained(ask.shown, error)
+        raise job.error from None
+    finally:
+        context.audit([job.entry()])
+    return downloaded[0]

@@ -1,0 +1,107 @@
+"""The archive's step in the pipeline: replay what it has, and record what it lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from webmagic.broker.asks import Ask, has_masked_secret
+from webmagic.broker.context import Mode
+from webmagic.broker.job import Job
+from webmagic.errors import Code, WebError
+from webmagic.storage.archive import Archive
+from webmagic.storage.objects import Objects
+from webmagic.storage.recording import Recording, latest_of, pin_of, subject_of
+from webmagic.text import one_line
+
+_FLAGS = {"sites": "site"}
+
+
+def describe(request: Mapping[str, Any]) -> str:
+    """Write a request as the magic's arguments."""
+    flags = [
+        f"--{_FLAGS.get(name, name)} {','.join(map(str, value)) if type(value) is list else value}"
+        for name, value in request.items()
+        if name not in ("kind", "query", "url")
+    ]
+    return one_line(" ".join([*flags, subject_of(request)]), 160)
+
+
+class Replay:
+    def __init__(self, archive: Archive, mode: Mode, *, offline: bool) -> None:
+        self.archive = archive
+        self.recording = archive.writable and not offline
+        self._mode = mode
+        self._offline = offline
+        self._credentials: dict[str, str | None] = {}
+        archive.rescan()
+
+    def replay(self, job: Job) -> None:
+        """Answer the job if the archive can. Offline, it must."""
+        versions = self._versions(job.ask)
+        if self._offline:
+            wants_latest = self._mode.refresh and not self._mode.repin
+            chosen = (None if wants_latest else pin_of(versions)) or latest_of(versions)
+            if chosen is None:
+                raise self._not_recorded(job.ask)
+        elif self._mode.refresh or (chosen := pin_of(versions)) is None:
+            return
+        if chosen.hash in chosen.withheld and not self.archive.objects.has(chosen.hash):
+            if self._offline:
+                cause = f"{self.archive.name} holds only the hash of {describe(chosen.request)}."
+                raise WebError(Code.NOT_RECORDED, cause, "Its author withheld the page's content.")
+            return
+        job.answer(self.archive.snapshot(chosen), "replayed")
+        job.archived = True
+
+    def record(self, job: Job, source: Objects) -> None:
+        if not (self.recording and job.snapshot):
+            return
+        ask = job.ask
+        versions = self._versions(ask)
+        new = self.archive.record(
+            ask.request,
+            self._credential(ask),
+            job.snapshot,
+            source,
+            versions,
+            repin=self._mode.repin,
+        )
+        job.archived = True
+        job.pin_kept = pin_of([*versions, new]) not in (new, None)
+
+    def _versions(self, ask: Ask) -> list[Recording]:
+        request = ask.request
+        found = self.archive.about(request)
+        if self._mode.wants_bytes:
+            versions = [one for one in found if one.provider == "direct"]
+        else:
+            versions = [one for one in found if one.request == request]
+        # The masked address, as a table shows it, serves while it can mean only one thing.
+        if has_masked_secret(ask.text) and len({one.credential for one in versions}) == 1:
+            return versions
+        return [one for one in versions if one.credential == self._credential(ask)]
+
+    def _credential(self, ask: Ask) -> str | None:
+        if ask.text not in self._credentials:
+            self._credentials[ask.text] = ask.credential()
+        return self._credentials[ask.text]
+
+    def _not_recorded(self, ask: Ask) -> WebError:
+        from difflib import get_close_matches
+
+        wanted = describe(ask.request)
+        same_subject = [describe(one.request) for one in self.archive.about(ask.request)]
+        others = {
+            describe(one.request)
+            for one in self.archive.recordings()
+            if one.request["kind"] == ask.kind
+        }
+        nearest = dict.fromkeys([*same_subject, *get_close_matches(wanted, others, cutoff=0.3)])
+        listed = "; ".join(f"`{text}`" for text in list(nearest)[:3])
+        return WebError(
+            Code.NOT_RECORDED,
+            f"{self.archive.name} is offline and has no {ask.kind} for `{wanted}`. "
+            + (f"Nearest: {listed}." if listed else ""),
+            "Nothing was sent. To record it, open the archive's folder without --offline.",
+        )

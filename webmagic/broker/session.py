@@ -1,0 +1,136 @@
+"""A home with the archive that is open on it: what a `Web` is underneath."""
+
+from __future__ import annotations
+
+import copy
+import re
+from typing import BinaryIO, NamedTuple
+
+from webmagic.broker import pipeline
+from webmagic.broker.asks import Ask, fetch_asks
+from webmagic.broker.context import Mode
+from webmagic.broker.home import Home
+from webmagic.broker.job import Report
+from webmagic.broker.outcomes import error_of
+from webmagic.errors import Code, WebError
+from webmagic.storage.archive import Archive
+from webmagic.storage.objects import PREFIX, Objects
+from webmagic.storage.snapshot import Snapshot, is_snapshot, read_snapshot
+from webmagic.text import count, one_line
+
+_HASH_PREFIX = re.compile(r"(?:sha256:|hash://sha256/)?([0-9a-f]{4,64})(?:…|\.\.\.)?")
+
+
+def looks_like_hash(text: object) -> bool:
+    if not isinstance(text, str):
+        return False
+    typed = text.strip().lower()
+    return typed.startswith(PREFIX) or _HASH_PREFIX.fullmatch(typed) is not None
+
+
+class Body(NamedTuple):
+    file: BinaryIO
+    content_type: str | None = None
+    url: str = ""
+
+
+class Session(NamedTuple):
+    home: Home
+    archive: Archive | None = None
+    offline: bool = False
+
+    def run(self, asks: list[Ask], mode: Mode) -> Report:
+        return pipeline.run(self.home, asks, mode, self.archive, offline=self.offline)
+
+    def moved_to(self, home: Home) -> Session:
+        # The copy opens the archive anew: a zip's file position must not be shared.
+        return Session(home, copy.copy(self.archive), self.offline)
+
+    def locate(self, typed: str) -> tuple[Objects, str]:
+        """Find an object by its hash or a unique prefix: in the archive, then in the store."""
+        if not (match := _HASH_PREFIX.fullmatch(str(typed).strip().lower())):
+            cause = f"{one_line(str(typed), 80)!r} is not a hash."
+            raise WebError(Code.INVALID_INPUT, cause, "Give sha256: and 4 to 64 hex digits.")
+        digits = match[1]
+        found: dict[str, Objects] = {}
+        for objects in filter(
+            None, [self.home.store.objects, self.archive and self.archive.objects]
+        ):
+            if len(digits) < 64:
+                found |= dict.fromkeys(objects.hashes(digits), objects)
+            elif objects.has(PREFIX + digits):
+                found[PREFIX + digits] = objects
+        if not found:
+            raise self._absent(PREFIX + digits)
+        if len(found) > 1:
+            cause = f"{PREFIX}{digits} begins {count(len(found), 'hash', 'hashes')}."
+            raise WebError(Code.INVALID_INPUT, cause, "Give more of its digits.")
+        digest, objects = found.popitem()
+        return objects, digest
+
+    def snapshot(self, typed: str) -> Snapshot:
+        objects, digest = self.locate(typed)
+        if not is_snapshot(objects, digest):
+            cause = f"{digest} names a body, not a snapshot."
+            raise WebError(Code.INVALID_INPUT, cause, "Read its bytes with webmagic.open.")
+        return read_snapshot(objects, digest)
+
+    def body(self, url_or_hash: str) -> Body:
+        """Return the original bytes behind a URL, a snapshot's hash or a body's."""
+        if looks_like_hash(url_or_hash):
+            objects, digest = self.locate(url_or_hash)
+            if not is_snapshot(objects, digest):
+                return Body(objects.open(digest))
+            return self.body_of(read_snapshot(objects, digest))
+        asks = fetch_asks(url_or_hash, provider="direct") if isinstance(url_or_hash, str) else []
+        if len(asks) != 1:
+            raise WebError(Code.INVALID_INPUT, "One URL or hash is needed.", "Give just one.")
+        (job,) = self.run(asks, Mode(wants_bytes=True)).jobs
+        if job.error or not job.snapshot:
+            raise error_of(job)
+        return self.body_of(job.snapshot)
+
+    def body_of(self, snapshot: Snapshot) -> Body:
+        data = snapshot.data
+        if error := snapshot.error():
+            raise error
+        if snapshot.kind == "search":
+            cause = "That is the hash of a search, which lists pages and holds none."
+            raise WebError(Code.INVALID_INPUT, cause, "Use webmagic.load, or open a row's url.")
+        if snapshot.outcome != "ok":
+            raise _not_ok(snapshot)
+        if not data["original"]:
+            cause = f"That is {snapshot.provider}'s rendering, not the page's own bytes."
+            raise WebError(Code.INVALID_INPUT, cause, "Give the URL, which is fetched directly.")
+        objects, digest = self.locate(data["body_hash"])
+        content_type = data.get("content_type_header")
+        return Body(objects.open(digest), content_type, data.get("final_url") or snapshot.subject)
+
+    def _absent(self, start: str) -> WebError:
+        for recording in self.archive.recordings() if self.archive else ():
+            for digest in (recording.hash, *recording.bodies):
+                if self.archive and digest.startswith(start):
+                    if digest not in recording.withheld:
+                        return self.archive.objects.damaged(digest, "missing")
+                    cause = f"{self.archive.name} lists {digest} but withholds its content."
+                    return WebError(Code.NOT_RECORDED, cause, "Ask its author, or fetch it again.")
+        if self.home.store.audit.mentions(start):
+            cause = f"{start} was stored in {self.home.store.root}, and is no longer there."
+            return WebError(Code.STORE_DAMAGED, cause, "Open an archive or a backup that has it.")
+        return WebError(
+            Code.NOT_RECORDED,
+            f"Nothing is stored under {start}.",
+            "Check the hash, and open the archive that it came from: %web_archive PATH",
+        )
+
+
+def _not_ok(snapshot: Snapshot) -> WebError:
+    status = snapshot.data["http_status"] or 0
+    if snapshot.outcome == "blocked" or status == 429:
+        code = Code.RATE_LIMITED
+    elif snapshot.outcome == "empty":
+        code = Code.EMPTY
+    else:
+        code = Code.BAD_REQUEST if 400 <= status < 500 else Code.UPSTREAM
+    cause = f"{snapshot.subject} has no content to open: {snapshot.outcome}, HTTP {status}."
+    return WebError(code, cause, "Check the address; webmagic.fetch shows the whole row.")

@@ -1,0 +1,63 @@
+"""The `webmagic` command. Each subcommand parses, calls the Python API and prints the result."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from webmagic import __version__
+from webmagic.cli import archives, bibliography, requests, settings
+from webmagic.cli.options import Commands, add_common_options
+from webmagic.errors import Code, Interrupted, WebError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="webmagic",
+        description="Search and read the web, and keep what you saw.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"webmagic {__version__}")
+    add_common_options(parser)
+    commands = Commands(parser)
+    for module in (requests, archives, bibliography, settings):
+        module.register(commands)
+    options = parser.parse_args(
+        arguments, argparse.Namespace(archive=None, offline=False, format="table")
+    )
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # a legacy code page cannot hold every title
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+            return _run(options)
+    except WebError as error:
+        print(*error.lines(), sep="\n", file=sys.stderr)
+        return 2 if error.code == Code.INVALID_INPUT else 1
+    except KeyboardInterrupt as interrupt:
+        said = interrupt if isinstance(interrupt, Interrupted) else "Interrupted."
+        print(f"{Code.ABORTED}: {said}", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _run(options: argparse.Namespace) -> int:
+    from webmagic.api import Web
+
+    web = Web()
+    if options.archive or options.offline:
+        if options.archive and not options.records:
+            web.archive(options.archive, offline=True)  # never creates a folder
+        else:
+            web.archive(options.archive, offline=options.offline)
+    status: int | None = options.run(web, options)
+    sys.stdout.flush()
+    return status or 0

@@ -1,0 +1,1 @@
+"""Where things are kept, the settings in force, and the secrets."""

@@ -1,0 +1,195 @@
+"""The settings in force: state.json over config.toml over the defaults."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+import orjson
+
+from webmagic.config.schema import GENERAL, checked
+from webmagic.errors import Code, WebError, suggestion
+from webmagic.files import locked, read_file, unwritable, write_file
+from webmagic.model import Setting
+
+STATE_FORMAT = 1
+
+
+class Catalogue(Protocol):
+    """What the settings need to know about providers."""
+
+    def declared_settings(self, name: str) -> Mapping[str, Setting] | None:
+        """Return None for a plugin that will not load, and raise for an unknown name."""
+
+    def check_choice(self, kind: str, choice: str) -> None: ...
+
+
+class Settings:
+    """One unchanging view of the settings, by dotted name."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        layers: Mapping[str, Mapping[str, Any]],
+        damage: WebError | None = None,
+    ) -> None:
+        self._catalogue = catalogue
+        self._origins = {name: origin for origin, values in layers.items() for name in values}
+        self._values = {name: setting.default for name, setting in GENERAL.items()}
+        for values in layers.values():
+            self._values.update(values)
+        self._tables: dict[str, dict[str, Any]] = {}
+        # Set when state.json is unreadable. It may have held a proxy or a denial, so nothing
+        # may be sent.
+        self.damage = damage
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self._values:
+            return self._values[name]
+        _, provider, field = name.split(".", 2)
+        return self.provider(provider)[field]
+
+    def origin(self, name: str) -> str:
+        return self._origins.get(name, "default")
+
+    def provider(self, name: str) -> Mapping[str, Any]:
+        """Return a provider's table, without its key."""
+        if name not in self._tables:
+            declared = self._catalogue.declared_settings(name) or {}
+            self._tables[name] = {
+                field: self._values.get(f"providers.{name}.{field}", setting.default)
+                for field, setting in declared.items()
+                if field != "api_key"
+            }
+        return self._tables[name]
+
+    def literal_key(self, provider: str) -> str:
+        return str(self._values.get(f"providers.{provider}.api_key", ""))
+
+
+class SettingsFiles:
+    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
+        self.config_path = folder / "config.toml"
+        self.state_path = folder / "state.json"
+        self._catalogue = catalogue
+        self._last: tuple[tuple[bytes, bytes | None], Settings] | None = None
+
+    def load(self) -> Settings:
+        """Read both files, so that another kernel's change applies to this call."""
+        contents = (_read(self.config_path) or b"", _read(self.state_path))
+        last = self._last
+        if last is None or last[0] != contents:
+            self._last = last = (contents, self._parse(*contents))
+        return last[1]
+
+    def save(self, changes: Mapping[str, Any]) -> None:
+        """Merge `changes` into state.json, all or none. None forgets a saved value."""
+        flat = dict(_flatten(changes))
+        for name in flat:
+            if name.endswith(".api_key") or name == "proxy.url":
+                raise WebError(
+                    Code.INVALID_INPUT,
+                    f"{name} is a secret, and settings are saved in clear.",
+                    f"Use webmagic.set_key({name.removeprefix('providers.').split('.')[0]!r}).",
+                )
+        forgotten = {name for name, value in flat.items() if value is None}
+        values = self._check({name: flat[name] for name in flat if name not in forgotten}, None)
+        try:
+            with locked(self.state_path, timeout=10):
+                saved = self._saved(_read(self.state_path))
+                for name in forgotten - saved.keys():
+                    self._declaration(name, None)
+                merged = {name: saved[name] for name in saved.keys() - forgotten} | values
+                state = {"format": STATE_FORMAT, "settings": merged}
+                style = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
+                write_file(self.state_path, orjson.dumps(state, option=style))
+        except OSError as error:
+            raise unwritable(self.state_path, error) from None
+
+    def declaration(self, name: str) -> Setting | None:
+        return self._declaration(name, None)
+
+    def _parse(self, config: bytes, state: bytes | None) -> Settings:
+        layers = {"config.toml": self._check(dict(_flatten(self._toml(config))), self.config_path)}
+        try:
+            saved = self._saved(state)
+        except WebError as damage:
+            return Settings(self._catalogue, layers, damage)
+        layers["state.json"] = self._check(saved, self.state_path)
+        return Settings(self._catalogue, layers)
+
+    def _toml(self, content: bytes) -> dict[str, Any]:
+        try:
+            return tomllib.loads(content.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            problem, fix = "is not UTF-8 text", "Save it again as UTF-8."
+        except tomllib.TOMLDecodeError as error:
+            problem = f"is not valid TOML: {error}"
+            fix = 'Mend that line. Text goes in straight quotes, as in provider = "auto".'
+        raise WebError(Code.INVALID_INPUT, f"{self.config_path} {problem}.", fix)
+
+    def _saved(self, content: bytes | None) -> dict[str, Any]:
+        if content is None:
+            return {}
+        try:
+            state = orjson.loads(content.decode("utf-8-sig"))
+            if state["format"] == STATE_FORMAT:
+                return {**state["settings"]}
+            problem = f"has format {state['format']}, and this webmagic reads {STATE_FORMAT}"
+            fix = "Upgrade webmagic."
+        except (ValueError, LookupError, TypeError):
+            problem = "is damaged"
+            fix = "Mend it, or delete it and choose your settings again in %web_settings."
+        raise WebError(Code.INVALID_INPUT, f"{self.state_path} {problem}.", fix)
+
+    def _check(self, values: Mapping[str, Any], path: Path | None) -> dict[str, Any]:
+        result = {}
+        for name, value in values.items():
+            setting = self._declaration(name, path)
+            try:
+                result[name] = checked(name, setting, value) if setting else value
+                if name in ("search.provider", "fetch.provider"):
+                    self._catalogue.check_choice(name.partition(".")[0], result[name])
+            except ValueError as error:
+                raise _invalid(path, f"{name}: {error}.", "Correct that value.") from None
+            except WebError as error:
+                raise _invalid(path, f"{name}: {error.cause}", error.fix) from None
+        return result
+
+    def _declaration(self, name: str, path: Path | None) -> Setting | None:
+        known: Mapping[str, Setting] = GENERAL
+        parts = name.split(".")
+        if len(parts) == 3 and parts[0] == "providers":
+            try:
+                declared = self._catalogue.declared_settings(parts[1])
+            except WebError as error:
+                raise _invalid(path, f"{name}: {error.cause}", error.fix) from None
+            if declared is None:
+                return None
+            known = {f"providers.{parts[1]}.{field}": declared[field] for field in declared}
+        if name not in known:
+            fix = f"{suggestion(name, known)}docs/settings.md lists them all."
+            raise _invalid(path, f"There is no setting {name}.", fix)
+        return known[name]
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return read_file(path)
+    except OSError as error:
+        cause = f"Cannot read {path}: {error.strerror}."
+        raise WebError(Code.INVALID_INPUT, cause, "Mend its permissions.") from None
+
+
+def _invalid(path: Path | None, cause: str, fix: str) -> WebError:
+    return WebError(Code.INVALID_INPUT, f"{path}: {cause}" if path else cause, fix)
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value

@@ -1,0 +1,1 @@
+"""Snapshots to DataFrames, and how they display."""

@@ -1,0 +1,38 @@
+"""The thin DataFrame subclass that changes how our frames display, and nothing else."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from webmagic.frames import markup
+from webmagic.frames.views import SHOWN_ROWS, View, hashes_in, view_of
+
+
+class Table(pd.DataFrame):
+    """Subclasses override `_view`. A frame that it does not suit displays as pandas would."""
+
+    @property
+    def _constructor(self) -> type[Table]:
+        return type(self)
+
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        return view_of(self, shown)
+
+    def _repr_html_(self) -> str | None:
+        return self._html(self._view())
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        view = self._view()
+        bundle = {"text/plain": view.plain() if view else repr(self)}
+        if html := self._html(view):
+            bundle["text/html"] = html
+        # Rows past the first screen are not drawn, but `verify` and `pack --for` need their hashes.
+        return bundle, {"webmagic": {"hashes": hashes_in(self)}}
+
+    def _html(self, view: View | None) -> str | None:
+        html = view.html() if view else pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
+        return html and markup.wrapper(html)

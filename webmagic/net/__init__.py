@@ -1,0 +1,1 @@
+"""HTTP with deadlines, size caps, proxies and the public-address guard."""

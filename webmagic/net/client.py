@@ -1,0 +1,277 @@
+"""One hop of HTTP.
+
+httpx builds the request and its transport, httpcore, sends it. No `httpx.Client` is involved,
+so there are no cookies, no automatic redirects and no address in a log.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import ssl
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import httpcore
+import httpx
+
+from webmagic import __version__
+from webmagic.errors import Code, WebError
+from webmagic.model import Request
+from webmagic.net.decoding import decoded
+from webmagic.net.exchange import Exchange
+from webmagic.net.proxies import Proxy
+from webmagic.net.sockets import Sockets
+from webmagic.net.tls import Trust, context_for, trust_now
+
+USER_AGENT = f"webmagic/{__version__} (Jupyter extension; Python httpx)"
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MAX_IDLE = 96
+_IDLE_SECONDS = 20
+_DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
+_NETWORK_ERRORS = (
+    httpcore.NetworkError,
+    httpcore.TimeoutException,
+    httpcore.ProtocolError,
+    httpcore.ProxyError,
+)
+
+
+def _not_ours(record: logging.LogRecord) -> bool:
+    return not threading.current_thread().name.startswith("webmagic")
+
+
+# At DEBUG these print a SOCKS password, and reply headers with signed addresses in them.
+for _part in ("connection", "http11", "proxy", "socks"):
+    logging.getLogger(f"httpcore.{_part}").addFilter(_not_ours)
+
+
+class _Route(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    proxy: Proxy | None
+    allowed: object  # a connection opened under one guard must not serve a stricter one
+    trust: Trust
+
+
+class _Connection:
+    """Used by one thread at a time, which spares us httpcore's pool contention."""
+
+    def __init__(self, route: _Route) -> None:
+        self.route = route
+        self.idle_since = 0.0
+        self.sockets = Sockets(to_proxy=route.proxy is not None)
+        self.pool = httpcore.ConnectionPool(
+            ssl_context=context_for(route.trust) if route.scheme == "https" else None,
+            proxy=_core_proxy(route.proxy, route.trust) if route.proxy else None,
+            keepalive_expiry=_IDLE_SECONDS,
+            network_backend=self.sockets,
+        )
+
+    def close(self) -> None:
+        self.pool.close()
+        if self.sockets.stream:  # httpcore leaves it open when a handshake fails
+            self.sockets.stream.close()
+
+
+def _core_proxy(proxy: Proxy, trust: Trust) -> httpcore.Proxy:
+    return httpcore.Proxy(
+        httpcore.URL(scheme=proxy.scheme, host=proxy.host, port=proxy.port, target="/"),
+        auth=proxy.auth and (proxy.auth[0].encode(), proxy.auth[1].encode()),
+        ssl_context=context_for(trust) if proxy.scheme == "https" else None,
+    )
+
+
+class Response:
+    """A reply whose body has not been read."""
+
+    def __init__(self, url: httpx.URL, raw: httpcore.Response, exchange: Exchange) -> None:
+        self._url = url
+        self._raw = raw
+        self._exchange = exchange
+        self.status = raw.status
+        self.headers: Mapping[str, str] = dict(httpx.Headers(raw.headers))
+
+    @property
+    def url(self) -> str:
+        return str(self._url)
+
+    def redirect(self) -> str | None:
+        if self.status not in _REDIRECTS or "location" not in self.headers:
+            return None
+        try:
+            return str(self._url.join(self.headers["location"]))
+        except (httpx.InvalidURL, ValueError):
+            raise WebError(Code.UPSTREAM, "redirected to a malformed address") from None
+
+    def chunks(self, cap: int, fix: str = "") -> Iterator[bytes]:
+        """Yield the decoded body. Past `cap` bytes, or cut short, it raises."""
+        too_large = WebError(Code.TOO_LARGE, f"the reply is over {cap:,} bytes", fix)
+        coding = self.headers.get("content-encoding", "")
+        declared = self.headers.get("content-length", "")
+        if not coding and declared.isdecimal() and int(declared) > cap:
+            raise too_large
+        size = 0
+        for chunk in decoded(self._received(), coding):
+            self._exchange.time_left()
+            size += len(chunk)
+            if size > cap:
+                raise too_large
+            yield chunk
+
+    def _received(self) -> Iterable[bytes]:
+        try:
+            yield from self._raw.iter_stream()
+        except _NETWORK_ERRORS:
+            raise WebError(Code.UPSTREAM, "the reply was cut short") from None
+
+
+class Client:
+    """Sends requests, and keeps idle connections for the next one."""
+
+    def __init__(self) -> None:
+        self._idle: list[_Connection] = []
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def send(self, request: Request, exchange: Exchange) -> Iterator[Response]:
+        url, message = _build(request)
+        route = _route(url, exchange)
+        connection = self._take(route)
+        connection.sockets.exchange = exchange
+        try:
+            with contextlib.closing(_start(connection, message, exchange)) as raw:
+                if connection.sockets.pinned is False:
+                    exchange.pinned = False
+                if raw.status == 407 and route.proxy:
+                    raise _proxy_failure(route.proxy, "wants a user name and password", exchange)
+                yield Response(url, raw, exchange)
+        except BaseException:
+            connection.close()
+            raise
+        finally:
+            del connection.sockets.exchange
+        self._keep(connection)
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
+
+    __del__ = close
+
+    def _take(self, route: _Route) -> _Connection:
+        with self._lock:
+            for index in reversed(range(len(self._idle))):
+                if self._idle[index].route == route:
+                    return self._idle.pop(index)
+        return _Connection(route)
+
+    def _keep(self, connection: _Connection) -> None:
+        connection.idle_since = now = time.monotonic()
+        with self._lock:
+            self._idle.append(connection)
+            while len(self._idle) > _MAX_IDLE or now - self._idle[0].idle_since > _IDLE_SECONDS:
+                self._idle.pop(0).close()
+
+
+def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
+    given = {name.lower() for name in request.headers}
+    headers = {name: value for name, value in _DEFAULT_HEADERS.items() if name.lower() not in given}
+    try:
+        built = httpx.Request(
+            request.method,
+            request.url,
+            params=request.params or None,
+            headers={**headers, **request.headers},
+            json=request.json,
+            data=request.form,
+        )
+    except (httpx.InvalidURL, ValueError):
+        raise WebError(Code.INVALID_URL, "the address is malformed", "Check it.") from None
+    url = built.url
+    if url.scheme not in ("http", "https") or not url.raw_host or url.userinfo:
+        cause = "the address is not a plain http(s) URL"
+        raise WebError(Code.INVALID_URL, cause, "Only those, without a password, are fetched.")
+    if not 0 < (url.port or 80) < 65536:
+        raise WebError(Code.INVALID_URL, "the address has an impossible port", "Check it.")
+    target = httpcore.URL(
+        scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
+    )
+    return url, httpcore.Request(
+        built.method, target, headers=built.headers.raw, content=built.content
+    )
+
+
+def _route(url: httpx.URL, exchange: Exchange) -> _Route:
+    host = url.raw_host.decode()
+    port = url.port or (443 if url.scheme == "https" else 80)
+    exchange.proxy_failed = True
+    proxy = exchange.proxies.choose(url.scheme, host, port)
+    exchange.proxy_failed = False
+    if proxy:
+        exchange.proxied = True
+        if exchange.guard:
+            exchange.pinned = False
+            exchange.guard.check_unpinned(host, exchange)
+    allowed = exchange.guard and exchange.guard.networks
+    return _Route(url.scheme, host, port, proxy, allowed, trust_now(exchange.strict_certificates))
+
+
+def _start(
+    connection: _Connection, message: httpcore.Request, exchange: Exchange
+) -> httpcore.Response:
+    opened_before = connection.sockets.connections
+    try:
+        return connection.pool.handle_request(message)
+    except WebError:
+        raise
+    except Exception as error:
+        # A server may close an idle connection just as we use it. Only a GET is safe to repeat.
+        stale = opened_before and opened_before == connection.sockets.connections
+        if not (stale and message.method == b"GET" and isinstance(error, _NETWORK_ERRORS)):
+            raise _failure(error, connection.route.proxy, exchange) from None
+    return _start(connection, message, exchange)
+
+
+def _failure(error: Exception, proxy: Proxy | None, exchange: Exchange) -> WebError:
+    reason = error.args[0] if error.args else None
+    while isinstance(reason, httpcore.ConnectError) and reason.args:
+        reason = reason.args[0]
+    if isinstance(reason, ssl.SSLCertVerificationError):
+        return WebError(
+            Code.UNREACHABLE,
+            f"its certificate cannot be verified ({reason.verify_message})",
+            "If your network has its own certificate authority, point SSL_CERT_FILE at its file.",
+            rest=0,
+        )
+    if isinstance(error, httpcore.TimeoutException):
+        said = "timed out"
+    else:
+        said = getattr(reason, "strerror", None) or str(reason)
+    if proxy and isinstance(error, httpcore.ProxyError):
+        return _proxy_failure(proxy, f"refused the request ({said.rstrip('.')})", exchange)
+    if proxy and exchange.proxy_failed:
+        return _proxy_failure(proxy, f"cannot be reached ({said})", exchange)
+    if proxy and not isinstance(error, _NETWORK_ERRORS):
+        return _proxy_failure(proxy, f"does not speak {proxy.scheme}", exchange)
+    if isinstance(error, httpcore.ProtocolError) and "disconnected" not in said:
+        # The library's message quotes the bytes, which may echo a secret.
+        return WebError(Code.UPSTREAM, "the reply is not valid HTTP")
+    doing = "the connection broke" if exchange.connected else "cannot connect"
+    fix = "Check the address and your connection."
+    return WebError(Code.UNREACHABLE, f"{doing} ({said.rstrip('.')})", fix)
+
+
+def _proxy_failure(proxy: Proxy, problem: str, exchange: Exchange) -> WebError:
+    exchange.proxy_failed = True
+    return WebError(
+        Code.UNREACHABLE,
+        f"the proxy from {proxy.origin} {problem}",
+        "Check its address and password, or change the proxy mode in %web_settings.",
+    )

@@ -1,0 +1,104 @@
+"""Sockets for httpcore that keep the total deadline and connect only to checked addresses."""
+
+from __future__ import annotations
+
+import contextlib
+import ssl
+import time
+from collections.abc import Iterable
+from itertools import zip_longest
+from typing import Any
+
+import httpcore
+
+from webmagic.net.exchange import POLL_SECONDS, Exchange
+from webmagic.net.guard import Address, resolve
+
+_CONNECT_SECONDS_WITH_OTHERS_LEFT = 3
+
+
+class Sockets(httpcore.NetworkBackend):
+    """The backend of one connection. `exchange` is the request that is using it now."""
+
+    exchange: Exchange
+
+    def __init__(self, *, to_proxy: bool) -> None:
+        self._to_proxy = to_proxy
+        self.connections = 0
+        self.pinned: bool | None = None
+        self.stream: httpcore.NetworkStream | None = None
+
+    def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,
+        local_address: str | None = None,
+        socket_options: Iterable[Any] | None = None,
+    ) -> httpcore.NetworkStream:
+        exchange = self.exchange
+        self.connections += 1
+        exchange.connected = False
+        exchange.proxy_failed = self._to_proxy
+        if exchange.guard and not self._to_proxy:
+            addresses = exchange.guard.addresses(host, exchange)
+        else:
+            addresses = resolve(host, exchange)
+        failure: Exception = httpcore.ConnectError("its name does not resolve")
+        started = time.monotonic()
+        for number, address in enumerate(_families_in_turn(addresses), 1):
+            patience = exchange.time_left(started)
+            if number < len(addresses):
+                patience = min(patience / 2, _CONNECT_SECONDS_WITH_OTHERS_LEFT)
+            try:
+                self.stream = httpcore.SyncBackend().connect_tcp(str(address), port, patience)
+            except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
+                failure = error
+            else:
+                exchange.proxy_failed = False
+                self.pinned = exchange.pinned
+                return _Stream(self)
+        raise failure
+
+
+def _families_in_turn(addresses: list[Address]) -> list[Address]:
+    # A network with broken IPv6 should not have to wait for every IPv6 address first.
+    first = [address for address in addresses if address.version == addresses[0].version]
+    other = [address for address in addresses if address not in first]
+    return [address for pair in zip_longest(first, other) for address in pair if address]
+
+
+class _Stream(httpcore.NetworkStream):
+    def __init__(self, owner: Sockets) -> None:
+        assert owner.stream is not None
+        self._owner = owner
+        self._inner = owner.stream
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        started = time.monotonic()
+        while True:
+            patience = min(POLL_SECONDS, self._owner.exchange.time_left(started))
+            with contextlib.suppress(httpcore.ReadTimeout):
+                return self._inner.read(max_bytes, patience)
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        if buffer:
+            self._owner.exchange.connected = True
+            self._inner.write(buffer, self._owner.exchange.time_left(time.monotonic()))
+
+    def close(self) -> None:
+        self._inner.close()
+
+    def start_tls(
+        self,
+        ssl_context: ssl.SSLContext,
+        server_hostname: str | None = None,
+        timeout: float | None = None,
+    ) -> httpcore.NetworkStream:
+        self._owner.exchange.connected = False
+        patience = self._owner.exchange.time_left(time.monotonic())
+        self._owner.stream = self._inner.start_tls(ssl_context, server_hostname, patience)
+        return _Stream(self._owner)
+
+    def get_extra_info(self, info: str) -> Any:
+        return self._inner.get_extra_info(info)

@@ -1,0 +1,41 @@
+"""The IPython extension. Loading it imports neither pandas nor httpx."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from webmagic import ambient
+from webmagic.notebook import completion, progress, syntax
+from webmagic.notebook.magics import WebMagics, end_refresh
+
+
+def load(shell: Any) -> None:
+    unload(shell)
+    magics = WebMagics(shell)
+    shell.register_magics(magics)
+    shell.register_magic_function(magics.web_refresh, "line", "web-refresh")
+    shell.register_magic_function(magics.web_usage, "line", "web-usage")
+    syntax.install(shell)
+    completion.install(shell)
+    shell.events.register("post_run_cell", end_refresh)
+    ambient.watch = progress.watch
+
+
+def unload(shell: Any) -> None:
+    for table in shell.magics_manager.magics.values():
+        for name in [name for name, magic in table.items() if _is_ours(magic)]:
+            del table[name]
+    transformers = shell.input_transformer_manager
+    for hooks in (
+        transformers.token_transformers,
+        transformers.cleanup_transforms,
+        shell.Completer.custom_matchers,
+        shell.events.callbacks["post_run_cell"],
+    ):
+        hooks[:] = [hook for hook in hooks if not _is_ours(hook)]
+    ambient.watch, ambient.refresh = None, False
+
+
+def _is_ours(hook: object) -> bool:
+    # By module rather than identity, so that it also holds after a reload.
+    return str(getattr(hook, "__module__", "")).startswith("webmagic.notebook")

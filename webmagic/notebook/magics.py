@@ -1,0 +1,233 @@
+"""The magics. Each parses its line, calls the Python API and returns the result."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.magic import (
+    Magics,
+    line_cell_magic,
+    line_magic,
+    magics_class,
+    needs_local_scope,
+    no_var_expand,
+)
+
+from webmagic import ambient
+from webmagic.errors import Code, WebError, suggestion, warn
+from webmagic.notebook import flags, progress
+
+if TYPE_CHECKING:
+    from webmagic.api import Web
+
+_ARGUMENTS = {"site": "sites", "keep-going": "keep_going"}
+_MAGIC_LINE = re.compile(r"%%?(web_\w+)(.*)", re.DOTALL)
+_WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
+# A bare "node.js" or "asp.net" is as likely a query, so a URL needs a scheme, "www." or a path.
+_ADDRESS = re.compile(
+    r"https?://.+|www\.\S+\.\S+|[\w-]+(\.[\w-]+)+(:\d+)?/\S*|(doi|arxiv):\s*\S+"
+    r"|([\w-]+\.)+(com|org|edu|gov|int|(ac|co|gov|org)\.[a-z]{2})",
+    re.IGNORECASE,
+)
+
+Namespace = dict[str, Any] | None
+
+
+def end_refresh(result: object = None) -> None:
+    ambient.refresh = False
+
+
+def _web() -> Web:
+    from webmagic.api import default
+
+    return default
+
+
+@magics_class
+class WebMagics(Magics):
+    shell: Any
+
+    @no_var_expand  # "$AAPL price" is a query, not a variable.
+    @needs_local_scope
+    @line_cell_magic
+    def web_search(self, line: str, cell: str | None = None, local_ns: Namespace = None) -> Any:
+        """Search the web, one query per line, and return a table.
+
+        Examples::
+
+            %web_search what does a heat pump cost?
+
+            %%web_search --to hits --limit 20 --site gov.uk
+            "heat pump" retrofit cost
+            heat pump grants
+
+            papers = %web_search --provider openalex,arxiv --since 2024-01-01 coral bleaching
+
+        Flags come first, and -- ends them. The rest is sent exactly as typed.
+
+        --to NAME        also assign the table to NAME
+        --from NAME      take queries from a string, list, Series or a table's query column
+        --provider NAME  ask only this provider; with commas, ask each of several
+        --limit N        at most N rows for each query (10)
+        --site DOMAIN    only these domains (repeat it, or use commas)
+        --exclude DOMAIN not these domains
+        --since WHEN     day, week, month, year or a date such as 2024-01-31
+        --region CODE    a language and country, such as en-GB
+        --keep-going     return the queries that worked, with a warning about the rest
+        --refresh        bypass every cache
+        --repin          refresh, and move the open archive's pin
+        """
+        return self._request("web_search", _web().search, line, cell, local_ns)
+
+    @no_var_expand
+    @needs_local_scope
+    @line_cell_magic
+    def web_fetch(self, line: str, cell: str | None = None, local_ns: Namespace = None) -> Any:
+        """Read pages, one URL, DOI or arXiv: id per line, and return a table.
+
+        Examples::
+
+            %web_fetch example.org/page
+
+            pages = %web_fetch --from hits
+
+            %web_fetch --provider wayback --at 2015-06-01 example.org
+
+            %web_fetch sha256:9f2c41d0
+
+        --to NAME        also assign the table to NAME
+        --from NAME      take URLs from a string, list, Series or a table's url column
+        --provider NAME  direct (the default), jina, tavily, exa, firecrawl or wayback
+        --at DATE        with wayback, the capture nearest to this date
+        --refresh        bypass every cache
+        --repin          refresh, and move the open archive's pin
+        """
+        return self._request("web_fetch", _web().fetch, line, cell, local_ns)
+
+    @no_var_expand
+    @needs_local_scope
+    @line_magic
+    def web_refresh(self, line: str, local_ns: Namespace = None) -> Any:
+        """Run a request with every cache bypassed, ours and the vendor's, and update ours.
+
+        Examples::
+
+            /web-refresh heat pump grants 2027
+            /web-refresh https://example.org/prices
+            /web-refresh %web_search --site gov.uk heat pump grants
+
+        Alone on a cell's first line, it applies to every web call in that cell.
+        """
+        request = line.strip()
+        if not request:
+            ambient.refresh = True
+            if type(self.shell).__name__ == "TerminalInteractiveShell":
+                print("/web-refresh applies to the rest of this cell only.")
+            return None
+        name, arguments = "web_fetch" if _names_a_page(request) else "web_search", request
+        if magic := _MAGIC_LINE.fullmatch(request):
+            name, arguments = magic[1], magic[2]
+        if name not in ("web_search", "web_fetch"):
+            fix = "Give a query, a URL, or a %web_search or %web_fetch line."
+            raise WebError(Code.INVALID_INPUT, f"%{name} cannot be refreshed.", fix)
+        return getattr(self, name)(f"--refresh {arguments}", local_ns=local_ns)
+
+    @line_magic
+    def web_usage(self, line: str) -> Any:
+        """Show local counts of requests, by provider and in total. Nothing is sent."""
+        _takes_nothing("/web-usage", line)
+        return _web().usage()
+
+    @no_var_expand
+    @line_magic
+    def web_archive(self, line: str) -> Any:
+        """Record web results in a folder that travels with the notebook, and replay them.
+
+        Examples::
+
+            %web_archive evidence
+            %web_archive evidence --offline
+            %web_archive https://example.org/lesson.zip
+            %web_archive
+            %web_archive --close
+
+        With no argument it shows what is open. --offline replays only, and sends nothing.
+        """
+        given, path = flags.parse("web_archive", line, lift_trailing=True)
+        offline = given.get("offline", False)
+        if given.get("close"):
+            _takes_nothing("%web_archive --close", path)
+            return _web().archive(None)
+        if not path:
+            return _web().archive(offline=offline)
+        return _web().archive(path[1:-1] if _is_quoted(path) else path, offline=offline)
+
+    @no_var_expand
+    @line_magic
+    def web_verify(self, line: str) -> Any:
+        """Check that every cited hash resolves to intact bytes. Nothing is run or sent.
+
+        Examples::
+
+            %web_verify
+            %web_verify paper.ipynb "my notes.md" evidence.zip
+
+        With no path it checks the open archive.
+        """
+        return _web().verify(*("".join(groups) for groups in _WORD.findall(line)))
+
+    @line_magic
+    def web_settings(self, line: str) -> Any:
+        """Open the panel of providers, keys, proxy and permissions."""
+        from webmagic.notebook.panel import settings_panel
+
+        _takes_nothing("%web_settings", line)
+        return settings_panel(_web())
+
+    def _request(
+        self, magic: str, call: Callable[..., Any], line: str, cell: str | None, local: Namespace
+    ) -> Any:
+        given, rest = flags.parse(magic, line, lift_trailing=magic == "web_fetch")
+        destination, source = given.pop("to", None), given.pop("from", None)
+        if destination and (not destination.isidentifier() or keyword.iskeyword(destination)):
+            cause = f"--to {destination} is not a variable's name."
+            raise WebError(Code.INVALID_INPUT, cause, "Try --to hits")
+        if not re.search(r"(?:^|\s)--\s", line) and (late := flags.misplaced(magic, rest)):
+            warn(f"--{late} comes after the query, so it is sent as part of it. Flags go first.")
+        typed = "\n".join(filter(None, [rest, cell])).strip()
+        if source and typed:
+            cause = "There is both --from and typed text."
+            raise WebError(Code.INVALID_INPUT, cause, "Keep one of them.")
+        subject = self._variable(source, local) if source else typed
+        with progress.always_shown():
+            table = call(subject, **{_ARGUMENTS.get(name, name): given[name] for name in given})
+        if destination:
+            self.shell.push({destination: table})
+        return table
+
+    def _variable(self, name: str, local: Namespace) -> Any:
+        for namespace in (local or {}, self.shell.user_ns):
+            if name in namespace:
+                return namespace[name]
+        hint = suggestion(name, (known for known in self.shell.user_ns if known[:1] != "_"))
+        fix = hint or "Run the cell that sets it, and give its bare name."
+        raise WebError(Code.INVALID_INPUT, f"--from {name}: there is no such variable.", fix)
+
+
+def _names_a_page(request: str) -> bool:
+    try:
+        return bool(_ADDRESS.fullmatch(flags.parse("web_fetch", request)[1]))
+    except WebError:
+        return False
+
+
+def _is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] == text[-1] and text[0] in "\"'"
+
+
+def _takes_nothing(command: str, line: str) -> None:
+    if line.strip() and not line.lstrip().startswith("#"):
+        raise WebError(Code.INVALID_INPUT, f"{command} takes no arguments.", "Give it alone.")

@@ -1,0 +1,74 @@
+"""Slash commands, and queries that IPython would otherwise read as its own syntax.
+
+These only rewrite text: IPython also runs them to see whether a cell is complete.
+"""
+
+from __future__ import annotations
+
+import re
+from tokenize import TokenInfo
+from typing import Any
+
+from IPython.core import inputtransformer2 as ipython
+
+_SLASH = re.compile(r"/(web-(?:refresh|usage))(?:\s+(.*))?", re.DOTALL)
+# A query may end in "?", which IPython takes as a request for help.
+_PERCENT = re.compile(r"%(web_search|web_fetch|web[-_]refresh)\s+(\S.*)", re.DOTALL)
+_LONE_REFRESH = re.compile(r"(?:/web-|%web[-_])refresh\s*")
+_CELL_MAGIC = re.compile(r"%%web_(?:search|fetch)(?:\s|$)")
+
+
+class WebCommand(ipython.TokenTransformBase):
+    """Claims our commands at the start of a statement, or after its `=`."""
+
+    priority = 1  # before IPython's help syntax
+
+    @classmethod
+    def find(cls, tokens_by_line: list[list[TokenInfo]]) -> WebCommand | None:
+        for tokens in tokens_by_line:
+            opening = next((token for token in tokens if token.string.strip()), None)
+            equals = ipython._find_assign_op(tokens)
+            assigned = [] if equals is None else tokens[equals + 1 : equals + 2]
+            for token in filter(None, [opening, *assigned]):
+                if token.string in ("/", "%") and _command(_rest_of_line(token)):
+                    return cls(token.start)
+                if token.string in ("%", "!"):
+                    break  # another magic's arguments, or the shell's
+        return None
+
+    def transform(self, lines: list[str]) -> list[str]:
+        first, column = self.start_line, self.start_col
+        last = ipython.find_end_of_continued_line(lines, first)
+        typed = ipython.assemble_continued_line(lines, (first, column), last)
+        name, arguments = _command(typed.strip()) or ("", "")
+        call = f"get_ipython().run_line_magic({name!r}, {arguments!r})\n"
+        return [*lines[:first], lines[first][:column] + call, *lines[last + 1 :]]
+
+
+def _rest_of_line(token: TokenInfo) -> str:
+    return token.line[token.start[1] :].strip()
+
+
+def _command(text: str) -> tuple[str, str] | None:
+    match = _SLASH.fullmatch(text) or _PERCENT.fullmatch(text)
+    return (match[1].replace("-", "_"), match[2] or "") if match else None
+
+
+def open_cell(lines: list[str]) -> list[str]:
+    """Let /web-refresh stand above a cell magic, and let our cell magics have no body."""
+    if lines and _LONE_REFRESH.fullmatch(lines[0]):
+        rest = ipython.leading_empty_lines(lines[1:])
+        if rest and rest[0].startswith("%%"):
+            call = ipython.cell_magic(_with_body(rest))
+            return ["get_ipython().run_line_magic('web_refresh', '')\n", *call]
+    return _with_body(lines)
+
+
+def _with_body(lines: list[str]) -> list[str]:
+    # IPython refuses an empty body before the magic is called, yet --from needs none.
+    return [*lines, "\n"] if len(lines) == 1 and _CELL_MAGIC.match(lines[0]) else lines
+
+
+def install(shell: Any) -> None:
+    shell.input_transformer_manager.token_transformers.append(WebCommand)
+    shell.input_transformer_manager.cleanup_transforms.append(open_cell)

@@ -1,0 +1,24 @@
+"""The providers, and what a package needs in order to add one."""
+
+from webmagic.errors import Code, WebError
+from webmagic.model import Hit, Hits, Query, Reading, Reply, Request, Setting, Target, Tier
+from webmagic.providers.base import Provider, Reader, SearchProvider
+from webmagic.providers.registry import built_in
+
+__all__ = [
+    "Code",
+    "Hit",
+    "Hits",
+    "Provider",
+    "Query",
+    "Reader",
+    "Reading",
+    "Reply",
+    "Request",
+    "SearchProvider",
+    "Setting",
+    "Target",
+    "Tier",
+    "WebError",
+    "built_in",
+]

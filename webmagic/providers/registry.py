@@ -1,0 +1,143 @@
+"""Finding providers by name, and the settings that follow from their declarations."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+
+from webmagic.errors import Code, WebError, suggestion
+from webmagic.model import Setting, Tier
+from webmagic.providers.base import Provider, Reader, SearchProvider
+
+ENTRY_POINT_GROUP = "webmagic.providers"
+
+# In the order that `auto` tries them.
+_BUILT_IN = {
+    "tavily": "tavily.Tavily",
+    "exa": "exa.Exa",
+    "brave": "brave.Brave",
+    "firecrawl": "firecrawl.Firecrawl",
+    "searxng": "searxng.SearXNG",
+    "duckduckgo": "duckduckgo.DuckDuckGo",
+    "bing": "bing.Bing",
+    "brave-web": "brave_web.BraveWeb",
+    "tavily-keyless": "tavily.TavilyKeyless",
+    "firecrawl-keyless": "firecrawl.FirecrawlKeyless",
+    "openalex": "openalex.OpenAlex",
+    "crossref": "crossref.Crossref",
+    "arxiv": "arxiv.Arxiv",
+    "europepmc": "europepmc.EuropePMC",
+    "semanticscholar": "semanticscholar.SemanticScholar",
+    "wikipedia": "wikipedia.Wikipedia",
+    "direct": "direct.Direct",
+    "jina": "jina.Jina",
+    "wayback": "wayback.Wayback",
+}
+
+
+def built_in() -> dict[str, type[Provider]]:
+    return {name: _built_in(name) for name in _BUILT_IN}
+
+
+@cache
+def _built_in(name: str) -> type[Provider]:
+    module, _, attribute = _BUILT_IN[name].partition(".")
+    found: type[Provider] = getattr(import_module(f"webmagic.providers.{module}"), attribute)
+    return found
+
+
+@cache
+def plugins() -> dict[str, type[Provider] | str]:
+    """Load other packages' providers. One that is broken maps to the reason."""
+    from importlib.metadata import entry_points
+
+    found: dict[str, type[Provider] | str] = {}
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        if entry.name in _BUILT_IN or entry.name in ("auto", "proxy", "total"):
+            continue  # it would be handed the built-in provider's key
+        try:
+            plugin = entry.load()
+            if not issubclass(plugin, SearchProvider | Reader) or plugin.name != entry.name:
+                raise TypeError(f"{entry.value} is not a provider class named {entry.name!r}")
+            found[entry.name] = plugin
+        except (Exception, SystemExit) as error:
+            found[entry.name] = f"{type(error).__name__}: {error}"
+    return found
+
+
+def every() -> dict[str, type[Provider]]:
+    working = {name: found for name, found in plugins().items() if not isinstance(found, str)}
+    return built_in() | working
+
+
+def names(kind: str) -> list[str]:
+    return [name for name, provider in every().items() if _serves(provider, kind)]
+
+
+@cache
+def automatic() -> list[type[SearchProvider]]:
+    """Return the chain. Plugins stay out of it, so that installing one never spends money."""
+    chain = []
+    for name in _BUILT_IN:
+        provider = _built_in(name)
+        if provider.tier is Tier.SCHOLARLY:
+            break
+        if issubclass(provider, SearchProvider):
+            chain.append(provider)
+    return chain
+
+
+def find(name: str, kind: str | None = None) -> type[Provider]:
+    """Return the provider of that name, which must serve `kind`: "search" or "fetch"."""
+    found = _built_in(name) if name in _BUILT_IN else plugins().get(name)
+    if isinstance(found, str):
+        cause = f"The plugin {name} failed to load ({found})."
+        raise WebError(Code.INVALID_INPUT, cause, "Upgrade or uninstall its package.")
+    if found and (kind is None or _serves(found, kind)):
+        return found
+    choices = names(kind) if kind else list(every())
+    cause = f"{name} cannot {kind}." if found else f"There is no provider {name!r}."
+    hint = "" if found else suggestion(name, choices)
+    raise WebError(Code.INVALID_INPUT, cause, f"{hint}Choose from {', '.join(choices)}.")
+
+
+def _serves(provider: type[Provider], kind: str) -> bool:
+    return issubclass(provider, SearchProvider if kind == "search" else Reader)
+
+
+def split_names(choice: str) -> list[str]:
+    return list(dict.fromkeys(choice.lower().replace(",", " ").split()))
+
+
+def check_choice(kind: str, choice: str) -> None:
+    if (kind, choice) != ("search", "auto"):
+        find(choice, kind)
+
+
+@cache
+def declared_settings(name: str) -> Mapping[str, Setting] | None:
+    if name not in _BUILT_IN and isinstance(plugins().get(name), str):
+        return None
+    provider = find(name)
+    timeout = provider.timeout_seconds
+    if issubclass(provider, Reader) and not issubclass(provider, SearchProvider):
+        timeout = provider.read_timeout_seconds
+    declared = {
+        "enabled": Setting(True, "Whether auto may try it"),
+        "base_url": Setting(provider.default_url, "Its address; it appends its own path"),
+        "timeout_seconds": Setting(
+            float(timeout), "The total deadline of one request", minimum=0.01, maximum=86400
+        ),
+        "min_interval_seconds": Setting(
+            float(provider.min_interval_seconds), "The least time between requests", maximum=3600
+        ),
+    }
+    if provider.key_env:
+        declared["api_key"] = Setting("", "Its key in clear; the vault is safer")
+        declared["api_key_env"] = Setting(provider.key_env, "The variable that may hold its key")
+    if issubclass(provider, Reader) and not provider.original_bytes:
+        declared["max_chars"] = Setting(1_000_000, "The most text kept of one page", minimum=1)
+    if provider.needs_storage_rights:
+        declared["storage_rights"] = Setting(False, "Whether your plan lets you keep its results")
+    return declared | dict(provider.options)

@@ -1,0 +1,1 @@
+"""What people do with stored results: verify, compare, pack, search within, and cite."""

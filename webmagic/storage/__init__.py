@@ -1,0 +1,1 @@
+"""Plain files: objects named by their hash, cache refs, the audit, rests and archives."""

@@ -1,0 +1,170 @@
+"""An archive: recordings and their objects, in a folder or a zip that travels with a notebook."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from webmagic.errors import Code, WebError
+from webmagic.files import read_file, write_file
+from webmagic.storage import recording as recordings
+from webmagic.storage.objects import Objects, WritableObjects
+from webmagic.storage.recording import Recording, pin_of, subject_key
+from webmagic.storage.snapshot import FORMAT, Snapshot, newer_format, read_snapshot, timestamp
+from webmagic.storage.trees import FolderTree, Tree, refusal
+
+MARKER = "archive.json"
+MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
+# Without it, git's autocrlf changes the bytes of text objects, and so their hashes.
+GIT_ATTRIBUTES = b"* -text\n"
+
+_COARSEST_MTIME_NS = 2_000_000_000
+
+
+class Archive:
+    def __init__(self, path: Path, tree: Tree, *, writable: bool) -> None:
+        self.path = path
+        self.tree = tree
+        self.writable = writable
+        self.objects = Objects(tree)
+        self._names: dict[str, list[str]] = {}
+        self._listed: int | None = None
+        self._lock = threading.Lock()
+        self._check_marker()
+
+    @classmethod
+    def open(cls, path: Path, create: bool = False, label: str | None = None) -> Archive:
+        """Open a folder or a zip. With `create`, a folder is made if need be, and recorded in."""
+        if path.is_file():
+            from webmagic.storage.zipped import ZipTree
+
+            return cls(path, ZipTree(os.fspath(path), MARKER, label), writable=False)
+        tree = FolderTree(path)
+        if not os.path.lexists(path / MARKER):
+            if not create or path.suffix.lower() == ".zip":
+                fix = "Check the path. To record a new one, open a folder without --offline."
+                raise WebError(Code.INVALID_INPUT, f"There is no archive at {path}.", fix)
+            _create(tree)
+        return cls(path, tree, writable=create)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Archive.open, (self.path, self.writable, self.location)
+
+    @property
+    def location(self) -> str:
+        return self.tree.root
+
+    @property
+    def name(self) -> str:
+        return self.location.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+    def rescan(self) -> None:
+        """Notice what other kernels, or git, have added or removed."""
+        with self._lock:
+            stamp = self.tree.stamp("requests")
+            if stamp == self._listed:
+                return
+            # A folder that changed a moment ago may change again with the same time stamp.
+            settled = time.time_ns() - stamp > _COARSEST_MTIME_NS
+            names = defaultdict(list)
+            for name in self.tree.names("requests"):
+                parts = name.split(".")
+                if parts[0] and parts[-1] == "json":
+                    if len(parts) != 4:
+                        raise refusal(self.where(name), "is not named as a recording")
+                    names[parts[1]].append(name)
+            self._names, self._listed = dict(names), stamp if settled else None
+
+    def names(self) -> list[str]:
+        self.rescan()
+        return sorted(name for names in list(self._names.values()) for name in names)
+
+    def recordings(self) -> list[Recording]:
+        return [self.recording(name) for name in self.names()]
+
+    def about(self, request: Mapping[str, Any]) -> list[Recording]:
+        """Return every recording of the request's query or URL, as of the last `rescan`."""
+        return [self.recording(name) for name in self._names.get(subject_key(request), ())]
+
+    def recording(self, name: str) -> Recording:
+        content = self.tree.read(f"requests/{name}", recordings.MAX_BYTES)
+        return Recording.parse(content or b"", name, self.where(name))
+
+    def where(self, name: str) -> str:
+        return self.tree.where(f"requests/{name}")
+
+    def snapshot(self, recording: Recording) -> Snapshot:
+        snapshot = read_snapshot(self.objects, recording.hash)
+        if not recording.is_answered_by(snapshot):
+            raise refusal(self.where(recording.name), "points at the answer to another request")
+        return snapshot
+
+    def record(
+        self,
+        request: Mapping[str, Any],
+        credential: str | None,
+        snapshot: Snapshot,
+        source: Objects,
+        earlier: Sequence[Recording],
+        *,
+        repin: bool = False,
+    ) -> Recording:
+        """Add a version beside the `earlier` ones: its objects first, then the recording."""
+        if not snapshot.is_settled:
+            role = "failure"
+        else:
+            role = "repin" if repin else "refresh" if pin_of(earlier) else "first"
+        # A result page can hold the caller's location, so search bodies stay at home.
+        withheld = snapshot.bodies if snapshot.kind == "search" else []
+        objects = WritableObjects(self.location)
+        for digest in [*snapshot.bodies, snapshot.hash]:
+            if digest not in withheld:
+                objects.copy_from(source, digest)
+        new = Recording(
+            request=request,
+            credential=credential,
+            role=role,
+            version=max((version.version for version in earlier), default=0) + 1,
+            recorded_at=timestamp(),
+            provider=snapshot.provider,
+            outcome=snapshot.outcome,
+            hash=snapshot.hash,
+            bodies=snapshot.bodies,
+            withheld=withheld,
+        )
+        new = new._replace(name=new.file_name())
+        write_file(objects.tree.path_to_write(f"requests/{new.name}"), new.encode())
+        with self._lock:
+            self._names.setdefault(subject_key(request), []).append(new.name)
+        return new
+
+    def _check_marker(self) -> None:
+        try:
+            number = orjson.loads(self.tree.read(MARKER, 4096) or b"")["format"]
+        except (ValueError, LookupError, TypeError):
+            number = None
+        if number != FORMAT:
+            raise newer_format(self.tree.where(MARKER), number)
+
+
+def _create(tree: FolderTree) -> None:
+    ours = ("objects", "requests", MARKER)
+    present = os.listdir(tree.root) if os.path.isdir(tree.root) else []
+    if any(not name.startswith(".") and name not in ours for name in present):
+        raise WebError(
+            Code.INVALID_INPUT,
+            f"{tree.root} holds other files and is not an archive.",
+            "Name a new or empty folder, such as evidence.",
+        )
+    attributes = tree.path_to_write(".gitattributes")
+    existing = read_file(attributes) or b""
+    if not existing.endswith(GIT_ATTRIBUTES):
+        write_file(attributes, (existing and existing + b"\n") + GIT_ATTRIBUTES)
+    write_file(tree.path_to_write(MARKER), MARKER_CONTENT)

@@ -1,0 +1,83 @@
+"""The user's own store: objects, and the cache's refs into them."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+from webmagic.errors import WebError
+from webmagic.files import Draft, read_file, unwritable, write_file
+from webmagic.model import canonical_json
+from webmagic.storage.audit import Audit
+from webmagic.storage.objects import WritableObjects, is_hash
+from webmagic.storage.rests import Rests
+from webmagic.storage.snapshot import Snapshot, read_snapshot
+from webmagic.storage.trees import refusal
+
+_CLOCK_SKEW_SECONDS = 300  # between machines that share a home
+
+
+def cache_key(*parts: Any) -> str:
+    return hashlib.sha256(canonical_json(parts)).hexdigest()
+
+
+class Store:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.objects = WritableObjects(root)
+        self.downloads = WritableObjects(root / "downloads")  # strangers' zips, kept apart
+        self.audit = Audit(root / "audit")
+        self.rests = Rests(root / "providers")
+        self._refs = os.fspath(root / "refs")
+
+    def cached(self, key: str, lifetime: float, *, verify_body: bool = False) -> Snapshot | None:
+        """Return the fresh snapshot for `key`. A damaged entry is dropped, and raises."""
+        try:
+            if (digest := self.ref(key)) is None:
+                return None
+            snapshot = read_snapshot(self.objects, digest, trusted=True)
+            if not (lifetime and -_CLOCK_SKEW_SECONDS < snapshot.age < lifetime):
+                self.drop_ref(key)
+                return None
+            for body in snapshot.bodies:
+                if verify_body or not self.objects.has(body):
+                    self.objects.open(body).close()
+        except WebError:
+            self.drop_ref(key)
+            raise
+        return snapshot
+
+    def ref(self, key: str) -> str | None:
+        path = self._ref_path(key)
+        # Most look-ups miss, and asking is cheaper than an exception.
+        if not os.access(path, os.F_OK):
+            return None
+        with contextlib.suppress(OSError):
+            if (content := read_file(path)) is None:
+                return None
+            if is_hash(digest := content.decode("latin-1")):
+                return digest
+        raise refusal(path, "is damaged")
+
+    def set_ref(self, key: str, digest: str) -> None:
+        # Not synced: a ref that a power cut loses costs one more request, and no result.
+        write_file(self._ref_path(key), digest.encode(), durable=False)
+
+    def drop_ref(self, key: str) -> None:
+        with contextlib.suppress(OSError):
+            os.unlink(self._ref_path(key))
+
+    def check_writable(self) -> None:
+        """Fail before a paid request is sent, rather than after."""
+        try:
+            with Draft(self.root / "objects") as draft:
+                draft.file.write(b"\n")
+                draft.file.flush()
+        except OSError as error:
+            raise unwritable(self.root, error) from None
+
+    def _ref_path(self, key: str) -> str:
+        return f"{self._refs}{os.sep}{key[:2]}{os.sep}{key[2:]}"
