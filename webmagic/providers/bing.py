@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Query, Request
-from webmagic.providers.dates import written_day
+from webmagic.model import Hit, Hits, Query, Request
+from webmagic.providers.dates import split_dateline
 from webmagic.providers.operators import with_site_operators
 from webmagic.providers.regions import with_script
 from webmagic.providers.relevance import is_off_topic
@@ -72,15 +72,16 @@ class Bing(ResultPage):
     def is_challenge(self, page: Page) -> bool:
         return page.css_first("div.captcha, #turnstile-widget") is not None
 
-    def review(self, rows: Sequence[Hit], page: Page, query: Query) -> list[str]:
+    def review(self, rows: Sequence[Hit], page: Page, query: Query) -> Hits:
         fix = "Try another provider."
         if not rows:
             raise WebError(Code.EMPTY, "showed no results, which is also how it refuses", fix)
         if is_off_topic(query.text, rows):
             raise WebError(Code.UPSTREAM, "returned off-topic results", fix)
         if query.region and query.region.country in _COUNTRIES_THAT_DRAW_JUNK:
-            return [f"bing used only the language of {query.region}; that country spoils results."]
-        return []
+            notice = f"bing used only the language of {query.region}; that country spoils results."
+            return Hits(rows, notices=[notice])
+        return Hits(rows)
 
 
 def _target(entry: Node) -> str:
@@ -98,8 +99,7 @@ def _caption(entry: Node) -> tuple[str | None, str | None]:
     caption = entry.css_first("p[class*=b_lineclamp]") or entry.css_first("p")
     if caption is None:
         return None, None
-    date = text_of(caption.css_first(".news_dt")) or ""
-    # The last selector is an encyclopedia card's "See more".
-    for extra in reversed(caption.css(".news_dt, .algoSlug_icon, .b_paractl > a:last-child")):
+    # The second is an encyclopedia card's "See more".
+    for extra in reversed(caption.css(".algoSlug_icon, .b_paractl > a:last-child")):
         extra.decompose()
-    return (text_of(caption) or "").removeprefix("·").strip() or None, written_day(date)
+    return split_dateline(text_of(caption) or "", "·", text_of(caption.css_first(".news_dt")))

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from webmagic.model import Hit, Query, Request
+from webmagic.model import Hit, Hits, Query, Request
 from webmagic.providers import brave
 from webmagic.providers.base import ALL_FILTERS
-from webmagic.providers.dates import written_day
+from webmagic.providers.dates import iso_day, split_dateline
 from webmagic.providers.refusals import needs_country, needs_period, unknown_region
 from webmagic.providers.regions import BRAVE_COUNTRIES, country_only
 from webmagic.providers.result_page import ResultPage, link_of, text_of, unknown_layout
@@ -30,7 +30,12 @@ _DESCRIPTIONS = (
     ".inline-qa-question",
     ".inline-qa-answer",
 )
-_ATTRIBUTES = ".snippet-attributes, .item-attributes"
+# The page's script repeats each result, with a date even where none, or a relative one, is shown.
+_STRING = r'(?:[^"\\]|\\.)*'
+_PAGE_AGE = re.compile(
+    rf'url:"({_STRING})",(?:\w+:(?:"{_STRING}"|[\w ]+),){{0,6}}?page_age:"(.{{10}})'
+)
+_ALTERED = re.compile(rf'[,{{]altered:"({_STRING})"')
 
 
 class BraveWeb(ResultPage):
@@ -71,25 +76,27 @@ class BraveWeb(ResultPage):
             return None
         title = text_of(entry.css_first(_TITLE) or entry.css_first(_SITE_NAME))
         snippet, published = _description(entry)
-        return Hit(url, title, snippet, published=published or _attribute_day(entry))
+        return Hit(url, title, snippet, published=published)
 
     def is_challenge(self, page: Page) -> bool:
         return 'page:"/captcha"' in _script_data(page)
 
-    def review(self, rows: Sequence[Hit], page: Page, query: Query) -> list[str]:
+    def review(self, rows: Sequence[Hit], page: Page, query: Query) -> Hits:
         if not rows:
             if page.css_first(f".snippet {_TITLE}"):
                 raise unknown_layout()  # the banner also stands above a few poor matches
-            return []
+            return Hits([])
         if not page.css_first(f"{_ENTRY} {_TITLE}"):
             raise unknown_layout()  # a site's name stands in for the odd title, not for all
         data = _script_data(page)
-        altered = re.search(r'[,{]altered:"((?:[^"\\]|\\.)+)"', data)
+        altered = _ALTERED.search(data)
         applied = "search_operators:{applied:false" not in data
         notices = brave.rewrites(self.name, altered[1] if altered else None, applied)
         if page.css_first(self.no_results_marker):
             notices.append(f"{self.name} says that these are poor matches.")
-        return notices + country_only(self.name, query.region)
+        ages = dict(_PAGE_AGE.findall(data))
+        rows = [row._replace(published=row.published or iso_day(ages.get(row.url))) for row in rows]
+        return Hits(rows, notices=notices + country_only(self.name, query.region))
 
 
 def _target(entry: Node) -> str:
@@ -105,17 +112,5 @@ def _description(entry: Node) -> tuple[str | None, str | None]:
     node = next(filter(None, map(entry.css_first, _DESCRIPTIONS)), None)
     if node is None or not (text := text_of(node)):
         return None, None
-    label = text_of(node.css_first("span.t-secondary"))
-    if label and label.endswith("-") and text.startswith(label):
-        return text.removeprefix(label).strip() or None, written_day(label[:-1])
-    # The older layout does not mark the date up.
-    start, _, rest = text.partition(" - ")
-    return (rest or None, day) if (day := written_day(start)) else (text, None)
-
-
-def _attribute_day(entry: Node) -> str | None:
-    """Read the "Published" of a video or an article. Other attributes can be dates too."""
-    for label in entry.css(f":is({_ATTRIBUTES}) strong"):
-        if label.text().strip().lower().startswith(("publi", "veröffentlicht")) and label.parent:
-            return written_day((text_of(label.parent) or "").removeprefix(text_of(label) or ""))
-    return None
+    label = (text_of(node.css_first("span.t-secondary")) or "").removesuffix(" -")
+    return split_dateline(f"{text} ", " - ", label)

@@ -32,6 +32,11 @@ _WRITTEN = (
     rf"{_DAY}\. ?{_NUMBER}\. ?{_YEAR}",
     rf"{_YEAR} ?[-/.年년] ?{_NUMBER} ?[-/.月월] ?{_DAY} ?[.日일]?",
 )
+_RELATIVE = re.compile(
+    r"(?:il y a|vor|hace|há) \d+ \w+|\d+ ?\w+ (?:ago|fa|geleden|önce|trước|назад|전)"
+    r"|\d+ ?\w{1,4}前",
+    re.IGNORECASE,
+)
 
 
 def day_from_parts(year: int, month: int, day: int) -> str | None:
@@ -75,6 +80,18 @@ def written_day(text: str) -> str | None:
         if match := re.fullmatch(pattern, text):
             return day_from_parts(int(match["year"]), _month(match["month"]), int(match["day"]))
     return None
+
+
+def split_dateline(snippet: str, separator: str, label: str | None) -> tuple[str, str | None]:
+    """Return a snippet without the date that an engine prints before it, and that date.
+
+    `label` is the text that the page marks up as a date, which not every layout does.
+    """
+    start, found, rest = snippet.partition(separator)
+    start, day = start.strip(), written_day(start)
+    if found and (day or start == label or _RELATIVE.fullmatch(start)):
+        return rest.strip(), day
+    return snippet.strip(), None
 
 
 def _month(written: str) -> int:

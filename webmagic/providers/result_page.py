@@ -38,9 +38,9 @@ class ResultPage(SearchProvider):
     def is_challenge(self, page: Page) -> bool:
         raise NotImplementedError
 
-    def review(self, rows: Sequence[Hit], page: Page, query: Query) -> list[str]:
-        """Return notices about the rows, which may be none, or raise if they cannot be trusted."""
-        return []
+    def review(self, rows: Sequence[Hit], page: Page, query: Query) -> Hits:
+        """Add what the rest of the page says of the rows, or raise if they cannot be trusted."""
+        return Hits(rows)
 
     def failure(self, reply: Reply) -> WebError | None:
         return _blocked(reply) if reply.status in (403, 429) else super().failure(reply)
@@ -57,11 +57,12 @@ class ResultPage(SearchProvider):
             # The marker also ends a short list, so it proves nothing beside unread entries.
             if entries or not page.css_first(self.no_results_marker):
                 raise unknown_layout()
-        notices = self.review(rows, page, query)
+        hits = self.review(rows, page, query)
+        notices = list(hits.notices)
         if unread := len(entries) - len(rows):
             notices.append(f"{self.name}: {count(unread, 'result')} could not be read.")
         more = bool(rows and page.css_first(self.next_page_marker))
-        return Hits(rows, more=more, notices=notices)
+        return hits._replace(more=more, notices=notices)
 
 
 def unknown_layout() -> WebError:

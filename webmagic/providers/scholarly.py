@@ -41,6 +41,7 @@ class Catalogue(SearchProvider):
     concurrency = 1
     honours = frozenset({"since"})
     max_page_size: ClassVar[int] = 100
+    counts_exactly: ClassVar[bool] = True  # if not, the list may rightly end before its total
 
     def refusal(self, query: Query) -> str | None:
         if not re.search(r"\w", self.as_sent(query._replace(since=None))):
@@ -71,12 +72,14 @@ class Catalogue(SearchProvider):
         more = bool(following) if total is None else reached < total
         if more and not reached:
             raise WebError(Code.UPSTREAM, "counted results and listed none", "Try again.")
+        if request.offset and not rows and total is None:  # with a total, the broker asks again
+            raise WebError(Code.UPSTREAM, "promised more results and listed none", "Try again.")
         if more and rows and reached < min(query.limit, self.max_limit):
             if following and (request.offset or not size or size >= self.page_size(query)):
                 params = {**(request.params or {}), **following}
                 next_page = replace(request, params=params, offset=reached)
                 return Hits(rows, total, more, next_page, notices)
-            if request.offset:
+            if request.offset and self.counts_exactly:
                 raise WebError(Code.UPSTREAM, f"broke off after {reached:,} results", "Try again.")
             notices = [*notices, f"{self.name} listed only {reached:,} of the results asked for."]
         return Hits(rows, total, more, notices=notices)

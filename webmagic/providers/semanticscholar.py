@@ -31,6 +31,7 @@ class SemanticScholar(RankingCatalogue):
     default_url = "https://api.semanticscholar.org"
     min_interval_seconds = 1.1
     rest_seconds = 10  # callers without a key share one pool, so a 429 soon passes
+    counts_exactly = False
     key_env = "SEMANTIC_SCHOLAR_API_KEY"
     key_optional = True
     key_header = "x-api-key"

@@ -44,9 +44,9 @@ def split(query: str, fields: str = "(?!)") -> list[Term]:
             terms.append(Term("operator", operator.replace("ANDNOT", "NOT")))
         elif match["range"]:
             terms.append(Term("range", match["range"], field))
-        elif not (text := match["phrase"] or match["word"]):
-            continue  # a field name before a bracket
-        elif re.search(r"\w", text):
+        elif not match[0] or match[0] == f"{field}:":
+            continue  # the field is for the bracket that follows
+        elif re.search(r"\w", text := match["phrase"] or match["word"] or ""):
             terms.append(Term("phrase" if match["phrase"] else "word", text, field))
         field = ""
     return _balanced(terms)

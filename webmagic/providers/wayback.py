@@ -13,7 +13,7 @@ from webmagic.providers.base import Reader
 from webmagic.providers.dates import http_time
 
 # "id_" asks for the original bytes, without the toolbar or rewritten links.
-_CAPTURE = re.compile(r"/web/\d+id_/.")
+_CAPTURE = re.compile(r"/web/\d+id_/(.+)")
 _LATEST = "29991231235959"  # the archive redirects to the capture nearest in time
 _MAX_REDIRECTS = 10
 
@@ -55,12 +55,12 @@ class Wayback(Reader):
         return super().failure(reply) or WebError(Code.UPSTREAM, "sent a page that is no capture")
 
     def parse_reading(self, reply: Reply, target: Target) -> Reading:
-        time = _captured_at(reply)
+        time, capture = _captured_at(reply), _CAPTURE.search(reply.url)
         failed = reply.status >= 400
         return Reading(
             "http_error" if failed else "ok",
             reply.status,
-            final_url=reply.url,  # the capture's own address, which a citation can link to
+            final_url=capture[1] if capture else None,  # an archived redirect may have moved it
             content_type=reply.headers.get("content-type"),
             captured_at=time.isoformat() if time else None,
             notices=["This capture is of an error page; try an earlier --at."] if failed else [],

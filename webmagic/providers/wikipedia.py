@@ -6,7 +6,8 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from webmagic.errors import Code
+from webmagic import __version__
+from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.fields import dig, integer, needed, string
 from webmagic.providers.markup import from_highlighted
@@ -28,6 +29,7 @@ class Wikipedia(Catalogue):
     min_interval_seconds = 0.3
     concurrency = 3
     max_page_size = 500
+    counts_exactly = False
     honours = frozenset({"region"})  # an article's only date is that of its last edit
     storage_terms = "Free licences: keep and share with attribution."
 
@@ -54,7 +56,9 @@ class Wikipedia(Catalogue):
             "srlimit": self.page_size(query),
         }
         origin = self.site(query) if _EDITION.fullmatch(self.base_url) else self.base_url
-        return Request("GET", f"{origin}/w/api.php", params)
+        # Wikimedia's policy asks for a contact here, and allows few requests without one.
+        agent = {"User-Agent": f"webmagic/{__version__} ({quote(self.contact, safe='@+')})"}
+        return Request("GET", f"{origin}/w/api.php", params, agent if self.contact else {})
 
     def parse(self, reply: Reply, query: Query) -> Hits:
         body = reply.json()
@@ -73,6 +77,12 @@ class Wikipedia(Catalogue):
             following={"sroffset": start} if start else None,
             notices=[f"wikipedia: {warning}"] if warning else [],
         )
+
+    def failure(self, reply: Reply) -> WebError | None:
+        if reply.status in (403, 429):
+            fix = "" if self.contact else "Set search.contact: Wikipedia then allows far more."
+            return self.error(Code.RATE_LIMITED, reply, fix=fix)
+        return super().failure(reply)
 
     def complaint(self, reply: Reply) -> str:
         return needed(reply.json()["error"]["info"], str)
