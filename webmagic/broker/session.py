@@ -39,6 +39,10 @@ class Session(NamedTuple):
     archive: Archive | None = None
     offline: bool = False
 
+    @property
+    def is_offline(self) -> bool:
+        return self.offline or pipeline.offline_by_environment()
+
     def run(self, asks: list[Ask], mode: Mode) -> Report:
         return pipeline.run(self.home, asks, mode, self.archive, offline=self.offline)
 
