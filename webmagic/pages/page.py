@@ -4,6 +4,11 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+_TRY_A_READER = "A hosted reader may get further: try --provider jina."
+BLOCKED = f"The site sent a bot challenge in place of the page. {_TRY_A_READER}"
+NEEDS_SCRIPTS = f"The page has no text until its JavaScript runs. {_TRY_A_READER}"
+NO_TEXT = f"The page has no text. {_TRY_A_READER}"
+
 
 class Page(NamedTuple):
     """A page's main text as Markdown, and what it says about itself."""

@@ -1,13 +1,34 @@
+"""The entry point for tables, which loads pandas and the parser only when first called."""
+
 from __future__ import annotations
 
-from io import BytesIO
 from typing import TYPE_CHECKING
+
+from webmagic.errors import Code, WebError
+from webmagic.pages.reader import decode
+from webmagic.pages.sniff import SNIFFED_BYTES, sniff
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_NAMES = {"pdf": "a PDF", "text": "plain text", "data": "a data file"}
+
 
 def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    import pandas as pd
+    """Return a page's data tables in the order in which they begin.
 
-    return pd.read_html(BytesIO(body)) if b"<table" in body else []
+    Anything but HTML is an error, since an empty list would say that it has no tables.
+    """
+    from webmagic.pages.dataframes import data_frames
+    from webmagic.pages.limits import check_size
+    from webmagic.pages.parse import parse
+
+    kind = sniff(body[:SNIFFED_BYTES], content_type, url)
+    if kind != "html":
+        raise WebError(
+            Code.INVALID_INPUT,
+            f"tables() reads HTML, and this is {_NAMES[kind]}.",
+            "Read its bytes instead, as in pd.read_csv(webmagic.open(url)).",
+        )
+    check_size(len(body))
+    return data_frames(parse(decode(body, content_type, url)[1]))

@@ -1,0 +1,78 @@
+"""A parsed page as a row of text blocks, which is all that later steps look at."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from selectolax.lexbor import LexborNode
+
+
+class Formula(NamedTuple):
+    tex: str
+    display: bool
+
+
+class Code(NamedTuple):
+    text: str
+    language: str
+
+
+class Cell(NamedTuple):
+    start: int  # its range of parts
+    end: int
+    is_header: bool
+    rowspan: int
+    colspan: int
+
+
+class Row(NamedTuple):
+    section: LexborNode | None  # its thead, tbody or tfoot
+    cells: list[Cell]
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    caption: Cell | None
+    hidden: bool
+
+
+# An inline element that Markdown can express: its style, and the element.
+Span: TypeAlias = tuple[str, LexborNode]
+# What a part stands for when it is not plain text: a span's start, or one of the following.
+Mark: TypeAlias = Span | Formula | str
+END, LINE_BREAK, IMAGE = "end", "line break", "image"
+
+# A list item, quote or heading around a block: its tag, the item's number plus one (0 for a
+# bullet), and
+# the positions at which it and its list began.
+Frame: TypeAlias = tuple[str, int, int, int]
+
+# Blocks and boxes are plain tuples, because a page has hundreds and named ones cost more.
+# A block: its range of parts, the spans open at its start, and the frames around it.
+Block: TypeAlias = tuple[int, int, tuple[Span, ...], tuple[Frame, ...]]
+
+
+@dataclass(slots=True)
+class Document:
+    parts: list[str] = field(default_factory=list)  # runs of text, in reading order
+    marks: dict[int, Mark] = field(default_factory=dict)  # by position in `parts`
+    alts: dict[int, str] = field(default_factory=dict)  # what an IMAGE mark shows
+
+    # One entry a block.
+    blocks: list[Block] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    linked: list[int] = field(default_factory=list)  # characters inside links
+    leads: list[str] = field(default_factory=list)  # names of the inline elements that open it
+
+    # One entry a box: an element that holds blocks, with the wrappers that hold the same ones.
+    # A box comes after those inside it, so the last is the whole page.
+    starts: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  # tags, classes, ids and roles
+
+    wholes: dict[int, Code | Table] = field(default_factory=dict)  # blocks never taken in part
+    tables: list[tuple[int, Table]] = field(default_factory=list)  # with the part each starts at
+    hidden: list[tuple[int, int]] = field(default_factory=list)  # ranges of blocks
+    images: list[int] = field(default_factory=list)  # the block that each one precedes
+    times: list[tuple[int, str]] = field(default_factory=list)  # block, machine-readable date

@@ -1,0 +1,71 @@
+"""Collect what a page declares about itself: its title, meta tags and JSON-LD."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from json import loads
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmagic.text import one_line
+
+_MAX_ITEMS = 200
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*\b")
+
+
+class Head:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self.title = ""
+        self.base = ""
+        self.meta: dict[str, list[str]] = {}  # by lower-case name, with ":" written as "."
+        self.items: list[dict[str, Any]] = []  # JSON-LD
+        for node in tree.css('meta, title, base, script[type="application/ld+json"]'):
+            tag = node.tag
+            if tag == "meta":
+                get = node.attributes.get
+                if content := get("content"):
+                    for name in (get("name"), get("property"), get("itemprop"), get("http-equiv")):
+                        if name:
+                            self.meta.setdefault(name.lower().replace(":", "."), []).append(content)
+            elif tag == "script":
+                with suppress(ValueError, RecursionError):
+                    self.items += _items(loads(node.text().strip().rstrip(";"), strict=False))
+            elif tag == "base":
+                self.base = self.base or node.attributes.get("href") or ""
+            elif not self.title and getattr(node.parent, "tag", "") not in ("svg", "symbol", "g"):
+                self.title = one_line(node.text(), 1000)
+        del self.items[_MAX_ITEMS:]
+
+        root = tree.root.attributes if tree.root else {}
+        language = root.get("lang") or root.get("xml:lang")
+        language = language or self.first(
+            "citation_language", "dc.language", "content-language", "og.locale"
+        )
+        found = _LANGUAGE.match(language.strip()[:35])
+        self.language = found[0].replace("_", "-") if found else None
+
+    def first(self, *names: str) -> str:
+        """Return the content of the first of these meta tags that has any."""
+        for name in names:
+            for content in self.meta.get(name, ()):
+                if text := one_line(content, 1000):
+                    return text
+        return ""
+
+    def kinds(self) -> str:
+        """Return what sort of page this says it is, such as "article NewsArticle"."""
+        kinds = [*self.meta.get("og.type", ()), *(str(item.get("@type")) for item in self.items)]
+        return one_line(" ".join(dict.fromkeys(kinds)), 120)
+
+
+def _items(value: object) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for entry in value:
+            yield from _items(entry)
+    elif isinstance(value, dict):
+        yield value
+        yield from _items(value.get("@graph"))
+        yield from _items(value.get("mainEntity"))

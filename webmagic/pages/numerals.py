@@ -1,0 +1,105 @@
+"""Read a column of text as numbers, but only when that can be done without a guess."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_MISSING = frozenset(["", "-", "–", "—", "−", "--", "..", "...", "…", "?", "n/a", "na", "n.a."])
+_FOOTNOTE = re.compile(r"(?:\s?(?:[*†‡§¶]|\[\w{1,3}\]|\^[a-z](?:,[a-z])*+))++$")
+_CELL = re.compile(
+    r"""(?P<sign>[-+−–]?) (?P<currency>[$€£¥₹]?) \ ? (?P<late_sign>[-−]?)
+        (?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?)
+        (?: [eE](?P<exponent>[-+−]?[0-9]{1,3}) | \ ?[×x·]\ ?10(?P<power>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,3}) )?
+        \ ?(?P<unit>[%‰€$£]?)""",
+    re.VERBOSE,
+)
+_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
+# By decimal mark. A leading zero makes a code, not a number. India groups by twos.
+_DIGITS = {
+    mark: re.compile(
+        rf"(0|[1-9]\d*|[1-9]\d{{0,2}}([{group}'’ ])\d{{3}}(?:\2\d{{3}})*{more})(?:[{mark}](\d+))?"
+    )
+    for mark, group, more in ((".", ",", r"|[1-9]\d?(?:,\d\d)+,\d{3}|"), (",", ".", ""))
+}
+_POINT_LANGUAGES = re.compile(r"en|ga|he|hi|ja|ko|ms|ta|th|tl|zh|de-ch|de-li|es-mx|es-us")
+_COMMA_LANGUAGES = re.compile(
+    r"bg|ca|cs|da|de|el|es-ar|es-cl|es-co|es-es|et|fi|fr|hr|hu|id|it|lt|lv|nb"
+    r"|nl|nn|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi"
+)
+_VERSION = re.compile(r"\d+\.\d+")
+
+
+class Numbers(NamedTuple):
+    values: list[int | float | None]
+    unit: str
+
+
+def readings(texts: list[str]) -> dict[str, Numbers]:
+    """Return the column as numbers under each decimal mark that fits every one of its cells."""
+    cells: list[re.Match[str] | None] = []
+    for text in texts:
+        if len(text) > 60:
+            return {}
+        text = _FOOTNOTE.sub("", text)
+        if text.lower() in _MISSING:
+            cells.append(None)
+        elif (cell := _CELL.fullmatch(text)) and not (cell["sign"] and cell["late_sign"]):
+            cells.append(cell)
+        else:
+            return {}
+    units = {cell["currency"] + cell["unit"] for cell in cells if cell}
+    if len(units) != 1 or _are_versions([cell[0] for cell in cells if cell]):
+        return {}
+    found = {}
+    for mark in ".,":
+        try:
+            found[mark] = Numbers([cell and _value(cell, mark) for cell in cells], *units)
+        except ValueError:
+            continue
+    return found
+
+
+def _value(cell: re.Match[str], mark: str) -> int | float:
+    digits = _DIGITS[mark].fullmatch(cell["digits"])
+    if not digits:
+        raise ValueError("not a number with this decimal mark")
+    sign = "-" if cell["sign"] not in "+" or cell["late_sign"] else ""
+    whole = sign + re.sub(r"\D", "", digits[1])
+    exponent = (cell["exponent"] or cell["power"] or "").translate(_PLAIN)
+    if digits[3] is None and not exponent:
+        if abs(int(whole)) > 2**53:
+            raise ValueError("too long to hold exactly, and more likely an identifier")
+        return int(whole)
+    value = float(f"{whole}.{digits[3] or 0}e{exponent or 0}")
+    if math.isinf(value):
+        raise ValueError("out of range")
+    return value
+
+
+def _are_versions(texts: list[str]) -> bool:
+    """Whether these run like 3.9, 3.10, 3.11, where reading 3.10 as 3.1 would be wrong."""
+    if not all(map(_VERSION.fullmatch, texts)):
+        return False
+    pairs = {(text.partition(".")[0], text.partition(".")[2]) for text in texts}
+    return any(
+        minor == "10" and ((major, "9") in pairs or (major, "1") in pairs) for major, minor in pairs
+    )
+
+
+def mark_shown_by(columns: Iterable[dict[str, Numbers]]) -> str | None:
+    """Return the decimal mark on which all the columns that allow only one agree."""
+    marks = {next(iter(column)) for column in columns if len(column) == 1}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def mark_of_language(language: str | None) -> str | None:
+    tag = (language or "").lower()
+    for name in (tag, tag.partition("-")[0]):
+        if _POINT_LANGUAGES.fullmatch(name):
+            return "."
+        if _COMMA_LANGUAGES.fullmatch(name):
+            return ","
+    return None

@@ -1,0 +1,287 @@
+"""Cut a parsed page into blocks of text, in one pass and without recursion."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from webmagic.pages.code import read_code
+from webmagic.pages.document import END, IMAGE, LINE_BREAK, Document, Frame, Row, Span
+from webmagic.pages.formulas import formula_of
+from webmagic.pages.grid import OpenTable, cell_of
+from webmagic.pages.limits import MAX_DEPTH, too_deep
+
+# Kinds from BOX upwards end the running block.
+INLINE, SPAN, SKIP, BREAK, PICTURE, MATH, BUTTON = range(7)
+BOX, LIST, ITEM, FRAME, PRE, TABLE, ROW, CELL = range(7, 15)
+
+_STYLES = {
+    "a": "link", "b": "strong", "strong": "strong", "i": "em", "em": "em", "code": "code",
+    "kbd": "code", "samp": "code", "tt": "code", "sup": "sup", "sub": "sub", "del": "del",
+    "s": "del", "strike": "del", "q": "quote",
+}  # fmt: skip
+_KINDS = {
+    tag: kind
+    for kind, tags in {
+        SPAN: " ".join(_STYLES),
+        SKIP: """-comment style svg select textarea input iframe template object embed video audio
+            canvas map link meta title source noembed noframes datalist rt rp""",
+        BREAK: "br",
+        PICTURE: "img",
+        MATH: "math script",
+        BUTTON: "button label",
+        BOX: """address article aside body center dd details dialog div dl dt fieldset figcaption
+            figure footer form header hgroup hr legend main nav noscript p section summary""",
+        LIST: "ul ol menu",
+        ITEM: "li",
+        FRAME: "blockquote h1 h2 h3 h4 h5 h6",
+        PRE: "pre xmp listing plaintext",
+        TABLE: "table",
+        ROW: "tr",
+        CELL: "td th caption",
+    }.items()
+    for tag in tags.split()
+}
+_MAX_NESTING = 12  # of spans or frames; deeper ones are flattened, which keeps output linear
+_UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+# Inline furniture, and the second rendering that formula libraries put beside the source.
+_UNREAD_CLASS = re.compile(
+    r"sr-only|visually-?hidden|screen-reader|headerlink|hash-link|editsection|sortkey"
+    r"|material-(?:icons|symbols)|katex-html|MathJax(?:_Preview|_CHTML|_SVG)?(?!\S)"
+)
+# Hidden until a click, but content all the same.
+_FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
+
+
+def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
+    """Return the blocks under `body`. Raises WEB_TOO_LARGE for a tree that is too deep.
+
+    This loop is a third of the reader's time, so it is one function over local variables.
+    """
+    doc = Document()
+    parts, marks, blocks, texts = doc.parts, doc.marks, doc.blocks, doc.texts
+    starts, ends, labels = doc.starts, doc.ends, doc.labels
+    kind_of = (_KINDS | {"nav": SKIP} if skip_navigation else _KINDS).get
+    unread: dict[str, bool] = {}
+
+    stack: list[tuple[LexborNode, int, Any]] = []
+    spans: tuple[Span, ...] = ()
+    frames: tuple[Frame, ...] = ()
+    lists: list[list[int]] = [[0, 0, -1]]  # the next number, the step, and where it began
+    tables: list[OpenTable] = []
+    # The running block, which begins with its first visible text.
+    start, first_spans, linked, lead = -1, spans, 0, ""
+    links_open = hidden_open = 0
+    last_break = -9
+
+    def end_block() -> None:
+        nonlocal start, linked, lead
+        blocks.append((start, len(parts), first_spans, frames))
+        texts.append("".join(parts[start:]))
+        doc.linked.append(linked)
+        doc.leads.append(lead)
+        start, linked, lead = -1, 0, ""
+        if tables:  # a table may yet be taken whole, and its cells then hold lines
+            marks[len(parts)] = LINE_BREAK
+            parts.append(" ")
+
+    node: LexborNode | None = body
+    while True:
+        if node is None:  # leave the element whose children are done
+            element, kind, state = stack.pop()
+            if kind == SPAN:
+                links_open -= spans[-1][0] == "link"
+                spans = spans[:-1]
+                if start >= 0 or tables:
+                    marks[len(parts)] = END
+                    parts.append("")
+            elif kind:
+                if start >= 0:
+                    end_block()
+                lead = ""
+                first, first_part, outer_frames, hidden, tag, attributes = state
+                if kind > BOX:
+                    frames = outer_frames
+                    if kind == LIST:
+                        lists.pop()
+                    elif kind == CELL and tables:
+                        cell = cell_of(tag, attributes, first_part, len(parts))
+                        tables[-1].add(tag, cell, len(blocks) - first, hidden)
+                    elif kind == TABLE:
+                        tables.pop().close(doc, tables, first, first_part, frames)
+                last = len(blocks)
+                if hidden:
+                    hidden_open -= 1
+                    doc.hidden.append((first, last))
+                if last > first:
+                    label = tag
+                    if attributes:
+                        label = f"{tag} {attributes.get('class') or ''}"
+                        if len(attributes) > 1 or "class" not in attributes:
+                            get = attributes.get
+                            label += f" {get('id') or ''} {get('role') or ''}"
+                            label += f" {get('itemprop') or ''}{' unseen' if hidden else ''}"
+                    if ends and starts[-1] == first and ends[-1] == last:
+                        labels[-1] += " " + label
+                    else:
+                        starts.append(first)
+                        ends.append(last)
+                        labels.append(label)
+                if not stack:
+                    return doc
+            node = element.next
+            continue
+
+        if node.is_text_node:
+            if start >= 0 or not node.is_empty_text_node:
+                text = node.text_content or ""
+                if start < 0:
+                    if text.isspace():
+                        node = node.next
+                        continue
+                    start, first_spans = len(parts), spans
+                parts.append(text)
+                if links_open:
+                    linked += len(text)
+            node = node.next
+            continue
+
+        tag = node.tag or ""
+        kind = kind_of(tag, INLINE)
+        if kind == BUTTON:  # inside a sentence it is a word of that sentence
+            kind = BOX if start < 0 else INLINE
+        child = node.first_child
+
+        if kind >= BOX:
+            if start >= 0:
+                end_block()
+            lead = ""
+            if child is None and kind != CELL and kind != ROW and stack:
+                node = node.next
+                continue
+            attributes = node.attributes
+            hidden = ("style" in attributes or "hidden" in attributes) and _is_hidden(attributes)
+            if hidden and tables and kind == BOX and node.css_first("math") is None:
+                node = node.next
+                continue
+            hidden_open += hidden
+            position = len(parts)
+            stack.append((node, kind, (len(blocks), position, frames, hidden, tag, attributes)))
+            if kind == BOX:
+                pass
+            elif kind == ITEM:
+                counter = lists[-1]
+                if counter[1] and "value" in attributes:
+                    counter[0] = _integer(attributes["value"], counter[0])
+                if len(frames) < _MAX_NESTING:
+                    number = max(counter[0], 0) + 1 if counter[1] else 0
+                    frames = (*frames, (tag, number, position, counter[2]))
+                counter[0] += counter[1]
+            elif kind == LIST:
+                lists.append(
+                    [*_numbering(node, attributes), position] if tag == "ol" else [0, 0, position]
+                )
+            elif kind == FRAME:
+                if len(frames) < _MAX_NESTING:
+                    frames = (*frames, (tag, 0, position, position))
+            elif kind == PRE:
+                code = read_code(node, MAX_DEPTH - len(stack))
+                if code.text:
+                    doc.wholes[len(blocks)] = code
+                    start, first_spans = position, ()
+                    parts.append(code.text)
+                child = None
+            elif kind == TABLE:
+                tables.append(OpenTable(attributes, bool(hidden_open)))
+            elif kind == ROW and tables and not hidden:
+                tables[-1].rows.append(Row(node.parent, []))
+            elif kind == ROW and tables:
+                child = None
+        elif kind <= SPAN:
+            if child is None:
+                node = node.next
+                continue
+            attributes = node.attributes
+            if attributes:
+                if names := attributes.get("class"):
+                    skip = unread.get(names)
+                    if skip is None:
+                        skip = unread[names] = _UNREAD_CLASS.search(names) is not None
+                    if skip:
+                        node = node.next
+                        continue
+                    if start < 0:
+                        lead = names
+                if (
+                    ("style" in attributes or "hidden" in attributes)
+                    and _is_hidden(attributes)
+                    and child.tag != "math"
+                    and node.css_first("math, p") is None
+                ):
+                    node = node.next
+                    continue
+                if "datetime" in attributes:
+                    doc.times.append((len(blocks), attributes["datetime"] or ""))
+            if kind == SPAN:
+                if len(spans) < _MAX_NESTING and (tag != "a" or "href" in attributes):
+                    span = (_STYLES[tag], node)
+                    if start >= 0 or tables:
+                        marks[len(parts)] = span
+                        parts.append("")
+                    spans = (*spans, span)
+                    links_open += tag == "a"
+                else:
+                    kind = INLINE
+            stack.append((node, kind, None))
+        else:
+            if kind == BREAK:
+                if start >= 0:
+                    if last_break > start and not "".join(parts[last_break:]).strip():
+                        end_block()  # two line breaks make a paragraph
+                    else:
+                        last_break = len(parts)
+                        marks[last_break] = LINE_BREAK
+                        parts.append(" ")
+            elif kind != SKIP:
+                attributes = node.attributes
+                if formula := formula_of(node, tag, attributes):
+                    if start < 0:
+                        start, first_spans = len(parts), spans
+                    marks[len(parts)] = formula
+                    parts.append(formula.tex)
+                elif kind == PICTURE:
+                    doc.images.append(len(blocks))
+                    if start >= 0 and "emoji" in (attributes.get("class") or ""):
+                        parts.append(attributes.get("alt") or "")
+                    elif tables and (alt := attributes.get("alt")):
+                        marks[len(parts)], doc.alts[len(parts)] = IMAGE, alt
+                        parts.append("")
+            node = node.next
+            continue
+
+        if len(stack) > MAX_DEPTH:
+            raise too_deep()
+        node = child
+
+
+def _is_hidden(attributes: dict[str, str | None]) -> bool:
+    if "hidden" in attributes:
+        if attributes["hidden"] == "until-found":
+            return False
+    elif not _UNSEEN_STYLE.search(attributes["style"] or ""):
+        return False
+    return not _FOLDED.search(f"{attributes.get('class')} {attributes.get('role')}")
+
+
+def _numbering(ordered_list: LexborNode, attributes: dict[str, str | None]) -> tuple[int, int]:
+    """Return the first item's number and the step to the next."""
+    if "reversed" in attributes:
+        items = sum(child.tag == "li" for child in ordered_list.iter())
+        return _integer(attributes.get("start"), items), -1
+    return _integer(attributes.get("start"), 1), 1
+
+
+def _integer(text: str | None, default: int) -> int:
+    return int(text) if text and text.isdecimal() and len(text) < 9 else default
