@@ -12,7 +12,7 @@ from webmagic.text import inert, one_line
 if TYPE_CHECKING:
     import pandas as pd
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def print_frame(frame: pd.DataFrame, style: str) -> None:
@@ -44,7 +44,7 @@ def _cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     value = inert(value)
-    return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+    return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
 
 
 def _table(frame: pd.DataFrame, flat: pd.DataFrame) -> str:
