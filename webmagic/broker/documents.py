@@ -74,10 +74,11 @@ def read_account(reading: Reading, max_chars: int) -> dict[str, Any]:
         "notices": notices_of(reading),
         "captured_at": reading.captured_at and one_line(reading.captured_at),
     }
+    may_be_one = reading.status == "ok" or reading.http_status in _MAY_BE_A_CHALLENGE
+    if may_be_one and is_challenge(title, text):
+        return fields | {"status": "blocked", "notices": [*fields["notices"], _CHALLENGE]}
     if reading.status != "ok":
         return fields
-    if is_challenge(title, text):
-        return fields | {"status": "blocked", "notices": [*fields["notices"], _CHALLENGE]}
     if not text:
         raise WebError(Code.EMPTY, "it returned no text", "Try --provider direct.")
     published = iso_day(reading.published)
