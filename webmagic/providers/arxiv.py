@@ -24,7 +24,7 @@ _NAMESPACES = {
     "opensearch": "http://a9.com/-/spec/opensearch/1.1/",
 }
 _FIELDS = "ti|au|abs|co|jr|cat|rn|id|all|submittedDate|lastUpdatedDate"
-# Search indexes leave these out, so a query that requires one can match nothing.
+# The usual list of a search index. Requiring one of these could only lose papers.
 # fmt: off
 _STOP_WORDS = {
     "a", "an", "and", "are", "as", "at", "be", "but", "by", "for", "if", "in", "into", "is", "it",

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from webmagic.model import Hit
 
-_LEAST_SHARE = 0.15
+_LEAST_SHARE = 0.2  # saved decoys score up to 0.13, and good pages from 0.74
 _OPERATOR = re.compile(
     r"""(?<![^\s(])(?:
         (?:-|NOT\s+)(?:"[^"]*"|\S+)
