@@ -155,7 +155,7 @@ class Web:
             self._use(Session(before.home, archive, offline))
         elif offline:
             raise WebError(Code.INVALID_INPUT, "--offline needs an archive.", "Give its path too.")
-        return OpenArchive(self.session, lambda: self._use(before))
+        return OpenArchive(self.session, lambda: self._use(before), listing=path is _AS_IT_IS)
 
     @without_frames
     def verify(self, *paths: StrPath) -> pd.DataFrame:

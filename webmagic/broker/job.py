@@ -85,7 +85,9 @@ class Job:
 class Report:
     """What a batch has done so far. `rows` has one job per input, `jobs` one per request."""
 
-    def __init__(self, asks: list[Ask], archive_name: str | None) -> None:
+    def __init__(
+        self, asks: list[Ask], archive_name: str | None, *, comparing: bool = False
+    ) -> None:
         unique: dict[tuple[str, str | None], Job] = {}
         for ask in asks:
             if (ask.text, ask.provider) not in unique:
@@ -93,6 +95,7 @@ class Report:
         self.rows = [unique[ask.text, ask.provider] for ask in asks]
         self.jobs = list(unique.values())
         self.archive_name = archive_name
+        self.comparing = comparing  # its answers are only looked at, so nothing cites them
         self.finished = False
         self._started = time.monotonic()
 

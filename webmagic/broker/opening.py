@@ -25,15 +25,15 @@ from webmagic.urls import is_web_url
 MAX_DOWNLOAD_BYTES = 4_000_000_000
 
 
-def open_archive(home: Home, location: StrPath, *, create: bool) -> Archive:
+def open_archive(home: Home, location: StrPath, *, create: bool, may_send: bool = True) -> Archive:
     if not isinstance(location, str | os.PathLike) or not os.fspath(location).strip():
         raise WebError(Code.INVALID_INPUT, "An archive needs a path.", "Try %web_archive evidence")
     if isinstance(location, str) and is_web_url(location):
-        return _downloaded(home, location)
+        return _downloaded(home, location, may_send)
     return Archive.open(Path(os.path.abspath(os.path.expanduser(location))), create=create)
 
 
-def _downloaded(home: Home, address: str) -> Archive:
+def _downloaded(home: Home, address: str, may_send: bool) -> Archive:
     url, _, fragment = address.strip().partition("#")
     check = re.fullmatch(r"sha256=(?:sha256:)?([0-9a-f]{64})", fragment.lower())
     if fragment and not check:
@@ -44,6 +44,15 @@ def _downloaded(home: Home, address: str) -> Archive:
     expected = check and PREFIX + check[1]
     digest = expected or store.ref(key)
     if not (digest and store.downloads.is_sound(digest)):
+        if digest and not expected and store.downloads.has(digest):
+            # The address may serve another zip by now, so only a checked one may replace this.
+            fix = f"To download it again, end its address with #sha256={digest[len(PREFIX) :]}"
+            raise WebError(Code.STORE_DAMAGED, f"The copy of {ask.shown} is altered.", fix)
+        if not may_send:
+            cause = f"{ask.shown} has not been downloaded, and this sends nothing."
+            raise WebError(
+                Code.NOT_RECORDED, cause, "Open it first with %web_archive or --archive."
+            )
         digest = _download(home, ask)
         if expected and digest != expected:
             cause = f"{ask.shown} has {digest}, not the {expected} that was asked for."

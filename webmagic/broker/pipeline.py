@@ -44,7 +44,7 @@ def run(
         raise WebError(Code.INVALID_INPUT, cause, "Open a folder first: %web_archive evidence")
     replay = Replay(archive, mode, offline=offline) if archive else None
     context = Context(home, mode, recording=bool(replay and replay.recording))
-    report = Report(asks, archive.name if archive else None)
+    report = Report(asks, archive.name if archive else None, comparing=mode.comparing)
     if asks:
         _Batch(context, report, replay, offline).run()
     return report

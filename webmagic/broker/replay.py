@@ -8,10 +8,10 @@ from typing import Any
 from webmagic.broker.asks import Ask, has_masked_secret
 from webmagic.broker.context import Mode
 from webmagic.broker.job import Job
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import Objects
-from webmagic.storage.recording import Recording, latest_of, pin_of, subject_of
+from webmagic.storage.recording import Recording, latest_of, pin_of, subject_of, with_original_bytes
 from webmagic.text import one_line
 
 _FLAGS = {"sites": "site"}
@@ -34,6 +34,7 @@ class Replay:
         self._mode = mode
         self._offline = offline
         self._credentials: dict[str, str | None] = {}
+        self._warned = False
         archive.rescan()
 
     def replay(self, job: Job) -> None:
@@ -50,6 +51,9 @@ class Replay:
             if self._offline:
                 cause = f"{self.archive.name} holds only the hash of {describe(chosen.request)}."
                 raise WebError(Code.NOT_RECORDED, cause, "Its author withheld the page's content.")
+            if not self._warned:
+                self._warned = True
+                warn(f"{self.archive.name} withholds its pages, so these are today's, not its own.")
             return
         job.answer(self.archive.snapshot(chosen), "replayed")
         job.archived = True
@@ -74,7 +78,7 @@ class Replay:
         request = ask.request
         found = self.archive.about(request)
         if self._mode.wants_bytes:
-            versions = [one for one in found if one.provider == "direct"]
+            versions = with_original_bytes(found)
         else:
             versions = [one for one in found if one.request == request]
         # The masked address, as a table shows it, serves while it can mean only one thing.

@@ -51,11 +51,11 @@ def _csv(name: str) -> pd.DataFrame:
     frame = pd.read_csv(text, dtype=types, keep_default_na=False, na_values=[""])
     for column in frame.columns:
         if pd.api.types.is_string_dtype(frame[column].dtype):
-            frame[column] = frame[column].map(_unguarded).astype(frame[column].dtype)
+            frame[column] = frame[column].map(unguarded).astype(frame[column].dtype)
     return frame
 
 
-def _unguarded(cell: object) -> object:
+def unguarded(cell: object) -> object:
     """Drop the apostrophe that kept a spreadsheet from running the cell."""
     if isinstance(cell, str) and cell[:1] == "'" and cell[1:].lstrip().startswith(FORMULA_STARTS):
         return cell[1:]

@@ -1,16 +1,81 @@
-"""What `archive()` returns: which archive is open, and what it holds."""
+"""What `archive()` returns: which archive is open, where, and what it holds."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
+from webmagic.broker.pipeline import offline_by_environment
+from webmagic.broker.replay import describe
 from webmagic.broker.session import Session
+from webmagic.errors import WebError
+from webmagic.frames import markup
+from webmagic.research.cited import CITES_NOTHING
+from webmagic.storage.archive import Archive
+from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
+from webmagic.text import count, one_line
+
+_SHOWN_REQUESTS = 20
+_NOTE = "font-size:12px;opacity:0.75;overflow-wrap:anywhere"
+
+
+class Holding(NamedTuple):
+    """One request, with the version that it replays."""
+
+    recording: Recording
+    versions: int
+
+    @property
+    def details(self) -> str:
+        one = self.recording
+        parts = [
+            one.request["kind"],
+            one.provider,
+            one.outcome != "ok" and one.outcome.replace("_", " "),
+            one.role == "failure" and "tried again online",
+            one.role == "repin" and "repinned",
+            one.hash in one.withheld and "content withheld",
+            self.versions > 1 and f"{self.versions:,} versions",
+        ]
+        return " · ".join(str(part) for part in parts if part)
+
+
+def holdings_of(archive: Archive) -> list[Holding]:
+    """Return what the archive would replay, oldest first."""
+    held = [
+        Holding(replayed, len(versions))
+        for versions in by_request(archive.recordings())
+        if (replayed := pin_of(versions) or latest_of(versions))
+    ]
+    return sorted(held, key=lambda holding: holding.recording.recorded_at)
+
+
+def tally(recordings: Sequence[Recording]) -> str:
+    kinds = Counter(one.request["kind"] for one in recordings)
+    return " and ".join(count(kinds[one], one, f"{one}es") for one in ("search", "fetch"))
+
+
+class _Account(NamedTuple):
+    name: str
+    state: str
+    notes: list[str]
+    listed: Sequence[Holding] = ()
 
 
 class OpenArchive:
-    def __init__(self, session: Session, restore: Callable[[], None]) -> None:
+    """As a context manager, it puts back the archive that was open before.
+
+    Requests are listed only when asked for, since a notebook saves what it displays, and the
+    archive may hold queries that its author would not publish.
+    """
+
+    def __init__(
+        self, session: Session, restore: Callable[[], None], *, listing: bool = False
+    ) -> None:
         self._session = session
         self._restore = restore
+        self._listing = listing
 
     def __enter__(self) -> OpenArchive:
         return self
@@ -19,5 +84,75 @@ class OpenArchive:
         self._restore()
 
     def __repr__(self) -> str:
+        return _plain(self._account())
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        account = self._account()
+        return {"text/plain": _plain(account), "text/html": _html(account)}, CITES_NOTHING
+
+    def _account(self) -> _Account:
         archive = self._session.archive
-        return f"Archive {archive.location}" if archive else "No archive is open."
+        offline = self._session.offline or offline_by_environment()
+        if archive is None:
+            how = "Only cached results are served." if offline else "%web_archive PATH opens one."
+            return _Account("", "No archive is open.", [how])
+        if offline:
+            mode = "offline: replaying, and sending nothing"
+        elif archive.writable:
+            mode = "replaying, and recording what it lacks"
+        else:
+            mode = "read-only: replaying, and asking the web for what it lacks"
+        try:
+            held = holdings_of(archive)
+        except WebError as damage:
+            return _Account(archive.name, mode, [archive.location, str(damage)])
+        notes = [f"{_contents(held)} in {archive.location}"]
+        if not self._listing:
+            return _Account(archive.name, mode, notes)
+        if len(held) > _SHOWN_REQUESTS:
+            notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
+        return _Account(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
+
+
+def _contents(held: Sequence[Holding]) -> str:
+    if not held:
+        return "Nothing is recorded yet"
+    recordings = [holding.recording for holding in held]
+    days = dict.fromkeys(one.recorded_at[:10] for one in (recordings[0], recordings[-1]))
+    withheld = ", pages withheld" if any(one.hash in one.withheld for one in recordings) else ""
+    return f"{tally(recordings)}{withheld}, recorded {' to '.join(days)},"
+
+
+def _plain(account: _Account) -> str:
+    lines = [f"Archive {account.name} · {account.state}" if account.name else account.state]
+    lines += account.notes
+    for holding in account.listed:
+        one = holding.recording
+        lines += [
+            "",
+            describe(one.request),
+            f"{one.recorded_at[:10]} · {holding.details}",
+            one.hash,
+        ]
+    return "\n".join(map(one_line, lines))
+
+
+def _html(account: _Account) -> str:
+    name = account.name and f"Archive <b><bdi>{markup.text(account.name)}</bdi></b> · "
+    parts = [markup.line(name + markup.text(account.state))]
+    parts += [markup.line(markup.text(note), _NOTE) for note in account.notes]
+    if account.listed:
+        table = markup.table(["Request", "Recorded", "Hash"], map(_row, account.listed))
+        parts.append(markup.line(table, "margin-top:6px"))
+    return markup.wrapper("".join(parts))
+
+
+def _row(holding: Holding) -> str:
+    one = holding.recording
+    request = markup.line(f"<bdi>{markup.text(describe(one.request))}</bdi>")
+    request += markup.line(markup.dim(markup.text(holding.details)))
+    day = markup.line(one.recorded_at[:10], "white-space:nowrap")
+    cell = markup.line(request, "max-width:640px;overflow-wrap:anywhere")
+    return markup.row([cell, day, markup.short_hash(one.hash)])

@@ -17,8 +17,16 @@ from webmagic.files import read_file, write_file
 from webmagic.storage import recording as recordings
 from webmagic.storage.objects import Objects, WritableObjects
 from webmagic.storage.recording import Recording, pin_of, subject_key
-from webmagic.storage.snapshot import FORMAT, Snapshot, newer_format, read_snapshot, timestamp
+from webmagic.storage.snapshot import (
+    FORMAT,
+    Snapshot,
+    is_our_format,
+    newer_format,
+    read_snapshot,
+    timestamp,
+)
 from webmagic.storage.trees import FolderTree, Tree, refusal
+from webmagic.urls import is_web_url
 
 MARKER = "archive.json"
 MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
@@ -63,7 +71,8 @@ class Archive:
 
     @property
     def name(self) -> str:
-        return self.location.replace("\\", "/").rstrip("/").rpartition("/")[2]
+        path = self.location.partition("?")[0] if is_web_url(self.location) else self.location
+        return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
     def rescan(self) -> None:
         """Notice what other kernels, or git, have added or removed."""
@@ -94,8 +103,9 @@ class Archive:
         return [self.recording(name) for name in self._names.get(subject_key(request), ())]
 
     def recording(self, name: str) -> Recording:
-        content = self.tree.read(f"requests/{name}", recordings.MAX_BYTES)
-        return Recording.parse(content or b"", name, self.where(name))
+        if (content := self.tree.read(f"requests/{name}", recordings.MAX_BYTES)) is None:
+            raise refusal(self.where(name), "is missing")
+        return Recording.parse(content, name, self.where(name))
 
     def where(self, name: str) -> str:
         return self.tree.where(f"requests/{name}")
@@ -123,6 +133,9 @@ class Archive:
             role = "repin" if repin else "refresh" if pin_of(earlier) else "first"
         # A result page can hold the caller's location, so search bodies stay at home.
         withheld = snapshot.bodies if snapshot.kind == "search" else []
+        if not self.tree.has(MARKER):
+            # Deleted while open. Without this, the folder would come back as no archive at all.
+            _create(FolderTree(self.location))
         objects = WritableObjects(self.location)
         for digest in [*snapshot.bodies, snapshot.hash]:
             if digest not in withheld:
@@ -131,15 +144,15 @@ class Archive:
             request=request,
             credential=credential,
             role=role,
-            version=max((version.version for version in earlier), default=0) + 1,
+            # Across all options, because `open` chooses among the recordings of a URL.
+            version=max((other.version for other in self.about(request)), default=0) + 1,
             recorded_at=timestamp(),
             provider=snapshot.provider,
             outcome=snapshot.outcome,
             hash=snapshot.hash,
             bodies=snapshot.bodies,
             withheld=withheld,
-        )
-        new = new._replace(name=new.file_name())
+        ).named()
         write_file(objects.tree.path_to_write(f"requests/{new.name}"), new.encode())
         with self._lock:
             self._names.setdefault(subject_key(request), []).append(new.name)
@@ -150,8 +163,13 @@ class Archive:
             number = orjson.loads(self.tree.read(MARKER, 4096) or b"")["format"]
         except (ValueError, LookupError, TypeError):
             number = None
-        if number != FORMAT:
+        if not is_our_format(number):
             raise newer_format(self.tree.where(MARKER), number)
+
+
+def is_archive(path: Path) -> bool:
+    """Say whether a path is meant as an archive, sound or not."""
+    return path.suffix.lower() == ".zip" or os.path.lexists(path / MARKER)
 
 
 def _create(tree: FolderTree) -> None:

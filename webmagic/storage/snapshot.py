@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -19,6 +20,9 @@ MAX_BYTES = 256_000_000
 _TYPE = {"@type": "webmagic snapshot"}
 OPENING = canonical_json(_TYPE)[:-1]
 
+# One spelling only, so that times sort as text.
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
+
 
 def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -26,8 +30,9 @@ def timestamp() -> str:
 
 def is_timestamp(value: object) -> bool:
     try:
-        return isinstance(value, str) and value[-1] == "Z" and bool(datetime.fromisoformat(value))
-    except (ValueError, IndexError):
+        spelt = isinstance(value, str) and _TIMESTAMP.fullmatch(value)
+        return bool(spelt and datetime.fromisoformat(spelt[0]))
+    except ValueError:
         return False
 
 
@@ -53,7 +58,7 @@ class Snapshot(NamedTuple):
     @property
     def bodies(self) -> list[str]:
         first = self.data["body_hash"]
-        return [first, *self.data.get("later_bodies", ())] if first else []
+        return [first, *(self.data.get("later_bodies") or ())] if first else []
 
     @property
     def age(self) -> float:
@@ -90,10 +95,11 @@ def store_snapshot(objects: WritableObjects, fields: Mapping[str, Any]) -> Snaps
 def read_snapshot(objects: Objects, digest: str, *, trusted: bool = False) -> Snapshot:
     """Read and verify a snapshot. `trusted` skips the shape check, for one that we wrote."""
     try:
-        data = orjson.loads(objects.read(digest, MAX_BYTES))
-        if data["format"] != FORMAT:
+        content = objects.read(digest, MAX_BYTES)
+        data = orjson.loads(content)
+        if not is_our_format(data["format"]):
             raise newer_format(objects.where(digest), data["format"])
-        if trusted or _is_well_formed(data):
+        if trusted or (content.startswith(OPENING) and _is_well_formed(data)):
             return Snapshot(digest, data)
     except (ValueError, LookupError, TypeError):
         pass
@@ -106,6 +112,10 @@ def is_snapshot(objects: Objects, digest: str) -> bool:
         return file.read(len(OPENING)) == OPENING
 
 
+def is_our_format(number: object) -> bool:
+    return type(number) is int and number == FORMAT
+
+
 def newer_format(where: str, number: object) -> WebError:
     if type(number) is not int or number < FORMAT:
         return refusal(where, "has no valid format number")
@@ -116,20 +126,27 @@ def newer_format(where: str, number: object) -> WebError:
     )
 
 
+def is_word(value: object) -> bool:
+    """Check a code or an outcome, which is printed as it is."""
+    return isinstance(value, str) and value.isascii() and value.isidentifier()
+
+
 # A shape is a type, a list of one shape, a dict of shapes, a test, or (shape, None) for a field
 # that may be null or absent.
 _TEXT, _NUMBER = (str, None), (int, None)
 _COMMON = {
     "provider": _TEXT,
+    "fallback_from": _TEXT,
     "endpoint": _TEXT,
     "tier": _TEXT,
     "options": dict,
     "invocation": str,
     "retrieved_at": is_timestamp,
     "body_hash": (is_hash, None),
+    "later_bodies": ([is_hash], None),
     "notices": [str],
     "truncated": bool,
-    "error": ({"code": str, "cause": str, "fix": str}, None),
+    "error": ({"code": is_word, "cause": str, "fix": str}, None),
 }
 _WORK = {
     **dict.fromkeys(("title", "published", "doi", "venue"), _TEXT),
@@ -159,13 +176,12 @@ _SHAPES = {
         "scholarly": bool,
         "total": _NUMBER,
         "rows": [_ROW],
-        "later_bodies": ([is_hash], None),
     },
     "fetch": {
         **_COMMON,
         **_WORK,
         **dict.fromkeys(("final_url", "content_type", "text", "site", "language"), _TEXT),
-        **dict.fromkeys(("document", "encoding", "captured_at", "fallback_from"), _TEXT),
+        **dict.fromkeys(("document", "encoding", "captured_at"), _TEXT),
         "content_type_header": _TEXT,
         "request": {"url": str, "at": _TEXT},
         "status": lambda status: status in ("ok", "http_error", "blocked", "empty", "failed"),
@@ -182,7 +198,7 @@ def _is_well_formed(data: dict[str, Any]) -> bool:
     if not (required and fits(data, _SHAPES[data["kind"]])):
         return False
     if data["kind"] == "search":
-        return True
+        return not (data["error"] and data["rows"])
     failed = data["status"] == "failed"
     return "http_status" in data and failed == bool(data["error"]) != bool(data["body_hash"])
 

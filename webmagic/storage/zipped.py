@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import stat
+import struct
 import zipfile
 import zlib
 from collections import defaultdict
@@ -17,8 +18,15 @@ MAX_EXPANSION = 100
 EXPANSION_FLOOR = 256_000_000
 
 
+def expands_too_far(zip_size: int, expanded: int) -> bool:
+    return expanded > max(EXPANSION_FLOOR, MAX_EXPANSION * zip_size)
+
+
 class ZipTree(Tree):
-    faults = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+    faults = (
+        *(OSError, EOFError, ValueError, OverflowError, RuntimeError),
+        *(zipfile.BadZipFile, zlib.error, struct.error),
+    )
 
     def __init__(self, path: str, marker: str, label: str | None = None) -> None:
         """Open the tree whose top holds `marker`. People often zip the enclosing folder too."""
@@ -81,6 +89,6 @@ class ZipTree(Tree):
             if not name.endswith("/"):
                 entries[name] = entry
         expanded = sum(entry.file_size for entry in entries.values())
-        if expanded > max(EXPANSION_FLOOR, MAX_EXPANSION * zip_size):
+        if expands_too_far(zip_size, expanded):
             raise refusal(self.root, f"would expand from {zip_size:,} to {expanded:,} bytes")
         return entries

@@ -1,0 +1,77 @@
+"""The requests and archives that a notebook's code plainly names. The code is only parsed."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+
+from webmagic.broker.asks import fetch_asks
+from webmagic.broker.lists import queries_in
+from webmagic.errors import WebError
+from webmagic.storage.recording import subject_key
+
+_FLAGS = (
+    r"(?:--(?:refresh|repin|keep-going)(?: +|$)"
+    r"""|--[a-z]+(?:=| +)(?:"[^"]*"|'[^']*'|\S+(?:(?<=,) +\S+)*)(?: +|$))*(?:-- +)?"""
+)
+_REQUEST_LINE = re.compile(
+    r"^[ \t]*(?:\w+ *= *)?"
+    rf"(?:(?:%%?web_(?:search|fetch)|[/%]web[-_]refresh)(?: +|$){_FLAGS})+(?P<rest>.*)",
+    re.MULTILINE,
+)
+_CELL_FORM = re.compile(r"\s*(?:[/%]web[-_]refresh\s+)?%%web_(?:search|fetch)\b.*")
+_TRAILING_FLAGS = re.compile(r"\s--[a-z].*")
+_ARCHIVE = re.compile(
+    r"""^[ \t]*%web_archive +(?:--offline +)?["']?([^\n"']+?)["']?(?: +--offline)?[ \t]*$"""
+    r"""|^[^#\n]*\barchive\(\s*["']([^\n"']+)["']""",
+    re.MULTILINE,
+)
+_OTHER_MAGIC = re.compile(
+    r"^([ \t]*)(?:\w+ *= *)?(?:%time(?:it)? +|(?:[%!]|/web-).*)", re.MULTILINE
+)
+
+
+def archives_named(cells: Iterable[str]) -> list[str]:
+    found = (magic or call for cell in cells for magic, call in _ARCHIVE.findall(cell))
+    return list(dict.fromkeys(found))
+
+
+def subjects_in_magics(cell: str) -> set[str]:
+    """Return the `subject_key` of each query or URL that is typed in the cell's magics."""
+    typed = [line["rest"] for line in _REQUEST_LINE.finditer(cell)]
+    typed += [_TRAILING_FLAGS.sub("", text) for text in typed if "://" in text]
+    if opening := _CELL_FORM.match(cell):
+        typed.append(cell[opening.end() :])
+    return {key for text in typed for key in subject_keys(text)}
+
+
+def subjects_in_python(cell: str) -> set[str]:
+    """Return the `subject_key` of each whole string literal, and of each line of one."""
+    if _CELL_FORM.match(cell):
+        return set()
+    python = _OTHER_MAGIC.sub(lambda line: line[1] + ("" if line[0][-1] == " " else "pass"), cell)
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # such as for an odd escape in someone's regular expression
+        return {key for text in _literals(ast.parse(python)) for key in subject_keys(text)}
+    return set()
+
+
+def subject_keys(text: str) -> Iterator[str]:
+    """Yield the keys that the text would have, were it searched for or fetched."""
+    for query in queries_in(text):
+        yield subject_key({"kind": "search", "query": query})
+    with contextlib.suppress(WebError):
+        yield from (subject_key(ask.request) for ask in fetch_asks(text))
+
+
+def _literals(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value.encode(errors="replace").decode()
+    for child in ast.iter_child_nodes(node):
+        # The fixed parts of an f-string are only pieces of a request.
+        piece = isinstance(node, ast.JoinedStr) and len(node.values) > 1
+        if not (piece and isinstance(child, ast.Constant)):
+            yield from _literals(child)
