@@ -107,9 +107,10 @@ class StandIn(socketserver.ThreadingTCPServer):
     allow_reuse_address = True
     request_queue_size = 256
 
-    def __init__(self, host="127.0.0.1", port=0, tls=None):
+    def __init__(self, host="127.0.0.1", port=0, tls=None, poll=0.01):
         super().__init__((host, port), _Connection)
         self.tls = tls
+        self._poll = poll  # how soon it notices that it should stop
         self.port = self.server_address[1]
         self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
         self.requests = []
@@ -152,7 +153,7 @@ class StandIn(socketserver.ThreadingTCPServer):
                 request.close()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(self._poll,), daemon=True).start()
         return self
 
     def __exit__(self, *exc_info):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
+from webmagic.broker.asks import Ask
 from webmagic.broker.home import Home
 from webmagic.broker.permissions import Permissions
 from webmagic.broker.workers import Workers
@@ -79,13 +80,13 @@ class Context:
             strict_certificates=strict,
         )
 
-    def cached(self, kind: str, key: str) -> Snapshot | None:
+    def cached(self, ask: Ask, key: str) -> Snapshot | None:
         if self.mode.refresh:
             return None
-        lifetime = self.settings[f"{kind}.cache_seconds"]
-        verify_body = kind == "fetch" and (self.mode.wants_bytes or self.recording)
+        lifetime = self.settings[f"{ask.kind}.cache_seconds"]
+        verify_body = ask.kind == "fetch" and (self.mode.wants_bytes or self.recording)
         try:
-            return self.store.cached(key, lifetime, verify_body=verify_body)
+            return self.store.cached(key, ask.shown, lifetime, verify_body=verify_body)
         except WebError as damage:
             self.warn(f"A damaged cache entry is being asked for again. {damage.cause}")
             return None

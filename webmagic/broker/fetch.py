@@ -114,7 +114,7 @@ class FetchRoute(Route):
         job.answer(store_snapshot(self.context.store.objects, fields), source)
 
     def _cached(self, plan: _Plan, ask: Ask) -> Snapshot | None:
-        snapshot = self.context.cached("fetch", cache_key(plan.cache_scope, ask.text))
+        snapshot = self.context.cached(ask, cache_key(plan.cache_scope, ask.text))
         if snapshot:
             for host in snapshot.data.get("hosts", ()):
                 if host != ask.host:

@@ -57,6 +57,11 @@ def gather(call: Call, provider: SearchProvider, query: Query) -> Listing:
     more = len(kept) > len(rows) or pages[-1].more or bool(request) or (total or 0) > listed
     notices = [one_line(notice, 400) for page in pages for notice in page.notices]
     notices += filter_notices(received, rows, query)
+    if repeats := _repeats(pages):
+        notices.append(
+            f"{count(repeats, 'row')} came again on a later page. The ranking may have shifted "
+            "meanwhile, and as many may be missing."
+        )
     if len(received) < listed:
         notices.append(f"Dropped {count(listed - len(received), 'row')} with no web address.")
     if rows and len(rows) <= provider.max_limit < query.limit:
@@ -65,6 +70,11 @@ def gather(call: Call, provider: SearchProvider, query: Query) -> Listing:
     return Listing(
         rows, total, bool(more), list(dict.fromkeys(filter(None, notices))), sent, bodies
     )
+
+
+def _repeats(pages: list[Hits]) -> int:
+    on_each = [{hit.url for hit in page.rows} for page in pages]
+    return sum(map(len, on_each)) - len(set().union(*on_each))
 
 
 def _page(

@@ -54,7 +54,7 @@ class SearchRoute(Route):
         for provider in plan.providers:
             if not self._bars_recording(provider):
                 key = cache_key(plan.cache_scopes[provider.name], job.ask.text)
-                if snapshot := self.context.cached("search", key):
+                if snapshot := self.context.cached(job.ask, key):
                     return job.answer(snapshot, "cached")
         if plan.named:
             self._check_named(plan.providers[0], plan.query._replace(text=job.ask.text))

@@ -57,9 +57,7 @@ class Session(NamedTuple):
             raise WebError(Code.INVALID_INPUT, cause, "Give sha256: and 4 to 64 hex digits.")
         digits = match[1]
         found: dict[str, Objects] = {}
-        for objects in filter(
-            None, [self.home.store.objects, self.archive and self.archive.objects]
-        ):
+        for objects in self._shelves():
             if len(digits) < 64:
                 found |= dict.fromkeys(objects.hashes(digits), objects)
             elif objects.has(PREFIX + digits):
@@ -106,9 +104,14 @@ class Session(NamedTuple):
         if not data["original"]:
             cause = f"That is {snapshot.provider}'s rendering, not the page's own bytes."
             raise WebError(Code.INVALID_INPUT, cause, "Give the URL, which is fetched directly.")
-        objects, digest = self.locate(data["body_hash"])
+        digest, objects = data["body_hash"], self._shelves()[-1]
+        if not (objects.has(digest) or objects.has(snapshot.hash)):
+            objects = self.home.store.objects  # a body lies beside its snapshot
         content_type = data.get("content_type_header")
         return Body(objects.open(digest), content_type, data.get("final_url") or snapshot.subject)
+
+    def _shelves(self) -> list[Objects]:
+        return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]
 
     def _absent(self, start: str) -> WebError:
         for recording in self.archive.recordings() if self.archive else ():

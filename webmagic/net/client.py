@@ -12,7 +12,7 @@ import ssl
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpcore
 import httpx
@@ -128,6 +128,11 @@ class Response:
             yield from self._raw.iter_stream()
         except _NETWORK_ERRORS:
             raise WebError(Code.UPSTREAM, "the reply was cut short") from None
+        # httpcore stops at the declared length without a word, and only its parser knows better.
+        stream: Any = self._raw.stream
+        surplus, _ = stream._stream._connection._h11_state.trailing_data
+        if surplus.strip():
+            raise WebError(Code.UPSTREAM, "the reply is longer than it declared")
 
 
 class Client:

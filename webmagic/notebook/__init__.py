@@ -13,8 +13,8 @@ def load(shell: Any) -> None:
     unload(shell)
     magics = WebMagics(shell)
     shell.register_magics(magics)
-    shell.register_magic_function(magics.web_refresh, "line", "web-refresh")
-    shell.register_magic_function(magics.web_usage, "line", "web-usage")
+    for name in ("web_refresh", "web_usage"):
+        shell.register_magic_function(getattr(magics, name), "line", name.replace("_", "-"))
     syntax.install(shell)
     completion.install(shell)
     shell.events.register("post_run_cell", end_refresh)

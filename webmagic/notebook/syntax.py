@@ -6,6 +6,7 @@ These only rewrite text: IPython also runs them to see whether a cell is complet
 from __future__ import annotations
 
 import re
+from itertools import islice, pairwise
 from tokenize import TokenInfo
 from typing import Any
 
@@ -23,21 +24,25 @@ class WebCommand(ipython.TokenTransformBase):
 
     priority = 1  # before IPython's help syntax
 
+    def __init__(self, statement: tuple[int, int], command: tuple[int, int]) -> None:
+        super().__init__(statement)  # the transformer that starts earliest wins the line
+        self._command = command
+
     @classmethod
     def find(cls, tokens_by_line: list[list[TokenInfo]]) -> WebCommand | None:
-        for tokens in tokens_by_line:
-            opening = next((token for token in tokens if token.string.strip()), None)
-            equals = ipython._find_assign_op(tokens)
-            assigned = [] if equals is None else tokens[equals + 1 : equals + 2]
-            for token in filter(None, [opening, *assigned]):
+        for line in tokens_by_line:
+            tokens = [token for token in line if token.string.strip()]
+            if not tokens or tokens[0].string == "!":
+                continue
+            assigned = (after for token, after in pairwise(tokens) if token.string == "=")
+            # After another magic's name, an "=" is that magic's own business.
+            for token in [tokens[0], *islice(assigned, tokens[0].string != "%")]:
                 if token.string in ("/", "%") and _command(_rest_of_line(token)):
-                    return cls(token.start)
-                if token.string in ("%", "!"):
-                    break  # another magic's arguments, or the shell's
+                    return cls(tokens[0].start, token.start)
         return None
 
     def transform(self, lines: list[str]) -> list[str]:
-        first, column = self.start_line, self.start_col
+        first, column = self._command[0] - 1, self._command[1]
         last = ipython.find_end_of_continued_line(lines, first)
         typed = ipython.assemble_continued_line(lines, (first, column), last)
         name, arguments = _command(typed.strip()) or ("", "")

@@ -33,12 +33,16 @@ class Store:
         self.rests = Rests(root / "providers")
         self._refs = os.fspath(root / "refs")
 
-    def cached(self, key: str, lifetime: float, *, verify_body: bool = False) -> Snapshot | None:
+    def cached(
+        self, key: str, subject: str, lifetime: float, *, verify_body: bool = False
+    ) -> Snapshot | None:
         """Return the fresh snapshot for `key`. A damaged entry is dropped, and raises."""
         try:
             if (digest := self.ref(key)) is None:
                 return None
             snapshot = read_snapshot(self.objects, digest, trusted=True)
+            if snapshot.subject != subject:
+                raise refusal(self._ref_path(key), "points at the answer to another request")
             if not (lifetime and -_CLOCK_SKEW_SECONDS < snapshot.age < lifetime):
                 self.drop_ref(key)
                 return None

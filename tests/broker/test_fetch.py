@@ -1,0 +1,221 @@
+"""Direct fetch: rows, bytes, redirects, the cache and batches."""
+
+import asyncio
+import gzip
+import hashlib
+import threading
+import time
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from tests.support.checks import PROSE, article, fails, files_in
+from tests.support.standin import Answer, StandIn, redirect
+
+CSV = b"year,pumps\r\n2023,60\r\n2024,98\r\n"
+
+
+def test_a_page_is_a_row_whose_hashes_resolve(web, server):
+    frame = web.fetch(url := server.on("/page", article()))
+
+    (row,) = frame.itertuples()
+    assert (row.url, row.final_url, row.status, row.http_status) == (url, url, "ok", 200)
+    assert (row.title, row.content_type, row.provider) == ("Heat pumps", "text/html", "direct")
+    assert PROSE in row.text
+    assert abs(pd.Timestamp.now("UTC") - row.retrieved_at) < pd.Timedelta(minutes=5)
+    assert row.body_hash == "sha256:" + hashlib.sha256(article().encode()).hexdigest()
+    assert_frame_equal(web.load(row.hash), frame)
+    for name in (url, row.hash, row.body_hash, row.body_hash[7:19]):
+        with web.open(name) as body:
+            assert body.read() == article().encode()
+    assert len(server.requests) == 1
+
+
+def test_plain_text_is_passed_through_and_a_data_file_is_kept_whole(web, server):
+    notes = server.on("/notes", Answer(b"a *b*\n  <c>", headers={"Content-Type": "text/plain"}))
+    data = server.on("/data.csv", Answer(CSV, headers={"Content-Type": "text/csv"}))
+
+    frame = web.fetch([notes, data])
+
+    assert frame["status"].tolist() == ["ok", "ok"]
+    assert frame["text"][0] == "a *b*\n  <c>"
+    assert pd.isna(frame["text"][1])
+    with web.open(data) as file:
+        assert pd.read_csv(file)["pumps"].tolist() == [60, 98]
+
+
+@pytest.mark.parametrize(
+    ("coding", "sent"),
+    [
+        ("gzip", gzip.compress(CSV)),
+        ("gzip", gzip.compress(CSV[:9]) + gzip.compress(CSV[9:])),
+        ("gzip", gzip.compress(CSV) + b"\0\0"),
+        ("gzip, gzip", gzip.compress(gzip.compress(CSV))),
+        ("deflate", zlib.compress(CSV)),
+        ("identity", CSV),
+    ],
+    ids=["gzip", "two members", "padded", "twice", "deflate", "identity"],
+)
+def test_the_body_is_the_bytes_after_content_decoding(web, server, coding, sent):
+    with web.open(server.on("/data", Answer(sent, headers={"Content-Encoding": coding}))) as file:
+        assert file.read() == CSV
+
+
+@pytest.mark.parametrize(("status", "requests"), [(404, 1), (410, 1), (403, 2), (500, 2)])
+def test_an_http_error_is_a_row_and_only_gone_is_cached(web, server, status, requests):
+    url = server.on("/page", Answer(article("Sorry"), status))
+    (row,) = web.fetch(url).itertuples()
+    assert (row.status, row.http_status, row.error) == ("http_error", status, f"HTTP {status}")
+    assert pd.isna(row.text)
+    with fails(
+        "WEB_PROVIDER_UPSTREAM" if status == 500 else "WEB_PROVIDER_BAD_REQUEST", str(status)
+    ):
+        web.open(url)
+    assert len(server.requests) == requests
+
+
+def test_a_collection_gives_one_row_for_each_input_in_order(web, server):
+    slow = server.on("/slow", Answer(article("Slow"), delay=0.2))
+    quick = server.on("/quick", article("Quick"))
+    inputs = [slow, "ftp://example.org/x", quick, slow, f"{server.url}/none"]
+
+    frame = web.fetch(inputs)
+
+    assert frame["url"].tolist() == inputs
+    assert frame["status"].tolist() == ["ok", "failed", "ok", "ok", "http_error"]
+    assert frame["error"][1].startswith("WEB_INVALID_URL")
+    assert pd.isna(frame["body_hash"][1])
+    assert web.load(frame["hash"][1])["status"].tolist() == ["failed"]
+    assert len(server.received("/slow")) == 1
+
+
+def test_a_collection_raises_only_if_every_row_failed(web):
+    with fails("WEB_INVALID_URL", "2 of 2"):
+        web.fetch(["not a url", "nor this"])
+    assert web.fetch([]).columns[0] == "url"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        *("file:///etc/passwd", "javascript:alert(1)", "two words", "https://", "http://[::1"),
+        *("https://a b.example/", "https://example.org:99999/", "https://example.org:0/"),
+        *("https://example..org/", "https://example.org/a\tb", "https://example.org/\ud800"),
+        "https://example.org/a https://example.org/b",
+        "https://example.org/" + "x" * 40_000,
+    ],
+    ids=lambda url: ascii(url[:40]),
+)
+def test_a_malformed_url_is_refused(web, url):
+    with fails("WEB_INVALID_URL"):
+        web.fetch(url)
+
+
+def test_redirects_are_followed_with_no_cookies(web, server):
+    server.on("/b/", Answer("", 301, {"Location": "../çé?x=1", "Set-Cookie": "seen=1"}))
+    server.on("/%C3%A7", article())
+    frame = web.fetch(server.on("/a", redirect("/b/c")))
+    assert frame["final_url"][0] == f"{server.url}/%C3%A7%C3%A9?x=1"
+    assert frame["status"][0] == "ok"
+    assert not any("cookie" in request.headers for request in server.requests)
+    assert all(r.headers["user-agent"].startswith("webmagic/") for r in server.requests)
+
+
+@pytest.mark.parametrize("name", ["X-Amz-Signature", "access_token", "api_key", "sig", "apikey"])
+@pytest.mark.parametrize("typed", [True, False], ids=["typed", "by redirect"])
+def test_a_signed_urls_secret_is_sent_and_never_kept(web, server, tmp_path, name, typed):
+    secret = "s3cr3t%2Bvalue0123456789"
+    server.on("/file", lambda request: article(text=f"{PROSE} You asked {request.target}"))
+    signed = f"{server.url}/file?id=7&{name}={secret}"
+    web.archive("evidence")
+
+    frame = web.fetch(signed if typed else server.on("/go", redirect(signed)))
+
+    assert secret in server.received("/file")[0].target
+    assert frame["final_url"][0].endswith(f"?id=7&{name}=REDACTED")
+    assert "masked" in frame["notice"][0]
+    assert "value0123456789" not in frame.to_csv()
+    assert not [path for path in files_in(tmp_path) if b"value0123456789" in path.read_bytes()]
+
+
+def test_urls_that_differ_only_in_their_secret_are_different_requests(web, server):
+    url = server.on("/list", lambda request: article(request.params["token"]))
+    frame = web.fetch([f"{url}?token=one", f"{url}?token=two"])
+    assert frame["title"].tolist() == ["one", "two"]
+    with fails("WEB_INVALID_URL", "masked"):
+        web.fetch(frame["url"][0])
+
+
+@pytest.mark.parametrize("url", ["https://me:hunter2@example.org/", "me:hunter2@example.org/"])
+def test_a_password_in_a_url_is_refused_and_not_repeated(web, tmp_path, url):
+    with fails("WEB_INVALID_URL") as caught:
+        web.fetch(url)
+    assert "hunter2" not in str(caught.value)
+    assert not [path for path in files_in(tmp_path) if b"hunter2" in path.read_bytes()]
+
+
+def test_a_batch_has_at_most_six_requests_on_one_host_and_32_in_all(web):
+    flying, peaks, lock = [], [], threading.Lock()
+
+    def answer(request):
+        with lock:
+            flying.append(host := request.headers["host"])
+            peaks.append((flying.count(host), len(flying)))
+        time.sleep(0.15)
+        with lock:
+            flying.remove(host)
+        return b"data"
+
+    servers = [StandIn(f"127.0.0.{number}").__enter__() for number in range(1, 9)]
+    try:
+        web.fetch([one.on(f"/{page}", answer) for one in servers for page in range(12)])
+        assert 6 < max(total for _, total in peaks) <= 32
+        peaks.clear()
+        web.fetch([servers[0].on(f"/more/{page}", answer) for page in range(14)])
+        assert 1 < max(on_host for on_host, _ in peaks) <= 6
+    finally:
+        for one in servers:
+            one.__exit__()
+
+
+def test_a_host_that_asks_for_a_long_wait_is_left_alone(web, server):
+    server.on("/busy", Answer("", 429, {"Retry-After": "3600"}))
+    frame = web.fetch([f"{server.url}/busy/{number}" for number in range(30)])
+    assert len(server.requests) <= 6
+    assert frame["error"].str.contains("asked us to wait").sum() == 30 - len(server.requests)
+
+
+def test_a_hosts_429_slows_the_rest_of_the_batch(web, server):
+    server.on("/", Answer("", 429, {"Retry-After": "1"}), Answer(b"data", delay=0.3))
+    frame = web.fetch([f"{server.url}/{number}" for number in range(7)])
+    assert (frame["status"] == "ok").sum() == 6
+    assert server.requests[-1].at - server.requests[0].at >= 1
+
+
+def test_identical_requests_in_flight_share_one_call(web, server):
+    url = server.on("/page", Answer("", 503, delay=1))  # a reply that the cache does not keep
+    with ThreadPoolExecutor(4) as pool:
+        frames = list(pool.map(web.fetch, [url] * 4))
+    assert len(server.requests) == 1
+    assert len({frame["hash"][0] for frame in frames}) == 1
+    assert web.usage().loc["direct", "fetches"] == 4
+
+
+def test_it_works_inside_a_running_event_loop(web, server):
+    async def main():
+        return web.fetch(server.on("/page", article()))
+
+    assert asyncio.run(main())["status"].tolist() == ["ok"]
+
+
+def test_hashes_that_do_not_resolve_say_why(web, server):
+    row = web.fetch(server.on("/page", article())).iloc[0]
+    with fails("WEB_NOT_RECORDED"):
+        web.load("sha256:" + "0" * 64)
+    with fails("INVALID_INPUT", "not a hash"):
+        web.load("sha256:../../config.toml")
+    with fails("INVALID_INPUT", "webmagic.open"):
+        web.load(row["body_hash"])

@@ -1,0 +1,172 @@
+"""Fault scenarios, at any size: the suite runs them small and `benchmarks/faults.py` large.
+
+Each raises AssertionError if the product misbehaves, and returns what it counted.
+"""
+
+import gc
+import hashlib
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import psutil
+
+import webmagic
+from tests.support import replies
+from tests.support.checks import files_in
+from tests.support.home import write_config
+from tests.support.standin import Answer
+
+# Imports once, then forks a writer for each line of input, so that a kill costs no start-up.
+WRITERS = """
+import os, random, sys, webmagic
+home, archive, site, acknowledged = sys.argv[1:]
+web = webmagic.Web(home)
+web.archive(archive)
+web.fetch(site + "/file/0")
+for _ in sys.stdin:
+    if child := os.fork():
+        os.waitpid(child, 0)
+        continue
+    print(os.getpid(), flush=True)
+    receipts = os.open(acknowledged, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+    while True:
+        urls = [f"{site}/file/{random.randrange(50_000)}" for _ in range(2)]
+        urls.append(f"{site}/file/{random.randrange(20)}")  # one that others want as well
+        for row in web.fetch(urls, refresh=random.random() < 0.3).itertuples():
+            os.write(receipts, f"{row.url} {row.hash} {row.body_hash}\\n".encode())
+"""
+
+
+def content_of(path):
+    return hashlib.sha256(path.encode()).digest() * 2000
+
+
+def kill_writers(folder, server, processes, kills):
+    """Kill processes that share one home and one archive, at random moments."""
+    server.on("/file/", lambda request: content_of(request.path))
+    home, archive = write_config(folder / "home", server.url), folder / "archive"
+    receipts = folder / "acknowledged"
+    receipts.touch()
+
+    def torment(seed):
+        chance = random.Random(seed)
+        command = [sys.executable, "-c", WRITERS, home, archive, server.url, receipts]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(command, text=True, **pipes) as parent:
+            for turn in range(kills // processes):
+                before = receipts.stat().st_size
+                print(file=parent.stdin, flush=True)
+                writer = int(parent.stdout.readline())
+                for _ in range(2000 if turn == 0 else 0):  # on any machine, some work gets done
+                    if receipts.stat().st_size == before:
+                        time.sleep(0.01)
+                time.sleep(chance.uniform(0.01, 0.4))
+                os.kill(writer, signal.SIGKILL)
+            assert parent.communicate()[1] == ""
+
+    with ThreadPoolExecutor(processes) as pool:
+        list(pool.map(torment, range(processes)))
+
+    objects = files_in(home / "store" / "objects") + files_in(archive / "objects")
+    whole = [path for path in objects if not path.name.startswith(".")]
+    for path in whole:
+        assert hashlib.sha256(path.read_bytes()).hexdigest() == path.parent.name + path.name
+    stranger = webmagic.Web(folder / "stranger")
+    stranger.archive(archive, offline=True)
+    owner = webmagic.Web(home)
+    acknowledged = [line.split() for line in receipts.read_text(encoding="utf-8").splitlines()]
+    assert acknowledged
+    for url, digest, body_hash in acknowledged:
+        for web in (owner, stranger):
+            with web.open(digest) as body:
+                assert body.read() == content_of(url.removeprefix(server.url))
+        assert stranger.session.archive.objects.has(body_hash)
+    assert set(stranger.fetch([url for url, *_ in acknowledged])["status"]) == {"ok"}
+    assert set(stranger.verify(archive)["status"]) == {"ok"}
+    assert {digest for _, digest, _ in acknowledged} <= set(owner.log()["hash"])
+    return {"acknowledged": len(acknowledged), "objects": len(whole)}
+
+
+SEARCHER = """
+import sys, webmagic
+web = webmagic.Web(sys.argv[1])
+web.search("warm up", provider="tavily-keyless", refresh=True)
+print(flush=True)
+for query in sys.stdin:
+    try:
+        web.search(query, provider="duckduckgo")
+        print("ok", flush=True)
+    except webmagic.WebError as error:
+        print(error.code, flush=True)
+"""
+
+
+def share_a_pace(folder, server, processes, interval):
+    """Have processes search at the same moment: first to be served, then to be blocked."""
+    settings = {"providers.duckduckgo.min_interval_seconds": interval}
+    home = write_config(folder / "home", server.url, settings)
+    server.on("/tavily-keyless", replies.tavily_results(replies.rows()))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    everyone = [
+        subprocess.Popen([sys.executable, "-c", SEARCHER, home], **pipes) for _ in range(processes)
+    ]
+
+    def all_search(word):
+        for number, process in enumerate(everyone):
+            print(word, number, file=process.stdin, flush=True)
+        return {process.stdout.readline().strip() for process in everyone}
+
+    try:
+        for process in everyone:
+            process.stdout.readline()
+        server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
+        assert all_search("served") == {"ok"}
+        arrivals = [request.at for request in server.received("/duckduckgo")]
+        server.on("/duckduckgo", replies.duckduckgo_block())
+        assert all_search("blocked") == {"WEB_PROVIDER_RATE_LIMITED"}
+    finally:
+        for process in everyone:
+            process.communicate()
+    return {
+        "shortest gap": min(later - earlier for earlier, later in pairwise(arrivals)),
+        "mean gap": (arrivals[-1] - arrivals[0]) / (processes - 1),
+        "requests once blocked": len(server.received("/duckduckgo")) - processes,
+    }
+
+
+def serve_mixed_calls(server):
+    server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
+    server.on("/page", "<title>A page</title><p>Some words on a page.</p>")
+    server.on("/moved", Answer("", 302, {"Location": "/page"}))
+    server.on("/cut", Answer(b"\x1f\x8b\x08", headers={"Content-Encoding": "gzip"}))
+
+
+def count_leaks(home, site, calls):
+    """Make live, cached and failing calls. Run it apart from the server, which has threads too."""
+    web = webmagic.Web(home)
+
+    def work(numbers):
+        for number in numbers:
+            web.search(f"query {number // 2}")
+            web.fetch([f"{site}/moved?{number}", f"{site}/cut"])
+
+    def held():
+        time.sleep(0.2)  # for workers that have answered but not yet ended
+        gc.collect()
+        process = psutil.Process()
+        return threading.active_count(), process.num_fds(), tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    work(range(-160, 0))  # long enough to fill the standard library's own small caches
+    before = held()
+    work(range(calls // 2))
+    names = ("threads", "descriptors", "bytes")
+    return {name: now - then for name, now, then in zip(names, held(), before, strict=True)}

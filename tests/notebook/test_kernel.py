@@ -1,0 +1,81 @@
+"""What only a real kernel shows: outputs, help, completion and interrupts."""
+
+import time
+
+import IPython
+import pytest
+
+from tests.support import replies
+from tests.support.checks import article
+from tests.support.standin import Answer
+
+
+def wait_until(condition):
+    for _ in range(3000):
+        if condition():
+            return
+        time.sleep(0.02)
+    raise AssertionError("it never happened")
+
+
+def test_progress_ends_as_one_status_line(kernel, server):
+    server.on("/duckduckgo", replies.duckduckgo_block())
+    server.on("/bing", Answer(replies.bing_page(replies.rows()), delay=0.6))
+    cell = "%%web_search\nheat pump\npump heat"
+
+    live = kernel.run(cell)
+
+    assert len(live.of("display_data")) == 1
+    assert live.displays[0]["text/plain"].startswith("Searching… ")
+    expected = "bing · 6 results for 2 searches · live · after trying duckduckgo · not archived · "
+    assert live.status.startswith(expected)
+    assert "bing · 6 results for 2 searches · cached · not archived" in kernel.run(cell).status
+    assert not kernel.run("import webmagic; webmagic.search('heat pump')").displays
+
+
+def test_an_error_is_two_lines_and_still_an_error(kernel):
+    kernel.run("%xmode Verbose")
+    error = kernel.run("%web_search --region nowhere x", fails=True).error
+    assert error["traceback"][0] == "INVALID_INPUT: 'nowhere' is not a region."
+    assert len(error["traceback"]) == 2
+
+
+def test_help_has_examples(kernel):
+    reply = kernel.client.execute("%web_search?", reply=True, timeout=60)
+    assert "%%web_search --to hits" in reply["content"]["payload"][0]["data"]["text/plain"]
+
+
+def test_flags_providers_and_slash_commands_complete(kernel):
+    if IPython.version_info < (8, 6):
+        assert kernel.complete("%web_se") == ["%web_search", "%%web_search", "%web_settings"]
+        return
+    for typed, endings in {
+        "%%web_search --to x --re": ["fresh", "gion", "pin"],
+        "x = %web_fetch --provider ji": ["na"],
+        "%web_search --provider openalex,ar": ["xiv"],
+        "%web_search --provider brave-": ["web"],
+        "%web_search --since w": ["eek"],
+        "/web-": ["refresh", "usage"],
+    }.items():
+        assert sorted(kernel.complete(typed)) == [typed + ending for ending in endings]
+
+
+@pytest.mark.parametrize("call", ["%web_fetch --from urls", "__import__('webmagic').fetch(urls)"])
+def test_an_interrupt_stops_sending_and_keeps_what_arrived(kernel, server, web, call):
+    server.on("/", *[article()] * 10, Answer(article(), delay=60))
+    urls = [f"{server.url}/{number}" for number in range(60)]
+    kernel.run(f"urls = {urls}")
+    running = kernel.start(call)
+    wait_until(lambda: len(server.requests) == 16)
+
+    kernel.manager.interrupt_kernel()
+    cell = kernel.finish(running, timeout=30)
+
+    assert cell.error["traceback"] == [
+        "WEB_ABORTED: Interrupted, with 10 of 60 stored. Run it again to resume."
+    ]
+    wait_until(lambda: (web.log()["outcome"] == "WEB_ABORTED").sum() == 6)
+    assert len(server.requests) == 16
+    server.on("/", article())
+    assert "10 cached" in kernel.run(call).status
+    assert len(server.requests) == 16 + 50

@@ -1,0 +1,202 @@
+"""What is typed in a cell, and what reaches the provider."""
+
+import contextlib
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+import webmagic
+from tests.support import replies
+from tests.support.checks import article, fails
+
+AWKWARD = [
+    *("what is CRISPR?", "what's CRISPR?", "under $100", "regex a{3} {x}", "#metoo", "C++?"),
+    *('"heat pump" -site:x.org', "-nasa budget", "'tis the \"open", "蛋白质折叠是什么?", "a = b"),
+    *("50% of (x", "a  b", "why??", "path\\to", "1. FC Köln", "—why not"),
+]
+
+
+@pytest.fixture
+def sent(server):
+    server.on("/duckduckgo", replies.duckduckgo_page(replies.rows(3)))
+    return lambda: [request.form["q"] for request in server.received("/duckduckgo")]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%web_search {}",
+        "hits = %web_search --limit 2 {}",
+        "%%web_search\n\n{}\n\n",
+        "%%web_search {}",
+        "/web-refresh {}",
+        "if True:\n    hits = %web_search {}\nlen(hits)",
+    ],
+)
+def test_a_query_arrives_exactly_as_typed(shell, sent, form):
+    shell.names["x"] = "expanded"
+    for query in AWKWARD:
+        shell.run(form.format(query))
+    assert sent() == AWKWARD
+
+
+def test_flags_reach_the_api(shell, server, web):
+    server.on("/tavily-keyless", replies.tavily_results(replies.rows(3)))
+    shown = shell.run(
+        "%web_search --to hits --provider=tavily-keyless --limit 2 --site example.org, a.org "
+        '--site b.org --exclude "c.org" --since week --region en_gb --keep-going -- --force push'
+    )
+    body = server.requests[0].json
+    assert (body["query"], body["max_results"], body["time_range"]) == ("--force push", 2, "week")
+    assert body["include_domains"] == ["a.org", "b.org", "example.org"]
+    assert (body["exclude_domains"], body["country"]) == (["c.org"], "united kingdom")
+    assert shown is shell.names["hits"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["'a\\nb'", "['a', 'b']", "pd.Series(['a', None, 'b'])", "pd.DataFrame({'query': [*'aab']})"],
+)
+def test_from_takes_any_kind_of_list(shell, sent, source):
+    shell.names["pd"] = pd
+    frame = shell.run(f"queries = {source}", "%%web_search --from queries")
+    assert frame["query"].tolist() == [*"aaabbb"]
+
+
+def test_from_sees_a_functions_own_variables(shell, server):
+    shell.names["hits"] = pd.DataFrame({"url": [server.on("/page", article())]})
+    frame = shell.run(
+        "def read(mine):\n    out = %web_fetch --from mine\n    return out\nread(hits)"
+    )
+    assert frame["title"].tolist() == ["Heat pumps"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("%web_search", "empty"),
+        ("%%web_search", "empty"),
+        ("%web_search --limt 3 x", "Did you mean --limit?"),
+        ("%web_search --lim 3 x", "no flag --lim"),
+        ("%web_search --limit", "needs a value"),
+        ("%web_search --to --limit 3 x", "needs a value"),
+        ("%web_search --limit heat pump", "--limit cannot be 'heat'"),
+        ("%web_search --limit 1 --limit 2 x", "twice"),
+        ("%web_search --refresh=no x", "takes no value"),
+        ("%web_search --to 2x x", "not a variable"),
+        ("%web_search --from nowhere", "no such variable"),
+        ("%web_search --from In x", "both"),
+        ("%web_fetch --limit 3 example.org", "no flag --limit"),
+        ("%web_fetch --at 2020-01-01 example.org", "wayback"),
+        ("%web_fetch", "No URL"),
+        ("/web-usage today", "no arguments"),
+        ("/web-refresh %web_archive x", "cannot be refreshed"),
+    ],
+)
+def test_a_bad_line_is_named_and_nothing_is_sent(shell, server, cell, cause):
+    with fails("INVALID_INPUT", cause):
+        shell.run(cell)
+    assert not server.requests
+
+
+def test_a_flag_after_the_query_is_sent_as_typed_with_a_warning(shell, sent):
+    with pytest.warns(webmagic.WebWarning, match="Flags go first"):
+        shell.run("%web_search git log --since")
+    assert sent() == ["git log --since"]
+
+
+@pytest.mark.parametrize("prefix", ["/web-refresh", "%web-refresh", "%web_refresh"])
+def test_refresh_takes_a_query_a_url_or_a_magic_line(shell, server, sent, prefix):
+    url = server.on("/page", article("Old"), article("New"), article("Newer"))
+    shell.run("%web_search node.js", f"%web_fetch {url}")
+
+    shell.run(f"{prefix} node.js", f"{prefix} %web_search --limit 10 node.js")
+    assert shell.run(f"{prefix} {url}")["title"][0] == "New"
+    shell.run(f"page = {prefix} %web_fetch {url}")
+
+    assert sent() == ["node.js"] * 3
+    assert_frame_equal(shell.run(f"%web_fetch {url}"), shell.names["page"])
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "%%web_search\nheat pump",
+        "\n%%web_search heat pump",
+        "%web_search heat pump",
+        "import webmagic\nfor _ in 'x':\n    webmagic.Web().search('heat pump')",
+        "%web_search heat pump\n1 / 0",
+    ],
+)
+def test_refresh_alone_covers_its_cell_and_nothing_after(shell, sent, rest):
+    shell.run("%web_search heat pump")
+    with contextlib.suppress(ZeroDivisionError):
+        shell.run(f"/web-refresh\n{rest}")
+    shell.run("%web_search heat pump")
+    assert len(sent()) == 2
+
+
+@pytest.mark.parametrize("spelling", ["/web-usage", "%web-usage", "%web_usage"])
+def test_usage_counts_each_request_once(shell, server, sent, spelling):
+    shell.run("%%web_search\na\nb", "%web_search a", f"%web_fetch {server.url}/none")
+    shell.run(f"counts = {spelling}")
+    counts = shell.names["counts"]
+    assert counts.index.tolist() == ["direct", "duckduckgo", "total"]
+    assert counts.loc["total"].to_dict() == {
+        **{"searches": 3, "fetches": 1, "cache_hits": 1},
+        **{"replays": 0, "fallbacks": 0, "failures": 0},
+    }
+    assert len(server.requests) == 3
+
+
+def test_other_code_is_left_alone(shell, tmp_path):
+    assert shell.run("web, usage = 3, 1\n(6\n/web-usage)") == 1
+    assert shell.run("'''\n/web-usage\n%web_search x?\n'''") == "\n/web-usage\n%web_search x?\n"
+    shell.run("%%writefile kept.txt\n/web-refresh\n")
+    assert (tmp_path / "kept.txt").read_text(encoding="utf-8") == "/web-refresh\n"
+
+
+def test_reloading_stacks_nothing_and_unloading_leaves_nothing(shell):
+    def hooks():
+        manager = shell.ipython.input_transformer_manager
+        return len(manager.token_transformers) + len(manager.cleanup_transforms)
+
+    loaded = hooks()
+    shell.run("%reload_ext webmagic", "%load_ext webmagic")
+    assert hooks() == loaded
+    shell.run("%unload_ext webmagic")
+    assert hooks() == loaded - 2
+    assert not shell.ipython.find_line_magic("web-usage")
+
+
+def test_loading_imports_nothing_heavy():
+    code = (
+        "import sys, IPython\n"
+        "IPython.InteractiveShell.instance().run_line_magic('load_ext', 'webmagic')\n"
+        "print(*{'pandas', 'httpx', 'numpy', 'ipywidgets', 'webmagic.notebook'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "webmagic.notebook\n"
+
+
+WORDS = ["--limit", "--site", "--to", "--", "--refresh", "--x", "=", "3", "a.org", ",", "é", "?"]
+WORDS += [*"\"'#$\\{}(-–", " ", " ", " "]
+
+
+@settings(
+    max_examples=200,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
+@given(st.lists(st.sampled_from(WORDS), max_size=10).map("".join))
+@pytest.mark.filterwarnings("ignore::webmagic.WebWarning")
+def test_any_line_gives_rows_for_its_own_tail_or_a_web_error(shell, sent, line):
+    with contextlib.suppress(webmagic.WebError):
+        frame = shell.ipython.run_line_magic("web_search", f"--provider duckduckgo {line}")
+        assert line.strip().endswith(frame["query"][0])
