@@ -27,6 +27,8 @@ _DOI = re.compile(r"(?:doi:\s*)?(10\.\d{4,9}(?:\.\d+)*/\S+)", re.IGNORECASE)
 _ARXIV = re.compile(r"arxiv:\s*((?:\d{4}\.\d{4,5}|[a-z.-]+/\d{7})(?:v\d+)?)", re.IGNORECASE)
 _SCHEMELESS = re.compile(r"(?:[^\s/?#:@]+\.[^\s/?#:@]+|localhost|\[.+\])(?::\d+)?(?:[/?#].*)?")
 _HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*|[0-9a-f:.]+", re.ASCII)
+# After a "?", a comma may belong to a parameter that lists addresses.
+_SEVERAL = re.compile(r"\s<?https?://|^[^?]*[,;]https?://")
 # Nearly every address is this plain, and needs no further parsing.
 _PLAIN_URL = re.compile(
     r"https?://([a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63})*)(?::[1-5]?\d{3,4})?(?:[/?#][!-~]*)?"
@@ -138,14 +140,14 @@ def _completed(typed: str) -> str:
 def _host(url: str) -> str:
     if len(url) > MAX_URL_CHARS:
         raise ValueError(f"it is over {MAX_URL_CHARS:,} characters")
+    if url.count("://") > 1 and _SEVERAL.search(url):
+        raise ValueError("it looks like several addresses")
     if plain := _PLAIN_URL.fullmatch(url):
         return plain[1]
     if not is_web_url(url):
         raise ValueError("it is not an http(s) address")
     if not url.isprintable():
         raise ValueError("it holds a tab, a control code or an invisible character")
-    if re.search(r" https?://", url):
-        raise ValueError("it looks like several addresses")
     try:
         parts = urlsplit(url)
         host, port = ascii_host(parts.hostname or ""), parts.port

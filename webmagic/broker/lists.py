@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import Any
 
 from webmagic.errors import Code, WebError
+from webmagic.urls import is_web_url
 
-_BULLET = re.compile(r"(?:[-*+–—]\s+(?:\[[ xX]\]\s+)?|[•◦▪‣·]\s*)(?=\S)")
-_NUMBER = re.compile(r"\(?(\d{1,4})[.)]\s+(?=\S)")
-_LINK = re.compile(r"""\[.*\]\(\s*<?(?P<url>\S+?)>?(?:\s+["'].*["'])?\s*\)[.,;]?""")
-_WRAPPED = re.compile(r"""(?:<(.*)>|"(.*)"|'(.*)'|“(.*)”|‘(.*)’|`(.*)`)[.,;]?""")
-_EDGES = " \t\r\n\u00a0\u3000\u200b\ufeff"
+_BULLET = re.compile(r"(?:[-*+–—]\s+(?:\[[ xX]\]\s+)?|[•◦▪‣·●○■⁃・\uf0b7\uf0a7]\s*)(?=\S)")
+_NUMBER = re.compile(r"(?:\(?(\d{1,4})[.)]|\[(\d{1,4})\])\s+(?=\S)")
+_LINK = re.compile(
+    r"""\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\(\s*
+        (?:<([^<>]++)>|((?:[^\s()]|\([^\s()]*+\))++))
+        (?:\s+["'][^\n]*?["'])?\s*\)""",
+    re.VERBOSE,
+)
+_WRAPPED = re.compile(
+    r"""(?:<(.*)>|"(.*)"|'(.*)'|“(.*)”|‘(.*)’|`(.*)`|\((.*)\)|\[(.*)\](?!:))[.,;]?"""
+)
+_LABEL = re.compile(r".*?\s(?=<?https?://)")
+# A space alone may be part of a file's name, but these start a remark.
+_REMARK = re.compile(r"\s(?:[-–—|#]\s(?!.*\.\w{3,4}$)|\([^()]*\)$)")
+_EDGES = " \t\r\n\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 
 def cells_of(given: Any, column: str) -> list[str]:
@@ -23,10 +35,13 @@ def cells_of(given: Any, column: str) -> list[str]:
             cause = f"The table has no {column} column (it has: {present})."
             raise WebError(Code.INVALID_INPUT, cause, "Pass the column that you mean.")
         given = given[column]
+        if hasattr(given, "columns"):  # iterating over it would give the columns' names
+            cause = f"The table has more than one {column} column."
+            raise WebError(Code.INVALID_INPUT, cause, "Pass the column that you mean.")
         if column == "query":
             given = dict.fromkeys(given)  # a search table repeats its query on every row
     elif isinstance(given, str):
-        given = re.split(r"\r\n?|\n", given)
+        given = given.splitlines()
     elif isinstance(given, bytes | Mapping) or not isinstance(given, Iterable):
         raise _not_text(given, column)
     elif isinstance(given, set | frozenset):
@@ -45,22 +60,48 @@ def queries_in(given: Any) -> list[str]:
     cells = cells_of(given, "query")
     if len(cells) == 1 or hasattr(given, "columns"):
         return cells  # a lone query is no list: it goes exactly as typed
-    # "1. FC Köln" is a query, so numbers go only where they count the lines.
-    numbers = [_NUMBER.match(cell) for cell in cells]
-    if all(number and int(number[1]) == place for place, number in enumerate(numbers, 1)):
-        return [_NUMBER.sub("", cell, count=1) for cell in cells]
-    return [cell[found.end() :] if (found := _BULLET.match(cell)) else cell for cell in cells]
+    return _unnumbered(cells) or _unbulleted(cells)
+
+
+def _unnumbered(cells: list[str]) -> list[str] | None:
+    """Drop numbers only where they count the lines: "1. FC Köln" is a query."""
+    markers = [found for cell in cells if (found := _NUMBER.match(cell))]
+    numbers = [int(marker[1] or marker[2]) for marker in markers]
+    bare = [marker.string[marker.end() :] for marker in markers]
+    rising = all(1 <= later - earlier <= 3 for earlier, later in pairwise(numbers))
+    return bare if rising and len(bare) == len(cells) and len(set(bare)) > 1 else None
+
+
+def _unbulleted(cells: list[str]) -> list[str]:
+    markers = [_BULLET.match(cell) for cell in cells]
+    marked = [marker.string for marker in markers if marker]
+    if len(marked) == 1 and marked[0][0] in "*+":
+        return cells  # a wildcard, as in "* is the new black"
+    return [
+        cell[found.end() :] if found else cell for cell, found in zip(cells, markers, strict=True)
+    ]
 
 
 def addresses_in(given: Any) -> list[str]:
-    return [cell if cell.startswith("http") else _unwrap(cell) for cell in cells_of(given, "url")]
+    cells = cells_of(given, "url")
+    # An address may end in a comma, but not every address of a list.
+    if len(cells) > 1 and all(cell.endswith((",", ";")) for cell in cells[:-1]):
+        cells = [cell.rstrip(",; ") or cell for cell in cells]
+    return [cell if is_web_url(cell) and " " not in cell else _unwrap(cell) for cell in cells]
 
 
 def _unwrap(cell: str) -> str:
+    """Return the one address on a line. A line with several is left whole, to be refused."""
     if marker := _BULLET.match(cell) or _NUMBER.match(cell):
         cell = cell[marker.end() :]
-    if link := _LINK.fullmatch(cell):
-        return link["url"]
+    if links := [angled or bare for angled, bare in _LINK.findall(cell)]:
+        return links[0] if len(links) == 1 and "://" not in _LINK.sub("", cell) else cell
+    if len(re.findall(r"(?<![/=])https?://", cell)) > 1:
+        return cell
+    if not is_web_url(cell) and (label := _LABEL.match(cell)):
+        cell = cell[label.end() :]
+    if remark := _REMARK.search(cell):
+        cell = cell[: remark.start()].rstrip()
     if wrapped := _WRAPPED.fullmatch(cell):
         return wrapped[wrapped.lastindex or 0].strip() or cell
     return cell

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import csv
-import io
 import shutil
 import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from webmagic import ambient
-from webmagic.cli.options import Commands, read_text
+from webmagic.cli.entries import entries
+from webmagic.cli.options import Commands
 from webmagic.cli.output import print_frame
 from webmagic.errors import Code, WebError
 
@@ -56,7 +55,7 @@ def _add_request_options(parser: argparse.ArgumentParser, noun: str) -> None:
 def _search(web: Web, options: argparse.Namespace) -> None:
     with _status_on_stderr():
         frame = web.search(
-            _inputs(" ".join(options.words), options.file, "query"),
+            entries(" ".join(options.words), options.file, "query"),
             provider=options.provider,
             limit=options.limit,
             sites=options.site,
@@ -73,7 +72,7 @@ def _search(web: Web, options: argparse.Namespace) -> None:
 def _fetch(web: Web, options: argparse.Namespace) -> int:
     with _status_on_stderr():
         frame = web.fetch(
-            _inputs("\n".join(options.urls), options.file, "url"),
+            entries("\n".join(options.urls), options.file, "url"),
             provider=options.provider,
             at=options.at,
             refresh=options.refresh,
@@ -103,34 +102,6 @@ def _show(web: Web, options: argparse.Namespace) -> None:
 
 def _usage(web: Web, options: argparse.Namespace) -> None:
     print_frame(web.usage(), options.format)
-
-
-def _inputs(typed: str, file: str | None, column: str) -> str | list[str]:
-    if typed == "-" or not (typed or file or sys.stdin is None or sys.stdin.isatty()):
-        typed, file = "", file or "-"
-    if not file:
-        return typed
-    if typed:
-        raise WebError(Code.INVALID_INPUT, "There is both --from and typed text.", "Keep one.")
-    text = read_text(file)
-    return _column(text, column) or text
-
-
-def _column(text: str, name: str) -> list[str] | None:
-    """Return a spreadsheet's column, if the text is one whose first row names it."""
-    for delimiter in ",;\t":
-        rows = csv.reader(io.StringIO(text.lstrip(), newline=None), delimiter=delimiter)
-        csv.field_size_limit(max(len(text), csv.field_size_limit()))
-        header = [cell.strip().lower() for cell in next(rows, [])]
-        if name in header:
-            place = header.index(name)
-            # In a single column nothing needs quoting, so a delimiter is part of the entry.
-            whole = (
-                delimiter.join(row) if len(header) == 1 else "".join(row[place:][:1])
-                for row in rows
-            )
-            return list(dict.fromkeys(whole) if name == "query" else whole)
-    return None
 
 
 @contextlib.contextmanager

@@ -1,0 +1,47 @@
+"""What the review's tables share in how they display."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from html import escape
+from typing import NamedTuple
+
+from webmagic.frames.markup import line, text
+from webmagic.text import count, inert
+
+WRAPPED = "max-width:720px;overflow-wrap:anywhere"
+
+
+class Drawn(NamedTuple):
+    """A view that is already written out."""
+
+    markup: str
+    lines: list[str]
+    notes: list[str]
+
+    def html(self) -> str:
+        style = f"font-size:12px;opacity:0.75;{WRAPPED}"
+        return self.markup + "".join(line(text(note), style) for note in self.notes)
+
+    def plain(self) -> str:
+        return inert("\n".join([*self.lines, *self.notes]))
+
+
+def extent(shown: int, total: int, noun: str, plural: str | None = None) -> str:
+    whole = count(total, noun, plural)
+    return whole if shown >= total else f"First {shown} of {whole}"
+
+
+def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Return `words` as HTML, with the spans marked. They may overlap."""
+    joined: list[list[int]] = []
+    for start, end in sorted(spans):
+        if joined and not words[joined[-1][1] : start].strip():
+            joined[-1][1] = max(end, joined[-1][1])
+        else:
+            joined.append([start, end])
+    pieces, done = [], 0
+    for start, end in joined:
+        pieces.append(f"{escape(words[done:start])}<mark>{escape(words[start:end])}</mark>")
+        done = end
+    return f"<bdi>{inert(''.join(pieces) + escape(words[done:]))}</bdi>"

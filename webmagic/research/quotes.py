@@ -1,0 +1,118 @@
+"""Is this sentence really in that snapshot?"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+
+from webmagic.broker.session import Session
+from webmagic.errors import Code, WebError
+from webmagic.frames import markup
+from webmagic.research.display import WRAPPED, highlighted
+from webmagic.research.passages import page_at, place_label, readable
+from webmagic.research.ranking import Source, question_terms, rank
+from webmagic.research.rendering import rendered
+from webmagic.research.rewriting import Traced
+from webmagic.research.terms import LETTER
+from webmagic.research.verbatim import find, folded
+from webmagic.storage.snapshot import Snapshot
+from webmagic.text import one_line
+
+_TOKEN = re.compile(rf"{LETTER}+|\S")
+
+
+@dataclass(frozen=True, repr=False)
+class Match:
+    """True only when the quotation was found. A miss has no offsets, and may have `nearest`."""
+
+    found: bool
+    text: str  # the quotation, as given
+    hash: str
+    url: str
+    start: int | None = None
+    end: int | None = None
+    page: int | None = None  # in a PDF: the match's page, or else the nearest passage's
+    passage: str | None = None  # the stored text from `start` to `end`
+    nearest: str | None = None
+    truncated: bool = False  # only the start of the page was stored
+
+    def __bool__(self) -> bool:
+        return self.found
+
+    def __repr__(self) -> str:
+        verdict = "Found" if self.found else "Not found"
+        lines = [f"{verdict}: {one_line(self.text)}", self._remark(), self._nearest()]
+        return "\n".join(filter(None, [*lines, one_line(self.url), self.hash]))
+
+    def _repr_html_(self) -> str:
+        verdict = "<b>✓ Found</b>" if self.found else markup.badge("✗ Not found")
+        nearest = self._nearest()
+        source = markup.link(self.url, markup.text(self.url, 80))
+        parts = [
+            markup.line(f"{verdict} <bdi>“{markup.text(self.text)}”</bdi>"),
+            markup.line(markup.dim(markup.text(self._remark()))),
+            markup.line(
+                nearest and highlighted(nearest, self._shared(nearest)), "margin-left:14px"
+            ),
+            markup.line(f"{source} {markup.short_hash(self.hash)}", "font-size:12px"),
+        ]
+        return markup.wrapper(markup.line("".join(parts), f"line-height:1.6;{WRAPPED}"))
+
+    def _remark(self) -> str:
+        if self.found:
+            return f"At {place_label(self.page, self.start, self.end)}."
+        cut = "Only the start of this page was stored. " if self.truncated else ""
+        if not self.nearest:
+            return f"{cut}No passage comes near it."
+        return cut + (f"Nearest passage, on page {self.page}:" if self.page else "Nearest passage:")
+
+    def _nearest(self) -> str:
+        return readable(self.nearest or "", self.page)
+
+    def _shared(self, nearest: str) -> list[tuple[int, int]]:
+        """Return the runs of words that the quotation has right, so that the gaps stand out."""
+        tokens = list(_TOKEN.finditer(nearest))
+        matcher = SequenceMatcher(
+            None, [one[0] for one in tokens], _TOKEN.findall(self.text), False
+        )
+        return [
+            (tokens[start].start(), tokens[start + size - 1].end())
+            for start, _, size in matcher.get_matching_blocks()
+            if size > 1
+        ]
+
+
+def quote(session: Session, digest: str, text: str) -> Match:
+    quotation = folded(Traced(text)).text.strip() if isinstance(text, str) else ""
+    if not quotation:
+        cause = "quote needs some text to look for."
+        raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
+    snapshot = session.snapshot(digest)
+    stored = _text_of(snapshot)
+    miss = Match(False, text, snapshot.hash, snapshot.subject, truncated=snapshot.data["truncated"])
+    # People copy from the page in a browser, or from the Markdown in the text column.
+    span = find(quotation, folded(Traced(stored)))
+    if not span and snapshot.data.get("document") != "pdf":
+        span = find(quotation, folded(rendered(stored)))
+    if span:
+        start, end = span
+        page = page_at(snapshot, start)
+        return replace(miss, found=True, start=start, end=end, page=page, passage=stored[start:end])
+    source = Source(stored, paged=bool(snapshot.data.get("page_starts")))
+    for near in rank([source], question_terms(text), 1):
+        nearest = stored[near.start : near.end]
+        return replace(miss, nearest=nearest, page=page_at(snapshot, near.start))
+    return miss
+
+
+def _text_of(snapshot: Snapshot) -> str:
+    """A page that was not read is an error: "not found" would say that it had been."""
+    if snapshot.kind == "search":
+        cause = "That is the hash of a search, and a snippet is not the page."
+        raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and use that hash.")
+    if not snapshot.data.get("text"):
+        why = "it is a file with no text" if snapshot.outcome == "ok" else snapshot.outcome
+        cause = f"No text of {one_line(snapshot.subject, 120)} was read ({why})."
+        raise WebError(Code.INVALID_INPUT, cause, "Fetch a readable copy, and use that hash.")
+    return str(snapshot.data["text"])
