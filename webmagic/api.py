@@ -222,12 +222,14 @@ class Web:
 
         return timeline(frame)
 
+    @without_frames
     def settings(self) -> pd.DataFrame:
         """Show each setting and where its value came from. Secrets are never shown."""
         from webmagic.frames.settings import settings_frame
 
         return settings_frame(self.session.home)
 
+    @without_frames
     def configure(self, mapping: Mapping[str, Any]) -> None:
         """Save settings by dotted name, for every kernel on this home. None forgets one."""
         if not isinstance(mapping, Mapping):
@@ -245,6 +247,7 @@ class Web:
 
         set_key(self.session.home, provider, key)
 
+    @without_frames
     def delete_key(self, provider: str) -> None:
         """Remove a key from the vault."""
         from webmagic.broker.secrets import delete_key

@@ -19,6 +19,7 @@ from webmagic.model import Reply, Request
 from webmagic.net.exchange import Exchange
 from webmagic.providers.base import Provider, Reader
 from webmagic.text import one_line
+from webmagic.urls import mask
 
 if TYPE_CHECKING:
     from webmagic.net.client import Response
@@ -124,7 +125,8 @@ class Call:
                     with provider_code():
                         yield self
                 except WebError as error:
-                    error.cause = self._scrubber().clean_text(error.cause)
+                    # A reader's complaint may quote the signed address that it was sent on to.
+                    error.cause = mask(self._scrubber(failed=True).clean_text(error.cause))
                     if self._paced and error.code not in STOPS_THE_BATCH:
                         self._pace.failed(error, self._told, self.exchange, page=self._page)
                     raise
@@ -134,7 +136,7 @@ class Call:
         """Return a reply that the provider does not call a failure."""
         with self._respond(request) as response:
             body = b"".join(response.chunks(cap, fix))
-        return self._accepted(response, self._scrubber().clean(body), request)
+        return self._accepted(response, self._scrubber(response.status >= 400).clean(body), request)
 
     def download(self, request: Request, cap: int) -> tuple[Reply, str]:
         """Stream the body to the store. The reply holds only its beginning."""
@@ -176,8 +178,9 @@ class Call:
             raise error
         return reply
 
-    def _scrubber(self) -> Scrubber:
-        return Scrubber([self._key] if self._key else [])
+    def _scrubber(self, failed: bool) -> Scrubber:
+        # A proxy's password may be a plain word, which honest text must be left to contain.
+        return Scrubber([self._key or "", *(self.exchange.proxy_secrets if failed else ())])
 
     def _timeout(self) -> float:
         provider = self._provider

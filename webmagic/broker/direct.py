@@ -9,14 +9,14 @@ from typing import NamedTuple
 from webmagic.broker.calls import RAISE_MAX_BYTES
 from webmagic.broker.context import Context
 from webmagic.broker.pacing import Brakes
-from webmagic.broker.scrub import Scrubber
+from webmagic.broker.scrub import Scrubber, echoable_secrets
 from webmagic.broker.workers import PER_HOST
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.exchange import Exchange
 from webmagic.storage.objects import WritableObjects
 from webmagic.text import inert
-from webmagic.urls import host_of, is_web_url, mask, secrets_in
+from webmagic.urls import host_of, is_web_url, mask
 
 SILENCE_SECONDS = 15
 MAX_REDIRECTS = 20
@@ -53,7 +53,7 @@ def download(
         if not (is_web_url(url) and (host := host_of(url))):
             raise WebError(Code.BLOCKED_URL, "redirected to an address that is not http(s)")
         hosts[host] = None
-        secrets |= secrets_in(url)
+        secrets |= echoable_secrets(url)
         waiting_since = time.monotonic()
         context.guard.check_spelling(host)
         context.permissions.require(host)
@@ -69,10 +69,7 @@ def download(
                 if response.status == 206:
                     raise WebError(Code.UPSTREAM, "sent only part of the file")
                 content_type = response.headers.get("content-type")
-                # A word such as "homepage" is no secret, whatever its parameter is called.
-                echoable = [
-                    secret for secret in secrets if len(secret) > 11 or not secret.isalpha()
-                ]
+                echoable = [*secrets, *(exchange.proxy_secrets if response.status >= 400 else ())]
                 is_text = response.status >= 300 or _TEXTUAL.search(content_type or "")
                 scrubber = Scrubber(echoable if is_text else ())
                 body_hash = objects.put_stream(
@@ -80,9 +77,7 @@ def download(
                 )
         notices = []
         if scrubber.found:
-            notices.append(
-                "The reply echoed the URL's secret, which is masked in the stored bytes."
-            )
+            notices.append("The reply echoed a secret, which is masked in the stored bytes.")
         if exchange.proxied and response.status >= 400 and url.lower().startswith("http:"):
             notices.append("This reply may come from the proxy rather than the site.")
         final_url = inert(Scrubber(echoable).clean_text(mask(url)))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
+import re
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -12,13 +14,19 @@ from webmagic.broker.context import Context
 from webmagic.broker.direct import SILENCE_SECONDS
 from webmagic.broker.documents import notices_of, read_account, read_original
 from webmagic.broker.job import Job
+from webmagic.broker.scrub import Scrubber, echoable_secrets
 from webmagic.errors import Code, WebError
-from webmagic.model import Request, Target
+from webmagic.model import Reply, Request, Target
 from webmagic.net.exchange import Exchange
-from webmagic.net.guard import Guard
-from webmagic.providers.base import Reader
+from webmagic.net.guard import Guard, is_local_name
+from webmagic.providers.base import Provider, Reader
 from webmagic.text import duration, inert
 from webmagic.urls import host_of, mask
+
+# A network error, a timeout, a 429, a 5xx or an empty reply. A refusal would only be repeated.
+_WORTH_ANOTHER_ENDPOINT = (Code.UNREACHABLE, Code.RATE_LIMITED, Code.UPSTREAM, Code.EMPTY)
+# A JSON string that is one whole address, as a reader reports where it was redirected.
+_ADDRESS_FIELD = re.compile(rb'(?<!\\)"(https?:[^"\s]*)(?<!\\)"')
 
 
 def read_hosted(context: Context, job: Job, reader: Reader) -> dict[str, Any]:
@@ -29,22 +37,24 @@ def read_hosted(context: Context, job: Job, reader: Reader) -> dict[str, Any]:
     exchange = context.exchange(SILENCE_SECONDS)
     try:
         _check_may_share(ask, exchange)
+        if not endpoints_of(reader):
+            raise WebError(Code.INVALID_INPUT, "it has no address", "Set its base_url.")
         with provider_code():
             *earlier, last = reader.read_requests(target)
     except WebError:
         with audited(job.attempts, reader, "", exchange):
             raise
     for request in earlier:
-        call = _call(context, reader, request)
         try:
-            return _read(context, job, reader, call, request, target)
+            return _read(context, job, reader, request, target)
         except WebError as error:
-            passing = error.code in (Code.UNREACHABLE, Code.RATE_LIMITED, Code.EMPTY)
-            if not (
-                passing or (error.code == Code.UPSTREAM and not 400 <= (call.status or 0) < 500)
-            ):
+            if error.code not in _WORTH_ANOTHER_ENDPOINT:
                 raise
-    return _read(context, job, reader, _call(context, reader, last), last, target)
+    return _read(context, job, reader, last, target)
+
+
+def endpoints_of(provider: Provider) -> list[str]:
+    return [provider.base_url] if provider.base_url else provider.settings.get("base_urls", [])
 
 
 def _check_may_share(ask: Ask, exchange: Exchange) -> None:
@@ -58,22 +68,22 @@ def _check_may_share(ask: Ask, exchange: Exchange) -> None:
         if error.code == Code.BLOCKED_URL:
             cause = f"{error.cause.rstrip('.')}, so it is never sent to a third party"
             raise WebError(error.code, cause, "Use --provider direct.") from None
-        if error.code != Code.UNREACHABLE:  # no local answer is no reason to refuse
+        # A resolver that stays silent is no reason to refuse, unless the name is plainly local.
+        if error.code != Code.UNREACHABLE or is_local_name(ask.host):
             raise
 
 
 def _call(context: Context, reader: Reader, request: Request) -> Call:
-    bases = reader.settings.get("base_urls") or [reader.base_url]
-    own = [base for base in bases if base and f"{request.url}/".startswith(f"{base}/")]
+    own = [base for base in endpoints_of(reader) if f"{request.url}/".startswith(f"{base}/")]
     endpoint = own[0] if own else origin_of(request.url)
     return Call(context, reader, endpoint, page=True, patient=True)
 
 
 def _read(
-    context: Context, job: Job, reader: Reader, call: Call, request: Request, target: Target
+    context: Context, job: Job, reader: Reader, request: Request, target: Target
 ) -> dict[str, Any]:
     objects, cap = context.store.objects, context.settings["fetch.max_bytes"]
-    with call.attempt(job.attempts):
+    with _call(context, reader, request).attempt(job.attempts) as call:
         if reader.original_bytes:
             reply, body_hash = call.download(request, cap)
             reading = reader.parse_reading(reply, target)
@@ -87,18 +97,28 @@ def _read(
             fields["notices"] += notices_of(reading)
             fields["captured_at"] = reading.captured_at
         else:
-            reply = call.send(request, cap, RAISE_MAX_BYTES)
-            reading = reader.parse_reading(reply, target)
-            fields = read_account(reading, reader.settings["max_chars"])
-            fields["body_hash"] = objects.put(reply.body)
-    if fields["final_url"]:
-        fields["hosts"] = [host_of(fields["final_url"])]
-        context.permissions.require(fields["hosts"][0])
+            reply = _without_signatures(call.send(request, cap, RAISE_MAX_BYTES))
+            fields = read_account(reader.parse_reading(reply, target), reader.settings["max_chars"])
+    if host := host_of(fields["final_url"] or ""):
+        context.permissions.require(host)
+        fields["hosts"] = [host]
+    if not reader.original_bytes:
+        fields["body_hash"] = objects.put(reply.body)
     if fields["captured_at"]:
         fields["notices"].append(_age_notice(reader, fields["captured_at"]))
     if target.refresh and not (reader.bypasses_cache or reader.takes_date):
         fields["notices"].append(f"{reader.name} cannot be told to bypass its own cache.")
     return fields | {"endpoint": call.endpoint}
+
+
+def _without_signatures(reply: Reply) -> Reply:
+    addresses = (field.decode("latin-1") for field in _ADDRESS_FIELD.findall(reply.body))
+    secrets = {
+        secret
+        for address in addresses
+        for secret in echoable_secrets(address.replace(r"\u0026", "&").replace(r"\/", "/"))
+    }
+    return dataclasses.replace(reply, body=Scrubber(secrets).clean(reply.body))
 
 
 def _age_notice(reader: Reader, captured_at: str) -> str:

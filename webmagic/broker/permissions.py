@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
 
 from webmagic.broker.home import Home
+from webmagic.broker.prompts import typed_answer
 from webmagic.broker.workers import Workers
 from webmagic.config.settings import Settings
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
+from webmagic.text import one_line
 from webmagic.urls import is_on_domain
 
 SEARCH = ""  # stands where a host would
 
-_CHOICES = "[o]nce, for this [k]ernel, [a]lways, or [n]o: "
-_ANSWERS = {"o": "once", "y": "once", "yes": "once", "k": "kernel", "a": "always"}
+_CHOICES = "[o]nce, for this [k]ernel, [a]lways, or [n]o:"
+_ANSWERS = {"y": "once", "yes": "once"} | {
+    typed: answer for answer in ("once", "kernel", "always") for typed in (answer, answer[0])
+}
 
 
 class Permissions:
@@ -62,33 +65,30 @@ class Permissions:
     def _prompt(self, subjects: list[str]) -> None:
         searching = subjects == [SEARCH]
         action = "send these searches" if searching else f"fetch from {', '.join(subjects)}"
-        answer = _input(f"May webmagic {action}? {_CHOICES}")
+        typed = typed_answer(one_line(f"May webmagic {action}? {_CHOICES}") + " ")
+        answer = _ANSWERS.get((typed or "").strip().lower())
         setting = "permissions.search" if searching else "permissions.fetch"
-        reason = None
-        if answer is None:
-            reason = f'{setting} is "ask", and nobody is here to answer'
-        elif answer not in ("once", "kernel", "always"):
-            reason = f'{setting} is "ask", and the answer was no'
-        elif answer != "once":
+        refusal = "nobody is here to answer" if typed is None else "the answer was no"
+        for subject in subjects:
+            reason = f'{setting} is "ask", and {refusal}'
+            self._verdicts[subject] = None if answer else _denial(subject, reason)
+        if answer in ("kernel", "always"):
             self._home.granted.update(subjects)
         if answer == "always":
-            files = self._home.settings_files
-            hosts = [*files.load()["permissions.allow_hosts"], *subjects]
-            files.save({setting: "allow"} if searching else {"permissions.allow_hosts": hosts})
-        for subject in subjects:
-            self._verdicts[subject] = _denial(subject, reason) if reason else None
+            self._remember(subjects)
 
-
-def _input(prompt: str) -> str | None:
-    in_shell = (ipython := sys.modules.get("IPython")) and ipython.get_ipython()
-    # A script's piped input is its data, not an answer.
-    if not (in_shell or (sys.stdin and sys.stdin.isatty())):
-        return None
-    try:
-        answer = input(prompt).strip().lower()
-    except (EOFError, OSError, NotImplementedError):  # the last is what nbconvert's kernel raises
-        return None
-    return _ANSWERS.get(answer, answer)
+    def _remember(self, subjects: list[str]) -> None:
+        files = self._home.settings_files
+        try:
+            if subjects == [SEARCH]:
+                files.save({"permissions.search": "allow"})
+            else:
+                files.extend("permissions.allow_hosts", subjects)
+        except WebError as error:
+            warn(f"That is allowed for this kernel only, as it could not be saved. {error}")
+        else:
+            # The setting speaks for it now, so changing it back to "ask" must ask again.
+            self._home.granted.difference_update(subjects)
 
 
 def _denial(subject: str, reason: str) -> WebError:

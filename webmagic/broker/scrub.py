@@ -6,10 +6,15 @@ import html
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from webmagic.urls import MASK
+from webmagic.urls import MASK, secrets_in
 
 # Replacing anything shorter would damage honest text.
 _SHORTEST = 8
+
+
+def echoable_secrets(url: str) -> set[str]:
+    # A word such as "homepage" is no secret, whatever its parameter is called.
+    return {secret for secret in secrets_in(url) if len(secret) > 11 or not secret.isalpha()}
 
 
 class Scrubber:

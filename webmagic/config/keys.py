@@ -46,10 +46,24 @@ class Keys:
             return None
         if source == "vault":
             sealed = (self._sealed or self._vault.sealed()).get(name)
-            return sealed and self._vault.unseal(name, sealed)
+            return None if sealed is None else self._vault.unseal(name, sealed)
         literal = source == "config.toml"
         pasted = self._settings.literal_key(name) if literal else os.environ[source[1:]]
         return tidy_secret(f"{name} ({source})", pasted, Code.CREDENTIAL_MISSING)
+
+    def problem(self, name: str) -> WebError | None:
+        """Say why a secret that seems to be set cannot be used."""
+        try:
+            self.reveal(name)
+        except WebError as error:
+            return WebError(error.code, error.cause, error.fix)  # with no frames that hold it
+        return None
+
+    def state(self, name: str) -> str:
+        """Return all that may be shown of a secret: "set", "not set" or "unreadable"."""
+        if not self.source(name):
+            return "not set"
+        return "unreadable" if self.problem(name) else "set"
 
     @cached_property
     def _sealed(self) -> dict[str, str] | None:

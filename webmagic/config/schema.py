@@ -6,6 +6,7 @@ import ipaddress
 import math
 import re
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,7 +33,7 @@ GENERAL = {
     "permissions.deny_hosts": Setting([], "Domains that may never be fetched"),
     "proxy.mode": Setting("environment", "Which proxy to use", ("environment", "custom", "direct")),
     "proxy.strict_certificates": Setting(
-        True, "Hold certificates to RFC 5280, as Python 3.13 and later do"
+        True, "Keep the RFC 5280 certificate checks of Python 3.13 and later"
     ),
 }
 
@@ -75,7 +76,10 @@ _TEXT_RULES: dict[str, Callable[[str], str]] = {
     "base_url": _base_url,
     "base_urls": _base_url,
     "contact": _matching(r"[\w.+%'-]+@[\w.-]+", "an e-mail address"),
-    "api_key_env": _matching(r"[A-Za-z_]\w*", "the name of an environment variable, not a key"),
+    # Several vendors' keys would pass for names, which are shown. No name has so long a word.
+    "api_key_env": _matching(
+        r"(?!.*[A-Za-z0-9]{20})[A-Za-z_]\w*", "the name of an environment variable, not a key"
+    ),
 }
 
 
@@ -97,13 +101,16 @@ def checked(name: str, setting: Setting, value: Any) -> Any:
         return tidy(value.strip())
     if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise ValueError('must be a list of quoted texts, such as ["a", "b"]')
-    return list(dict.fromkeys(tidy(item.strip()) for item in value if item.strip()))
+    items = list(dict.fromkeys(tidy(item.strip()) for item in value if item.strip()))
+    if name.endswith(".base_urls") and not items:
+        raise ValueError("must list at least one address")
+    return items
 
 
 def _number(setting: Setting, value: Any) -> float:
     whole = isinstance(setting.default, int)
     top = 2**53 if setting.maximum is None else setting.maximum
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
     if is_number and setting.minimum <= value <= top and (value == math.floor(value) or not whole):
         return int(value) if whole else float(value)
     bounds = f"at least {setting.minimum:g}"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,6 +16,7 @@ from webmagic.files import locked, read_file, unwritable, write_file
 from webmagic.model import Setting
 
 STATE_FORMAT = 1
+PROXY_URL = "proxy.url"  # how the custom proxy's address is listed; the vault holds it
 
 
 class Catalogue(Protocol):
@@ -36,6 +38,7 @@ class Settings:
         damage: WebError | None = None,
     ) -> None:
         self._catalogue = catalogue
+        self._layers = layers
         self._origins = {name: origin for origin, values in layers.items() for name in values}
         self._values = {name: setting.default for name, setting in GENERAL.items()}
         for values in layers.values():
@@ -50,6 +53,9 @@ class Settings:
             return self._values[name]
         _, provider, field = name.split(".", 2)
         return self.provider(provider)[field]
+
+    def overridden(self, values: Mapping[str, Any]) -> Settings:
+        return Settings(self._catalogue, {**self._layers, "this call": values}, self.damage)
 
     def origin(self, name: str) -> str:
         return self._origins.get(name, "default")
@@ -86,33 +92,41 @@ class SettingsFiles:
 
     def save(self, changes: Mapping[str, Any]) -> None:
         """Merge `changes` into state.json, all or none. None forgets a saved value."""
-        flat = dict(_flatten(changes))
-        for name in flat:
-            if name.endswith(".api_key") or name == "proxy.url":
-                raise WebError(
-                    Code.INVALID_INPUT,
-                    f"{name} is a secret, and settings are saved in clear.",
-                    f"Use webmagic.set_key({name.removeprefix('providers.').split('.')[0]!r}).",
-                )
-        forgotten = {name for name, value in flat.items() if value is None}
-        values = self._check({name: flat[name] for name in flat if name not in forgotten}, None)
+        given = _flattened(changes, None)
+        forgotten = {name for name, value in given.items() if value is None}
+        values = self._check({name: given[name] for name in given if name not in forgotten}, None)
+        with self._editing() as saved:
+            for name in forgotten:
+                if name in saved:
+                    del saved[name]  # even one that is no longer a setting
+                else:
+                    self.declaration(name)
+            saved.update(values)
+
+    def extend(self, name: str, items: Iterable[str]) -> None:
+        """Add to a list, keeping whatever another kernel is adding."""
+        with self._editing() as saved:
+            saved.update(self._check({name: [*self.load()[name], *items]}, None))
+
+    def declaration(self, name: str) -> Setting | None:
+        """Return what `save` takes under this name; None for a plugin that will not load."""
+        return self._declaration(name, None)
+
+    @contextlib.contextmanager
+    def _editing(self) -> Iterator[dict[str, Any]]:
         try:
             with locked(self.state_path, timeout=10):
                 saved = self._saved(_read(self.state_path))
-                for name in forgotten - saved.keys():
-                    self._declaration(name, None)
-                merged = {name: saved[name] for name in saved.keys() - forgotten} | values
-                state = {"format": STATE_FORMAT, "settings": merged}
+                yield saved
+                state = {"format": STATE_FORMAT, "settings": saved}
                 style = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
                 write_file(self.state_path, orjson.dumps(state, option=style))
         except OSError as error:
             raise unwritable(self.state_path, error) from None
 
-    def declaration(self, name: str) -> Setting | None:
-        return self._declaration(name, None)
-
     def _parse(self, config: bytes, state: bytes | None) -> Settings:
-        layers = {"config.toml": self._check(dict(_flatten(self._toml(config))), self.config_path)}
+        written = _flattened(self._toml(config), self.config_path)
+        layers = {"config.toml": self._check(written, self.config_path)}
         try:
             saved = self._saved(state)
         except WebError as damage:
@@ -147,31 +161,46 @@ class SettingsFiles:
     def _check(self, values: Mapping[str, Any], path: Path | None) -> dict[str, Any]:
         result = {}
         for name, value in values.items():
-            setting = self._declaration(name, path)
             try:
-                result[name] = checked(name, setting, value) if setting else value
-                if name in ("search.provider", "fetch.provider"):
-                    self._catalogue.check_choice(name.partition(".")[0], result[name])
-            except ValueError as error:
-                raise _invalid(path, f"{name}: {error}.", "Correct that value.") from None
+                result[name] = self._checked(name, value, path)
             except WebError as error:
-                raise _invalid(path, f"{name}: {error.cause}", error.fix) from None
+                fix = error.fix
+                if path == self.state_path:  # which nobody should have to edit
+                    fix = f"Forget it with webmagic.configure({{{name!r}: None}})."
+                raise _invalid(path, error.cause, fix) from None
         return result
+
+    def _checked(self, name: str, value: Any, path: Path | None) -> Any:
+        if (setting := self._declaration(name, path)) is None:
+            return value
+        try:
+            value = checked(name, setting, value)
+            if name in ("search.provider", "fetch.provider"):
+                self._catalogue.check_choice(name.partition(".")[0], value)
+        except ValueError as error:
+            raise _invalid(None, f"{name}: {error}.", "Correct that value.") from None
+        except WebError as error:
+            raise _invalid(None, f"{name}: {error.cause}", error.fix) from None
+        return value
 
     def _declaration(self, name: str, path: Path | None) -> Setting | None:
         known: Mapping[str, Setting] = GENERAL
         parts = name.split(".")
+        if name == PROXY_URL or (parts[-1] == "api_key" and path != self.config_path):
+            owner = name.removeprefix("providers.").partition(".")[0]
+            fix = f"Use webmagic.set_key({owner!r}), or `webmagic key set {owner}`."
+            raise _invalid(None, f"{name} is a secret, and settings are saved in clear.", fix)
         if len(parts) == 3 and parts[0] == "providers":
             try:
                 declared = self._catalogue.declared_settings(parts[1])
             except WebError as error:
-                raise _invalid(path, f"{name}: {error.cause}", error.fix) from None
+                raise _invalid(None, f"{name}: {error.cause}", error.fix) from None
             if declared is None:
                 return None
             known = {f"providers.{parts[1]}.{field}": declared[field] for field in declared}
         if name not in known:
             fix = f"{suggestion(name, known)}docs/settings.md lists them all."
-            raise _invalid(path, f"There is no setting {name}.", fix)
+            raise _invalid(None, f"There is no setting {name}.", fix)
         return known[name]
 
 
@@ -187,9 +216,20 @@ def _invalid(path: Path | None, cause: str, fix: str) -> WebError:
     return WebError(Code.INVALID_INPUT, f"{path}: {cause}" if path else cause, fix)
 
 
-def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{name}.")
+def _flattened(table: Mapping[str, Any], path: Path | None) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in _dotted(table):
+        if name in values:
+            raise _invalid(path, f"{name} is given twice.", "Keep one.")
+        values[name] = value
+    return values
+
+
+def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        name = f"{prefix}{key}"
+        # Where a value belongs, a table is an ill-typed value. An empty one would vanish.
+        if isinstance(value, Mapping) and name not in GENERAL and name.count(".") < 2:
+            yield from _dotted(value, f"{name}.")
         else:
-            yield f"{prefix}{name}", value
+            yield name, value

@@ -12,7 +12,7 @@ import orjson
 
 from webmagic.config.folders import Folders
 from webmagic.errors import Code, WebError
-from webmagic.files import locked, read_file, unwritable, write_file
+from webmagic.files import Draft, locked, read_file, sync_folder, unwritable, write_file
 
 VAULT_FORMAT = 1
 _KEY_BYTES = 32
@@ -32,7 +32,7 @@ class Vault:
                 return {}
             vault = orjson.loads(content)
             if vault["format"] == VAULT_FORMAT:
-                return {**vault["secrets"]}
+                return {name: str(sealed) for name, sealed in {**vault["secrets"]}.items()}
             problem, fix = f"has format {vault['format']}", "Upgrade webmagic."
         except (OSError, ValueError, LookupError, TypeError):
             problem, fix = "cannot be read", "Restore it, or delete it and set your keys again."
@@ -56,10 +56,9 @@ class Vault:
 
     def put(self, name: str, secret: str) -> None:
         with self._editing() as secrets:
-            # Under the vault's lock, so kernels that start together agree on one master key.
+            # With secrets in the vault, a missing master key is one to restore, not to replace.
             if not secrets and not os.path.lexists(self.master_path):
-                self.master_path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                write_file(self.master_path, os.urandom(_KEY_BYTES), mode=_OWNER_ONLY)
+                self._create_master()
             nonce = os.urandom(_NONCE_BYTES)
             sealed = nonce + self._cipher().encrypt(nonce, secret.encode(), name.encode())
             secrets[name] = base64.b64encode(sealed).decode()
@@ -67,6 +66,22 @@ class Vault:
     def delete(self, name: str) -> bool:
         with self._editing() as secrets:
             return secrets.pop(name, None) is not None
+
+    def _create_master(self) -> None:
+        folder = self.master_path.parent
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with Draft(folder, _OWNER_ONLY) as draft:
+                draft.file.write(os.urandom(_KEY_BYTES))
+                draft.finish()
+                # Unlike a rename, a link cannot replace a key, even where NFS ignores the lock.
+                with contextlib.suppress(OSError):
+                    os.link(draft.path, self.master_path)
+                if not os.path.lexists(self.master_path):  # a file system without links
+                    os.rename(draft.path, self.master_path)
+            sync_folder(folder)
+        except OSError as error:
+            raise unwritable(self.master_path, error) from None
 
     @contextlib.contextmanager
     def _editing(self) -> Iterator[dict[str, str]]:

@@ -24,7 +24,7 @@ from webmagic.net.decoding import decoded
 from webmagic.net.exchange import Exchange
 from webmagic.net.proxies import Proxy
 from webmagic.net.sockets import Sockets
-from webmagic.net.tls import Trust, context_for, trust_now
+from webmagic.net.tls import Trust, context_for, trust_now, unverified
 
 USER_AGENT = f"webmagic/{__version__} (Jupyter extension; Python httpx)"
 
@@ -64,7 +64,7 @@ class _Connection:
     def __init__(self, route: _Route) -> None:
         self.route = route
         self.idle_since = 0.0
-        self.sockets = Sockets(to_proxy=route.proxy is not None)
+        self.sockets = Sockets(route.proxy)
         self.pool = httpcore.ConnectionPool(
             ssl_context=context_for(route.trust) if route.scheme == "https" else None,
             proxy=_core_proxy(route.proxy, route.trust) if route.proxy else None,
@@ -152,9 +152,12 @@ class Client:
             with contextlib.closing(_start(connection, message, exchange)) as raw:
                 if connection.sockets.pinned is False:
                     exchange.pinned = False
-                if raw.status == 407 and route.proxy:
-                    raise _proxy_failure(route.proxy, "wants a user name and password", exchange)
-                yield Response(url, raw, exchange)
+                response = Response(url, raw, exchange)
+                if route.proxy and (
+                    complaint := route.proxy.own_complaint(url.scheme, raw.status, response.headers)
+                ):
+                    raise _proxy_failure(route.proxy, complaint, exchange)
+                yield response
         except BaseException:
             connection.close()
             raise
@@ -221,6 +224,7 @@ def _route(url: httpx.URL, exchange: Exchange) -> _Route:
     exchange.proxy_failed = False
     if proxy:
         exchange.proxied = True
+        exchange.proxy_secrets += proxy.secrets()
         if exchange.guard:
             exchange.pinned = False
             exchange.guard.check_unpinned(host, exchange)
@@ -249,12 +253,7 @@ def _failure(error: Exception, proxy: Proxy | None, exchange: Exchange) -> WebEr
     while isinstance(reason, httpcore.ConnectError) and reason.args:
         reason = reason.args[0]
     if isinstance(reason, ssl.SSLCertVerificationError):
-        return WebError(
-            Code.UNREACHABLE,
-            f"its certificate cannot be verified ({reason.verify_message})",
-            "If your network has its own certificate authority, point SSL_CERT_FILE at its file.",
-            rest=0,
-        )
+        return unverified(reason, "the proxy's" if exchange.proxy_failed else "its")
     if isinstance(error, httpcore.TimeoutException):
         said = "timed out"
     else:

@@ -42,6 +42,7 @@ class Exchange:
         self.silence = silence
         self.strict_certificates = strict_certificates
         self.proxied = False
+        self.proxy_secrets: list[str] = []
         self.pinned: bool | None = None if guard is None else True
         self.connected = False  # the far end was reached
         self.proxy_failed = False

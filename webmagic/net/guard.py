@@ -112,7 +112,7 @@ class Guard:
     def check_unpinned(self, host: str, exchange: Exchange) -> None:
         """Check a host that a proxy or a hosted reader will resolve for itself."""
         # Some networks have no outside DNS, so a name without a local answer may be fine.
-        if not self.addresses(host, exchange) and _is_local_name(host):
+        if not self.addresses(host, exchange) and is_local_name(host):
             raise WebError(Code.BLOCKED_URL, f"{host} is a local name.", "Give a public address.")
 
     def _admits(self, address: Address) -> bool:
@@ -120,7 +120,7 @@ class Guard:
         return any(plain in network for network in self.networks) or is_public(plain)
 
     def _is_fake_ip(self, host: str, exchange: Exchange) -> bool:
-        if _is_local_name(host):
+        if is_local_name(host):
             return False
         if self._behind_fake_ip is None:
             witness = next(name for name in _SURELY_PUBLIC if name != host)
@@ -128,7 +128,7 @@ class Guard:
         return self._behind_fake_ip
 
 
-def _is_local_name(host: str) -> bool:
+def is_local_name(host: str) -> bool:
     host = host.rstrip(".")
     return "." not in host or any(is_on_domain(host, suffix) for suffix in _LOCAL_SUFFIXES)
 

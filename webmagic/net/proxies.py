@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from ipaddress import ip_network
 from urllib.parse import unquote, urlsplit
@@ -26,6 +28,25 @@ class Proxy:
     auth: tuple[str, str] | None
     origin: str = field(compare=False)  # the variable or setting, which errors name instead
 
+    def secrets(self) -> list[str]:
+        """Return the password, in the forms in which a proxy's error page may echo it."""
+        if not self.auth:
+            return []
+        return [self.auth[1], base64.b64encode(":".join(self.auth).encode()).decode()]
+
+    def own_complaint(self, scheme: str, status: int, headers: Mapping[str, str]) -> str | None:
+        """Say what is wrong if a reply is the proxy's own, which must not pass for the site's."""
+        if self.scheme == "socks5" or scheme == "https" or status < 400:
+            return None  # through a tunnel, only the site speaks
+        is_own = (
+            headers.get("server", "").startswith("tinyproxy")
+            or "x-squid-error" in headers
+            or "error=" in headers.get("proxy-status", "")  # RFC 9209
+        )
+        if status == 407 or (is_own and status == 401):
+            return "wants another user name and password"
+        return f"refused the request (HTTP {status})" if is_own else None
+
 
 def parse_proxy(address: str, origin: str, code: Code = Code.INVALID_INPUT) -> Proxy:
     address = address.strip()
@@ -34,7 +55,13 @@ def parse_proxy(address: str, origin: str, code: Code = Code.INVALID_INPUT) -> P
         scheme = _SCHEME_ALIASES.get(parts.scheme, parts.scheme)
         # Anything after the port is most likely the rest of a password with a bare / or # in it.
         whole = not (parts.path.strip("/") or parts.query or parts.fragment)
-        if scheme in _PORTS and parts.hostname and whole and not re.search(r"\s", address):
+        if (
+            scheme in _PORTS
+            and parts.hostname
+            and parts.port != 0
+            and whole
+            and not re.search(r"\s", address)
+        ):
             auth = None
             if parts.username is not None:
                 auth = (unquote(parts.username), unquote(parts.password or ""))
@@ -87,13 +114,15 @@ class Proxies:
 def _bypasses(no_proxy: str, host: str, port: int) -> bool:
     host = host.rstrip(".")
     address = literal(host)
-    for entry in no_proxy.lower().replace(",", " ").split():
+    for entry in re.findall(r"[^\s,;]+", no_proxy.lower()):
         entry = entry.rpartition("://")[2].rstrip("/")
         if with_port := re.fullmatch(r"(\[.*\]|[^:]*):(\d+)", entry):
             if int(with_port[2]) != port:
                 continue
             entry = with_port[1]
-        if entry == "*" or (not address and is_on_domain(host, entry.strip("*."))):
+        if "*" in entry and fnmatchcase(host, entry):  # also 192.168.*, as Windows spells it
+            return True
+        if not address and is_on_domain(host, entry.lstrip("*").strip(".")):
             return True
         with contextlib.suppress(ValueError):
             if address and address in ip_network(entry.strip("[]"), strict=False):

@@ -13,6 +13,7 @@ import httpcore
 
 from webmagic.net.exchange import POLL_SECONDS, Exchange
 from webmagic.net.guard import Address, resolve
+from webmagic.net.proxies import Proxy
 
 _CONNECT_SECONDS_WITH_OTHERS_LEFT = 3
 
@@ -22,8 +23,9 @@ class Sockets(httpcore.NetworkBackend):
 
     exchange: Exchange
 
-    def __init__(self, *, to_proxy: bool) -> None:
-        self._to_proxy = to_proxy
+    def __init__(self, proxy: Proxy | None) -> None:
+        self._to_proxy = proxy is not None
+        self._tls_to_proxy = proxy is not None and proxy.scheme == "https"
         self.connections = 0
         self.pinned: bool | None = None
         self.stream: httpcore.NetworkStream | None = None
@@ -55,7 +57,7 @@ class Sockets(httpcore.NetworkBackend):
             except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
                 failure = error
             else:
-                exchange.proxy_failed = False
+                exchange.proxy_failed = self._tls_to_proxy  # until its handshake is done
                 self.pinned = exchange.pinned
                 return _Stream(self)
         raise failure
@@ -98,6 +100,7 @@ class _Stream(httpcore.NetworkStream):
         self._owner.exchange.connected = False
         patience = self._owner.exchange.time_left(time.monotonic())
         self._owner.stream = self._inner.start_tls(ssl_context, server_hostname, patience)
+        self._owner.exchange.proxy_failed = False
         return _Stream(self._owner)
 
     def get_extra_info(self, info: str) -> Any:

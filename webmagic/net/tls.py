@@ -6,43 +6,73 @@ import os
 import ssl
 import sys
 from functools import lru_cache
+from typing import NamedTuple
 
 from webmagic.errors import Code, WebError
 
-_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR")
+_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+CA_VARIABLES = (*_FILE_VARIABLES, "SSL_CERT_DIR")
 
-Trust = tuple[tuple[tuple[str, str], ...], bool]
+# OpenSSL's X509_V_ERR codes for what only its strict mode refuses.
+_STRICT_ONLY = range(78, 95)
+
+
+class _Bundle(NamedTuple):
+    variable: str
+    path: str
+    modified: float | None  # so that adding an authority to it needs no restart
+
+
+class Trust(NamedTuple):
+    bundles: tuple[_Bundle, ...]
+    strict: bool
 
 
 def trust_now(strict: bool) -> Trust:
-    named = ((name, os.environ.get(name)) for name in _BUNDLE_VARIABLES)
-    return tuple((name, path) for name, path in named if path), strict
+    named = ((name, os.environ.get(name)) for name in CA_VARIABLES)
+    return Trust(
+        tuple(_Bundle(name, path, _modified(path)) for name, path in named if path), strict
+    )
 
 
 @lru_cache(maxsize=4)
 def context_for(trust: Trust) -> ssl.SSLContext:
     """Build a context once: it costs as much as a hundred cache hits."""
-    bundles, strict = trust
-    if not bundles and sys.platform in ("win32", "darwin"):
+    if not trust.bundles and sys.platform in ("win32", "darwin"):
         import truststore
 
         return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context = ssl.create_default_context()  # reads SSL_CERT_FILE and SSL_CERT_DIR itself
-    for variable, path in bundles:
+    context = ssl.create_default_context()
+    # OpenSSL has read its own two variables, but passes over a bad file in silence.
+    files = {one.path: one.variable for one in trust.bundles if one.variable in _FILE_VARIABLES}
+    for path, variable in files.items():
         try:
-            if os.path.isdir(path):
-                context.load_verify_locations(capath=path)
-            elif variable == "SSL_CERT_FILE":
-                os.stat(path)
-            elif variable == "REQUESTS_CA_BUNDLE" and ("SSL_CERT_FILE", path) not in bundles:
-                context.load_verify_locations(cafile=path)
+            context.load_verify_locations(**{"capath" if os.path.isdir(path) else "cafile": path})
         except OSError as error:
-            cause = f"cannot load the certificates in {variable} ({error.strerror})"
+            problem = "it holds none" if isinstance(error, ssl.SSLError) else error.strerror
+            cause = f"cannot load the certificates in {variable} ({problem})"
             raise WebError(Code.UNREACHABLE, cause, "Point it at a PEM file.", rest=0) from None
-    if not bundles and not context.cert_store_stats()["x509_ca"]:
+    if not trust.bundles and not context.cert_store_stats()["x509_ca"]:
         import certifi
 
         context.load_verify_locations(certifi.where())
-    if not strict:
+    if not trust.strict:
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context
+
+
+def unverified(error: ssl.SSLCertVerificationError, whose: str) -> WebError:
+    # The rest of a mismatch's message names the host, which may be the proxy.
+    reason = error.verify_message.partition(", certificate is not valid for")[0]
+    fix = "If your network has its own certificate authority, point SSL_CERT_FILE at its file."
+    if error.verify_code in _STRICT_ONLY:
+        fix = "If it is your own network's, set proxy.strict_certificates to false."
+    cause = f"{whose} certificate cannot be verified ({reason})"
+    return WebError(Code.UNREACHABLE, cause, fix, rest=0)
+
+
+def _modified(path: str) -> float | None:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return None
