@@ -127,6 +127,9 @@ class _SearchView(_Rows):
         if not self.records:
             return ["No results."]
         summary = f"{self.extent('result')}, listed by {self.source()} and not yet read."
+        if "status" in self.added:  # stacked or merged with fetched pages
+            read = self.values("status").count("ok")
+            summary = f"{self.extent('row')} from {self.source()}, {read:,} of them read."
         more = " More are available." if any(self.values("truncated")) else ""
         return [summary + more, *self.notices()]
 
