@@ -67,6 +67,13 @@ class Vault:
         with self._editing() as secrets:
             return secrets.pop(name, None) is not None
 
+    def master_is_exposed(self) -> bool:
+        try:
+            # On Windows the profile's ACL does this work, and the mode says nothing.
+            return os.name == "posix" and bool(self.master_path.stat().st_mode & 0o077)
+        except OSError:
+            return False
+
     def _create_master(self) -> None:
         folder = self.master_path.parent
         try:
