@@ -1,0 +1,179 @@
+import json
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from tests.archives.helpers import (
+    contents,
+    flip,
+    hash_of,
+    object_in,
+    save_notebook,
+    serve_search,
+)
+from tests.support.checks import article, fails, files_in
+
+ABSENT = "sha256:" + "5" * 64
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
+
+
+def statuses(report):
+    return dict(zip(report["hash"], report["status"], strict=True))
+
+
+def test_any_changed_byte_is_reported_with_its_file_and_the_citation(study, web):
+    frames = [study.hits, study.page, study.data]
+    paper = write("paper.md", "".join(f"A claim ({hash_of(frame)}).\n" for frame in frames))
+    cited_on = {hash_of(frame): (hash_of(frame), line) for line, frame in enumerate(frames, 1)}
+    cited_on |= {frame["body_hash"][0]: cited_on[hash_of(frame)] for frame in frames[1:]}
+    assert len(files_in(study.folder / "objects")) == len(cited_on)
+    for digest, (citation, line) in cited_on.items():
+        path = object_in(study.folder, digest)
+        for place in [*range(0, path.stat().st_size, 7), -1]:
+            flip(path, place)
+            report = web.verify(paper, "evidence")
+            flip(path, place)
+            faults = {row.hash: row.where for row in report.itertuples() if row.status == "altered"}
+            assert set(faults) == {digest, citation}
+            assert path.name in faults[citation]
+            assert f"paper.md line {line}" in faults[citation]
+
+
+def test_the_command_exits_by_what_it_finds(study, command):
+    paper = write("paper.md", hash_of(study.page))
+    assert command("verify", paper, "evidence").returncode == 0
+    object_in(study.folder, study.page["body_hash"][0]).unlink()
+    done = command("verify", paper, "--archive", "evidence", "--format", "json")
+    assert done.returncode == 1
+    fault = json.loads(done.stdout)[0]
+    assert (fault["hash"], fault["status"]) == (hash_of(study.page), "missing")
+
+
+def test_finding_no_hash_fails_the_command(study, cli, web):
+    write("paper.md", "All the citations fell out.")
+    web.archive("empty")
+    for paths in (["paper.md"], ["paper.md", "evidence"], ["empty"]):
+        done = cli("verify", *paths)
+        assert done.code == 1
+        assert "no hash" in (done.out + done.err).lower()
+
+
+def test_hashes_are_found_as_authors_write_them(study, web):
+    digest = hash_of(study.page)
+    digits = digest[7:]
+    for name, text in {
+        "a.md": f"[^1]: `{digest}`",
+        "b.md": f"<hash://sha256/{digits}>",
+        "c.md": f"see {digest[:19]}…",
+        "d.tex": rf"\texttt{{SHA256:{digits[:30].upper()}\allowbreak {digits[30:].upper()}}}",
+        "e.tex": rf"sha256:\seqsplit{{{digits}}}",
+        "f.bib": f"@online{{key, note = {{Snapshot {digest}}}}}",
+        "g.py": f"webmagic.load('{digits[:10]}')",
+    }.items():
+        report = web.verify(write(name, text))
+        assert statuses(report) == {digest: "ok", study.page["body_hash"][0]: "ok"}, name
+    Path("latin.tex").write_bytes(f"café {digest}".encode("latin-1"))
+    assert statuses(web.verify("latin.tex"))[digest] == "ok"
+
+
+def test_a_mistyped_hash_is_missing_and_other_peoples_digests_are_passed_over(study, web):
+    digest = hash_of(study.page)
+    mistyped = [digest + "0", digest[:40] + "x" + digest[41:], ABSENT]
+    others = f"python@sha256:{'1' * 64} --hash=sha256:{'2' * 64} sha256:HASH"
+    report = web.verify(write("paper.md", " ".join([*mistyped, others])))
+    assert statuses(report) == dict.fromkeys(mistyped, "missing")
+
+
+def test_a_prefix_of_two_hashes_does_not_resolve(study, web):
+    digest = hash_of(study.page)
+    object_in(study.folder, digest[:20] + "0" * 51).write_bytes(b"")
+    report = web.verify(write("paper.md", digest[:20]), "evidence")
+    assert "begins 2 hashes" in report.set_index("hash")["where"][digest[:20]]
+
+
+def test_a_hash_that_only_the_author_has_is_missing(study, web):
+    unarchived = hash_of(web.search("never archived"))
+    report = web.verify(write("paper.md", unarchived), "evidence")
+    assert list(report.iloc[0])[:2] == [unarchived, "missing"]
+    assert "only in your own store" in report["where"][0]
+
+
+def test_a_notebook_is_checked_against_the_archive_it_opens(study, new_web, server, tmp_path):
+    save_notebook(
+        "paper.ipynb",
+        "%web_archive evidence --offline",
+        "open('ran', 'w')",
+        ("hits", study.hits),
+        ("page[['url', 'body_hash']]", study.page[["url", "body_hash"]]),
+    )
+    reader = new_web(home="reader")
+    server.requests.clear()
+    before = contents(tmp_path)
+    report = reader.verify("paper.ipynb")
+    assert list(report["status"]) == ["ok", "withheld", "ok"]
+    assert report["hash"][2] == study.page["body_hash"][0]
+    assert "paper.ipynb cell 3" in report["where"][0]
+    assert contents(tmp_path) == before
+    assert not server.requests
+
+
+def test_rows_beyond_the_display_count_and_a_pages_own_text_does_not(web, server):
+    text = f'Pull the image title="{ABSENT}" and check it.'
+    pages = web.fetch([server.on(f"/{n}/", article(f"Page {n}", text)) for n in range(25)])
+    report = web.verify(save_notebook("paper.ipynb", ("pages", pages)))
+    assert set(report["hash"]) == {*pages["hash"], *pages["body_hash"]}
+
+
+def test_a_hash_edited_in_a_saved_table_is_missing(study, web):
+    notebook = nbformat.read(save_notebook("paper.ipynb", ("page", study.page)), 4)
+    shown = notebook.cells[0].outputs[0].data
+    shown["text/html"] = shown["text/html"].replace(hash_of(study.page), ABSENT)
+    nbformat.write(notebook, "paper.ipynb")
+    assert statuses(web.verify("paper.ipynb"))[ABSENT] == "missing"
+
+
+def test_the_magic_checks_the_open_archive_and_shows_faults_first(study, shell):
+    with fails("INVALID_INPUT", "no archive is open"):
+        shell.run("%web_verify")
+    report = shell.run("%web_archive evidence", "%web_verify")
+    assert list(report.columns) == ["hash", "status", "where"]
+    assert "No fault" in report._repr_html_()
+    flip(object_in(study.folder, hash_of(study.data)))
+    report = shell.run("%web_verify")
+    assert list(report.iloc[0])[:2] == [hash_of(study.data), "altered"]
+    assert "1 fault" in report._repr_html_()
+    assert "<table" in report.groupby("status").count()._repr_html_()
+
+
+def test_a_strangers_query_stays_text_in_every_display(web, server):
+    serve_search(server)
+    web.archive("evidence")
+    web.search("<img src=x onerror=alert(1)> \u202e \x9b2J")
+    for shown in (web.verify(), web.archive()):
+        bundle = shown._repr_mimebundle_()[0]
+        assert "&lt;img" in bundle["text/html"]
+        assert not any(code in str(bundle[kind]) for code in "\u202e\x9b" for kind in bundle)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("absent.md", None, "Cannot read"),
+        ("absent.zip", None, "no archive"),
+        (".", None, "not an archive"),
+        ("paper.ipynb", b"<<<<<<< HEAD", "not a readable notebook"),
+        ("paper.ipynb", b'{"cells": [{"source": 1}]}', "not a readable notebook"),
+        ("paper.pdf", b"%PDF-1.7", "not UTF-8 text"),
+        ("paper.md", ABSENT.encode("utf-16"), "not UTF-8 text"),
+    ],
+)
+def test_a_file_that_cannot_be_searched_is_an_error(web, name, content, words):
+    if content:
+        Path(name).write_bytes(content)
+    with fails("INVALID_INPUT", words):
+        web.verify(name)
