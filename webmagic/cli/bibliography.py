@@ -50,13 +50,14 @@ def _frame(web: Web, source: str) -> pd.DataFrame:
 
 def _archived(web: Web) -> list[pd.DataFrame]:
     from webmagic.frames.build import fetch_frame, search_frame
-    from webmagic.research.replayed import as_replayed
+    from webmagic.research.holdings import holdings_of
 
     if not (archive := web.session.archive):
         cause = "There is nothing to cite."
         fix = "Name a table or hashes before the file, as in cite hits.csv refs.bib; or --archive."
         raise WebError(Code.INVALID_INPUT, cause, fix)
+    recordings = [holding.recording for holding in holdings_of(archive)]
     return [
-        build([snapshot for snapshot, _ in as_replayed(archive, kind)])
+        build([archive.snapshot(one) for one in recordings if one.request["kind"] == kind])
         for kind, build in (("search", search_frame), ("fetch", fetch_frame))
     ]

@@ -73,6 +73,8 @@ class Works(Table):
         finders = [_finders(found) for found in origins(self.iloc[:shown])]
         finders += [""] * (len(self) - len(finders))
         shape = self.drop(columns=hidden, errors="ignore").assign(**{"Found by": finders})
+        if {"query", "position"} <= set(shape.columns):  # a page that no search listed has neither
+            shape = shape.assign(query=texts(self, "query"), position=texts(self, "position"))
         if not (view := view_of(shape, shown)):
             return None
         removed = int(pd.to_numeric(self["duplicates"], errors="coerce").sum())

@@ -19,6 +19,7 @@ from webmagic.research.verbatim import find, folded
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import one_line
 
+_MARKS = re.compile(r"[][*_`\\<>#]|(?<!\S)[-+] ")
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 
 
@@ -92,9 +93,11 @@ def quote(session: Session, digest: str, text: str) -> Match:
     stored = _text_of(snapshot)
     miss = Match(False, text, snapshot.hash, snapshot.subject, truncated=snapshot.data["truncated"])
     # People copy from the page in a browser, or from the Markdown in the text column.
-    span = find(quotation, folded(Traced(stored)))
-    if not span and snapshot.data.get("document") != "pdf":
-        span = find(quotation, folded(rendered(stored)))
+    is_markdown = snapshot.data.get("document") != "pdf"
+    span = find(quotation, folded(rendered(stored))) if is_markdown else None
+    # Plain words are not sought in Markdown, where "un**safe**" would seem to hold "safe".
+    if not span and (not is_markdown or _MARKS.search(quotation)):
+        span = find(quotation, folded(Traced(stored)))
     if span:
         start, end = span
         page = page_at(snapshot, start)

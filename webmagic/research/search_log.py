@@ -14,10 +14,11 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.build import search_frame
 from webmagic.research.cells import day_in, require, texts
+from webmagic.research.holdings import holdings_of
 from webmagic.research.origins import held_snapshot, origins
-from webmagic.research.replayed import as_replayed
 from webmagic.research.sameness import identities, work_numbers
 from webmagic.research.search_log_view import COLUMNS, COUNTS, ArchiveLog, FrameLog
+from webmagic.storage.archive import Archive
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count
 
@@ -31,9 +32,20 @@ def search_log(session: Session, frame: pd.DataFrame | None = None) -> pd.DataFr
     if session.archive is None:
         cause = "No archive is open, and no table was given."
         raise WebError(Code.INVALID_INPUT, cause, "Pass a search's table, or run %web_archive PATH")
-    searches = as_replayed(session.archive, "search")
+    searches = _archived_searches(session.archive)
     entries = [_entry(snapshot, others) for snapshot, others in searches]
     return ArchiveLog(_counted(entries, search_frame([snapshot for snapshot, _ in searches])))
+
+
+def _archived_searches(archive: Archive) -> list[tuple[Snapshot, int]]:
+    """Return what each search replays as, and how many other versions it has."""
+    # Two requests can share one snapshot, through the cache. The search was made once.
+    held = {one.recording.hash: one for one in holdings_of(archive)}
+    return [
+        (archive.snapshot(recording), versions - 1)
+        for recording, versions in held.values()
+        if recording.request["kind"] == "search"
+    ]
 
 
 def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:

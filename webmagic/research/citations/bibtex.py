@@ -21,12 +21,9 @@ _TYPES = {
     "report": ("techreport", "institution"),
 }
 _ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "#$%&_"}
+    {character: "\\" + character for character in "#$%&_{}"}
     | {
         "\\": r"\textbackslash{}",
-        # BibTeX counts braces even after a backslash, so each brings an unseen partner.
-        "{": r"\{\iffalse}\fi{}",
-        "}": r"\iffalse{\fi\}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
         "<": r"\textless{}",
@@ -35,6 +32,9 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
     }
 )
+# BibTeX counts braces even after a backslash, so an odd one brings an unseen partner.
+_PARTNERED = _ESCAPES | str.maketrans({"{": r"\{\vphantom{\}}", "}": r"\vphantom{\{}\}"})
+_PAIRED = re.compile(r"[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+")
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0307\u0308\u030a\u030c\u0327", "`'^~.\"rvc", strict=True)
@@ -69,15 +69,17 @@ def _entry(key: str, work: Work) -> str:
     return f"@{kind}{{{key},\n{lines}}}\n"
 
 
-def _escape(text: str) -> str:
-    return _LIGATURE.sub("{}", unicodedata.normalize("NFC", text).translate(_ESCAPES))
+def _escape(text: str, paired: bool = False) -> str:
+    escapes = _ESCAPES if paired else _PARTNERED
+    return _LIGATURE.sub("{}", unicodedata.normalize("NFC", text).translate(escapes))
 
 
 def _title(title: str) -> str:
     """Brace the words that have capitals, which styles would otherwise put in lower case."""
+    paired = bool(_PAIRED.fullmatch(title))
     pieces = re.split(r"([^\W_]+(?:['’][^\W_]+)*)", unicodedata.normalize("NFC", title))
     return "".join(
-        f"{{{piece}}}" if place % 2 and piece != piece.lower() else _escape(piece)
+        f"{{{piece}}}" if place % 2 and piece != piece.lower() else _escape(piece, paired)
         for place, piece in enumerate(pieces)
     )
 

@@ -102,8 +102,7 @@ def _work(names: list[Identity], accounts: list[Account], corrections: dict[str,
     facts |= corrections
     if "published" in corrections and "year" not in corrections:
         facts["year"] = int(facts["published"][:4])
-    doi = doi_of(facts.get("doi", "")) or max(name.doi for name in names)
-    doi = max(name.doi for name in names) or doi
+    doi = max(name.doi for name in names) or doi_of(facts.get("doi", ""))
     arxiv = max(name.arxiv for name in names)
     witness = min(accounts, key=lambda account: _STRENGTH.index(account.evidence))
     url = one_line(mask(witness.url))

@@ -9,7 +9,7 @@ from webmagic.research.terms import HANGUL, UNSPACED
 
 # Left whole, a person's name is merely sorted by its first word; split, a body's is garbled.
 _NOT_TO_SPLIT = re.compile(
-    rf"""[\d&@/(){{}}\\:{UNSPACED}{HANGUL}] | (?-i:\b(?:and|of|for|on)\b) | ^the\b | \b(?:
+    rf"""\b\d | [&@/(){{}}\\:{UNSPACED}{HANGUL}] | (?-i:\b(?:and|of|for|on)\b) | ^the\b | \b(?:
         academy|administration|agency|alliance|association|authority|bank|board|bureau|cent(?:er|re)
         |coalition|collaborat\w+|college|commission|committee|company|consortium|contributors
         |corporation|council|department|desk|editors?|federation|foundation|fund|gmbh|government

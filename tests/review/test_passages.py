@@ -1,0 +1,112 @@
+import bm25s
+import pandas as pd
+import pytest
+
+from tests.review.documents import FILLER, page, pdf
+from tests.support.checks import fails
+from tests.support.replies import works
+
+
+def test_the_best_passage_comes_first_with_its_place_in_the_snapshot(web, read, saved):
+    pages = read(
+        page(FILLER, f"Heat is common. {FILLER}", FILLER),
+        page(FILLER, f"Installing <b>heat pumps</b> costs less now. {FILLER}", FILLER),
+        page(FILLER),
+    )
+
+    found = web.passages(saved(pd.concat([pages, pages])), "What is the cost of a heat pump?")
+
+    assert found["hash"].tolist() == [pages["hash"][1], pages["hash"][0]]
+    assert found["matched"].tolist() == ["cost heat pump", "heat"]
+    assert found["page"].isna().all()
+    for one in found.itertuples():
+        assert web.load(one.hash)["text"][0][one.start : one.end] == one.passage
+        assert web.quote(one.hash, one.passage)
+    assert "<mark>heat pumps costs</mark>" in found.head(1)._repr_html_()
+
+
+def test_scores_are_those_of_a_whole_bm25_index(web):
+    documents = [
+        ["coral", "reefs", "tides", "tides", "sands"],
+        ["coral", "coral", "coral", *["waves"] * 12],
+        ["algae", "waves"],
+        ["reefs", "sands", "algae"],
+    ]
+    index = bm25s.BM25()
+    index.index(documents, show_progress=False)
+    texts = [" ".join(words) + "." for words in documents]
+
+    found = web.passages(pd.DataFrame({"url": "", "hash": "", "text": texts}), "coral reefs")
+
+    expected = sorted(filter(None, index.get_scores(["coral", "reefs"])), reverse=True)
+    assert found["score"].tolist() == pytest.approx(expected, abs=0.001)
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "marked"),
+    [
+        ("热泵的成本", "研究表明，安装热泵需要较高成本。", "热泵"),
+        ("COP", "该机组的COP值很高。", "COP"),
+        ("ヒートポンプ", "日本ではヒートポンプが普及している。", "ヒートポンプ"),
+        ("열펌프", "열펌프는 효율이 높다.", "열펌프"),
+        ("CAFE strasse", "Das Café an der Ecke.", "Café"),
+        ("теплонасос", "Теплонасос работает зимой.", "Теплонасос"),
+        ("किताब", "यह किताब नई है।", "किताब"),
+        ("study", "Two studies agree.", "studies"),
+        ("efficient", "It is eﬃcient.", "eﬃcient"),
+    ],
+)
+def test_words_are_found_and_marked_in_any_script(web, question, sentence, marked):
+    frame = pd.DataFrame({"url": "", "hash": "", "text": [FILLER, "今天天气很好。", sentence]})
+    found = web.passages(frame, question)
+    assert found["passage"].tolist() == [sentence]
+    assert f"<mark>{marked}</mark>" in found._repr_html_()
+
+
+def test_a_pdf_passage_names_its_page(web, read, saved):
+    pages = read(pdf(["Short opening."], [], ["Corals bleach in warm water."], ["The end."]))
+    (found,) = web.passages(saved(pages), "corals").itertuples()
+    assert (found.page, found.passage) == (3, "Corals bleach in warm water.")
+
+
+def test_parts_of_words_and_link_targets_do_not_match(web, read):
+    pages = read(page(f'A pumpkin, and <a href="https://example.org/pump">more</a>. {FILLER}'))
+    found = web.passages(pages, "pump")
+    assert found.empty
+    assert "No passage" in found._repr_html_()
+
+
+def test_no_part_of_a_long_paragraph_is_lost(web):
+    text = " ".join(f"Sentence {number} mentions coral." for number in range(400))
+    found = web.passages(pd.DataFrame({"url": [""], "hash": "", "text": text}), "coral", limit=99)
+    assert " ".join(found.sort_values("start")["passage"]) == text
+    assert found["passage"].str.len().max() <= 900
+
+
+def test_offsets_are_of_the_stored_text_even_if_the_column_was_edited(web, read):
+    pages = read(page(FILLER, f"Corals bleach. {FILLER}"))
+    shifted = web.passages(pages.assign(text=f"{FILLER}\n\n" + pages["text"]), "corals")
+    assert shifted["start"].tolist() == [pages["text"][0].index("Corals")]
+    with pytest.warns(UserWarning, match="edited"):
+        assert web.passages(pages.assign(text="Corals thrive."), "corals")["start"].isna().all()
+
+
+def test_remote_text_stays_text(web):
+    text = "coral <script>alert(1)</script> \x1b[31m costs $5 to $10"
+    frame = pd.DataFrame({"url": ["javascript:x"], "title": "<img>", "hash": "", "text": text})
+    bundle, _ = web.passages(frame, "coral script")._repr_mimebundle_()
+    assert not any(part in bundle["text/html"] for part in ("<script", "<img", "href", "\x1b"))
+    assert "mathjax_ignore" in bundle["text/html"]
+    assert "\x1b" not in bundle["text/plain"]
+
+
+def test_what_cannot_be_searched_is_an_error(web, read, listed, server):
+    with fails("INVALID_INPUT", "text", "snippet"):
+        web.passages(listed(works(1)), "coral")
+    with fails("INVALID_INPUT", "any text"):
+        web.passages(web.fetch(f"{server.url}/gone"), "coral")
+    pages = read(page(FILLER))
+    with fails("INVALID_INPUT", "words"):
+        web.passages(pages, " ?! ")
+    with fails("INVALID_INPUT", "limit"):
+        web.passages(pages, "coral", limit=0)
