@@ -49,7 +49,7 @@ def test_a_new_nonce_and_year_are_the_same_and_an_edit_shows_its_sentence(web, s
     assert list(report["change"]) == ["same", "changed"]
     assert list(report["diff"]) == ["", f"- {GRANT}\n+ {edited}"]
     drawn = report._repr_html_()
-    assert "".join(re.findall(r"<ins[^>]*>(.*?)</ins>", drawn)).replace(",", "") == "5000"
+    assert re.findall(r"<ins[^>]*>(.*?)</ins>", drawn) == ["5,000"]
 
 
 def test_each_fate_of_a_page(web, server):
@@ -61,6 +61,7 @@ def test_each_fate_of_a_page(web, server):
         "/walled": (article(), challenge, "unreachable", ""),
         "/emptied": (article(), "<html><body></body></html>", "changed", f"- {PROSE}"),
         "/retitled": (article(), article("Withdrawn"), "changed", "+ Title: Withdrawn"),
+        "/dollars": (article(), article(text="From $5 to $9."), "changed", "+ From $5 to $9."),
         "/never": (Answer("a", 404), Answer("b", 404), "same", "Still HTTP 404"),
         "/arrived": (Answer("", 404), article(), "changed", "Before: HTTP 404"),
         "/steady.csv": (as_type(CSV, csv), as_type(CSV, csv), "same", ""),

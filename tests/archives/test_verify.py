@@ -9,6 +9,7 @@ from tests.archives.helpers import (
     flip,
     hash_of,
     object_in,
+    recording_of,
     save_notebook,
     serve_search,
 )
@@ -73,6 +74,8 @@ def test_hashes_are_found_as_authors_write_them(study, web):
         "d.tex": rf"\texttt{{SHA256:{digits[:30].upper()}\allowbreak {digits[30:].upper()}}}",
         "e.tex": rf"sha256:\seqsplit{{{digits}}}",
         "f.bib": f"@online{{key, note = {{Snapshot {digest}}}}}",
+        "h.md": f"见{digest}。 _{digest}_",
+        "i.tex": rf"{digest}\linebreak a word, and {digest[:20]}\linebreak another",
         "g.py": f"webmagic.load('{digits[:10]}')",
     }.items():
         report = web.verify(write(name, text))
@@ -83,8 +86,14 @@ def test_hashes_are_found_as_authors_write_them(study, web):
 
 def test_a_mistyped_hash_is_missing_and_other_peoples_digests_are_passed_over(study, web):
     digest = hash_of(study.page)
-    mistyped = [digest + "0", digest[:40] + "x" + digest[41:], ABSENT]
-    others = f"python@sha256:{'1' * 64} --hash=sha256:{'2' * 64} sha256:HASH"
+    mistyped = [
+        digest + "0",
+        digest[:12] + "x",
+        "sha256:x" + digest[8:],
+        digest[:40] + "x" + digest[41:],
+        ABSENT,
+    ]
+    others = f"python@sha256:{'1' * 64} --hash=sha256:{'2' * 64} sha256:HASH SHA256:uNi{'V' * 40}"
     report = web.verify(write("paper.md", " ".join([*mistyped, others])))
     assert statuses(report) == dict.fromkeys(mistyped, "missing")
 
@@ -94,6 +103,11 @@ def test_a_prefix_of_two_hashes_does_not_resolve(study, web):
     object_in(study.folder, digest[:20] + "0" * 51).write_bytes(b"")
     report = web.verify(write("paper.md", digest[:20]), "evidence")
     assert "begins 2 hashes" in report.set_index("hash")["where"][digest[:20]]
+
+
+def test_a_search_that_a_crash_left_unrecorded_is_no_fault(study, web):
+    recording_of(study.folder, hash_of(study.hits)).unlink()
+    assert set(web.verify("evidence")["status"]) == {"ok"}
 
 
 def test_a_hash_that_only_the_author_has_is_missing(study, web):

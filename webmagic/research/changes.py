@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,8 @@ from webmagic.model import canonical_json
 from webmagic.research.changes_view import COLUMNS, SEARCH_COLUMNS, Changes
 from webmagic.research.diffs import ADDED, REMOVED, sentence_diff
 from webmagic.storage.snapshot import Snapshot
+
+_MARKDOWN_ESCAPE = re.compile(r"\\(?=[$*_<>#|&\[\]])")
 
 
 class _Verdict(NamedTuple):
@@ -112,6 +115,8 @@ def _read_today(session: Session, old: Snapshot) -> Mapping[str, Any]:
 def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict:
     then, now = old.get("text") or "", new.get("text") or ""
     lines = sentence_diff(then, now)
+    if new.get("document") != "text":
+        lines = [_MARKDOWN_ESCAPE.sub("", line) for line in lines]
     if (old.get("title") or "") != (new.get("title") or ""):
         titles = ((REMOVED, old.get("title")), (ADDED, new.get("title")))
         lines = [*(f"{mark}Title: {title}" for mark, title in titles if title), *lines]

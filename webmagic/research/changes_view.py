@@ -119,7 +119,7 @@ def _edited(old: str, new: str) -> Iterator[str]:
     runs = word_diff(old, new)
     kept = sum(len(went) for same, went, _ in runs if same)
     for mark, whole, side in ((REMOVED, old, 1), (ADDED, new, 2)):
-        if kept * 2 < len(whole) or len(runs) > 200:
+        if kept * 2 < min(len(old), len(new)) or len(runs) > 200:
             yield _marked(mark, text(whole, _LONGEST_LINE))
         else:
             yield _marked(mark, "".join(_words(mark, str(run[side]), run[0]) for run in runs))

@@ -17,15 +17,18 @@ from webmagic.storage.objects import PREFIX
 CITES_NOTHING = {"webmagic": {"hashes": [], "cites": False}}
 
 # A container image's digest and a pinned requirement share our spelling, and are not ours.
-# A long run that is not hex is a mistyped hash, which must be reported and not passed over.
+# Stray letters are taken in: a mistyped hash must be reported, not passed over.
 _CITATION = re.compile(
-    r"(?<![\w@])(?<!--hash=)(?:sha256:|hash://sha256/)\{?([0-9a-z]{32,}|[0-9a-f]{4,}(?![0-9a-z]))",
-    re.IGNORECASE,
+    r"(?<!@)(?<!--hash=)(?:sha256:|hash://sha256/)\{?([0-9a-f]{4}[0-9a-z]*|(?-i:[0-9a-z]{32,}))",
+    re.IGNORECASE | re.ASCII,
 )
 _BARE_IN_A_CALL = re.compile(r"""webmagic\.(?:load|open|tables|quote)\(\s*["']([0-9a-f]{4,})["']""")
 # How authors let a long hash break across lines.
 _BREAK_HINT = re.compile(
-    r"\\(?:allowbreak|linebreak|seqsplit)\b(?:\{\}| )?|\\-|<wbr/?>|&shy;|[\u00ad\u200b]"
+    r"(?=[\\<&\u00ad\u200b])(?<![0-9a-f]{64})"
+    r"(?:\\(?:allowbreak|linebreak|seqsplit)(?:\{\}| )?|\\-|<wbr/?>|&shy;|[\u00ad\u200b])"
+    r"(?=\{?[0-9a-f]+(?![0-9a-z]))",
+    re.IGNORECASE,
 )
 _DRAWN = re.compile(r'title="sha256:(\w+)"')
 

@@ -6,12 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import chain, groupby
 
 REMOVED, ADDED = "- ", "+ "
 
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d{4}\.)\s+|(?<=[。！？])|\n")
 # Scripts without spaces are compared a character at a time.
-_WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W\u2e80-\ud7ff]+|\s+|.")
+_WORD = re.compile(r"[\u2e80-\ud7ff]|\d+(?:[,.]\d+)+|[^\W\u2e80-\ud7ff]+|\s+|.")
 # Aligning takes time in proportion to the product of the lengths, at worst.
 _MOST_PAIRS = 4_000_000
 
@@ -29,7 +30,13 @@ def sentence_diff(old: str, new: str) -> list[str]:
 def word_diff(old: str, new: str) -> list[tuple[bool, str, str]]:
     """Return runs of (unchanged, old text, new text)."""
     blocks = _blocks(_WORD.findall(old), _WORD.findall(new), keep_all=True)
-    return [(same, "".join(went), "".join(came)) for same, went, came in blocks]
+    # A lone space between two edits reads better as part of one.
+    runs = groupby(blocks, lambda block: block[0] and block[1] != [" "])
+    joined = []
+    for same, run in runs:
+        _, went, came = zip(*run, strict=True)
+        joined.append((same, "".join(chain(*went)), "".join(chain(*came))))
+    return joined
 
 
 def _sentences(text: str) -> list[str]:

@@ -93,7 +93,9 @@ class Inspection:
                 for recording in recordings:
                     self._archive.snapshot(recording)
             elif is_snapshot(self.objects, digest) and not needing:
-                bodies = read_snapshot(self.objects, digest).bodies
+                snapshot = read_snapshot(self.objects, digest)
+                # A crash can leave one unrecorded, and a search's bodies never travel.
+                bodies = [] if self._archive and snapshot.kind == "search" else snapshot.bodies
         except WebError as error:
             return self._damage(error)._replace(bodies=bodies)
         return Finding("ok", file, bodies)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 import pandas as pd
@@ -15,6 +16,7 @@ from webmagic.text import count, one_line
 COLUMNS = ("hash", "status", "where")
 SEPARATOR = " · "
 
+_OBJECT_NAME_TAIL = re.compile(r"(?<=[/\\][0-9a-f]{14})[0-9a-f]{48}\b")
 _WITHHELD = (
     "Withheld content was left out on purpose, so it could not be checked: search replies always "
     "are, and pages are with pack --hashes-only."
@@ -71,7 +73,9 @@ def _parts(record: Record) -> list[str]:
 
 
 def _row(record: Record) -> str:
-    first, *others = map(text, _parts(record))
+    file, *rest = _parts(record)
+    first = f'<span title="{text(file)}">{text(_OBJECT_NAME_TAIL.sub("…", file))}</span>'
+    others = map(text, rest)
     status = record["status"]
     where = line(line(first) + "".join(line(dim(part)) for part in others), WRAPPED)
     digest = short_hash(record["hash"]) if record["hash"] else ""
