@@ -19,13 +19,22 @@ _REPLACE_TRIES = 8
 _thread_locks: dict[tuple[int, str], threading.Lock] = {}
 
 
-def read_file(path: StrPath) -> bytes | None:
-    """Return a file's bytes, or None when there is no such file."""
+def read_file(path: StrPath, likely_size: int = 4096) -> bytes | None:
+    """Return a file's bytes, or None when there is no such file.
+
+    A cache hit is mostly this, and `open` makes twice the system calls.
+    """
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+        descriptor = os.open(path, os.O_RDONLY | _BINARY)
     except (FileNotFoundError, NotADirectoryError):
         return None
+    try:
+        pieces = [os.read(descriptor, likely_size + 1)]
+        while piece := os.read(descriptor, 65536):
+            pieces.append(piece)
+        return b"".join(pieces)
+    finally:
+        os.close(descriptor)
 
 
 def unwritable(path: StrPath, error: OSError) -> WebError:

@@ -3,57 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from webmagic.frames.arrays import frame_from
 from webmagic.frames.columns import FETCH, SCHOLARLY, SEARCH
 from webmagic.frames.table import Table
 from webmagic.storage.snapshot import Snapshot
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 # Whatever this pandas makes of text, so that a column with no values has the same type.
 _TEXT = pd.Series(["text"]).dtype
-_UTC = pd.DatetimeTZDtype("us", "UTC")
 _TYPES = {
     **dict.fromkeys(("http_status", "year", "cited_by"), pd.Int64Dtype()),
     "retracted": pd.BooleanDtype(),
     "position": np.dtype("int64"),
     "truncated": np.dtype("bool"),
+    "retrieved_at": pd.DatetimeTZDtype("us", "UTC"),
+    "text": _TEXT,
 }
 
 
 def search_frame(snapshots: Sequence[Snapshot]) -> pd.DataFrame:
-    rows = [row for snapshot in snapshots for row in snapshot.data["rows"]]
-    sizes = np.array([len(snapshot.data["rows"]) for snapshot in snapshots], dtype="intp")
-    owners = np.repeat(np.arange(len(sizes)), sizes)
-    scholarly = any(snapshot.data["scholarly"] for snapshot in snapshots)
+    listings = [snapshot.data["rows"] for snapshot in snapshots]
+    rows = list(chain.from_iterable(listings))
+    sizes = list(map(len, listings))
     shared = _provenance(snapshots) | {"query": [snapshot.subject for snapshot in snapshots]}
-    columns: dict[str, Any] = {}
-    for name in SCHOLARLY if scholarly else SEARCH:
-        if name in shared:
-            columns[name] = _array(name, shared[name]).take(owners)
-        elif name == "position":
-            columns[name] = np.arange(1, len(rows) + 1) - (np.cumsum(sizes) - sizes)[owners]
-        elif name == "author":
-            columns[name] = _array(name, [_author(row) for row in rows])
-        else:
-            columns[name] = _array(name, [row.get(name) for row in rows])
-    return Table(columns, copy=False)
+    derived = {name: list(chain.from_iterable(map(repeat, shared[name], sizes))) for name in shared}
+    derived["position"] = list(chain.from_iterable(range(1, size + 1) for size in sizes))
+    scholarly = any(snapshot.data["scholarly"] for snapshot in snapshots)
+    return _frame(SCHOLARLY if scholarly else SEARCH, rows, derived)
 
 
 def fetch_frame(snapshots: Sequence[Snapshot]) -> pd.DataFrame:
     pages = [snapshot.data for snapshot in snapshots]
     derived = _provenance(snapshots) | {
         "url": [page["request"]["url"] for page in pages],
-        "author": [_author(page) for page in pages],
         "error": [_error(page) for page in pages],
     }
-    columns = {
-        name: _array(name, derived[name] if name in derived else [page.get(name) for page in pages])
-        for name in FETCH
-    }
-    return Table(columns, copy=False)
+    return _frame(FETCH, pages, derived)
 
 
 def frame_of(snapshot: Snapshot) -> pd.DataFrame:
@@ -62,15 +55,16 @@ def frame_of(snapshot: Snapshot) -> pd.DataFrame:
 
 def _provenance(snapshots: Sequence[Snapshot]) -> dict[str, list[Any]]:
     fields = [snapshot.data for snapshot in snapshots]
-    copied = ("truncated", "provider", "retrieved_at", "invocation")
+    copied = ("truncated", "provider", "invocation")
     return {name: [data[name] for data in fields] for name in copied} | {
+        "retrieved_at": [_microseconds(data["retrieved_at"]) for data in fields],
         "notice": [" ".join(data["notices"]) or None for data in fields],
         "hash": [snapshot.hash for snapshot in snapshots],
     }
 
 
-def _author(work: Mapping[str, Any]) -> str | None:
-    return "; ".join(work["authors"]) if work.get("authors") else work.get("author")
+def _microseconds(timestamp: str) -> int:
+    return (datetime.fromisoformat(timestamp) - _EPOCH) // _MICROSECOND
 
 
 def _error(page: Mapping[str, Any]) -> str | None:
@@ -81,9 +75,23 @@ def _error(page: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _array(name: str, values: list[Any]) -> Any:
-    if name == "retrieved_at":
-        moments = np.array([value[:-1] for value in values], dtype="datetime64[us]")
-        return pd.array(moments.view("int64"), dtype=_UTC)
-    kind: Any = _TYPES.get(name, _TEXT)
+def _frame(
+    names: Sequence[str], rows: Sequence[Mapping[str, Any]], derived: dict[str, list[Any]]
+) -> pd.DataFrame:
+    derived["author"] = [
+        "; ".join(authors) if (authors := row.get("authors")) else row.get("author") for row in rows
+    ]
+    values = {name: derived.get(name) or [row.get(name) for row in rows] for name in names}
+    # Making an array costs far more than slicing one, so the short text columns share theirs.
+    short = [name for name in names if name not in _TYPES]
+    pooled = _array(list(chain.from_iterable(map(values.__getitem__, short))), _TEXT)
+    size = len(rows)
+    arrays = {name: pooled[place * size : (place + 1) * size] for place, name in enumerate(short)}
+    arrays |= {name: _array(values[name], _TYPES[name]) for name in names if name in _TYPES}
+    return frame_from(Table, {name: arrays[name] for name in names}, size)
+
+
+def _array(values: list[Any], kind: Any) -> Any:
+    if isinstance(kind, pd.DatetimeTZDtype):
+        return pd.array(np.array(values, dtype="int64"), dtype=kind)
     return np.array(values, dtype=kind) if isinstance(kind, np.dtype) else pd.array(values, kind)

@@ -37,7 +37,8 @@ def line(markup: str, style: str = "") -> str:
 
 
 def badge(label: str) -> str:
-    return f"<mark><b>&nbsp;{text(label)}&nbsp;</b></mark>"
+    style = "color:#fff;background-color:#b3372f;border-radius:3px;padding:1px 5px;font-size:12px"
+    return f'<b style="{style};white-space:nowrap">{text(label)}</b>'
 
 
 def short_hash(digest: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import pandas as pd
 
 from webmagic.frames import columns
+from webmagic.frames.arrays import arrays_of
 from webmagic.frames.excerpt import excerpt
 from webmagic.frames.markup import CELL, badge, dim, line, link, row, short_hash, table, text
 from webmagic.storage.objects import is_hash
@@ -43,18 +44,21 @@ def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:
 
 
 def hashes_in(frame: pd.DataFrame) -> list[str]:
-    if frame.columns.tolist().count("hash") != 1:
-        return []
-    values = (value for value in frame["hash"].tolist() if type(value) is str)
+    named = zip(frame.columns.tolist(), arrays_of(frame), strict=True)
+    hashes = (value for name, array in named if name == "hash" for value in array.tolist())
+    values = (value for value in hashes if type(value) is str)
     return [value for value in dict.fromkeys(values) if is_hash(value)]
 
 
 def records_of(frame: pd.DataFrame, shown: int) -> list[Record]:
     """Return the first rows, with None for every kind of missing value."""
     names = frame.columns.tolist()
-    head = frame if len(frame) <= shown else frame.iloc[:shown]
-    rows = head.to_numpy(dtype=object).tolist()
-    return [dict(zip(names, map(_present, values), strict=True)) for values in rows]
+    heads = (array if len(array) <= shown else array[:shown] for array in arrays_of(frame))
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(_values, heads), strict=True)]
+
+
+def _values(array: Any) -> list[Any]:
+    return [value if type(value) is str else _present(value) for value in array.tolist()]
 
 
 def _present(value: Any) -> Any:
@@ -76,7 +80,7 @@ class _Rows:
         """Return a whole column, beyond the rows that are shown."""
         if len(self.records) == len(self.frame):
             return [record[name] for record in self.records]
-        return list(map(_present, self.frame[name].tolist()))
+        return _values(self.frame[name])
 
     def added_cells(self, record: Record) -> list[str]:
         return ["" if record[name] is None else text(record[name], 120) for name in self.added]
@@ -106,7 +110,7 @@ class _Rows:
         everything = len(set(map(str, subjects)))
         lines = []
         for notice, (first, *others) in list(about.items())[:_SHOWN_NOTICES]:
-            which = one_line(first, 60) + (f" and {len(others):,} more" if others else "")
+            which = f"“{one_line(first, 60)}”" + (f" and {len(others):,} more" if others else "")
             lines.append(notice if len(others) + 1 == everything else f"{which}: {notice}")
         if len(about) > _SHOWN_NOTICES:
             lines.append(f"The notice column has {len(about) - _SHOWN_NOTICES:,} more.")
@@ -251,16 +255,19 @@ def _details(record: Record, *, place: bool = True) -> str:
     return " · ".join(str(part) for part in parts if part)
 
 
+def _byline(record: Record) -> str:
+    names = str(record["author"] or "").split("; ")
+    return one_line(f"{'; '.join(names[:3])} et al." if len(names) > 4 else "; ".join(names), 120)
+
+
 def _snippet(record: Record) -> str:
-    author = record["author"] and one_line(str(record["author"]), 120)
-    return " · ".join(str(part) for part in (record["snippet"], author) if part)
+    return " · ".join(str(part) for part in (record["snippet"], _byline(record)) if part)
 
 
 def _heading(record: Record, style: str = "") -> str:
     title = link(record["url"], f"<b><bdi>{text(_title(record), 200)}</bdi></b>")
-    author = record["author"] and one_line(str(record["author"]), 120)
     return line(title, style) + line(
-        dim(text(" · ".join(filter(None, [_details(record), author]))))
+        dim(text(" · ".join(filter(None, [_details(record), _byline(record)]))))
     )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from webmagic.errors import Code, WebError
-from webmagic.files import StrPath
+from webmagic.files import StrPath, read_file
 
 
 def refusal(where: str, problem: str) -> WebError:
@@ -79,8 +79,7 @@ class FolderTree(Tree):
                 return None
             if size > limit:
                 raise self._oversized(name, limit)
-            with open(f"{self.root}/{name}", "rb", buffering=0) as file:
-                return file.readall()
+            return read_file(f"{self.root}/{name}", size)
         except OSError as error:
             raise self._unreadable(name, error) from None
 

@@ -1,0 +1,31 @@
+"""Run the benchmarks, all or by name, and print a Markdown table: python -m benchmarks cold"""
+
+import importlib
+import inspect
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+PARTS = ("cold", "cached", "kernel", "scale", "replay", "review", "features", "faults")
+
+
+def main(names):
+    if unknown := set(names) - set(PARTS):
+        sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        # Child processes inherit these: the scratch folder, and the ban on leaving loopback.
+        tempfile.tempdir = os.environ["TMPDIR"] = scratch
+        os.environ["PYTHONPATH"] = str(Path(__file__).parents[1] / "tests/support/loopback_only")
+        from benchmarks.site import running_site
+
+        print("| Work | Result |\n|---|---|")
+        with running_site() as site:
+            for name in names or PARTS:
+                measure = importlib.import_module(f"benchmarks.{name}").measure
+                for work, result in measure(*[site][: len(inspect.signature(measure).parameters)]):
+                    print(f"| {work} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
