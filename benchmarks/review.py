@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import random
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pydoc_data.topics import topics
@@ -13,6 +12,7 @@ from pydoc_data.topics import topics
 import pandas as pd
 
 import webmagic
+from benchmarks.timing import seconds, shown
 
 PAGE_CHARACTERS = 20_000
 QUESTION = "when is an exception raised while a class attribute is assigned?"
@@ -71,9 +71,7 @@ def fetched_pages(size: int) -> pd.DataFrame:
 
 
 def _seconds(work: Callable[[], object]) -> str:
-    start = time.perf_counter()
-    work()
-    return f"{time.perf_counter() - start:.2f} s"
+    return shown(seconds(work))
 
 
 def measure() -> list[tuple[str, str]]:

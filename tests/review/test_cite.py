@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import rispy
 
 from tests.review.documents import FILLER, page
 from tests.support import needs
 from tests.support.checks import fails
-from tests.support.replies import duckduckgo_page, rows, works
+from tests.support.replies import duckduckgo_page, rows, wayback_capture, works
 from webmagic.cli import main
 
 HOSTILE = [
@@ -26,8 +27,10 @@ HOSTILE = [
 NAMES = [
     ["Fämily, Émile", "van der Example, Given"],
     ["Example and Sample Study Group"],
-    ["O’Placeholder, Łucja-Ève", "Sample, Given, Jr."],
+    ["O’Placeholder, Łucja-Ève"],
 ]
+TITLES = [*HOSTILE, "Récifs à Curaçao: β-diversity", "p53 and β", "珊瑚白化的研究", "Кораллы"]
+EVERY_NAME = [*NAMES, ["示例甲", "예시"]]
 
 
 def papers(titles, names):
@@ -60,29 +63,46 @@ STYLE = """<style xmlns="http://purl.org/net/xbiblio/csl" class="in-text" versio
 
 
 def test_pandoc_renders_the_same_authors_titles_and_years_from_every_format(web, listed):
-    titles = [*HOSTILE, "Récifs à Curaçao: β-diversity", "珊瑚白化的研究", "Кораллы"]
-    hits = listed(papers(titles, [*NAMES, ["示例, 甲", "示例乙"]]))
+    hits = listed(papers(TITLES, EVERY_NAME))
     Path("style.csl").write_text(STYLE, encoding="utf-8")
     rendered = {}
-    for name in ("refs.bib", "refs.ris", "refs.json"):
+    reads_ris = "ris" in run("pandoc", "--list-input-formats").split()  # from version 2.18
+    for name in ["refs.bib", "refs.json"] + ["refs.ris"] * reads_ris:
         cited = web.cite(hits, name)
         options = ["--citeproc", "--csl=style.csl", f"--bibliography={name}", "--fail-if-warnings"]
         source = f"---\nnocite: '{', '.join('@' + cited['key'])}'\n---\n"
         text = run("pandoc", *options, "--to=plain", "--wrap=none", stdin=source)
-        rendered[name] = [line.split(" ¦ ") for line in text.splitlines() if line]
+        rendered[name] = sorted(
+            (line.split(" ¦ ") for line in text.splitlines() if line), key=lambda parts: parts[-1]
+        )
 
-    assert rendered["refs.bib"] == rendered["refs.json"]
-    assert rendered["refs.ris"] == rendered["refs.json"]
+    for name, entries in rendered.items():
+        assert entries == rendered["refs.json"], name
     authors, shown_titles, years = zip(*rendered["refs.json"], strict=True)
-    assert list(shown_titles) == [" ".join(title.split()) for title in titles]
+    assert list(shown_titles) == [" ".join(title.split()) for title in TITLES]
     assert list(map(int, years)) == hits["year"].tolist()
     assert authors[0].startswith("Fämily, Émile; ")
     assert authors[1] == "Example and Sample Study Group"
 
 
+def test_an_independent_reader_gets_the_same_from_ris(web, listed):
+    hits = listed(papers(TITLES, EVERY_NAME))
+    keys = web.cite(hits, "refs.ris")["key"]
+    entries = {one["id"]: one for one in rispy.load(Path("refs.ris"), encoding="utf-8")}
+    assert len(entries) == len(hits)
+    assert [
+        [
+            entries[key]["title"],
+            "; ".join(entries[key]["authors"]).rstrip(","),
+            int(entries[key]["year"]),
+        ]
+        for key in keys
+    ] == hits[["title", "author", "year"]].values.tolist()
+
+
 @pytest.mark.parametrize("style", ["abbrv", "plainnat"])
 def test_latex_typesets_hostile_text_and_runs_none_of_it(web, listed, style):
-    hits = listed(papers(HOSTILE, [*NAMES, [r"\input{secret}}, %Given"]]))
+    hits = listed(papers(HOSTILE, [*NAMES, ["Sample, Given, Jr.", r"\input{secret}}, %Given"]]))
     hits["venue"] = r"R&D } \input{secret}"
     hits.loc[0, "url"] = r"https://example.org/a_b%20c}\input{secret}^^5c#x~$&"
     hits.loc[1, "doi"] = r"10.5555/a_b<c>#}\input{secret}"
@@ -143,6 +163,20 @@ def test_a_publishers_page_joins_the_catalogues_record(web, listed, read):
     assert item["note"].startswith("Read.")
 
 
+def test_different_works_that_give_one_doi_are_each_cited(web, listed, read):
+    chapters = read(*(page(FILLER, title=title, citation_doi="10.5555/book") for title in "AB"))
+    assert web.cite(chapters, "refs.bib")["title"].tolist() == ["A", "B"]
+    preprints = listed([work | {"doi": "10.5555/same"} for work in works(2)], "arxiv")
+    cited = web.cite(preprints, "refs.bib")
+    assert cited[["title", "url"]].values.tolist() == preprints[["title", "url"]].values.tolist()
+
+
+def test_a_page_read_from_a_web_archive_gives_the_day_of_its_copy(web, server):
+    server.on("/wayback", wayback_capture(page(FILLER), "2019-05-04T10:20:30"))
+    (item,) = items(web, web.fetch("https://example.org/dead", provider="wayback"))
+    assert "Copy of 2019-05-04" in item["note"]
+
+
 def test_the_journals_record_outranks_the_preprints(web, listed):
     preprint = listed([works(1)[0] | {"published": "1999-01-02", "title": "Draft"}], "arxiv")
     assert items(web, preprint)[0]["type"] == "article"
@@ -164,11 +198,16 @@ def test_keys_are_unique_and_do_not_depend_on_the_other_rows(web, listed):
 def test_names_are_split_only_where_that_is_safe(web, listed):
     expected = {
         "Given M. Family": {"family": "Family", "given": "Given M."},
-        "Given van der Family": {"family": "van der Family", "given": "Given"},
+        "Given van der Family": {
+            "family": "Family",
+            "given": "Given",
+            "non-dropping-particle": "van der",
+        },
         "Given Family Jr.": {"family": "Family", "given": "Given", "suffix": "Jr."},
         "Family AB": {"family": "Family", "given": "AB"},
         "Example Health Organization": {"literal": "Example Health Organization"},
         "Department for Examples, Samples": {"literal": "Department for Examples, Samples"},
+        "示例, 乙": {"literal": "示例乙"},
         "示例 甲": {"literal": "示例 甲"},
     }
     hits = listed(works(1)).assign(author="; ".join(expected))

@@ -73,7 +73,7 @@ def test_a_doubled_column_is_not_read_as_its_own_name(web):
 def search_from(request, web, monkeypatch, capsys):
     def search(text, name="list.csv"):
         Path(name).write_bytes(text.encode())
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"))
         status = main(["search", "--from", name if request.param == "file" else "-"])
         return status, capsys.readouterr().err
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from itertools import product
 
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -25,7 +26,7 @@ class Chart(Figure):
 
 
 def stacked_years(series: Mapping[str, Counter[int]], title: str) -> Figure:
-    figure = Chart(figsize=(8, 3.6), layout="constrained")
+    figure = Chart(figsize=(8, 3.6), layout=ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.12))
     axes = figure.subplots()
     axes.set_title(title, loc="left", fontsize=11)
     if not series:

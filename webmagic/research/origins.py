@@ -27,11 +27,12 @@ class Origin(NamedTuple):
 
 
 def origins(frame: pd.DataFrame) -> list[list[Origin]]:
+    is_merged = set(COLUMNS) <= set(frame.columns)
     own = zip(*(texts(frame, name) for name in Origin._fields), strict=True)
     merged = zip(*(texts(frame, name) for name in COLUMNS), strict=True)
     return [
         [Origin(*line) for line in zip_longest(*map(_lines, cells), fillvalue="")]
-        if any(cells)
+        if is_merged and any(cells)
         else [Origin(*row)]
         for row, cells in zip(own, merged, strict=True)
     ]

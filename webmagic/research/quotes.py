@@ -58,7 +58,9 @@ class Match:
             ),
             markup.line(f"{source} {markup.short_hash(self.hash)}", "font-size:12px"),
         ]
-        return markup.wrapper(markup.line("".join(parts), f"line-height:1.6;{WRAPPED}"))
+        return markup.wrapper(
+            markup.line("".join(parts), f"line-height:1.6;margin:4px 0;{WRAPPED}")
+        )
 
     def _remark(self) -> str:
         if self.found:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from webmagic.research.rewriting import Edit, Traced
 
 _TARGET = r"""\((?:<[^<>\n]*+>|[^()\s]|\([^()\s]*+\))*+(?:[ ]"[^"\n]*+")?\)"""
+_NESTED = r"\*\*[^\s*][^*\n]*+\*\*|\*[^\s*][^*\n]*+\*"
 LINK_TARGET = re.compile(rf"\]{_TARGET}")
 # The named group is what stays. Struck text keeps its marks: it is not what the page says.
 _SYNTAX = re.compile(
@@ -15,7 +16,8 @@ _SYNTAX = re.compile(
       | ^```[^\n`]*+\n(?P<block>(?s:.*?))^```$
       | `(?P<code>[^`\n]++)`
       | !?\[(?P<label>(?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]{_TARGET}
-      | (?P<stars>\*{{1,3}}+)(?=\S)(?P<starred>(?:\\.|[^\\\n]){{1,2000}}?)(?<![\s*])(?P=stars)
+      | (?!(?<=\d)\*\d) (?P<stars>\*{{1,3}}) (?=\S)
+        (?P<starred>(?:\\.|[^\\\n*]++|{_NESTED}){{1,200}}?) (?<!\s) (?P=stars) (?!\*)
       | (?<!\w)(?P<bars>__?+)(?=\S)(?P<barred>[^_\n]++)(?<=\S)(?P=bars)(?!\w)
       | (?<=\d)<sup>(?P<power>[-−+]?\d+)</sup>
       | </?su[bp]>

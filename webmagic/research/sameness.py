@@ -22,6 +22,10 @@ class Identity(NamedTuple):
     redirect: str = ""
     fetched: bool = False
 
+    def contradicts(self, other: Identity) -> bool:
+        pairs = ((self.doi, other.doi), (self.arxiv, other.arxiv))
+        return any(ours and theirs and ours != theirs for ours, theirs in pairs)
+
 
 def identify(url: str, doi: str = "", open_access_url: str = "") -> Identity:
     address = canonical_url(url)

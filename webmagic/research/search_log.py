@@ -41,11 +41,16 @@ def _archived_searches(archive: Archive) -> list[tuple[Snapshot, int]]:
     """Return what each search replays as, and how many other versions it has."""
     # Two requests can share one snapshot, through the cache. The search was made once.
     held = {one.recording.hash: one for one in holdings_of(archive)}
-    return [
+    searches = [
         (archive.snapshot(recording), versions - 1)
         for recording, versions in held.values()
         if recording.request["kind"] == "search"
     ]
+    # Within a day, the order in which a batch's replies arrived means nothing.
+    return sorted(
+        searches,
+        key=lambda one: (one[0].data["retrieved_at"][:10], one[0].provider, one[0].subject),
+    )
 
 
 def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:

@@ -29,6 +29,7 @@ class Account(NamedTuple):
     hash: str
     catalogued: bool  # a catalogue's record, rather than what a page says of itself
     from_pdf: bool = False
+    captured: str = ""  # the day of a third party's copy, such as the Wayback Machine's
 
 
 def account_in_row(row: Mapping[str, str]) -> Account:
@@ -64,9 +65,9 @@ class Snapshots:
                 self.absent.add(digest)
         named = self._accounts[digest]
         # A fetch is of one page, filed under "", whichever of the work's addresses it has.
-        for name in ("", work.doi, work.arxiv, work.address, work.open_copy):
+        for name in ("", work.address, work.doi, work.arxiv, work.open_copy):
             for other, account in named.get(name, ()):
-                if not name or name == work.doi or not (work.doi and other.doi):
+                if not (name and work.contradicts(other)):
                     return account
         return None
 
@@ -78,6 +79,7 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, Account]]]:
         facts = _facts({name: data.get(name) for name in _PAGE})
         evidence, is_pdf = _evidence(snapshot.outcome), data.get("document") == "pdf"
         page = Account(snapshot.subject, facts, evidence, day, snapshot.hash, False, is_pdf)
+        page = page._replace(captured=day_in(data.get("captured_at") or ""))
         return {"": [(identify(page.url), page)]}
     named: dict[str, list[tuple[Identity, Account]]] = {}
     for row in data["rows"]:

@@ -28,7 +28,7 @@ _ESCAPES = str.maketrans(
         "^": r"\textasciicircum{}",
         "<": r"\textless{}",
         ">": r"\textgreater{}",
-        "|": r"\textbar{}",
+        "|": "$|$",  # pandoc drops \textbar, and the default font has a dash there
         "`": r"\textasciigrave{}",
     }
 )
@@ -62,6 +62,8 @@ def _entry(key: str, work: Work) -> str:
         "archiveprefix": work.arxiv and "arXiv",
         "url": _verbatim(work.url),
         "urldate": work.accessed,
+        # Left to itself, biblatex would drop the "van" of "van Dyke" from a citation.
+        "options": "useprefix=true" if any(name.particle for name in work.authors) else "",
         "key": "" if work.authors else key,  # what classic styles sort by, lacking an author
         "note": work.note,
     }
@@ -75,13 +77,15 @@ def _escape(text: str, paired: bool = False) -> str:
 
 
 def _title(title: str) -> str:
-    """Brace the words that have capitals, which styles would otherwise put in lower case."""
+    """Brace the words whose case matters, which styles would otherwise change."""
     paired = bool(_PAIRED.fullmatch(title))
     pieces = re.split(r"([^\W_]+(?:['’][^\W_]+)*)", unicodedata.normalize("NFC", title))
-    return "".join(
-        f"{{{piece}}}" if place % 2 and piece != piece.lower() else _escape(piece, paired)
-        for place, piece in enumerate(pieces)
-    )
+    for place, piece in enumerate(pieces):
+        # Styles raise first letters as well, which spoils "p53", "β" and a command's name.
+        is_symbol = re.match(r"[a-z]+\d|[α-ω]", piece) or pieces[place - 1].endswith("slash{}")
+        is_kept = place % 2 and (piece != piece.lower() or is_symbol)
+        pieces[place] = f"{{{piece}}}" if is_kept else _escape(piece, paired)
+    return "".join(pieces)
 
 
 def _name(name: Name) -> str:

@@ -41,7 +41,9 @@ def _item(key: str, work: Work) -> dict[str, Any]:
 def _name(name: Name) -> dict[str, str]:
     if not name.given:
         return {"literal": name.family}
-    return {part: value for part, value in name._asdict().items() if value}
+    family = name.family.removeprefix(name.particle).strip()
+    parts = name._asdict() | {"family": family, "non-dropping-particle": name.particle}
+    return {part: value for part, value in parts.items() if value}
 
 
 def _date(text: str) -> dict[str, Any] | None:

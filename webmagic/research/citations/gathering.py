@@ -36,10 +36,6 @@ def works_in(session: Session, frame: pd.DataFrame) -> list[Work]:
         digests = dict.fromkeys([shown.hash, *(origin.hash for origin in found)])
         held = [snapshots.account(digest, named[number]) for digest in digests]
         accounts = [held[0] or shown, *filter(None, held[1:])]
-        # A publisher's page names its DOI. One printed in a PDF could be a reference's.
-        if not (named[number].doi or accounts[0].from_pdf):
-            declared = identify(shown.url, accounts[0].facts.get("doi", ""))
-            named[number] = named[number]._replace(doi=declared.doi)
         described.append((number, accounts, _corrections(shown, accounts)))
     if snapshots.absent:
         warn(
@@ -47,6 +43,7 @@ def works_in(session: Session, frame: pd.DataFrame) -> list[Work]:
             "entries may lack their type, volume and pages. Open the archive that it came from."
         )
 
+    named = _with_declared_dois(named, {number: accounts[0] for number, accounts, _ in described})
     numbers = work_numbers(named)
     works: dict[int, tuple[list[Identity], list[Account], dict[str, Any]]] = {}
     for number, accounts, corrections in described:
@@ -55,6 +52,27 @@ def works_in(session: Session, frame: pd.DataFrame) -> list[Work]:
         every_account += accounts
         every_correction |= corrections
     return [_work(*parts) for parts in works.values()]
+
+
+def _with_declared_dois(named: list[Identity], accounts: dict[int, Account]) -> list[Identity]:
+    """Let a publisher's page go by the DOI that it declares, unless that may be another's.
+
+    One printed in a PDF could be a reference's, and pages of different titles may all give
+    that of their book or journal.
+    """
+    declared: dict[int, str] = {}
+    titles: dict[str, set[str | None]] = {}
+    for number, account in accounts.items():
+        doi = identify(account.url, account.facts.get("doi", "")).doi
+        if doi and not (named[number].doi or account.from_pdf):
+            declared[number] = doi
+            titles.setdefault(doi, set()).add(account.facts.get("title"))
+    return [
+        one._replace(doi=declared[number])
+        if number in declared and len(titles[declared[number]]) == 1
+        else one
+        for number, one in enumerate(named)
+    ]
 
 
 def _corrections(shown: Account, accounts: list[Account]) -> dict[str, Any]:
@@ -99,17 +117,20 @@ def _work(names: list[Identity], accounts: list[Account], corrections: dict[str,
     facts: dict[str, Any] = {}
     for account in reversed(accounts):
         facts |= account.facts
+        if _is_preprint(account) and not _is_preprint(best):
+            facts.pop("venue", None)  # arXiv is not the journal
     facts |= corrections
     if "published" in corrections and "year" not in corrections:
         facts["year"] = int(facts["published"][:4])
-    doi = max(name.doi for name in names) or doi_of(facts.get("doi", ""))
+    own_doi = max(name.doi for name in names)
+    doi = own_doi or doi_of(facts.get("doi", ""))
     arxiv = max(name.arxiv for name in names)
     witness = min(accounts, key=lambda account: _STRENGTH.index(account.evidence))
     url = one_line(mask(witness.url))
     published, venue = facts.get("published", ""), facts.get("venue", "")
     kind = best.facts.get("work_type") or _likely_type(best, venue, doi, arxiv)
     return Work(
-        identity=doi or arxiv or min(name.address for name in names),
+        identity=own_doi or arxiv or min(name.address for name in names),
         type=kind,
         title=facts.get("title") or url,
         authors=tuple(
@@ -118,7 +139,7 @@ def _work(names: list[Identity], accounts: list[Account], corrections: dict[str,
         ),
         year=facts.get("year"),
         published=published if published[:4] == str(facts.get("year")) else "",
-        venue=venue or ("arXiv" if arxiv else facts.get("site", "")),
+        venue=venue or ("arXiv" if arxiv and kind == "article" else facts.get("site", "")),
         volume=facts.get("volume", ""),
         issue=facts.get("issue", ""),
         pages=facts.get("pages", ""),
@@ -128,6 +149,7 @@ def _work(names: list[Identity], accounts: list[Account], corrections: dict[str,
         retracted=facts.get("retracted", False),
         evidence=witness.evidence,
         accessed=witness.accessed,
+        captured=witness.captured,
         hash=witness.hash,
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from webmagic.research.terms import HANGUL, UNSPACED
@@ -30,12 +31,19 @@ class Name(NamedTuple):
     given: str = ""
     suffix: str = ""
 
+    @property
+    def particle(self) -> str:
+        """The lower-case words that open a family name, such as "van der"."""
+        return " ".join(takewhile(str.islower, self.family.split()[:-1])) if self.given else ""
+
     def __str__(self) -> str:
         return ", ".join(filter(None, self))
 
 
 def parse_name(written: str) -> Name:
     """Read "Family, Given", "Given Family" or PubMed's "Family AB"."""
+    if re.fullmatch(rf"[\u3400-\u9fff{HANGUL}]+, [\u3400-\u9fff{HANGUL}]+", written):
+        return Name(written.replace(", ", ""))  # written whole, and never cut to an initial
     if _NOT_TO_SPLIT.search(written):
         return Name(written)
     suffix = found[1] if (found := _SUFFIX.search(written)) else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from webmagic.research.citations.names import Name
 from webmagic.research.citations.work import Work
 
 ENTRY = re.compile(rb"^TY  -", re.MULTILINE)
@@ -28,12 +29,17 @@ def write(works: Mapping[str, Work]) -> str:
     return "\r\n".join(_entry(key, work) for key, work in works.items())
 
 
+def _name(name: Name) -> str:
+    # A final comma keeps readers from taking an organisation's last word for a family name.
+    return f"{name}," if " " in name.family and not name.given else str(name)
+
+
 def _entry(key: str, work: Work) -> str:
     first_page, *last_page = re.split(r"[-–]+", work.pages, maxsplit=1)
     fields = [
         ("TY", _TYPES.get(work.type, "GEN")),
         ("ID", key),
-        *(("AU", str(name)) for name in work.authors),
+        *(("AU", _name(name)) for name in work.authors),
         ("TI", work.title),
         ("T2", work.venue),
         ("PY", work.year),

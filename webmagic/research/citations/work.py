@@ -29,6 +29,7 @@ class Work(NamedTuple):
     retracted: bool
     evidence: str  # read, listed, or unread after a fetch that failed
     accessed: str
+    captured: str
     hash: str
 
     @property
@@ -37,6 +38,7 @@ class Work(NamedTuple):
             "RETRACTED" if self.retracted else "",
             _EVIDENCE[self.evidence],
             self.accessed and f"Accessed {self.accessed}",
+            f"Copy of {self.captured}" if self.captured not in ("", self.accessed) else "",
             f"{SIGNATURE} {self.hash}" if self.hash else f"No {SIGNATURE}",
         ]
         return ". ".join(filter(None, parts))
