@@ -93,7 +93,7 @@ def test_every_query_provider_and_hash_is_kept(web, listed, saved):
 
     assert merged["title"].tolist() == first["title"].tolist()
     assert merged["duplicates"].tolist() == [0, 1, 0]
-    assert merged["retracted"].fillna(False).tolist() == [False, True, False]
+    assert merged["retracted"].astype("boolean").fillna(False).tolist() == [False, True, False]
     assert merged["queries"][1].splitlines() == ["coral; reef", "bleaching"]
     assert merged["providers"][1].splitlines() == ["crossref", "openalex"]
     assert merged["hashes"][1].splitlines() == [first["hash"][0], second["hash"][0]]

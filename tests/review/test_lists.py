@@ -26,6 +26,7 @@ def sent(server, monkeypatch):
     ("pasted", "queries"),
     [
         ("- one\n\n* two\r\n• three\n- [x] four", ["one", "two", "three", "four"]),
+        ("```text\r\none\r\ntwo\r\n```", ["one", "two"]),
         ("11. one\n12. two\n14) three", ["one", "two", "three"]),
         ("\ufeffone\u2028two\x0bthree\u00a0", ["one", "two", "three"]),
         (pd.Series(["one", None, float("nan"), " ", pd.NA, "two"]), ["one", "two"]),
@@ -84,6 +85,7 @@ def search_from(request, web, monkeypatch, capsys):
     "text",
     [
         'query\n"heat pump" cost\ngrants, loans\n"air source"\n',
+        '```csv\nsep=,\n# Exported\nquery\n"heat pump" cost\ngrants, loans\n"air source"\n```',
         'Query\r\n"""heat pump"" cost"\r\n"grants, loans"\r\n\r\n"""air source"""\r\n',
         'sep=;\nMy searches;\n;\nid; Query \n1;"""heat pump"" cost"\n2;grants, loans\n3;\n'
         '4;"""air source"""',
@@ -92,6 +94,13 @@ def search_from(request, web, monkeypatch, capsys):
 def test_the_command_reads_a_column_and_keeps_phrases(search_from, sent, text):
     assert search_from(text)[0] == 0
     assert sent() == sorted(PHRASES)
+
+
+def test_a_heading_below_a_title_is_never_sent_as_a_query(web, sent):
+    for name in ("list.txt", "list.csv"):
+        Path(name).write_text("My searches\nquery\ngrants\n", encoding="utf-8")
+    assert [main(["search", "--from", name]) for name in ("list.txt", "list.csv")] == [2, 0]
+    assert sent() == ["grants"]
 
 
 def test_the_commands_own_csv_gives_back_the_same_queries(search_from, sent):

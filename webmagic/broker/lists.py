@@ -24,7 +24,13 @@ _WRAPPED = re.compile(
 _LABEL = re.compile(r".*?\s(?=<?https?://)")
 # A space alone may be part of a file's name, but these start a remark.
 _REMARK = re.compile(r"\s(?:[-–—|#]\s(?!.*\.\w{3,4}$)|\([^()]*\)$)")
+_FENCE = re.compile(r"^```\w*[ \t]*(?=\r?$)", re.MULTILINE)
 _EDGES = " \t\r\n\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
+
+
+def without_fences(text: str) -> str:
+    """Blank the fence lines round a list that was copied from a chat or a README."""
+    return _FENCE.sub("", text)
 
 
 def cells_of(given: Any, column: str) -> list[str]:
@@ -41,7 +47,7 @@ def cells_of(given: Any, column: str) -> list[str]:
         if column == "query":
             given = dict.fromkeys(given)  # a search table repeats its query on every row
     elif isinstance(given, str):
-        given = given.splitlines()
+        given = without_fences(given).splitlines()
     elif isinstance(given, bytes | Mapping) or not isinstance(given, Iterable):
         raise _not_text(given, column)
     elif isinstance(given, set | frozenset):

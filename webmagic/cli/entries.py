@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from webmagic.broker.lists import without_fences
 from webmagic.cli.options import read_text
 from webmagic.cli.saved import read_frame, unguarded
 from webmagic.errors import Code, WebError
@@ -42,13 +43,13 @@ def entries(typed: str, file: str | None, column: str) -> str | pd.DataFrame:
     suffix = Path(file).suffix.lower()
     if suffix in (".json", ".parquet"):
         return read_frame(file)
-    text = read_text(file)
+    text = without_fences(read_text(file))
     if re.match(r'\s*\[\s*\{\s*"', text):
         raise WebError(Code.INVALID_INPUT, "That is JSON, not a list.", "Pipe in --format csv.")
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    cells = _headed_column(text, column)
+    is_spreadsheet = suffix in (".csv", ".tsv")
+    cells = _headed_column(text, column, is_spreadsheet)
     if cells is None:
-        is_spreadsheet = suffix in (".csv", ".tsv")
         _refuse_other_table(text, column, is_spreadsheet)
         if not is_spreadsheet:
             return text
@@ -70,21 +71,25 @@ def _rows(text: str, delimiter: str) -> Iterator[_Row]:
         done = reader.line_num
 
 
-def _headed_column(text: str, column: str) -> list[str] | None:
+def _headed_column(text: str, column: str, is_spreadsheet: bool) -> list[str] | None:
     for heading in _HEADINGS[column]:
         for delimiter in _DELIMITERS:
             for place, header in enumerate(islice(_rows(text, delimiter), _TITLE_ROWS)):
                 names = [cell.lower() for cell in header.cells]
                 if heading not in names:
                     continue
-                body = list(_rows(text, delimiter))[place + 1 :]
+                rows = list(_rows(text, delimiter))
+                titles, body = rows[:place], rows[place + 1 :]
                 if len(names) > 1 and all(len(row.cells) == 1 for row in body) and body:
                     continue  # a list with a line such as "query, plan"
                 if len(names) > 1:
                     return _cells_under(header, heading, body)
-                # Further down a plain list, "query" is one of the queries.
-                if not place or column == "url":
-                    return _lone_column(body, all_quoted=header.raw.startswith('"'))
+                unexplained = [row for row in titles if not row.raw.startswith(("#", "sep="))]
+                if unexplained and column == "query" and not is_spreadsheet:
+                    cause = f"Line {header.line}, {header.raw!r}, could be a heading or a query."
+                    fix = "Remove the lines above it; to search for it, put query on line 1 too."
+                    raise WebError(Code.INVALID_INPUT, cause, fix)
+                return _lone_column(body, all_quoted=header.raw.startswith('"'))
     return None
 
 
