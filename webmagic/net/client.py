@@ -244,11 +244,12 @@ def _start(
         # A server may close an idle connection just as we use it. Only a GET is safe to repeat.
         stale = opened_before and opened_before == connection.sockets.connections
         if not (stale and message.method == b"GET" and isinstance(error, _NETWORK_ERRORS)):
-            raise _failure(error, connection.route.proxy, exchange) from None
+            raise _failure(error, connection, exchange) from None
     return _start(connection, message, exchange)
 
 
-def _failure(error: Exception, proxy: Proxy | None, exchange: Exchange) -> WebError:
+def _failure(error: Exception, connection: _Connection, exchange: Exchange) -> WebError:
+    proxy = connection.route.proxy
     reason = error.args[0] if error.args else None
     while isinstance(reason, httpcore.ConnectError) and reason.args:
         reason = reason.args[0]
@@ -262,7 +263,8 @@ def _failure(error: Exception, proxy: Proxy | None, exchange: Exchange) -> WebEr
         return _proxy_failure(proxy, f"refused the request ({said.rstrip('.')})", exchange)
     if proxy and exchange.proxy_failed:
         return _proxy_failure(proxy, f"cannot be reached ({said})", exchange)
-    if proxy and not isinstance(error, _NETWORK_ERRORS):
+    before_tunnel = connection.route.scheme == "https" and not connection.sockets.greeted_site
+    if proxy and (before_tunnel or not isinstance(error, _NETWORK_ERRORS)):
         return _proxy_failure(proxy, f"does not speak {proxy.scheme}", exchange)
     if isinstance(error, httpcore.ProtocolError) and "disconnected" not in said:
         # The library's message quotes the bytes, which may echo a secret.

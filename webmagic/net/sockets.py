@@ -27,6 +27,7 @@ class Sockets(httpcore.NetworkBackend):
         self._to_proxy = proxy is not None
         self._tls_to_proxy = proxy is not None and proxy.scheme == "https"
         self.connections = 0
+        self.greeted_site = False  # a TLS handshake with the site itself has begun
         self.pinned: bool | None = None
         self.stream: httpcore.NetworkStream | None = None
 
@@ -40,6 +41,7 @@ class Sockets(httpcore.NetworkBackend):
     ) -> httpcore.NetworkStream:
         exchange = self.exchange
         self.connections += 1
+        self.greeted_site = False
         exchange.connected = False
         exchange.proxy_failed = self._to_proxy
         if exchange.guard and not self._to_proxy:
@@ -98,6 +100,7 @@ class _Stream(httpcore.NetworkStream):
         timeout: float | None = None,
     ) -> httpcore.NetworkStream:
         self._owner.exchange.connected = False
+        self._owner.greeted_site = not self._owner.exchange.proxy_failed
         patience = self._owner.exchange.time_left(time.monotonic())
         self._owner.stream = self._inner.start_tls(ssl_context, server_hostname, patience)
         self._owner.exchange.proxy_failed = False
