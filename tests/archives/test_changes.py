@@ -134,6 +134,13 @@ def test_a_search_reports_what_came_went_and_moved(web, server):
     assert set(report["query"]) == {"heat pump"}
 
 
+def test_a_query_is_repeated_exactly(web, server):
+    server.on("/openalex", replies.openalex_page(replies.works()))
+    web.changes(web.search(["coral\nbleaching"], provider="openalex"))
+    then, now = server.requests
+    assert now.target == then.target
+
+
 def test_a_search_that_cannot_be_repeated_has_not_lost_its_rows(study, web, server):
     with_filter = {"search.exclude_domains": ["example.com"]}
     web.configure(with_filter)

@@ -131,6 +131,7 @@ def test_for_takes_requests_that_the_code_plainly_makes_and_never_by_substring(w
         "/web-refresh\n%%web_search --to hits\n\nin a cell",
         "/web-refresh %web_search refreshed",
         f"%web_fetch {url} --to page",
+        f"print('We did not use {url}/longer')",
         "%matplotlib inline\nwebmagic.search(['a literal', 'joined ' 'up'])  # 'a comment'",
         "%%time\n%time webmagic.search('timed')\nwebmagic.search(f'a piece{n}')",
         f'queries = """\nlisted\n"""\nif True:\n    !ls\n    webmagic.open("{url}/in-python")',

@@ -12,7 +12,6 @@ import pandas as pd
 from webmagic.broker.asks import Ask, fetch_asks, search_asks
 from webmagic.broker.context import Mode
 from webmagic.broker.documents import read_original
-from webmagic.broker.pipeline import offline_by_environment
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
@@ -31,7 +30,7 @@ class _Verdict(NamedTuple):
 def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each page, and for each result that a search had or now has."""
     hashes = _hashes(frame)
-    if session.offline or offline_by_environment():
+    if session.is_offline:
         cause = "Finding changes needs the network, and webmagic is offline. Nothing was sent."
         fix = "Open the archive without --offline, and unset WEBMAGIC_OFFLINE."
         raise WebError(Code.NOT_RECORDED, cause, fix)
@@ -80,9 +79,9 @@ def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Sn
 def _ask_for(old: Snapshot) -> Ask:
     request, provider = old.data["request"], old.provider or None
     if old.kind == "fetch":
-        return fetch_asks(old.subject, provider=provider, at=request.get("at"))[0]
+        return fetch_asks([old.subject], provider=provider, at=request.get("at"))[0]
     options = {name: request.get(name) for name in ("limit", "sites", "exclude", "since", "region")}
-    return search_asks(old.subject, provider=provider, **options)[0]
+    return search_asks([old.subject], provider=provider, **options)[0]
 
 
 def _compare_pages(session: Session, old: Snapshot, new: Snapshot) -> _Verdict:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from webmagic.broker.pipeline import offline_by_environment
 from webmagic.broker.replay import describe
 from webmagic.broker.session import Session
 from webmagic.errors import WebError
@@ -94,7 +93,7 @@ class OpenArchive:
 
     def _account(self) -> _Account:
         archive = self._session.archive
-        offline = self._session.offline or offline_by_environment()
+        offline = self._session.is_offline
         if archive is None:
             how = "Only cached results are served." if offline else "%web_archive PATH opens one."
             return _Account("", "No archive is open.", [how])

@@ -23,6 +23,7 @@ _REQUEST_LINE = re.compile(
     re.MULTILINE,
 )
 _CELL_FORM = re.compile(r"\s*(?:[/%]web[-_]refresh\s+)?%%web_(?:search|fetch)\b.*")
+_MENTION = re.compile(r"[^\W\d]\W{0,3}\s\W{0,3}https?://")
 _TRAILING_FLAGS = re.compile(r"\s--[a-z].*")
 _ARCHIVE = re.compile(
     r"""^[ \t]*%web_archive +(?:--offline +)?["']?([^\n"']+?)["']?(?: +--offline)?[ \t]*$"""
@@ -45,7 +46,7 @@ def subjects_in_magics(cell: str) -> set[str]:
     typed += [_TRAILING_FLAGS.sub("", text) for text in typed if "://" in text]
     if opening := _CELL_FORM.match(cell):
         typed.append(cell[opening.end() :])
-    return {key for text in typed for key in subject_keys(text)}
+    return {key for text in typed for key in subject_keys(text, labelled=True)}
 
 
 def subjects_in_python(cell: str) -> set[str]:
@@ -59,12 +60,16 @@ def subjects_in_python(cell: str) -> set[str]:
     return set()
 
 
-def subject_keys(text: str) -> Iterator[str]:
-    """Yield the keys that the text would have, were it searched for or fetched."""
+def subject_keys(text: str, *, labelled: bool = False) -> Iterator[str]:
+    """Yield the keys that the text would have, were it searched for or fetched.
+
+    Only if `labelled` may an address follow other words: a sentence that mentions one is no fetch.
+    """
     for query in queries_in(text):
         yield subject_key({"kind": "search", "query": query})
     with contextlib.suppress(WebError):
-        yield from (subject_key(ask.request) for ask in fetch_asks(text))
+        lines = [line for line in text.splitlines() if labelled or not _MENTION.search(line)]
+        yield from (subject_key(ask.request) for ask in fetch_asks(lines))
 
 
 def _literals(node: ast.AST) -> Iterator[str]:

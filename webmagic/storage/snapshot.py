@@ -212,9 +212,16 @@ def fits(value: Any, shape: Any) -> bool:
     if kind is list:
         return type(value) is list and all(fits(item, shape[0]) for item in value)
     if kind is dict:
-        return type(value) is dict and all(
-            fits(value.get(name), part)
-            for name, part in shape.items()
-            if name in value or type(part) is not tuple
-        )
+        return type(value) is dict and _fields_fit(value, shape)
     return bool(shape(value))
+
+
+def _fields_fit(fields: dict[str, Any], shape: dict[str, Any]) -> bool:
+    for name, part in shape.items():
+        field = fields.get(name)
+        # Nearly every field is optional text, and a call for each would slow every replay.
+        if part is _TEXT and (field is None or type(field) is str):
+            continue
+        if not fits(field, part):
+            return False
+    return True
