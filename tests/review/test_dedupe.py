@@ -136,6 +136,7 @@ def test_the_result_displays_as_the_search_did(web, listed):
     assert '<a href="https://doi.org/10.5555/work.1"' in html
     assert "crossref, openalex" in html
     assert "2 duplicates" in html
+    assert set(merged._repr_mimebundle_()[1]["webmagic"]["hashes"]) == set(hits["hash"])
     assert "coral bleaching 1" in merged[["title"]]._repr_html_()
     assert "False" in merged.isna()._repr_html_()
     assert web.dedupe(hits.iloc[:0]).columns.tolist() == merged.columns.tolist()

@@ -14,6 +14,7 @@ from webmagic.research.cells import is_true, require, texts, year_in
 from webmagic.research.display import Drawn
 from webmagic.research.origins import COLUMNS, Origin, as_cell, origins
 from webmagic.research.sameness import identities, work_numbers
+from webmagic.storage.objects import is_hash
 from webmagic.text import count
 
 # These describe one retrieval. Filled from another row, they would no longer match the hash.
@@ -63,6 +64,16 @@ def dedupe(frame: pd.DataFrame) -> pd.DataFrame:
 
 class Works(Table):
     """Displays as the table that it came from, with who found each row."""
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        bundle, metadata = super()._repr_mimebundle_(include, exclude)
+        if list(self.columns).count("hashes") == 1:  # `verify` and `pack` need the merged ones too
+            hashes = metadata["webmagic"]["hashes"]
+            hashes += filter(is_hash, " ".join(texts(self, "hashes")).split())
+            metadata["webmagic"]["hashes"] = list(dict.fromkeys(hashes))
+        return bundle, metadata
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         if self.columns.has_duplicates or not set(_ADDED) <= set(self.columns):
