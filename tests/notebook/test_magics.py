@@ -148,8 +148,12 @@ def test_usage_counts_each_request_once(shell, server, sent, spelling):
     counts = shell.names["counts"]
     assert counts.index.tolist() == ["direct", "duckduckgo", "total"]
     assert counts.loc["total"].to_dict() == {
-        **{"searches": 3, "fetches": 1, "cache_hits": 1},
-        **{"replays": 0, "fallbacks": 0, "failures": 0},
+        "searches": 3,
+        "fetches": 1,
+        "cache_hits": 1,
+        "replays": 0,
+        "fallbacks": 0,
+        "failures": 0,
     }
     assert len(server.requests) == 3
 

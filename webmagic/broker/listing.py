@@ -73,7 +73,7 @@ def gather(call: Call, provider: SearchProvider, query: Query) -> Listing:
 
 
 def _repeats(pages: list[Hits]) -> int:
-    on_each = [{hit.url for hit in page.rows} for page in pages]
+    on_each = [{hit.doi or hit.url for hit in page.rows} for page in pages]
     return sum(map(len, on_each)) - len(set().union(*on_each))
 
 
