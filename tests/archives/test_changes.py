@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -62,6 +63,8 @@ def test_each_fate_of_a_page(web, server):
         "/emptied": (article(), "<html><body></body></html>", "changed", f"- {PROSE}"),
         "/retitled": (article(), article("Withdrawn"), "changed", "+ Title: Withdrawn"),
         "/dollars": (article(), article(text="From $5 to $9."), "changed", "+ From $5 to $9."),
+        "/footer": (article(text="© 2026 Us"), article(text="© 2027 Us"), "same", "copyright"),
+        "/dated": (article(text="Ends in 2026"), article(text="Ends in 2027"), "changed", "2027"),
         "/never": (Answer("a", 404), Answer("b", 404), "same", "Still HTTP 404"),
         "/arrived": (Answer("", 404), article(), "changed", "Before: HTTP 404"),
         "/steady.csv": (as_type(CSV, csv), as_type(CSV, csv), "same", ""),
@@ -199,6 +202,10 @@ def test_the_command_takes_tables_notebooks_archives_and_hashes(study, cli, serv
         done = cli("changes", source)
         assert done.code == 0, done.err
         assert "+ Something else entirely." in done.out
+        assert "\x1b" not in done.out
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "\x1b[32m+ Something else entirely." in cli("changes", "page.csv").out
     assert cli("changes", "evidence", "--offline").code == 1
     server.on("/page", Answer("", 500))
     done = cli("changes", "page.csv", "--format", "json")

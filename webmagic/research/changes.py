@@ -19,6 +19,7 @@ from webmagic.research.changes_view import COLUMNS, SEARCH_COLUMNS, Changes
 from webmagic.research.diffs import ADDED, REMOVED, sentence_diff
 from webmagic.storage.snapshot import Snapshot
 
+_COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[$*_<>#|&\[\]])")
 
 
@@ -119,6 +120,8 @@ def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict
     if (old.get("title") or "") != (new.get("title") or ""):
         titles = ((REMOVED, old.get("title")), (ADDED, new.get("title")))
         lines = [*(f"{mark}Title: {title}" for mark, title in titles if title), *lines]
+    if lines and _only_a_footer_year(old, new):
+        return _Verdict("same", "Only the copyright year differs.")
     if lines:
         return _Verdict("changed", "\n".join(lines))
     if then != now:
@@ -131,6 +134,13 @@ def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict
         return _Verdict("same", "Only the text up to max_chars was compared." if cut else "")
     bodies = f"{REMOVED}{old['body_hash']}\n{ADDED}{new['body_hash']}"
     return _Verdict("changed", f"The file's bytes differ.\n{bodies}")
+
+
+def _only_a_footer_year(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    """The reader drops nearly every footer, but not one that is marked up as content."""
+    then, now = (_COPYRIGHT_YEARS.sub("©", page.get("text") or "") for page in (old, new))
+    is_page = new.get("document") in ("html", None)  # a hosted reader does not say
+    return is_page and then == now and old.get("title") == new.get("title")
 
 
 def _trouble(snapshot: Snapshot) -> str:
