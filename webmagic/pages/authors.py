@@ -7,7 +7,7 @@ import re
 from webmagic.text import one_line
 
 _BY = (
-    r"(?:(?:written|posted|published|words|story|text|article|started) )?by"
+    r"(?:(?:written|posted|published|words|story|text|recipe|article|started) )?by"
     r"|von|par|por|author|autor(?:in)?|auteur|作者"
 )
 BYLINE = re.compile(rf"(?:{_BY})(?: ?[:：] ?| )", re.IGNORECASE)
@@ -17,11 +17,14 @@ _TAIL = re.compile(
 )
 _AND = re.compile(r" ?; ?|,? (?:and|und|et|&) ")
 _NOT_A_NAME = re.compile(
-    r"https?:|www\.|^@|\S@\S+\.|^\W*$|^\d+$|[{}<>]|^(?:null|none|undefined|author)$", re.I
+    r"https?:|www\.|^@|\S@\S+\.|^\W*$|^\d+$|[{}<>]|^(?:null|none|undefined|posted|by|from)$"
+    r"|\b(?:author|autor|about|articles?|artikel|posts|profile|follow)\b",
+    re.I,
 )
 _SUFFIX = re.compile(r"(?:[A-Z][A-Za-z]?\.?){1,5}|Jr\.?|Sr\.?|Inc\.?|Ltd\.?")
 _ROLE = re.compile(
-    r"\b(?:editor|writer|reporter|correspondent|contributor|manager|director|founder|ceo)\b", re.I
+    r"\b(?:editor|writer|reporter|correspondent|expert|contributor|manager|director|founder|ceo)\b",
+    re.I,
 )
 
 
@@ -52,4 +55,5 @@ def names_in_byline(text: str) -> tuple[str, ...]:
     """Read running text such as "By Ada Lovelace on 3 May 2020 | 4 min"."""
     text = clean_name(one_line(text, 119)) or ""
     names = split_names(_TAIL.split(text, maxsplit=1)[0])
+    names = tuple(name for name in names if not _ROLE.search(name))
     return names if all(len(name.split()) <= 5 and name[-1] not in "?!:…" for name in names) else ()

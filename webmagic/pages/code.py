@@ -15,11 +15,17 @@ _LANGUAGE = re.compile(
 )
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "text", "undefined"})
 _GUTTER = re.compile(r"(?:^|[\s_-])(?:lineno|linenos|line-?number|gutter|lnt?)(?:\s|$)")
+_NEEDS_CARE = "br,div,p,li,tr,button,script,style,svg,.ln,.lnt,[class*=linen],[class*=-num],.gutter"
 _NOT_CODE = frozenset({"button", "script", "style", "svg", "-comment"})
 
 
 def read_code(pre: LexborNode, depth_left: int) -> Code:
-    """Highlighters end lines with <br> or <div> as often as with a line feed."""
+    text = _lines(pre, depth_left) if pre.css_first(_NEEDS_CARE) else pre.text()
+    return Code(text.replace("\xa0", " ").rstrip().lstrip("\n"), _language(pre))
+
+
+def _lines(pre: LexborNode, depth_left: int) -> str:
+    """Highlighters end lines with <br> or <div> as often as with a line feed, and number them."""
     pieces: list[str] = []
     stack: list[tuple[LexborNode, bool]] = []
     node = pre.first_child
@@ -39,8 +45,7 @@ def read_code(pre: LexborNode, depth_left: int) -> Code:
             node = node.first_child
             continue
         node = node.next
-    text = "".join(pieces).replace("\xa0", " ").rstrip().lstrip("\n")
-    return Code(text, _language(pre))
+    return "".join(pieces)
 
 
 def _is_gutter(node: LexborNode) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -11,33 +12,40 @@ import numpy as np
 from webmagic.pages.document import Document
 from webmagic.pages.features import Features, Floats, describe
 from webmagic.pages.head import Head
+from webmagic.pages.mending import mend
 from webmagic.pages.network import PageTree, scores
+from webmagic.pages.words import Vocabulary
 
 MODEL_FILE = files(__package__) / "model.npz"
+_PAGE_KIND = re.compile(
+    r"forum|thread|topic|community|question|discuss|product|collection|docs|blog|news"
+)
 
 
 class Model(NamedTuple):
-    vocabulary: dict[bytes, int]
+    vocabulary: Vocabulary
     weights: dict[str, Floats]
 
 
 @cache
 def shipped_model() -> Model:
     with MODEL_FILE.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-        words = arrays["vocabulary"].tolist()
+        words = arrays["vocabulary"].astype(str).tolist()
         weights = {name: arrays[name].astype(np.float32) for name in arrays if name != "vocabulary"}
-    return Model({word: number for number, word in enumerate(words)}, weights)
+    return Model(Vocabulary(words), weights)
 
 
-def features_of(doc: Document, head: Head, vocabulary: dict[bytes, int]) -> Features:
+def features_of(doc: Document, head: Head, url: str, vocabulary: Vocabulary) -> Features:
     title = f"{head.title} {head.first('og.title')}"
     summary = head.first("description", "og.description")
-    return describe(doc, title, summary, head.kinds(), vocabulary)
+    kinds = " ".join([head.kinds(), *_PAGE_KIND.findall(url.lower())[:4]])
+    return describe(doc, title, summary, kinds, vocabulary)
 
 
-def choose_blocks(doc: Document, head: Head) -> list[int]:
+def choose_blocks(doc: Document, head: Head, url: str) -> list[int]:
     if not doc.blocks:
         return []
     model = shipped_model()
-    odds = scores(PageTree(features_of(doc, head, model.vocabulary)), model.weights)
-    return (odds > 0).nonzero()[0].tolist() or list(range(len(odds)))
+    features = features_of(doc, head, url, model.vocabulary)
+    odds = scores(PageTree(features), model.weights)
+    return mend(doc, odds.tolist(), features.parents.tolist())

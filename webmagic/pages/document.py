@@ -34,7 +34,6 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     rows: list[Row]
     caption: Cell | None
-    hidden: bool
 
 
 # An inline element that Markdown can express: its style, and the element.
@@ -63,9 +62,9 @@ class Document:
     blocks: list[Block] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     linked: list[int] = field(default_factory=list)  # characters inside links
-    leads: list[str] = field(default_factory=list)  # names of the inline elements that open it
+    own_labels: list[str] = field(default_factory=list)  # of the elements that hold it alone
 
-    # One entry a box: an element that holds blocks, with the wrappers that hold the same ones.
+    # One entry a box: an element with several blocks, and the wrappers that hold the same ones.
     # A box comes after those inside it, so the last is the whole page.
     starts: list[int] = field(default_factory=list)
     ends: list[int] = field(default_factory=list)
@@ -73,6 +72,11 @@ class Document:
 
     wholes: dict[int, Code | Table] = field(default_factory=dict)  # blocks never taken in part
     tables: list[tuple[int, Table]] = field(default_factory=list)  # with the part each starts at
-    hidden: list[tuple[int, int]] = field(default_factory=list)  # ranges of blocks
-    images: list[int] = field(default_factory=list)  # the block that each one precedes
-    times: list[tuple[int, str]] = field(default_factory=list)  # block, machine-readable date
+    formulas: set[int] = field(default_factory=set)  # blocks that hold one
+    furniture: list[LexborNode] = field(default_factory=list)  # what the walk passed over
+
+    # Things met on the way, each with the block that it is in or just before.
+    images: list[int] = field(default_factory=list)
+    headings: list[tuple[int, str]] = field(default_factory=list)  # "h1" or "h2"
+    times: list[tuple[int, str]] = field(default_factory=list)  # machine-readable dates
+    authors: list[tuple[int, LexborNode]] = field(default_factory=list)

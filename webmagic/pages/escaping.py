@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-_MAYBE_SYNTAX = re.compile(r"[\\`*_<&$~\]]")
 _SYNTAX = (
     r"[`*]|\\(?![^\W_])|_(?:(?<![^\W_]_)|(?![^\W_]))|<(?![\s=]|\d+\s)|&(?=#?\w+;|#?\w*\Z)"
     r"|~(?:(?=~)|(?<=~~)|\Z)"
@@ -27,7 +26,15 @@ _TEX = re.compile(
 
 
 def may_hold_syntax(text: str) -> bool:
-    return _MAYBE_SYNTAX.search(text) is not None
+    # Nine searches for one character are several times quicker than one for any of nine.
+    return (
+        "_" in text or "*" in text or "]" in text or "$" in text or "&" in text
+        or "<" in text or "`" in text or "\\" in text or "~" in text
+    )  # fmt: skip
+
+
+def may_hold_tex(text: str) -> bool:
+    return _TEX.search(text) is not None
 
 
 def escape(text: str, *, brackets: bool, dollars: bool) -> str:

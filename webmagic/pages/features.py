@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import repeat
+from operator import contains
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from webmagic.pages.document import Document
+from webmagic.pages.words import Bags, Vocabulary
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.intp]
 
-SEPARATOR = b"|"  # word 0 of the vocabulary, which opens every bag
-_OPENING = 36  # characters of a block whose words count: "Share this", "Related posts"
-
-
-class Bags(NamedTuple):
-    """Several bags of words, laid end to end."""
-
-    words: Indices
-    starts: Indices
+_LABEL = 240  # characters
+_OPENING = 30  # characters of a block whose words count: "Share this", "Related posts"
 
 
 class Features(NamedTuple):
@@ -30,10 +24,11 @@ class Features(NamedTuple):
     boxes: Floats
     starts: Indices  # each box's range of blocks
     ends: Indices
+    parents: Indices  # each block's innermost box
     weights: Floats  # how much each block counts in an average
-    labels: Bags  # each distinct name of a box or of a block's inline lead
+    labels: Bags  # each distinct label of a box or block
     box_labels: Indices
-    lead_labels: Indices
+    block_labels: Indices
     openings: Bags  # each block's first words
 
 
@@ -49,119 +44,112 @@ def _character_table() -> NDArray[np.int64]:
 
 
 _CHARACTERS = _character_table()
+_SHIFTS = np.array([[0], [16], [32], [48]])
 _ENDINGS = np.zeros(1 << 16, np.intp)
 for _number, _marks in enumerate(['.。।!！"”“»’', "?？؟", ":：", "…]>›→", "0123456789"], 1):
     _ENDINGS[[ord(mark) for mark in _marks]] = _number
 _ONE_HOT = np.eye(6, dtype=np.float32)[1:]
-_LETTERS = bytes(
-    code | 32 if chr(code).isalpha() and code < 128 else 124 if code == 0 else 32
-    for code in range(256)
-)
-
-
-def words_of(texts: list[str], *, split_humps: bool) -> list[bytes]:
-    """Return the ASCII words of all texts, with SEPARATOR before those of each."""
-    joined = (" \0 " + " \0 ".join(texts)).encode("ascii", "ignore")
-    if split_humps:  # "relatedPosts"
-        codes = np.frombuffer(joined, np.uint8)
-        humps = ((codes[1:] - 65 < 26) & (codes[:-1] >= 97)).nonzero()[0]
-        if len(humps):
-            joined = np.insert(codes, humps + 1, 32).tobytes()
-    return joined.translate(_LETTERS).split()
-
-
-def _bags(texts: list[str], vocabulary: dict[bytes, int], *, split_humps: bool) -> Bags:
-    words = words_of(texts, split_humps=split_humps)
-    numbers = np.fromiter(map(vocabulary.get, words, repeat(-1)), np.intp, len(words))
-    numbers = numbers[numbers >= 0]
-    return Bags(numbers, (numbers == 0).nonzero()[0])
 
 
 def describe(
-    doc: Document, title: str, summary: str, kinds: str, vocabulary: dict[bytes, int]
+    doc: Document, title: str, summary: str, kinds: str, vocabulary: Vocabulary
 ) -> Features:
     """`title`, `summary` and `kinds` are what the page's head says about it."""
-    texts = [text.strip() for text in doc.texts]
+    texts = [text.strip()[:10_000] or " " for text in doc.texts]  # so no 16-bit count overflows
     count = len(texts)
-    raw = np.fromiter(map(len, doc.texts), np.float32, count)
-    # Cut so that no 16-bit count overflows.
-    heads = [text[:10_000] or " " for text in texts]
-    lengths = np.fromiter(map(len, heads), np.intp, count)
+    position = np.arange(count)
+    lengths = np.fromiter(map(len, texts), np.intp, count)
     stops = lengths.cumsum()
-    codes = np.frombuffer("".join(heads).encode("utf-32-le"), np.uint32)
+    codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
     sums = np.add.reduceat(_CHARACTERS.take(codes, mode="clip"), stops - lengths)
-    size, marks, digits, capitals = (sums >> np.array([[0], [16], [32], [48]]) & 0xFFFF).astype(
-        np.float32
-    )
+    size, marks, digits, capitals = (sums >> _SHIFTS & 0xFFFF).astype(np.float32)
     size += 1
-    link_share = np.minimum(np.array(doc.linked, np.float32) / lengths, 1)
-    link_share = np.minimum(link_share, np.array(doc.linked, np.float32) / raw * 1.5)
+    padded = np.fromiter(map(len, doc.texts), np.intp, count)
+    link_share = np.minimum(np.array(doc.linked) / np.maximum(lengths, padded / 1.5), 1)
     ending = _ONE_HOT.take(_ENDINGS.take(codes[stops - 1], mode="clip"), axis=1)
     prose = size * (1 - link_share) * np.minimum(size / 80, 1)
 
-    repeats = Counter(texts)
-    first_seen = dict(zip(reversed(texts), range(count - 1, -1, -1), strict=True))
-    position = np.arange(count)
-    copies = np.fromiter(map(repeats.__getitem__, texts), np.float32, count)
-    is_repeat = np.fromiter(map(first_seen.__getitem__, texts), np.intp, count) < position
-    summary = summary[:40] if len(summary) > 30 else "\0"
-    is_title = np.array([len(text) > 8 and text in title for text in texts]) * np.minimum(
-        2 * lengths / (len(title) + 1), 1
-    )
-    is_summary = np.array([summary in text for text in heads])
-
-    starts, ends = np.array(doc.starts), np.array(doc.ends)
-    is_h1 = np.zeros(count)
-    is_h1[starts[[label.startswith("h1") for label in doc.labels]]] = 1
-    images = np.minimum(np.bincount(np.array(doc.images, np.intp), minlength=count + 1), 2)
-    times = np.bincount(np.array([at for at, _ in doc.times], np.intp), minlength=count + 1)
-    opened, closed = np.bincount(starts, minlength=count), np.bincount(ends)[1:]
+    _, twins = _numbered(texts)
+    copies = np.bincount(twins)[twins]
+    is_repeat = np.zeros(count, bool)
+    is_repeat[1:] = twins[1:] <= np.maximum.accumulate(twins[:-1])
+    in_title = np.fromiter(map(title.__contains__, texts), bool, count) & (lengths > 8)
+    is_title = in_title * np.minimum(lengths * (2 / (len(title) + 1)), 1)
+    opening = repeat(summary[:40] if len(summary) > 30 else "\0")
+    is_summary = np.fromiter(map(contains, texts, opening), bool, count)
+    is_h1 = _tally([at for at, tag in doc.headings if tag == "h1"], count)[:-1] > 0
+    images = np.minimum(_tally(doc.images, count), 2)
+    times = _tally([at for at, _ in doc.times], count)[:-1] > 0
 
     additive = np.array(
         [prose, size, size * link_share, marks, size > 100, size * (copies > 1), is_h1,
-         is_title, is_summary, images[:-1], times[:-1], ending[0]],
+         is_title, is_summary, images[:-1], times, ending[0]],
     )  # fmt: skip
     running = np.zeros((len(additive), count + 1))
     additive.cumsum(axis=1, out=running[:, 1:])
     all_prose, all_size = running[0, -1] + 1, running[1, -1]
-    headline = int((2 * is_h1 + 2 * is_title - position / count).argmax())
-    from_headline = (running[0] - running[0, headline]) / all_prose
+    progress = running[0] / all_prose
+    headline = int((is_h1 + is_title - position / (2 * count)).argmax())
+    from_headline = progress - progress[headline]
 
+    starts, ends = np.array(doc.starts), np.array(doc.ends)
+    parents = np.empty(count, np.intp)
+    for box in range(len(starts) - 1, -1, -1):
+        parents[doc.starts[box] : doc.ends[box]] = box
+    names, numbers = _numbered([*doc.own_labels, *doc.labels[:-1], f"{kinds} {doc.labels[-1]}"])
+    block_labels, box_labels = numbers[:count], numbers[count:]
+    own_share = prose / all_prose
+    direct = np.bincount(parents, own_share, len(starts))  # held by a box's own paragraphs
+    # Main text is mostly alike in its markup, even when advertisements cut it into pieces.
+    kin = np.bincount(block_labels, own_share)[block_labels]
+    box_kin = np.bincount(box_labels, direct)[box_labels]
+
+    # Arrays this small cost by the call, so measures that need the same step take it together.
     blocks = np.array(
-        [np.log(size) / 2 - 2, np.minimum(size / 200, 2), size < 12, link_share, link_share > 0.9,
-         link_share > 0, np.minimum(marks * 20 / size, 2), np.log1p(marks) / 2, digits / size * 2,
-         capitals / size * 2, *ending, np.log(copies), is_repeat, is_title, is_summary,
-         images[:-1], images[1:], times[:-1] > 0, position / count, running[0, :-1] / all_prose,
-         np.sqrt(prose / all_prose) * 3, from_headline[:-1], position > headline,
-         np.log1p(abs(position - headline)) / 3, np.log1p(opened), np.log1p(closed)],
+        [size, copies, abs(position - headline) + 1, np.bincount(block_labels)[block_labels],
+         size, marks / size, digits / size, capitals / size, size < 12, link_share,
+         link_share > 0.9, link_share > 0, *ending, is_repeat, is_title, is_summary, is_h1,
+         images[:-1], images[1:], times, position / count, progress[:-1], np.sqrt(own_share),
+         from_headline[:-1], position > headline, kin, np.bincount(starts, minlength=count),
+         np.bincount(ends)[1:]],
         np.float32,
     )  # fmt: skip
+    np.log(blocks[:4], out=blocks[:4])
 
-    names: dict[str, int] = {}
-    own_names = [*doc.labels[:-1], f"{doc.labels[-1]} {kinds}"]
-    box_labels = np.array([names.setdefault(label, len(names)) for label in own_names])
-    lead_labels = np.array([names.setdefault(label, len(names)) for label in doc.leads])
     inside = running.take(ends, axis=1) - running.take(starts, axis=1)
     held = ends - starts
     share = inside[0] / all_prose
-    purity = inside[0] / inside[1]
-    best = int((inside[0] - 0.6 * (inside[1] - inside[0]) - 8 * held).argmax())
-    alike = np.bincount(box_labels)[box_labels]
+    best = (1.6 * inside[0] - 0.6 * inside[1] - 8 * held).argmax()
+    densest = direct.argmax()
+    per_block = inside / held
     boxes = np.array(
-        [share, np.sqrt(share), share > 0.5, inside[1] / all_size, purity, inside[2] / inside[1],
-         np.log(inside[1]) / 3 - 2, np.log(held) / 2, held == 1, np.log(inside[1] / held) / 2 - 2,
-         np.minimum(inside[3] * 20 / inside[1], 2), np.log1p(inside[4]) / 2, inside[5] / inside[1],
-         *np.minimum(inside[6:9], 1), *(inside[9:] / held).clip(0, 2), np.log1p(inside[10]) / 2,
-         running[0].take(starts) / all_prose, 1 - running[0].take(ends) / all_prose,
-         from_headline.take(starts), (starts <= headline) & (ends > headline), starts > headline,
-         np.log(alike) / 2, np.bincount(box_labels, share)[box_labels].clip(0, 1),
+        [inside[1], held, per_block[1], inside[4], inside[10], np.bincount(box_labels)[box_labels],
+         *inside[[0, 2, 3, 5]] / inside[1], *inside[6:9], *per_block[9:],
+         share, np.sqrt(share), inside[1] / all_size, progress[starts], progress[ends],
+         from_headline[starts], starts > headline, ends > headline,
+         np.bincount(box_labels, share)[box_labels], direct, box_kin,
+         direct / (direct[densest] + 1e-6), starts >= ends[densest], ends <= starts[densest],
          (starts >= starts[best]) & (ends <= ends[best]), starts >= ends[best],
          (starts <= starts[best]) & (ends >= ends[best]), held == count],
         np.float32,
     )  # fmt: skip
+    np.log1p(boxes[:6], out=boxes[:6])
 
-    labels = _bags([name[-400:] for name in names], vocabulary, split_humps=True)
-    openings = _bags([text[:_OPENING] for text in texts], vocabulary, split_humps=False)
+    words = vocabulary.bags([name[:_LABEL] for name in names] + [text[:_OPENING] for text in texts])
+    cut = words.starts[len(names)]
+    labels = Bags(words.words[:cut], words.starts[: len(names)])
+    openings = Bags(words.words[cut:], words.starts[len(names) :] - cut)
     return Features(
-        blocks.T, boxes.T, starts, ends, np.sqrt(size), labels, box_labels, lead_labels, openings
-    )
+        blocks.T, boxes.T, starts, ends, parents, np.sqrt(size),
+        labels, box_labels, block_labels, openings,
+    )  # fmt: skip
+
+
+def _numbered(texts: list[str]) -> tuple[dict[str, int], Indices]:
+    """Number the distinct texts in the order of their first appearance."""
+    numbers = dict(zip(dict.fromkeys(texts), range(len(texts)), strict=False))
+    return numbers, np.fromiter(map(numbers.__getitem__, texts), np.intp, len(texts))
+
+
+def _tally(blocks: list[int], count: int) -> Indices:
+    return np.bincount(np.array(blocks, np.intp), minlength=count + 1)

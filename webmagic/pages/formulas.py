@@ -47,6 +47,15 @@ def formula_of(node: LexborNode, tag: str, attributes: dict[str, str | None]) ->
     return _formula(tex, attributes.get("display") == "block")
 
 
+def is_typeset_copy(node: LexborNode) -> bool:
+    """Whether this is MathJax's drawing of a formula whose source follows in a script."""
+    for start in (node, node.parent):
+        after = start.next if start else None
+        if after is not None and after.tag == "script":
+            return True
+    return False
+
+
 def _follows_mathml(image: LexborNode) -> bool:
     before = image.prev
     if before is not None and before.is_text_node:

@@ -11,7 +11,7 @@ from webmagic.pages.document import Cell, Document, Frame, Row, Table
 Grid: TypeAlias = list[list[Cell | None]]
 
 _SPAN = re.compile(r"\s*\+?(\d{1,5})")
-_LAYOUT_CLASS = re.compile(r"navbox|highlighttable|lntable|\btoc\b|calendar")
+_LAYOUT_CLASS = re.compile(r"highlighttable|lntable|wp-calendar")
 _SLOTS_PER_CELL = 50  # spans and ragged rows may enlarge a table this much, and no more
 
 
@@ -28,20 +28,19 @@ def cell_of(tag: str, attributes: dict[str, str | None], start: int, end: int) -
 class OpenTable:
     """A table that the walk is still inside."""
 
-    def __init__(self, attributes: dict[str, str | None], hidden: bool) -> None:
+    def __init__(self, attributes: dict[str, str | None]) -> None:
         self.rows: list[Row] = []
         self.caption: Cell | None = None
-        self.hidden = hidden
         self.declared_layout = attributes.get("role") in ("presentation", "none") or bool(
             _LAYOUT_CLASS.search(attributes.get("class") or "")
         )
         self.levels_inside = 0
         self.most_blocks = 0
 
-    def add(self, tag: str, cell: Cell, blocks: int, hidden: bool) -> None:
+    def add(self, tag: str, cell: Cell, blocks: int) -> None:
         if tag == "caption":
             self.caption = cell
-        elif self.rows and not hidden:
+        elif self.rows:
             self.rows[-1].cells.append(cell)
             if blocks > self.most_blocks:
                 self.most_blocks = blocks
@@ -59,7 +58,7 @@ class OpenTable:
             outer[-1].levels_inside = max(outer[-1].levels_inside, self.levels_inside + 1)
         if len(doc.blocks) == first or not self._holds_data(doc, first):
             return
-        table = Table(self.rows, self.caption, self.hidden)
+        table = Table(self.rows, self.caption)
         doc.tables.append((first_part, table))
         for index in range(first, len(doc.blocks)):
             doc.wholes.pop(index, None)
@@ -67,14 +66,13 @@ class OpenTable:
         doc.blocks[first:] = [(first_part, len(doc.parts), (), frames)]
         doc.texts[first:] = [" ".join(doc.texts[first:])]
         doc.linked[first:] = [sum(doc.linked[first:])]
-        doc.leads[first:] = ["datatable"]
+        doc.own_labels[first:] = ["datatable"]
         boxes = bisect_right(doc.ends, first)
         del doc.starts[boxes:], doc.ends[boxes:], doc.labels[boxes:]
-        while doc.hidden and doc.hidden[-1][1] > first:
-            doc.hidden.pop()
         del doc.images[bisect_right(doc.images, first) :]
-        while doc.times and doc.times[-1][0] > first:
-            doc.times.pop()
+        for met in (doc.headings, doc.times, doc.authors):
+            while met and met[-1][0] >= first:
+                met.pop()
 
     def _holds_data(self, doc: Document, first: int) -> bool:
         rows = [row.cells for row in self.rows if row.cells]

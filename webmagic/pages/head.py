@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from json import loads
 from typing import Any
 
+from orjson import loads
 from selectolax.lexbor import LexborHTMLParser
 
 from webmagic.text import one_line
@@ -32,7 +32,7 @@ class Head:
                             self.meta.setdefault(name.lower().replace(":", "."), []).append(content)
             elif tag == "script":
                 with suppress(ValueError, RecursionError):
-                    self.items += _items(loads(node.text().strip().rstrip(";"), strict=False))
+                    self.items += _items(loads(node.text().replace("\n", " ").strip().rstrip(";")))
             elif tag == "base":
                 self.base = self.base or node.attributes.get("href") or ""
             elif not self.title and getattr(node.parent, "tag", "") not in ("svg", "symbol", "g"):

@@ -22,7 +22,7 @@ def read_html(html: str, url: str) -> Page:
             notice = NEEDS_SCRIPTS if "<script" in html else NO_TEXT
             return read_metadata(parsed, [], url)._replace(status="empty", notice=notice)
 
-    chosen = choose_blocks(doc, head)
+    chosen = choose_blocks(doc, head, url)
     text = write_markdown(doc, chosen, InlineWriter(doc, Links(url, head.base), html))
     page = read_metadata(parsed, chosen, url)
     return page._replace(text=text) if text else page._replace(status="empty", notice=NO_TEXT)

@@ -6,7 +6,14 @@ import re
 from functools import cached_property
 
 from webmagic.pages.document import END, IMAGE, LINE_BREAK, Document, Formula, Span
-from webmagic.pages.escaping import backticks, delimited, escape, escape_around_tex, may_hold_syntax
+from webmagic.pages.escaping import (
+    backticks,
+    delimited,
+    escape,
+    escape_around_tex,
+    may_hold_syntax,
+    may_hold_tex,
+)
 from webmagic.pages.links import Links
 
 _BREAK = "\x1f"  # white space to str.strip, so emphasis and links close before it
@@ -33,12 +40,12 @@ class InlineWriter:
         plain = "".join(parts[start:end])
         risky = may_hold_syntax(plain)
         if end - start == 1 and not (risky or spans or start in marks):
-            return [" ".join(plain.split())]
+            return [_folded(plain)]
         brackets = dollars = tex = False
         if risky:
             brackets = "](" in plain or "]:" in plain
             if "$" in plain or "\\" in plain:
-                tex = _TEX_COMMAND.search(plain) is not None or self.typesets_tex
+                tex = may_hold_tex(plain) and bool(_TEX_COMMAND.search(plain) or self.typesets_tex)
                 dollars = plain.count("$") > 1 or any(
                     type(marks.get(at)) is Formula for at in range(start, end)
                 )
@@ -49,11 +56,11 @@ class InlineWriter:
         for at in range(start, end):
             mark = marks.get(at)
             if mark is None:
-                text = parts[at].replace(_BREAK, "")
+                text = parts[at]
                 if "code" not in styles:
                     if tex:
                         text = escape_around_tex(text, brackets=brackets or "link" in styles)
-                    elif risky or "[" in text:
+                    elif (risky and may_hold_syntax(text)) or "[" in text:
                         text = escape(text, brackets=brackets or "link" in styles, dollars=dollars)
                     # Spans that a style sheet sets apart: "<span>Price</span><span>Sale</span>".
                     if out and text[:1].isupper() and _ends_word(parts[at - 1]) and not styles:
@@ -75,7 +82,7 @@ class InlineWriter:
         while opened:
             styles.pop()
             self._close(out, *opened.pop(), styles, end, end, heading)
-        return [" ".join(words) for line in "".join(out).split(_BREAK) if (words := line.split())]
+        return [*filter(None, map(_folded, "".join(out).split(_BREAK)))]
 
     def _close(
         self,
@@ -145,6 +152,11 @@ class InlineWriter:
             if parts[position]:
                 return parts[position][0]
         return " "
+
+
+def _folded(line: str) -> str:
+    line = line.strip()
+    return line if line.isprintable() and "  " not in line else " ".join(line.split())
 
 
 def _ends_word(text: str) -> bool:

@@ -16,7 +16,7 @@ MAX_TAG_NAMES = 2_000
 MAX_REOPENED = 300_000  # copies that the parser would make of unclosed <b>, <font> and their kind
 
 # Under these sizes even the worst nesting parses quickly, and its depth is then seen in the tree.
-_FEW_TAGS = 10_000
+_FEW_TAGS = 15_000
 _FEW_BYTES = 2_000_000
 
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
@@ -28,6 +28,9 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
+_LEFT_OPEN = re.compile(  # with attributes, and not closed by the very next tag
+    rb"<(%s)[\s/](?![^<]*+</\1>)" % b"|".join(sorted(_FORMATTING)), re.IGNORECASE
+)
 _VOID = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
 # The parser closes these by itself, so leaving them open deepens nothing.
 _SELF_ENDING = frozenset(b"a colgroup dd dt head li optgroup option p rp rt tbody td th tr".split())
@@ -55,7 +58,7 @@ def check_markup(html: bytes) -> None:
     """Raise WEB_TOO_LARGE for UTF-8 markup past a limit. Ordinary pages cost one array pass."""
     codes = np.frombuffer(html, np.uint8)
     opens = codes[:-3] == ord("<")
-    if np.count_nonzero(opens) > MAX_TAGS:
+    if len(html) > MAX_TAGS and np.count_nonzero(opens) > MAX_TAGS:
         raise too_large(f"more than {MAX_TAGS:,} tags")
     starts = opens.nonzero()[0]
     if len(starts) > _FEW_TAGS or len(html) > _FEW_BYTES:
@@ -63,7 +66,8 @@ def check_markup(html: bytes) -> None:
         return
     # Only formatting tags with attributes can pile up: the parser keeps three of a plain kind.
     pairs = (codes[starts + 1] | 32).astype(np.uint16) << 8 | codes[starts + 2] | 32
-    if np.count_nonzero(_MAY_FORMAT[pairs]) * len(starts) > 4 * MAX_REOPENED:
+    harmless = 4 * MAX_REOPENED // (len(starts) + 1)
+    if np.count_nonzero(_MAY_FORMAT[pairs]) > harmless and len(_LEFT_OPEN.findall(html)) > harmless:
         _check_every_tag(html)
         return
     gaps = np.append(starts[1:], len(html)) - starts

@@ -21,8 +21,7 @@ def write_markdown(doc: Document, chosen: Iterable[int], inline: InlineWriter) -
         level = 0
         if frames and frames[-1][0][0] == "h":
             level = int(frames[-1][0][1])
-        if frames:
-            frames = tuple(frame for frame in frames if frame[0][0] != "h")
+            frames = frames[:-1]
 
         whole = doc.wholes.get(index)
         if isinstance(whole, Code):
@@ -55,6 +54,8 @@ def _framed(text: str, frames: tuple[Frame, ...], previous: tuple[Frame, ...]) -
         shared += 1
     first = rest = between = ""
     for depth, (tag, number, _, _) in enumerate(frames):
+        if tag[0] == "h":  # a list or quote inside a heading
+            continue
         marker = "> " if tag != "li" else f"{number - 1}. " if number else "- "
         indent = marker if tag != "li" else " " * len(marker)
         first += indent if depth < shared else marker

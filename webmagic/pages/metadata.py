@@ -28,11 +28,10 @@ _DATES = (
     "dcterms.created", "date", "datecreated",
 )  # fmt: skip
 _SCHOLARLY_AUTHORS = (
-    "citation_author", "bepress_citation_author", "eprints.creators_name", "dc.creator",
+    "citation_author", "citation_authors", "bepress_citation_author", "eprints.creators_name", "dc.creator",
     "dcterms.creator", "dc.creator.personalname",
 )  # fmt: skip
 _AUTHORS = (
-    "citation_authors",
     "author",
     "article.author",
     "parsely-author",
@@ -52,6 +51,8 @@ _VENUES = (
     "prism.publicationname", "bepress_citation_journal_title",
 )  # fmt: skip
 _WORK = re.compile(r"Article|Posting|Report|Question|Recipe|Review'|Dataset|Thesis|Book|HowTo|Blog")
+_ANY_PUBLISHED = re.compile(r"pub(?:lish(?:ed)?|lication)?[-_.]?(?:date|time)|date[-_.]?publi")
+_MARKUP = re.compile(r"</?(?:i|b|em|italic)>")
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) | ?[｜|] ?")
 
 
@@ -66,12 +67,13 @@ def read_metadata(parsed: Parsed, chosen: list[int], url: str) -> Page:
         head.first("og.site_name") or _field(works, "publisher") or head.first("application-name")
     )
 
+    host = url.partition("//")[2].partition("/")[0]
     byline = Byline(parsed.doc, chosen, f"{head.title} {head.first('og.title')}")
     doi = _doi(head, works)
     published, year = _date(head, works, byline, url)
     return Page(
-        title=_title(head, works, byline, site, url) or None,
-        authors=_authors(head, works, doi, site) or byline.authors(parsed.tree),
+        title=_title(head, works, byline, site, host) or None,
+        authors=_authors(head, works, byline, doi, f"{site} {host}"),
         published=published,
         year=year,
         doi=doi,
@@ -97,9 +99,9 @@ def _field(works: list[dict[str, Any]], name: str) -> str:
     return next(filter(None, (_text(work.get(name)) for work in works)), "")
 
 
-def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, url: str) -> str:
+def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, host: str) -> str:
     if scholarly := head.first("citation_title", "bepress_citation_title"):
-        return scholarly
+        return _MARKUP.sub("", scholarly)
     declared = [
         title
         for title in (head.first("og.title", "twitter.title"), _field(works, "headline"),
@@ -108,9 +110,9 @@ def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, u
     ]  # fmt: skip
     if byline.title and _folded(byline.title) != _folded(site):
         return byline.title
-    title = declared[0] if declared else head.title or head.first("og.title")
+    title = declared[0] if declared else head.title or head.first("og.title") or byline.title
     pieces = _SEPARATOR.split(title)
-    names = _folded(site + url.partition("//")[2].partition("/")[0])
+    names = _folded(site + host)
     for piece, rest in (
         (pieces[-1], title[: -len(pieces[-1])]),
         (pieces[0], title[len(pieces[0]) :]),
@@ -125,20 +127,23 @@ def _folded(text: str) -> str:
 
 
 def _authors(
-    head: Head, works: list[dict[str, Any]], doi: str | None, site: str
+    head: Head, works: list[dict[str, Any]], byline: Byline, doi: str | None, site: str
 ) -> tuple[str, ...]:
     for name in (*_SCHOLARLY_AUTHORS, *(["dc.contributor"] if doi else [])):
         # One tag a person, so two who share a name are still two.
         if names := tuple(filter(None, map(clean_name, head.meta.get(name, ())))):
-            return names if len(names) > 1 or "citation" in name else split_names(names[0])
-    for work in works:
-        if names := tuple(dict.fromkeys(_people(work.get("author"), head))):
-            return names
+            one_each = len(names) > 1 or name.endswith("citation_author")
+            return names if one_each else split_names(head.meta[name][0])
+    declared = [tuple(dict.fromkeys(_people(work.get("author"), head))) for work in works[:5]]
     for name in _AUTHORS:
-        found = [person for text in head.meta.get(name, ())[:50] for person in split_names(text)]
-        if found and _folded(found[0]) != _folded(site):
-            return tuple(dict.fromkeys(found))
-    return ()
+        found = (person for text in head.meta.get(name, ())[:50] for person in split_names(text))
+        declared.append(tuple(dict.fromkeys(found)))
+    # Many sites name themselves as the author of all they publish, and the writer in the byline.
+    publisher = _folded(site)
+    for names in filter(None, declared):
+        if len(names) > 1 or _folded(names[0]) not in publisher:
+            return names
+    return byline.authors() or next(filter(None, declared), ())
 
 
 def _people(value: Any, head: Head) -> Iterator[str]:
@@ -158,8 +163,8 @@ def _date(
         if (day := find_date(text)) and year in (None, int(day[:4])):
             return day, int(day[:4])
         year = year or find_year(text)
-    day = byline.date() or _date_in(url)
-    if day and not scholarly and year in (None, int(day[:4])):
+    day = None if scholarly else _date_in(url) or byline.date()
+    if day and year in (None, int(day[:4])):
         return day, int(day[:4])
     return None, year
 
@@ -170,6 +175,9 @@ def _declared_dates(head: Head, works: list[dict[str, Any]], scholarly: list[str
         yield _text(work.get("datePublished"))
     for name in _DATES:
         if name in head.meta:
+            yield head.first(name)
+    for name in head.meta:
+        if _ANY_PUBLISHED.search(name):
             yield head.first(name)
     for work in works:
         yield _text(work.get("dateCreated"))

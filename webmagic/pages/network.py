@@ -9,8 +9,10 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from webmagic.pages.features import Bags, Features, Floats
+from webmagic.pages.features import Features, Floats
+from webmagic.pages.words import Bags
 
 ROUNDS = 2
 
@@ -44,6 +46,13 @@ def scores(tree: Tree, weights: Mapping[str, Any]) -> Any:
     return (blocks * weights["out"]).sum(axis=1)
 
 
+def standardised(measures: Floats, scale: Floats) -> Floats:
+    """Centre and scale as in training, and cap what lies far outside anything seen there."""
+    result = measures - scale[0]
+    result *= scale[1]
+    return np.minimum(result, 4, out=result)
+
+
 class PageTree:
     """One page. A box is a range of blocks, so every move is a running sum."""
 
@@ -60,17 +69,24 @@ class PageTree:
         self.tour = np.where(order < boxes, order, 2 * boxes - 1 - order)
         self.signs = np.where(order < boxes, np.float32(-0.25), np.float32(0.25))[:, None]
         self.stops = tour[order].searchsorted(np.arange(count) * 2 + 1, "right") - 1
-        self.innermost = _innermost(starts.tolist(), ends.tolist(), count)
 
     def block_inputs(self, weights: Mapping[str, Any]) -> Floats:
         page = self.page
         self.labels = _embed(page.labels, weights["labels"])
-        words = _embed(page.openings, weights["openings"]) + self.labels.take(page.lead_labels, 0)
-        return self.layer([page.blocks, words], weights["blocks"], weights["blocks+"])
+        words = [self.labels.take(page.block_labels, 0), _embed(page.openings, weights["openings"])]
+        return self.layer(
+            [standardised(page.blocks, weights["blocks scale"]), *words],
+            weights["blocks"],
+            weights["blocks+"],
+        )
 
     def box_inputs(self, weights: Mapping[str, Any]) -> Floats:
         words = self.labels.take(self.page.box_labels, 0)
-        return self.layer([self.page.boxes, words], weights["boxes"], weights["boxes+"])
+        return self.layer(
+            [standardised(self.page.boxes, weights["boxes scale"]), words],
+            weights["boxes"],
+            weights["boxes+"],
+        )
 
     def layer(self, inputs: list[Floats], weights: Floats, bias: Floats) -> Floats:
         joined = np.concatenate(inputs, axis=1)
@@ -83,15 +99,16 @@ class PageTree:
         return np.maximum(result, 0, out=result)
 
     def up(self, blocks: Floats) -> Floats:
-        running = np.zeros((len(blocks) + 1, blocks.shape[1]))
-        (blocks * self.page.weights[:, None]).cumsum(axis=0, dtype=float, out=running[1:])
+        running = np.zeros((len(blocks) + 1, blocks.shape[1]), np.float32)
+        _paired(blocks * self.page.weights[:, None]).cumsum(axis=0, out=_paired(running)[1:])
         sums = running.take(self.page.ends, 0) - running.take(self.page.starts, 0)
-        means: Floats = sums.astype(np.float32) / self.mass
+        means: Floats = sums / self.mass
         return means
 
     def down(self, boxes: Floats) -> list[Floats]:
-        above = (boxes.take(self.tour, 0) * self.signs).cumsum(axis=0).take(self.stops, 0)
-        return [above, boxes.take(self.innermost, 0), boxes[-1:].repeat(len(above), 0)]
+        running = _paired(boxes.take(self.tour, 0) * self.signs).cumsum(axis=0)
+        above = running.take(self.stops, 0).view(np.float32)
+        return [above, boxes.take(self.page.parents, 0), boxes[-1:].repeat(len(above), 0)]
 
     def beside(self, blocks: Floats) -> list[Floats]:
         padded = np.zeros((len(blocks) + 2, blocks.shape[1]), np.float32)
@@ -99,20 +116,14 @@ class PageTree:
         return [padded[:-2], padded[2:]]
 
 
-def _innermost(starts: list[int], ends: list[int], count: int) -> np.typing.NDArray[np.intp]:
-    owners = [0] * count
-    for box in range(len(starts) - 1, -1, -1):
-        start, end = starts[box], ends[box]
-        if end - start == 1:
-            owners[start] = box
-        else:
-            owners[start:end] = [box] * (end - start)
-    return np.array(owners)
+def _paired(values: Floats) -> NDArray[np.complex64]:
+    """NumPy sums down one column at a time, so two columns in one number take half as long."""
+    return values.view(np.complex64)
 
 
 def _embed(bags: Bags, table: Floats) -> Floats:
     """Sum each bag's vectors, scaled so that a long list of classes does not drown the rest."""
     sizes = np.append(bags.starts[1:], len(bags.words)) - bags.starts
-    sums: Floats = np.add.reduceat(table.take(bags.words, 0), bags.starts)
+    sums: Floats = np.add.reduceat(_paired(table).take(bags.words, 0), bags.starts).view(np.float32)
     sums /= np.sqrt(sizes, dtype=np.float32)[:, None]
     return sums

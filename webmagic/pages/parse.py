@@ -11,7 +11,7 @@ from webmagic.pages.head import Head
 from webmagic.pages.limits import check_markup, check_size
 from webmagic.pages.walk import walk
 
-_THIN = 200  # characters
+_THIN = 500  # characters
 
 
 class Parsed(NamedTuple):
@@ -28,9 +28,13 @@ def parse(html: str) -> Parsed:
     doc = Document()
     if (body := tree.body) is not None:
         doc = walk(body)
-        # An unclosed <nav> swallows the page, and an index page may be nothing else.
-        if sum(map(len, doc.texts)) < _THIN:
-            navigation = body.css_first("nav")
-            if navigation and (not doc.texts or body.css_first("nav :is(main, article, h1)")):
-                doc = walk(body, skip_navigation=False)
+        if sum(map(len, doc.texts)) < _THIN and _is_all_furniture(doc, html):
+            doc = walk(body, skip_furniture=False)
     return Parsed(tree, Head(tree), doc)
+
+
+def _is_all_furniture(doc: Document, html: str) -> bool:
+    """An unclosed <nav> swallows the page, and an index page may be nothing else."""
+    if not doc.texts and "<script" not in html:
+        return bool(doc.furniture)
+    return any(node.css_first("main, article, h1, p + p + p") for node in doc.furniture)

@@ -13,6 +13,7 @@ import pypdfium2 as pdfium
 from webmagic.pages.authors import split_names
 from webmagic.pages.doi import find_doi
 from webmagic.pages.page import Page
+from webmagic.pages.pdf_heading import read_heading
 from webmagic.text import count, inert, one_line
 
 MAX_PAGES = 5_000
@@ -22,7 +23,8 @@ _PDFIUM = threading.Lock()  # the library is not thread-safe, even across docume
 _BYTES = "webmagic.open() gives its bytes."
 _LOCKED = (4, 5)  # PDFium's codes for a password, and for an unknown security scheme
 _FILE_NAME = re.compile(
-    r"^microsoft \w+ - |\.(?:docx?|pdf|dvi|tex|indd|qxd|pptx?|rtf)$|^(?:untitled|unknown)\b",
+    r"^microsoft \w+ - |\.(?:docx?|pdf|dvi|tex|indd|qxd|pptx?|rtf)$|^(?:untitled|unknown)\b"
+    r"|^[\W\d]*$|\d\.\.\d+$|^doi:",  # typesetters leave a job number and its range of pages
     re.IGNORECASE,
 )
 _PLACEHOLDERS = frozenset({"admin", "administrator", "author", "owner", "unknown", "user"})
@@ -34,14 +36,15 @@ def read_pdf(file: BinaryIO) -> Page:
         with _PDFIUM, closing(pdfium.PdfDocument(file)) as pdf:
             title, author = (_property(pdf, name) for name in ("Title", "Author"))
             texts = _page_texts(pdf)
+            printed_title, printed_authors = _heading(pdf) if texts and texts[0] else ("", ())
     except pdfium.PdfiumError as error:
         fault = "locked with a password" if error.err_code in _LOCKED else "damaged"
         return Page(kind="pdf", notice=f"The PDF is {fault}, so its text was not read. {_BYTES}")
 
     page = Page(
         kind="pdf",
-        title=None if _FILE_NAME.search(title) else title or None,
-        authors=() if author.lower() in _PLACEHOLDERS else split_names(author),
+        title=("" if _FILE_NAME.search(title) else title) or printed_title or None,
+        authors=(() if author.lower() in _PLACEHOLDERS else split_names(author)) or printed_authors,
     )
     if texts is None:
         limits = f"{MAX_PAGES:,} pages or {MAX_CHARACTERS:,} characters"
@@ -69,6 +72,11 @@ def _property(pdf: pdfium.PdfDocument, name: str) -> str:
         return one_line(pdf.get_metadata_value(name), 2000)
     except UnicodeError:
         return ""
+
+
+def _heading(pdf: pdfium.PdfDocument) -> tuple[str, tuple[str, ...]]:
+    with closing(pdf[0]) as page, closing(page.get_textpage()) as layer:
+        return read_heading(layer)
 
 
 def _page_texts(pdf: pdfium.PdfDocument) -> list[str | None] | None:

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from selectolax.lexbor import LexborNode
 
 from webmagic.pages.code import read_code
 from webmagic.pages.document import END, IMAGE, LINE_BREAK, Document, Frame, Row, Span
-from webmagic.pages.formulas import formula_of
+from webmagic.pages.formulas import formula_of, is_typeset_copy
+from webmagic.pages.furniture import (
+    BOX_CLASSES,
+    INLINE_CLASSES,
+    ROLES,
+    awaits_script,
+    is_hidden,
+    is_page_footer,
+)
 from webmagic.pages.grid import OpenTable, cell_of
 from webmagic.pages.limits import MAX_DEPTH, too_deep
 
@@ -45,17 +52,9 @@ _KINDS = {
     for tag in tags.split()
 }
 _MAX_NESTING = 12  # of spans or frames; deeper ones are flattened, which keeps output linear
-_UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-# Inline furniture, and the second rendering that formula libraries put beside the source.
-_UNREAD_CLASS = re.compile(
-    r"sr-only|visually-?hidden|screen-reader|headerlink|hash-link|editsection|sortkey"
-    r"|material-(?:icons|symbols)|katex-html|MathJax(?:_Preview|_CHTML|_SVG)?(?!\S)"
-)
-# Hidden until a click, but content all the same.
-_FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
 
 
-def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
+def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
     """Return the blocks under `body`. Raises WEB_TOO_LARGE for a tree that is too deep.
 
     This loop is a third of the reader's time, so it is one function over local variables.
@@ -63,8 +62,8 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
     doc = Document()
     parts, marks, blocks, texts = doc.parts, doc.marks, doc.blocks, doc.texts
     starts, ends, labels = doc.starts, doc.ends, doc.labels
-    kind_of = (_KINDS | {"nav": SKIP} if skip_navigation else _KINDS).get
-    unread: dict[str, bool] = {}
+    own_labels, linked_sizes = doc.own_labels, doc.linked
+    kind_of, is_content, is_readable = _KINDS.get, BOX_CLASSES.isdisjoint, INLINE_CLASSES.isdisjoint
 
     stack: list[tuple[LexborNode, int, Any]] = []
     spans: tuple[Span, ...] = ()
@@ -73,15 +72,15 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
     tables: list[OpenTable] = []
     # The running block, which begins with its first visible text.
     start, first_spans, linked, lead = -1, spans, 0, ""
-    links_open = hidden_open = 0
+    links_open = 0
     last_break = -9
 
     def end_block() -> None:
         nonlocal start, linked, lead
         blocks.append((start, len(parts), first_spans, frames))
         texts.append("".join(parts[start:]))
-        doc.linked.append(linked)
-        doc.leads.append(lead)
+        linked_sizes.append(linked)
+        own_labels.append(lead)
         start, linked, lead = -1, 0, ""
         if tables:  # a table may yet be taken whole, and its cells then hold lines
             marks[len(parts)] = LINE_BREAK
@@ -101,29 +100,28 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
                 if start >= 0:
                     end_block()
                 lead = ""
-                first, first_part, outer_frames, hidden, tag, attributes = state
+                first, first_part, outer_frames, label, attributes = state
                 if kind > BOX:
                     frames = outer_frames
                     if kind == LIST:
                         lists.pop()
                     elif kind == CELL and tables:
-                        cell = cell_of(tag, attributes, first_part, len(parts))
-                        tables[-1].add(tag, cell, len(blocks) - first, hidden)
+                        cell = cell_of(label, attributes, first_part, len(parts))
+                        tables[-1].add(label, cell, len(blocks) - first)
                     elif kind == TABLE:
                         tables.pop().close(doc, tables, first, first_part, frames)
                 last = len(blocks)
-                if hidden:
-                    hidden_open -= 1
-                    doc.hidden.append((first, last))
                 if last > first:
-                    label = tag
                     if attributes:
-                        label = f"{tag} {attributes.get('class') or ''}"
-                        if len(attributes) > 1 or "class" not in attributes:
-                            get = attributes.get
-                            label += f" {get('id') or ''} {get('role') or ''}"
-                            label += f" {get('itemprop') or ''}{' unseen' if hidden else ''}"
-                    if ends and starts[-1] == first and ends[-1] == last:
+                        if names := attributes.get("class"):
+                            label = f"{label} {names}"
+                        if not names or len(attributes) > 1:
+                            for key in ("id", "role", "itemprop"):
+                                if key in attributes:
+                                    label = f"{label} {attributes[key]}"
+                    if last - first == 1 and stack:
+                        own_labels[first] += " " + label
+                    elif ends and ends[-1] == last and starts[-1] == first:
                         labels[-1] += " " + label
                     else:
                         starts.append(first)
@@ -137,16 +135,15 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
         if node.is_text_node:
             if start >= 0 or not node.is_empty_text_node:
                 text = node.text_content or ""
-                if start < 0:
-                    if text.isspace():
-                        node = node.next
-                        continue
+                if start < 0 and not text.isspace():
                     start, first_spans = len(parts), spans
-                parts.append(text)
-                if links_open:
-                    linked += len(text)
+                if start >= 0:
+                    parts.append(text)
+                    if links_open:
+                        linked += len(text)
             node = node.next
-            continue
+            if node is None or node.is_text_node:
+                continue
 
         tag = node.tag or ""
         kind = kind_of(tag, INLINE)
@@ -158,17 +155,35 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
             if start >= 0:
                 end_block()
             lead = ""
-            if child is None and kind != CELL and kind != ROW and stack:
+            if child is None and kind < ROW and stack:
                 node = node.next
                 continue
             attributes = node.attributes
-            hidden = ("style" in attributes or "hidden" in attributes) and _is_hidden(attributes)
-            if hidden and tables and kind == BOX and node.css_first("math") is None:
-                node = node.next
-                continue
-            hidden_open += hidden
+            if attributes or tag == "nav" or tag == "footer":
+                names = attributes.get("class") or ""
+                if (
+                    (
+                        not is_content(names.split())
+                        or tag == "nav"
+                        or ("role" in attributes and attributes["role"] in ROLES)
+                        or (tag == "footer" and not frames and is_page_footer(names))
+                    )
+                    and skip_furniture
+                    and stack
+                    and kind < ROW
+                ):
+                    doc.furniture.append(node)
+                    node = node.next
+                    continue
+                if (
+                    ("style" in attributes or "hidden" in attributes)
+                    and is_hidden(attributes)
+                    and not awaits_script(node)
+                ):
+                    node = node.next
+                    continue
             position = len(parts)
-            stack.append((node, kind, (len(blocks), position, frames, hidden, tag, attributes)))
+            stack.append((node, kind, (len(blocks), position, frames, tag, attributes)))
             if kind == BOX:
                 pass
             elif kind == ITEM:
@@ -184,6 +199,8 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
                     [*_numbering(node, attributes), position] if tag == "ol" else [0, 0, position]
                 )
             elif kind == FRAME:
+                if tag == "h1" or tag == "h2":
+                    doc.headings.append((len(blocks), tag))
                 if len(frames) < _MAX_NESTING:
                     frames = (*frames, (tag, 0, position, position))
             elif kind == PRE:
@@ -194,11 +211,9 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
                     parts.append(code.text)
                 child = None
             elif kind == TABLE:
-                tables.append(OpenTable(attributes, bool(hidden_open)))
-            elif kind == ROW and tables and not hidden:
-                tables[-1].rows.append(Row(node.parent, []))
+                tables.append(OpenTable(attributes))
             elif kind == ROW and tables:
-                child = None
+                tables[-1].rows.append(Row(node.parent, []))
         elif kind <= SPAN:
             if child is None:
                 node = node.next
@@ -206,24 +221,27 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
             attributes = node.attributes
             if attributes:
                 if names := attributes.get("class"):
-                    skip = unread.get(names)
-                    if skip is None:
-                        skip = unread[names] = _UNREAD_CLASS.search(names) is not None
-                    if skip:
+                    if not is_readable(names.split()) or (
+                        "MathJax" in names and is_typeset_copy(node)
+                    ):
                         node = node.next
                         continue
                     if start < 0:
                         lead = names
                 if (
                     ("style" in attributes or "hidden" in attributes)
-                    and _is_hidden(attributes)
+                    and is_hidden(attributes)
                     and child.tag != "math"
                     and node.css_first("math, p") is None
                 ):
                     node = node.next
                     continue
-                if "datetime" in attributes:
+                if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
                     doc.times.append((len(blocks), attributes["datetime"] or ""))
+                elif (
+                    names and ("uthor" in names or "username" in names or "creator" in names)
+                ) or ("rel" in attributes and attributes["rel"] == "author"):
+                    doc.authors.append((len(blocks), node))
             if kind == SPAN:
                 if len(spans) < _MAX_NESTING and (tag != "a" or "href" in attributes):
                     span = (_STYLES[tag], node)
@@ -251,6 +269,7 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
                         start, first_spans = len(parts), spans
                     marks[len(parts)] = formula
                     parts.append(formula.tex)
+                    doc.formulas.add(len(blocks))
                 elif kind == PICTURE:
                     doc.images.append(len(blocks))
                     if start >= 0 and "emoji" in (attributes.get("class") or ""):
@@ -264,15 +283,6 @@ def walk(body: LexborNode, *, skip_navigation: bool = True) -> Document:
         if len(stack) > MAX_DEPTH:
             raise too_deep()
         node = child
-
-
-def _is_hidden(attributes: dict[str, str | None]) -> bool:
-    if "hidden" in attributes:
-        if attributes["hidden"] == "until-found":
-            return False
-    elif not _UNSEEN_STYLE.search(attributes["style"] or ""):
-        return False
-    return not _FOLDED.search(f"{attributes.get('class')} {attributes.get('role')}")
 
 
 def _numbering(ordered_list: LexborNode, attributes: dict[str, str | None]) -> tuple[int, int]:

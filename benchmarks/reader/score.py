@@ -1,0 +1,89 @@
+"""Score the page reader beside trafilatura: text, CPU time and metadata.
+
+python benchmarks/reader/score.py            # the shipped model, on every labelled page
+python benchmarks/reader/score.py --hold-out # the model of train.py --hold-out, on unseen sites
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+import trafilatura
+from dataset import HELD_OUT_MODEL, TEST_FOLD, Labelled, fold_of, labelled_pages, scorer
+
+import webmagic
+from webmagic.pages import content
+
+
+def read_with_webmagic(html: str, url: str) -> str:
+    return webmagic.read_page(html, url).text
+
+
+def read_with_trafilatura(html: str, url: str) -> str:
+    """Its defaults, which give neither Markdown nor metadata; comments would lower its score."""
+    return trafilatura.extract(html, url=url, include_comments=False) or ""
+
+
+def is_right(field: str, got: str | None, label: str) -> bool:
+    """Dates must be equal. Titles and authors must share their words, to an F1 of 0.8."""
+    if field == "date":
+        return got == label[:10]
+    found, wanted = (
+        [word for word in scorer.words(text) if word not in ("and", "und")]
+        for text in (got or "", label)
+    )
+    return bool(scorer.text_overlap(found, wanted, 1).f1 >= 0.8)
+
+
+def score_text(pages: list[Labelled]) -> None:
+    readers = {"webmagic": read_with_webmagic, "trafilatura": read_with_trafilatura}
+    groups: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in readers}
+    cpu = dict.fromkeys(readers, 0.0)
+    for reader in readers.values():
+        scorer.score_page(reader, pages[0])  # keeps imports out of the timings
+    for page in pages:
+        for name, reader in readers.items():
+            score = scorer.score_page(reader, page)
+            cpu[name] += score.cpu_ms / len(pages)
+            for group in scorer.groups_of(page):
+                groups[name][group].append(score)
+    for name in readers:
+        scorer.print_report(name, groups[name])
+    ours, theirs = cpu.values()
+    print(f"\nCPU a page: {ours:.2f} ms against {theirs:.2f} ms, {theirs / ours:.1f} times as fast")
+
+
+def score_metadata(pages: list[Labelled]) -> None:
+    answers: dict[str, list[tuple[str, str | None, str | None]]] = defaultdict(list)
+    for page in pages:
+        ours = webmagic.read_page(page["html"], page["url"])
+        theirs = trafilatura.extract_metadata(page["html"], page["url"])
+        for field, found in dict(title=ours.title, author=ours.author, date=ours.published).items():
+            if page.get(field):
+                answers[field].append((page[field], found, getattr(theirs, field)))
+    print("\nfield    pages   webmagic: right  wrong   trafilatura: right  wrong")
+    for field, rows in answers.items():
+        line = f"{field:<8}{len(rows):>6}"
+        for side in (1, 2):
+            right = fmean(is_right(field, row[side], row[0]) for row in rows)
+            wrong = fmean(bool(row[side]) for row in rows) - right
+            line += f"{right:>{15 + 3 * side}.1%}{wrong:>7.1%}"
+        print(line)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Score the page reader beside trafilatura.")
+    parser.add_argument("--hold-out", action="store_true", help="only the test sites")
+    pages = labelled_pages()
+    if parser.parse_args().hold_out:
+        content.MODEL_FILE = HELD_OUT_MODEL
+        pages = [page for page in pages if fold_of(page) == TEST_FOLD]
+    score_text(pages)
+    score_metadata(pages)
+
+
+if __name__ == "__main__":
+    main()

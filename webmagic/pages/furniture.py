@@ -1,0 +1,53 @@
+"""Name the elements that are never main text, so that the walk need not enter them."""
+
+from __future__ import annotations
+
+import re
+from typing import TypeAlias
+
+from selectolax.lexbor import LexborNode
+
+Attributes: TypeAlias = dict[str, str | None]
+
+ROLES = frozenset(
+    {"alertdialog", "contentinfo", "dialog", "listbox", "menu", "menubar", "navigation", "search"}
+)
+# Bare "menu" and "menu-item" are left to the model: a restaurant's menu is content.
+BOX_CLASSES = frozenset({
+    "comment-respond", "comments-area", "dropdown-menu", "footer-menu", "gform_wrapper", "main-menu",
+    "mega-menu", "menu-item-has-children", "menu-item-type-custom", "menu-item-type-post_type",
+    "menu-item-type-taxonomy", "mobile-menu", "mobile-nav", "mw-portlet", "nav-item", "nav-menu",
+    "navbar", "navbar-nav", "navbox", "site-footer", "sr-only", "sub-menu", "toc", "visually-hidden",
+    "widget-area",
+})  # fmt: skip
+# Among them, the second rendering that a formula library puts beside the source.
+INLINE_CLASSES = frozenset({
+    "hash-link", "headerlink", "katex-html", "material-icons", "material-symbols-outlined",
+    "MathJax_Preview", "mw-cite-backlink", "mw-editsection", "mw-jump-link", "screen-reader-text",
+    "skip-link", "sortkey", "sr-only", "visually-hidden", "visuallyhidden",
+})  # fmt: skip
+
+_UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
+_PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
+
+
+def is_hidden(attributes: Attributes) -> bool:
+    """A tab or a fold is hidden only until a click, and does not count."""
+    if "hidden" in attributes:
+        if attributes["hidden"] == "until-found":
+            return False
+    elif not _UNSEEN_STYLE.search(attributes["style"] or ""):
+        return False
+    return not _FOLDED.search(f"{attributes.get('class')} {attributes.get('role')}")
+
+
+def awaits_script(hidden: LexborNode) -> bool:
+    """Whether a hidden element holds so much that a script must be meant to reveal it."""
+    if hidden.tag in ("tr", "td", "th", "table"):
+        return False
+    return hidden.css_first("body, main, article, h1, p + p + p, th, math") is not None
+
+
+def is_page_footer(names: str) -> bool:
+    return not _PART_OF_TEXT.search(names)

@@ -1,0 +1,106 @@
+"""Make the network's block-by-block choice read as a whole text, with no silent holes."""
+
+from __future__ import annotations
+
+import re
+from itertools import compress, count, pairwise
+from operator import ne
+
+from webmagic.pages.document import Document
+
+_BRIEF = 1_200  # characters: a page this short has little to leave out
+_WIDEST_HOLE = 12  # blocks
+_HOPELESS = -5  # log-odds
+_APART = re.compile(
+    r"(?<![a-z])(?:aside|footer|header|nav|form|button|label|noscript|menu|sidebar|cookies?|consent"
+    r"|banner|share|social|related|ads?|advert\w*|promo|newsletter|subscribe|comments?|breadcrumbs?"
+    r"|popup|modal|widget|copyright)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
+    """Return the blocks to keep, given the log-odds of each and the box that it is in."""
+    best = max(odds)
+    least = 0 if best > 0 else best - 2  # when nothing is likely, take the likeliest
+    keep = [value > least for value in odds]
+    if len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF:
+        _keep_brief_page(doc, keep)
+    _take_lists_whole(doc, keep)
+    for before, after in pairwise(compress(count(), keep.copy())):
+        if 1 < after - before <= _WIDEST_HOLE:
+            _fill_hole(doc, odds, parents, keep, before, after)
+    _keep_headings(doc, odds, keep)
+    return list(compress(count(), keep))
+
+
+def _is_links(doc: Document, index: int) -> bool:
+    return doc.linked[index] > 0.8 * len(doc.texts[index].strip())
+
+
+def _heading_level(doc: Document, index: int) -> int:
+    frames = doc.blocks[index][3]
+    return int(frames[-1][0][1]) if frames and frames[-1][0][0] == "h" else 0
+
+
+def _keep_brief_page(doc: Document, keep: list[bool]) -> None:
+    apart = [_APART.search(label) is not None for label in doc.own_labels]
+    for start, end, label in zip(doc.starts, doc.ends, doc.labels, strict=True):
+        if end - start < len(keep) and _APART.search(label):
+            apart[start:end] = [True] * (end - start)
+    for index, is_apart in enumerate(apart):
+        in_sentence = doc.own_labels[index].split()[:1] == ["p"]
+        if not is_apart and (in_sentence or not _is_links(doc, index)):
+            keep[index] = True
+
+
+def _changes(keep: list[bool]) -> list[int]:
+    """Return each block whose fate differs from that of the next."""
+    return list(compress(count(), map(ne, keep, keep[1:])))
+
+
+def _list_of(doc: Document, index: int) -> int | None:
+    frames = doc.blocks[index][3] if 0 <= index < len(doc.blocks) else ()
+    return frames[0][3] if frames and frames[0][0] == "li" else None
+
+
+def _take_lists_whole(doc: Document, keep: list[bool]) -> None:
+    """A list with items missing misleads, so its items vote. Lists of posts or cards do not."""
+    end = 0
+    for index in _changes(keep):
+        if index < end or (which := _list_of(doc, index)) is None:
+            continue
+        start = end = index
+        while _list_of(doc, start - 1) == which:
+            start -= 1
+        while _list_of(doc, end) == which:
+            end += 1
+        if end - start <= 1.5 * len({block[3] for block in doc.blocks[start:end]}):
+            sizes = list(map(len, doc.texts[start:end]))
+            is_kept = sum(compress(sizes, keep[start:end])) > 0.3 * sum(sizes)
+            keep[start:end] = [is_kept] * (end - start)
+
+
+def _fill_hole(
+    doc: Document, odds: list[float], parents: list[int], keep: list[bool], before: int, after: int
+) -> None:
+    """Between two kept blocks, keep the code, tables, formulas, and paragraphs like their own."""
+    same_box = parents[before] == parents[after]
+    labels = doc.own_labels
+    for index in range(before + 1, after):
+        if index in doc.wholes or index in doc.formulas:
+            keep[index] = same_box or odds[index] > _HOPELESS
+        elif same_box and parents[index] == parents[before] and odds[index] > _HOPELESS:
+            is_alike = labels[index] in (labels[before], labels[after])
+            keep[index] = is_alike and not _is_links(doc, index)
+
+
+def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:
+    """A section keeps its heading. Above the text's start, a lesser heading is often a teaser."""
+    first = keep.index(True) if any(keep) else 0
+    for index in _changes(keep):
+        while index >= 0 and not keep[index] and (level := _heading_level(doc, index)):
+            if level > 1 and odds[index] < (_HOPELESS if index > first else -1):
+                break
+            keep[index] = True
+            index -= 1
