@@ -22,7 +22,7 @@ from webmagic.text import one_line
 from webmagic.urls import mask
 
 if TYPE_CHECKING:
-    from webmagic.net.client import Response
+    from webmagic.net.response import Response
 
 MAX_SEARCH_BYTES = 4_000_000
 RAISE_MAX_BYTES = "Raise fetch.max_bytes if you want it."

@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import re
 
+from webmagic.frames.rendering import rendered
 from webmagic.text import one_line
 
-_TARGET = r"\((?:<[^<>]*>|[^()\s]|\([^()\s]*\))*(?: \"[^\"]*\")?\)"
-_IMAGE = re.compile(rf"!\[[^\[\]]*\]{_TARGET}")
-_LINK = re.compile(rf"(?<!\\)\[((?:\\.|[^\[\]\\])*)\]{_TARGET}")
-_INLINE = re.compile(r"\\([!-/:-@\[-`{-~])|`([^`]+)`|(?<![\w*])(\*{1,3})(?=\S)([^*]+?)(?<=\S)\3")
-_SCRIPT = re.compile(r"<(su[bp])>([^<]*)</\1>")
 _RULE = re.compile(r"[-|:*_= ]+")
 _MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] ))?")
 
@@ -31,18 +27,8 @@ def excerpt(markdown: object, size: int, title: object = None) -> list[tuple[str
         marker = _MARKER.match(line)
         assert marker
         kind = "code" if in_code else marker.lastgroup or "paragraph"
-        words = line if in_code else _plain(line[marker.end() :])
+        words = line if in_code else rendered(line[marker.end() :]).text.strip()
         if words and not _RULE.fullmatch(words) and (blocks or words != title):
             blocks.append((kind, one_line(words, size)))
             size -= len(words)
     return blocks
-
-
-def _plain(line: str) -> str:
-    line = _LINK.sub(r"\1", _IMAGE.sub("", line))
-    line = _SCRIPT.sub(lambda found: ("^" if found[1] == "sup" else "_") + found[2], line)
-    return _unmarked(line).strip()
-
-
-def _unmarked(line: str) -> str:
-    return _INLINE.sub(lambda found: found[1] or found[2] or _unmarked(found[4]), line)

@@ -13,6 +13,7 @@ from webmagic.text import one_line
 from webmagic.urls import is_web_url
 
 CELL = "text-align:left;vertical-align:top"
+WRAPPED = "max-width:720px;overflow-wrap:anywhere"
 
 
 def text(value: object, limit: int | None = None) -> str:
@@ -34,6 +35,11 @@ def line(markup: str, style: str = "") -> str:
     if not markup:
         return ""
     return f'<div style="{style}">{markup}</div>' if style else f"<div>{markup}</div>"
+
+
+def note(words: str) -> str:
+    """A line of small print."""
+    return line(text(words), f"font-size:12px;opacity:0.75;{WRAPPED}")
 
 
 def badge(label: str) -> str:

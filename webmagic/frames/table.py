@@ -7,7 +7,10 @@ from typing import Any
 import pandas as pd
 
 from webmagic.frames import markup
-from webmagic.frames.views import SHOWN_ROWS, View, hashes_in, view_of
+from webmagic.frames.fetch_view import FetchView
+from webmagic.frames.search_view import SearchView
+from webmagic.frames.views import SHOWN_ROWS, View, hashes_in
+from webmagic.storage.objects import is_hash
 
 
 class Table(pd.DataFrame):
@@ -36,3 +39,18 @@ class Table(pd.DataFrame):
     def _html(self, view: View | None) -> str | None:
         html = view.html() if view else pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
         return html and markup.wrapper(html)
+
+
+def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:
+    names = frame.columns.tolist()
+    present = set(names)
+    # A named index holds something that the user put there to be seen.
+    if len(present) < len(names) or any(frame.index.names):
+        return None
+    for view in (SearchView, FetchView):
+        if present.issuperset(view.needs):
+            made = view(frame, shown)
+            # `frame.isna()` and `frame.describe()` have our columns and none of our values.
+            sound = all(is_hash(one["hash"]) and type(one["url"]) is str for one in made.records)
+            return made if sound else None
+    return None

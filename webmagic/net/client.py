@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import contextlib
 import logging
-import ssl
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+import weakref
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import httpcore
 import httpx
@@ -20,24 +20,18 @@ import httpx
 from webmagic import __version__
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
-from webmagic.net.decoding import decoded
 from webmagic.net.exchange import Exchange
+from webmagic.net.failures import NETWORK_ERRORS, failure_of, proxy_failure
 from webmagic.net.proxies import Proxy
+from webmagic.net.response import Response
 from webmagic.net.sockets import Sockets
-from webmagic.net.tls import Trust, context_for, trust_now, unverified
+from webmagic.net.tls import Trust, context_for, trust_now
 
 USER_AGENT = f"webmagic/{__version__} (Jupyter extension; Python httpx)"
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_IDLE = 96
 _IDLE_SECONDS = 20
 _DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
-_NETWORK_ERRORS = (
-    httpcore.NetworkError,
-    httpcore.TimeoutException,
-    httpcore.ProtocolError,
-    httpcore.ProxyError,
-)
 
 
 def _not_ours(record: logging.LogRecord) -> bool:
@@ -86,61 +80,13 @@ def _core_proxy(proxy: Proxy, trust: Trust) -> httpcore.Proxy:
     )
 
 
-class Response:
-    """A reply whose body has not been read."""
-
-    def __init__(self, url: httpx.URL, raw: httpcore.Response, exchange: Exchange) -> None:
-        self._url = url
-        self._raw = raw
-        self._exchange = exchange
-        self.status = raw.status
-        self.headers: Mapping[str, str] = dict(httpx.Headers(raw.headers))
-
-    @property
-    def url(self) -> str:
-        return str(self._url)
-
-    def redirect(self) -> str | None:
-        if self.status not in _REDIRECTS or "location" not in self.headers:
-            return None
-        try:
-            return str(self._url.join(self.headers["location"]))
-        except (httpx.InvalidURL, ValueError):
-            raise WebError(Code.UPSTREAM, "redirected to a malformed address") from None
-
-    def chunks(self, cap: int, fix: str = "") -> Iterator[bytes]:
-        """Yield the decoded body. Past `cap` bytes, or cut short, it raises."""
-        too_large = WebError(Code.TOO_LARGE, f"the reply is over {cap:,} bytes", fix)
-        coding = self.headers.get("content-encoding", "")
-        declared = self.headers.get("content-length", "")
-        if not coding and declared.isdecimal() and int(declared) > cap:
-            raise too_large
-        size = 0
-        for chunk in decoded(self._received(), coding):
-            self._exchange.time_left()
-            size += len(chunk)
-            if size > cap:
-                raise too_large
-            yield chunk
-
-    def _received(self) -> Iterable[bytes]:
-        try:
-            yield from self._raw.iter_stream()
-        except _NETWORK_ERRORS:
-            raise WebError(Code.UPSTREAM, "the reply was cut short") from None
-        # httpcore stops at the declared length without a word, and only its parser knows better.
-        stream: Any = self._raw.stream
-        surplus, _ = stream._stream._connection._h11_state.trailing_data
-        if surplus.strip():
-            raise WebError(Code.UPSTREAM, "the reply is longer than it declared")
-
-
 class Client:
     """Sends requests, and keeps idle connections for the next one."""
 
     def __init__(self) -> None:
         self._idle: list[_Connection] = []
         self._lock = threading.Lock()
+        weakref.finalize(self, _close_all, self._idle)
 
     @contextlib.contextmanager
     def send(self, request: Request, exchange: Exchange) -> Iterator[Response]:
@@ -156,7 +102,7 @@ class Client:
                 if route.proxy and (
                     complaint := route.proxy.own_complaint(url.scheme, raw.status, response.headers)
                 ):
-                    raise _proxy_failure(route.proxy, complaint, exchange)
+                    raise proxy_failure(route.proxy, complaint, exchange)
                 yield response
         except BaseException:
             connection.close()
@@ -164,14 +110,6 @@ class Client:
         finally:
             del connection.sockets.exchange
         self._keep(connection)
-
-    def close(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
-
-    __del__ = close
 
     def _take(self, route: _Route) -> _Connection:
         with self._lock:
@@ -186,6 +124,11 @@ class Client:
             self._idle.append(connection)
             while len(self._idle) > _MAX_IDLE or now - self._idle[0].idle_since > _IDLE_SECONDS:
                 self._idle.pop(0).close()
+
+
+def _close_all(connections: list[_Connection]) -> None:
+    for connection in connections:
+        connection.close()
 
 
 def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
@@ -243,41 +186,6 @@ def _start(
     except Exception as error:
         # A server may close an idle connection just as we use it. Only a GET is safe to repeat.
         stale = opened_before and opened_before == connection.sockets.connections
-        if not (stale and message.method == b"GET" and isinstance(error, _NETWORK_ERRORS)):
-            raise _failure(error, connection, exchange) from None
+        if not (stale and message.method == b"GET" and isinstance(error, NETWORK_ERRORS)):
+            raise failure_of(error, connection, exchange) from None
     return _start(connection, message, exchange)
-
-
-def _failure(error: Exception, connection: _Connection, exchange: Exchange) -> WebError:
-    proxy = connection.route.proxy
-    reason = error.args[0] if error.args else None
-    while isinstance(reason, httpcore.ConnectError) and reason.args:
-        reason = reason.args[0]
-    if isinstance(reason, ssl.SSLCertVerificationError):
-        return unverified(reason, "the proxy's" if exchange.proxy_failed else "its")
-    if isinstance(error, httpcore.TimeoutException):
-        said = "timed out"
-    else:
-        said = getattr(reason, "strerror", None) or str(reason)
-    if proxy and isinstance(error, httpcore.ProxyError):
-        return _proxy_failure(proxy, f"refused the request ({said.rstrip('.')})", exchange)
-    if proxy and exchange.proxy_failed:
-        return _proxy_failure(proxy, f"cannot be reached ({said})", exchange)
-    before_tunnel = connection.route.scheme == "https" and not connection.sockets.greeted_site
-    if proxy and (before_tunnel or not isinstance(error, _NETWORK_ERRORS)):
-        return _proxy_failure(proxy, f"does not speak {proxy.scheme}", exchange)
-    if isinstance(error, httpcore.ProtocolError) and "disconnected" not in said:
-        # The library's message quotes the bytes, which may echo a secret.
-        return WebError(Code.UPSTREAM, "the reply is not valid HTTP")
-    doing = "the connection broke" if exchange.connected else "cannot connect"
-    fix = "Check the address and your connection."
-    return WebError(Code.UNREACHABLE, f"{doing} ({said.rstrip('.')})", fix)
-
-
-def _proxy_failure(proxy: Proxy, problem: str, exchange: Exchange) -> WebError:
-    exchange.proxy_failed = True
-    return WebError(
-        Code.UNREACHABLE,
-        f"the proxy from {proxy.origin} {problem}",
-        "Check its address and password, or change the proxy mode in %web_settings.",
-    )

@@ -25,7 +25,8 @@ class WebCommand(ipython.TokenTransformBase):
     priority = 1  # before IPython's help syntax
 
     def __init__(self, statement: tuple[int, int], command: tuple[int, int]) -> None:
-        super().__init__(statement)  # the transformer that starts earliest wins the line
+        # The transformer that starts earliest wins the line.
+        super().__init__(statement)  # type: ignore[no-untyped-call]
         self._command = command
 
     @classmethod

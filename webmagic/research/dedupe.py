@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from webmagic.frames import columns
-from webmagic.frames.table import Table
-from webmagic.frames.views import SHOWN_ROWS, View, view_of
+from webmagic.frames.table import Table, view_of
+from webmagic.frames.views import SHOWN_ROWS, View
 from webmagic.research.cells import is_true, require, texts, year_in
 from webmagic.research.display import Drawn
 from webmagic.research.origins import COLUMNS, Origin, as_cell, origins

@@ -11,13 +11,13 @@ import pandas as pd
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.markup import dim, line, link, row, short_hash, table, text
+from webmagic.frames.rendering import rendered
 from webmagic.frames.table import Table
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
 from webmagic.research.cells import require, texts
 from webmagic.research.display import WRAPPED, Drawn, extent, highlighted
 from webmagic.research.origins import held_snapshot
 from webmagic.research.ranking import Source, question_terms, rank
-from webmagic.research.rendering import rendered
 from webmagic.research.terms import spans_of, terms_of
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count, one_line

@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames import markup
+from webmagic.frames.rendering import rendered
+from webmagic.frames.rewriting import Traced
 from webmagic.research.display import WRAPPED, highlighted
 from webmagic.research.passages import page_at, place_label, readable
 from webmagic.research.ranking import Source, question_terms, rank
-from webmagic.research.rendering import rendered
-from webmagic.research.rewriting import Traced
 from webmagic.research.terms import LETTER
 from webmagic.research.verbatim import find, folded
 from webmagic.storage.snapshot import Snapshot

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bm25s
 import numpy as np
 
-from webmagic.research.rendering import LINK_TARGET
+from webmagic.frames.rendering import LINK_TARGET
 from webmagic.research.terms import Term, fold, terms_of
 
 # It sets its own level to DEBUG, which would print in any notebook that logs.

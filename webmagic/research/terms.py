@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from webmagic.research.rewriting import Traced
+from webmagic.frames.rewriting import Traced
 
 # Thai, Lao, Myanmar, Khmer, kana and Han, which put no spaces between words.
 UNSPACED = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from webmagic.research.rewriting import Traced
+from webmagic.frames.rewriting import Traced
 from webmagic.research.terms import LETTER, UNSPACED
 
 _TYPOGRAPHY = str.maketrans(

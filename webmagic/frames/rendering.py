@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from webmagic.research.rewriting import Edit, Traced
+from webmagic.frames.rewriting import Edit, Traced
 
 _TARGET = r"""\((?:<[^<>\n]*+>|[^()\s]|\([^()\s]*+\))*+(?:[ ]"[^"\n]*+")?\)"""
 _NESTED = r"\*\*[^\s*][^*\n]*+\*\*|\*[^\s*][^*\n]*+\*"

@@ -1,0 +1,54 @@
+"""The library's exceptions as our own errors, which never quote an address or a secret."""
+
+from __future__ import annotations
+
+import ssl
+
+import httpcore
+
+from webmagic.errors import Code, WebError
+from webmagic.net.exchange import Exchange
+from webmagic.net.proxies import Proxy
+from webmagic.net.tls import unverified
+
+NETWORK_ERRORS = (
+    httpcore.NetworkError,
+    httpcore.TimeoutException,
+    httpcore.ProtocolError,
+    httpcore.ProxyError,
+)
+
+
+def failure_of(error: Exception, connection: _Connection, exchange: Exchange) -> WebError:
+    proxy = connection.route.proxy
+    reason = error.args[0] if error.args else None
+    while isinstance(reason, httpcore.ConnectError) and reason.args:
+        reason = reason.args[0]
+    if isinstance(reason, ssl.SSLCertVerificationError):
+        return unverified(reason, "the proxy's" if exchange.proxy_failed else "its")
+    if isinstance(error, httpcore.TimeoutException):
+        said = "timed out"
+    else:
+        said = getattr(reason, "strerror", None) or str(reason)
+    if proxy and isinstance(error, httpcore.ProxyError):
+        return proxy_failure(proxy, f"refused the request ({said.rstrip('.')})", exchange)
+    if proxy and exchange.proxy_failed:
+        return proxy_failure(proxy, f"cannot be reached ({said})", exchange)
+    before_tunnel = connection.route.scheme == "https" and not connection.sockets.greeted_site
+    if proxy and (before_tunnel or not isinstance(error, NETWORK_ERRORS)):
+        return proxy_failure(proxy, f"does not speak {proxy.scheme}", exchange)
+    if isinstance(error, httpcore.ProtocolError) and "disconnected" not in said:
+        # The library's message quotes the bytes, which may echo a secret.
+        return WebError(Code.UPSTREAM, "the reply is not valid HTTP")
+    doing = "the connection broke" if exchange.connected else "cannot connect"
+    fix = "Check the address and your connection."
+    return WebError(Code.UNREACHABLE, f"{doing} ({said.rstrip('.')})", fix)
+
+
+def proxy_failure(proxy: Proxy, problem: str, exchange: Exchange) -> WebError:
+    exchange.proxy_failed = True
+    return WebError(
+        Code.UNREACHABLE,
+        f"the proxy from {proxy.origin} {problem}",
+        "Check its address and password, or change the proxy mode in %web_settings.",
+    )

@@ -1,0 +1,63 @@
+"""A reply whose body is yet to be read, within a cap and whole or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import httpcore
+import httpx
+
+from webmagic.errors import Code, WebError
+from webmagic.net.decoding import decoded
+from webmagic.net.exchange import Exchange
+from webmagic.net.failures import NETWORK_ERRORS
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class Response:
+    def __init__(self, url: httpx.URL, raw: httpcore.Response, exchange: Exchange) -> None:
+        self._url = url
+        self._raw = raw
+        self._exchange = exchange
+        self.status = raw.status
+        self.headers: Mapping[str, str] = dict(httpx.Headers(raw.headers))
+
+    @property
+    def url(self) -> str:
+        return str(self._url)
+
+    def redirect(self) -> str | None:
+        if self.status not in _REDIRECTS or "location" not in self.headers:
+            return None
+        try:
+            return str(self._url.join(self.headers["location"]))
+        except (httpx.InvalidURL, ValueError):
+            raise WebError(Code.UPSTREAM, "redirected to a malformed address") from None
+
+    def chunks(self, cap: int, fix: str = "") -> Iterator[bytes]:
+        """Yield the decoded body. Past `cap` bytes, or cut short, it raises."""
+        too_large = WebError(Code.TOO_LARGE, f"the reply is over {cap:,} bytes", fix)
+        coding = self.headers.get("content-encoding", "")
+        declared = self.headers.get("content-length", "")
+        if not coding and declared.isdecimal() and int(declared) > cap:
+            raise too_large
+        size = 0
+        for chunk in decoded(self._received(), coding):
+            self._exchange.time_left()
+            size += len(chunk)
+            if size > cap:
+                raise too_large
+            yield chunk
+
+    def _received(self) -> Iterable[bytes]:
+        try:
+            yield from self._raw.iter_stream()
+        except NETWORK_ERRORS:
+            raise WebError(Code.UPSTREAM, "the reply was cut short") from None
+        # httpcore stops at the declared length without a word, and only its parser knows better.
+        stream: Any = self._raw.stream
+        surplus, _ = stream._stream._connection._h11_state.trailing_data
+        if surplus.strip():
+            raise WebError(Code.UPSTREAM, "the reply is longer than it declared")
