@@ -1,17 +1,19 @@
 import os
 import runpy
+import ssl
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import trustme
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import webmagic
 from tests.support.home import write_config
 from tests.support.kernel import Kernel, Shell
-from tests.support.standin import StandIn
+from tests.support.standin import Raw, StandIn
 
 LOOPBACK_ONLY = Path(__file__).parent / "support" / "loopback_only"
 runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
@@ -37,6 +39,25 @@ def clean_environment(monkeypatch, tmp_path):
 def server():
     with StandIn() as standin:
         yield standin
+
+
+@pytest.fixture
+def sites(server, monkeypatch, tmp_path):
+    """A stand-in for named HTTPS hosts, at the end of a tunnel through the usual one."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("doi.org", "arxiv.org", "example.org", "*.example.org").configure_cert(tls)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("HTTPS_PROXY", server.url)
+
+    def tunnel(connection):
+        connection.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
+        far_end.finish_request(connection, None)
+
+    with StandIn(tls=tls) as far_end:
+        server.on("", Raw(tunnel))
+        yield far_end
 
 
 @pytest.fixture

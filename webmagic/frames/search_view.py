@@ -39,10 +39,8 @@ class SearchView(Results):
         rows = []
         for heading, record in self._with_headings():
             if heading:
-                span = 3 + len(self.added)
-                rows.append(
-                    f'<tr><th colspan="{span}" style="{CELL}">{text(heading, 200)}</th></tr>'
-                )
+                cell = f'<th colspan="{3 + len(self.added)}" style="{CELL}">'
+                rows.append(f"<tr>{cell}{text(heading, 200)}</th></tr>")
             title = link(record["url"], f"<b><bdi>{text(title_of(record), 200)}</bdi></b>")
             if record.get("retracted"):
                 title = f"{badge('RETRACTED')} {title}"

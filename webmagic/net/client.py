@@ -187,5 +187,7 @@ def _start(
         # A server may close an idle connection just as we use it. Only a GET is safe to repeat.
         stale = opened_before and opened_before == connection.sockets.connections
         if not (stale and message.method == b"GET" and isinstance(error, NETWORK_ERRORS)):
-            raise failure_of(error, connection, exchange) from None
+            route = connection.route
+            before_tunnel = route.scheme == "https" and not connection.sockets.greeted_site
+            raise failure_of(error, route.proxy, exchange, before_tunnel=before_tunnel) from None
     return _start(connection, message, exchange)

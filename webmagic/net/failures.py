@@ -19,8 +19,9 @@ NETWORK_ERRORS = (
 )
 
 
-def failure_of(error: Exception, connection: _Connection, exchange: Exchange) -> WebError:
-    proxy = connection.route.proxy
+def failure_of(
+    error: Exception, proxy: Proxy | None, exchange: Exchange, *, before_tunnel: bool
+) -> WebError:
     reason = error.args[0] if error.args else None
     while isinstance(reason, httpcore.ConnectError) and reason.args:
         reason = reason.args[0]
@@ -34,7 +35,6 @@ def failure_of(error: Exception, connection: _Connection, exchange: Exchange) ->
         return proxy_failure(proxy, f"refused the request ({said.rstrip('.')})", exchange)
     if proxy and exchange.proxy_failed:
         return proxy_failure(proxy, f"cannot be reached ({said})", exchange)
-    before_tunnel = connection.route.scheme == "https" and not connection.sockets.greeted_site
     if proxy and (before_tunnel or not isinstance(error, NETWORK_ERRORS)):
         return proxy_failure(proxy, f"does not speak {proxy.scheme}", exchange)
     if isinstance(error, httpcore.ProtocolError) and "disconnected" not in said:

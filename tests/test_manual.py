@@ -1,0 +1,108 @@
+"""The manual's examples run, its links lead somewhere, and its tables agree with the code.
+
+The pages on providers, settings, reviews and the archive format are checked beside their subjects.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import webmagic
+from tests.support import replies
+from tests.support.checks import article
+from tests.support.needs import program
+from tests.support.standin import Answer
+from webmagic.errors import Code
+from webmagic.notebook.flags import FLAGS
+
+ROOT = Path(__file__).parents[1]
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+    assert found
+    return found
+
+
+def first_column(name):
+    cells = re.findall(r"^\| (`[^|]*) \|", page(name), re.MULTILINE)
+    return {word for cell in cells for word in re.findall(r"`([^` (]+)", cell)}
+
+
+@pytest.fixture
+def example_org(server, sites):
+    server.on("/duckduckgo", replies.duckduckgo_page(replies.rows(5)))
+    sites.on("/", lambda request: article(f"Page {request.path}"))
+    sites.on("/data.csv", Answer(b"year,pumps\n2024,98\n", headers={"Content-Type": "text/csv"}))
+    return sites
+
+
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [("README.md", "ipython"), ("docs/magics.md", "ipython"), ("docs/python.md", "python")],
+)
+def test_the_cells_run(shell, example_org, name, language):
+    shell.run(*examples(name, language))
+    assert set(shell.names["pages"]["status"]) == {"ok"}
+
+
+def test_the_error_example_runs(shell, capsys):
+    shell.run(*examples("docs/errors.md", "python"))
+    assert capsys.readouterr().out == "INVALID_INPUT []\n"
+
+
+def run_commands(script, **options):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = [program("sh"), "-ec", script]
+    return subprocess.check_output(
+        command, env=os.environ | {"PATH": path}, encoding="utf-8", **options
+    )
+
+
+def test_the_commands_run(web, example_org):
+    assert run_commands(examples("docs/command.md", "sh")[0]).count("1. heat pump 1") == 2
+
+
+def test_the_readmes_search_needs_no_network(monkeypatch):
+    monkeypatch.setenv("TESTS_NO_NETWORK", "1")
+    (line,) = re.findall(r"^uv run (webmagic search .*)", page("README.md"), re.MULTILINE)
+    assert "listed by sample" in run_commands(line, cwd=ROOT)
+
+
+def test_every_error_code_is_listed():
+    assert first_column("docs/errors.md") == set(Code)
+
+
+def test_every_flag_is_listed():
+    flags = {f"--{name}" for name in FLAGS["web_search"] | FLAGS["web_fetch"]}
+    assert {word for word in first_column("docs/magics.md") if word[0] == "-"} == flags
+
+
+def test_every_function_and_column_is_listed(web, server):
+    server.on("/openalex", replies.openalex_page(replies.works()))
+    frames = [web.search("coral", provider="openalex"), web.fetch(server.on("/page", article()))]
+    functions = {name for name in dir(webmagic) if name.islower() and name[0] != "_"}
+    assert first_column("docs/python.md") == functions.union(*(frame.columns for frame in frames))
+
+
+def test_every_command_is_listed(command):
+    listed = {word for word in first_column("docs/command.md") if word.isalpha()} - {"csv", "json"}
+    assert listed == set(re.findall(r"^ {4}(\w+) ", command("--help").stdout, re.MULTILINE))
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_links_lead_somewhere_and_the_readme_lists_every_page(path):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page(path), flags=re.DOTALL)
+    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+        assert (path.parent / target).exists(), target
+    assert path.parent == ROOT or f"(docs/{path.name})" in page("README.md")
