@@ -55,13 +55,19 @@ def test_a_new_nonce_and_year_are_the_same_and_an_edit_shows_its_sentence(web, s
 
 def test_each_fate_of_a_page(web, server):
     challenge = Answer("<title>Just a moment...</title><div id='challenge-form'></div>", 403)
+    body = f"<p>{PROSE}</p>"
     csv, plain = "text/csv", "text/plain"
     fates = {
         "/removed": (article(), Answer("", 404), "gone", "HTTP 404"),
         "/down": (article(), Answer("", 500), "unreachable", "HTTP 500"),
         "/walled": (article(), challenge, "unreachable", ""),
         "/emptied": (article(), "<html><body></body></html>", "changed", f"- {PROSE}"),
-        "/retitled": (article(), article("Withdrawn"), "changed", "+ Title: Withdrawn"),
+        "/retitled": (
+            f"<title>A</title>{body}",
+            f"<title>B</title>{body}",
+            "changed",
+            "+ Title: B",
+        ),
         "/dollars": (article(), article(text="From $5 to $9."), "changed", "+ From $5 to $9."),
         "/footer": (article(text="© 2026 Us"), article(text="© 2027 Us"), "same", "copyright"),
         "/dated": (article(text="Ends in 2026"), article(text="Ends in 2027"), "changed", "2027"),

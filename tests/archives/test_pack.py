@@ -103,6 +103,7 @@ def test_for_takes_what_is_shown_or_cited_and_no_exploration(study, web, cli):
         ("%web_search heat pump", study.hits),
         ("%web_archive", web.archive()),
         ("%web_verify", web.verify()),
+        ("webmagic.log()", web.log()),
     )
     Path("paper.bib").write_text(study.data["body_hash"][0], encoding="utf-8")
     assert shipped(cli, "paper.ipynb", "paper.bib") == ["heat pump", study.data_url]

@@ -84,6 +84,13 @@ def test_hashes_are_found_as_authors_write_them(study, web):
     assert statuses(web.verify("latin.tex"))[digest] == "ok"
 
 
+@pytest.mark.parametrize("name", ["refs.bib", "refs.ris", "refs.json"])
+def test_a_bibliography_that_cite_wrote_verifies(study, web, name):
+    web.cite(study.page, name)
+    assert statuses(web.verify(name, "evidence"))[hash_of(study.page)] == "ok"
+    assert f"cited in {name}" in web.verify(name)["where"][0]
+
+
 def test_a_mistyped_hash_is_missing_and_other_peoples_digests_are_passed_over(study, web):
     digest = hash_of(study.page)
     mistyped = [

@@ -11,7 +11,7 @@ import orjson
 import pandas as pd
 
 from webmagic.errors import Attempt, warn
-from webmagic.frames.table import Table
+from webmagic.frames.table import UncitedTable
 from webmagic.storage.audit import Audit
 from webmagic.text import count
 
@@ -68,7 +68,7 @@ def log_frame(audit: Audit) -> pd.DataFrame:
         except (ValueError, LookupError, TypeError):
             damaged.append(path)
     _report(damaged)
-    frame = Table(rows, columns=[*_ENTRY, *Attempt._fields, "hash"])
+    frame = UncitedTable(rows, columns=[*_ENTRY, *Attempt._fields, "hash"])
     frame["time"] = pd.to_datetime(frame["time"], utc=True, format="ISO8601", errors="coerce")
     frame["pinned"] = frame["pinned"].astype("boolean")
     return frame.sort_values("time", kind="stable", ignore_index=True)

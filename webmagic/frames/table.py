@@ -12,6 +12,10 @@ from webmagic.frames.search_view import SearchView
 from webmagic.frames.views import SHOWN_ROWS, View, hashes_in
 from webmagic.storage.objects import is_hash
 
+# An output's metadata. Without it, `pack --for` would take every private query because the
+# notebook once showed the audit, or listed or verified its archive.
+CITES_NOTHING = {"webmagic": {"hashes": [], "cites": False}}
+
 
 class Table(pd.DataFrame):
     """Subclasses override `_view`. A frame that it does not suit displays as pandas would."""
@@ -39,6 +43,15 @@ class Table(pd.DataFrame):
     def _html(self, view: View | None) -> str | None:
         html = view.html() if view else pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
         return html and markup.wrapper(html)
+
+
+class UncitedTable(Table):
+    """A table that tells of hashes without citing them."""
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        return super()._repr_mimebundle_(include, exclude)[0], CITES_NOTHING
 
 
 def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:

@@ -119,7 +119,8 @@ def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict
         lines = [_MARKDOWN_ESCAPE.sub("", line) for line in lines]
     if (old.get("title") or "") != (new.get("title") or ""):
         titles = ((REMOVED, old.get("title")), (ADDED, new.get("title")))
-        lines = [*(f"{mark}Title: {title}" for mark, title in titles if title), *lines]
+        unsaid = [(mark, title) for mark, title in titles if f"{mark}# {title}" not in lines]
+        lines = [*(f"{mark}Title: {title}" for mark, title in unsaid if title), *lines]
     if lines and _only_a_footer_year(old, new):
         return _Verdict("same", "Only the copyright year differs.")
     if lines:

@@ -94,7 +94,8 @@ def _lines(record: Record, most: int | None) -> list[str]:
 def _row(record: Record) -> str:
     url, change = str(record["url"] or ""), record["change"]
     page = line(link(url, text(url, 120))) + "".join(_drawn(_lines(record, _SHOWN_LINES)))
-    return row([dim(change) if change == "same" else badge(change), line(page, WRAPPED)])
+    label = {"same": dim(change), "changed": f"<b>{change}</b>"}.get(change) or badge(change)
+    return row([label, line(page, WRAPPED)])
 
 
 def _drawn(lines: Sequence[str]) -> Iterator[str]:

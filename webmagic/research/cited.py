@@ -12,10 +12,6 @@ import orjson
 from webmagic.errors import Code, WebError
 from webmagic.storage.objects import PREFIX
 
-# An output's metadata. Without it, `pack --for` would take a whole archive because the notebook
-# once listed or verified it.
-CITES_NOTHING = {"webmagic": {"hashes": [], "cites": False}}
-
 # A container image's digest and a pinned requirement share our spelling, and are not ours.
 # Stray letters are taken in: a mistyped hash must be reported, not passed over.
 _CITATION = re.compile(

@@ -10,7 +10,7 @@ from webmagic.broker.replay import describe
 from webmagic.broker.session import Session
 from webmagic.errors import WebError
 from webmagic.frames import markup
-from webmagic.research.cited import CITES_NOTHING
+from webmagic.frames.table import CITES_NOTHING
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count, one_line

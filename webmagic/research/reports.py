@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from webmagic.frames import markup
-from webmagic.frames.table import Table
-from webmagic.research.cited import CITES_NOTHING
+from webmagic.frames.table import UncitedTable
 
 WRAPPED = "max-width:720px;overflow-wrap:anywhere"
 
 
-class ReportTable(Table):
-    """A table that tells of hashes without citing them."""
-
-    def _repr_mimebundle_(
-        self, include: Any = None, exclude: Any = None
-    ) -> tuple[dict[str, str], dict[str, Any]]:
-        return super()._repr_mimebundle_(include, exclude)[0], CITES_NOTHING
-
+class ReportTable(UncitedTable):
     def _has_only(self, *layouts: tuple[str, ...]) -> bool:
         """Say whether the columns are still ours, so that a view would hide nothing."""
         return tuple(self.columns) in layouts and not any(self.index.names)
