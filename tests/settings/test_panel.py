@@ -54,8 +54,28 @@ class Panel:
         self.wait_until(lambda text: words in text)
 
 
-def test_opening_it_saves_nothing_and_lists_the_chain_in_order(shell, server, home):
-    panel = Panel(shell)
+def finish_background_work():
+    for thread in threading.enumerate():
+        if thread.name == "webmagic-panel":
+            thread.join()
+
+
+@pytest.fixture
+def open_panel(shell):
+    opened = []
+
+    def another():
+        opened.append(Panel(shell))
+        return opened[-1]
+
+    yield another
+    finish_background_work()
+    for panel in opened:
+        panel.root.close()
+
+
+def test_opening_it_saves_nothing_and_lists_the_chain_in_order(open_panel, server, home):
+    panel = open_panel()
 
     switches = [part.description for part in panel.parts() if isinstance(part, ipywidgets.Checkbox)]
     assert switches[1:3] + switches[4:8] == [
@@ -70,8 +90,8 @@ def test_opening_it_saves_nothing_and_lists_the_chain_in_order(shell, server, ho
     assert not server.requests
 
 
-def test_each_control_saves_its_own_setting(shell, web):
-    panel = Panel(shell)
+def test_each_control_saves_its_own_setting(open_panel, web):
+    panel = open_panel()
     changes = [
         ("Search with", "exa", "search.provider", "exa"),
         ("Fetch with", "jina", "fetch.provider", "jina"),
@@ -97,8 +117,8 @@ def test_each_control_saves_its_own_setting(shell, web):
     assert panel["Only these domains"].value == "gov.uk, nhs.uk"
 
 
-def test_a_refused_value_is_not_saved_and_stays_to_be_mended(shell, web, home):
-    panel = Panel(shell)
+def test_a_refused_value_is_not_saved_and_stays_to_be_mended(open_panel, shell, web, home):
+    panel = open_panel()
     panel.enter("Always deny", "a.test, <b>.test/path")
     panel.enter("Keep pages", -1)
     panel.enter("SearXNG address", "https://user:hunter2@search.test")
@@ -117,8 +137,10 @@ def test_a_refused_value_is_not_saved_and_stays_to_be_mended(shell, web, home):
     assert panel.html.count("Not saved") == 2
 
 
-def test_it_follows_changes_made_elsewhere_without_saving_them_back(shell, new_web, home):
-    panel = Panel(shell)
+def test_it_follows_changes_made_elsewhere_without_saving_them_back(
+    open_panel, shell, new_web, home
+):
+    panel = open_panel()
     new_web({"search.provider": "bing"})
     shell.run("pass")
     assert panel["Search with"].value == "bing"
@@ -128,11 +150,11 @@ def test_it_follows_changes_made_elsewhere_without_saving_them_back(shell, new_w
     panel["Reload settings and quotas"].click()
     assert "not valid TOML" in panel.html
     with fails("INVALID_INPUT", "config.toml"):
-        Panel(shell)
+        open_panel()
 
 
-def test_a_key_is_saved_only_by_a_click_and_is_never_state(shell, web, server):
-    panel = Panel(shell)
+def test_a_key_is_saved_only_by_a_click_and_is_never_state(open_panel, web, server):
+    panel = open_panel()
     panel.enter("Tavily key", KEY)
     assert KEY not in panel.state
     assert web.settings().loc["providers.tavily.api_key", "value"] == "not set"
@@ -151,16 +173,16 @@ def test_a_key_is_saved_only_by_a_click_and_is_never_state(shell, web, server):
     assert key_sent(web, server) == KEY
 
 
-def test_a_key_from_the_environment_says_so_and_cannot_be_deleted(shell, monkeypatch):
+def test_a_key_from_the_environment_says_so_and_cannot_be_deleted(open_panel, monkeypatch):
     monkeypatch.setenv("EXA_API_KEY", KEY)
-    panel = Panel(shell)
+    panel = open_panel()
     assert "In $EXA_API_KEY" in panel.html
     assert "quota not reported" in panel.html
     assert panel["Delete Exa key"].disabled
     assert KEY not in panel.state
 
 
-def test_a_slow_quota_holds_nothing_up_and_an_old_keys_is_dropped(shell, web, server):
+def test_a_slow_quota_holds_nothing_up_and_an_old_keys_is_dropped(open_panel, web, server):
     released = threading.Event()
 
     def usage(request):
@@ -170,7 +192,7 @@ def test_a_slow_quota_holds_nothing_up_and_an_old_keys_is_dropped(shell, web, se
 
     server.on("/tavily/usage", usage)
     web.set_key("tavily", KEY)
-    panel = Panel(shell)
+    panel = open_panel()
     assert "asking for the quota" in panel.html
     panel.wait_until(lambda _: server.requests)
 
@@ -179,17 +201,17 @@ def test_a_slow_quota_holds_nothing_up_and_an_old_keys_is_dropped(shell, web, se
     panel["Save Tavily key"].click()
     panel.wait_for("750 of 1,000 left")
     released.set()
-    panel.wait_until(lambda _: all(one.name != "webmagic-panel" for one in threading.enumerate()))
+    finish_background_work()
     assert "750 of 1,000 left" in panel.html
 
 
-def test_a_vendor_that_is_off_is_not_asked_and_its_words_stay_text(shell, web, server):
+def test_a_vendor_that_is_off_is_not_asked_and_its_words_stay_text(open_panel, web, server):
     server.on(
         "/tavily/usage", Answer({"detail": {"error": "<img src=x> bad key"}}, 401), tavily_usage()
     )
     web.configure({"providers.tavily.enabled": False})
     web.set_key("tavily", KEY)
-    panel = Panel(shell)
+    panel = open_panel()
     assert "asking for the quota" not in panel.html
 
     panel.enter("Tavily", True)
@@ -199,10 +221,10 @@ def test_a_vendor_that_is_off_is_not_asked_and_its_words_stay_text(shell, web, s
     assert "bad key" not in panel.html
 
 
-def test_a_click_on_test_answers_ask_but_not_deny(shell, web, server):
+def test_a_click_on_test_answers_ask_but_not_deny(open_panel, web, server):
     server.on("/bing", bing_page(rows(topic=QUERY)))
     web.configure({"permissions.search": "ask"})
-    panel = Panel(shell)
+    panel = open_panel()
 
     panel["Test Bing"].click()
     panel.wait_for("It works: 3 results")
@@ -212,14 +234,14 @@ def test_a_click_on_test_answers_ask_but_not_deny(shell, web, server):
     assert len(server.requests) == 1
 
 
-def test_a_rest_shows_its_time_and_ends_by_itself(shell, server):
+def test_a_rest_shows_its_time_and_ends_by_itself(open_panel, server):
     server.on("/duckduckgo", duckduckgo_block())
     server.on("/bing", Answer("", 429, {"Retry-After": 1}))
-    panel = Panel(shell)
+    panel = open_panel()
 
     panel["Test DuckDuckGo"].click()
     panel.wait_for("Resting, 15 min left")
     panel["Test Bing"].click()
-    panel.wait_for("HTTP 429")
-    panel.wait_until(lambda text: "Resting, 1 s left" not in text)
-    assert panel.html.count("Resting") == 1
+    finish_background_work()
+    assert "HTTP 429" in panel.html
+    panel.wait_until(lambda text: text.count("Resting") == 1)

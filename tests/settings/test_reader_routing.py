@@ -135,6 +135,13 @@ def test_a_local_name_is_kept_back_even_when_the_resolver_is_silent(
     assert not server.requests
 
 
+@pytest.mark.parametrize("path", ["/../other.test/?a=..", "/a/%2E%2e/../other.test/?a=.."])
+def test_dots_in_a_path_cannot_turn_a_reader_to_another_host(reading_web, server, path):
+    server.on("/jina", jina_page(ACCOUNT))
+    reading_web().fetch(f"https://example.org{path}", provider="jina")
+    assert server.requests[0].target == "/jina-cn/https://example.org/other.test/?a=.."
+
+
 def test_direct_never_escalates(reading_web, server):
     server.on("/page", Answer("<title>Just a moment...</title><p>Checking your browser", 403))
     assert "--provider jina" in reading_web().fetch(PAGE)["notice"][0]

@@ -107,7 +107,12 @@ def test_config_is_read_as_editors_save_it(home, content):
     ("content", "said"),
     [
         ("[search]\nlimit = 4".encode("utf-16"), "not UTF-8"),
-        ("[search]\nprovider = “exa”".encode(), "line 2"),
+        ("[search]\nprovider = “exa”".encode(), "left double quotation mark"),
+        (
+            "[search]\r\nlimit\u00a0= 4".encode(),
+            "line 2, column 6), where it has this character: no-break",
+        ),
+        (b"[search]\nlimit =", "end of document"),
         (b'"search.limit" = 3\n[search]\nlimit = 4', "search.limit is given twice"),
         (b"[providers.tavily]\napi_key = hunter2", "line 2"),
     ],
@@ -118,6 +123,11 @@ def test_config_that_cannot_be_read_says_why(home, content, said):
     with fails("INVALID_INPUT", "config.toml", said) as caught:
         webmagic.settings()
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_choice_may_be_typed_in_any_case(new_web):
+    table = new_web({"search.provider": " Exa", "permissions.fetch": "Deny"}).settings()
+    assert table.loc[["search.provider", "permissions.fetch"], "value"].tolist() == ["exa", "deny"]
 
 
 def test_a_config_beside_the_notebook_is_not_read(web, tmp_path):

@@ -7,6 +7,7 @@ import dataclasses
 import re
 from datetime import UTC, date, datetime
 from typing import Any
+from urllib.parse import urljoin, urlsplit
 
 from webmagic.broker.asks import Ask
 from webmagic.broker.calls import RAISE_MAX_BYTES, Call, audited, origin_of, provider_code
@@ -33,7 +34,11 @@ def read_hosted(context: Context, job: Job, reader: Reader) -> dict[str, Any]:
     """Return a snapshot's fields from the first of the reader's endpoints that answers."""
     ask = job.ask
     at = ask.options.get("at")
-    target = Target(ask.text, date.fromisoformat(at) if at else None, context.mode.refresh)
+    target = Target(
+        _without_dot_segments(ask.text),
+        date.fromisoformat(at) if at else None,
+        context.mode.refresh,
+    )
     exchange = context.exchange(SILENCE_SECONDS)
     try:
         _check_may_share(ask, exchange)
@@ -55,6 +60,15 @@ def read_hosted(context: Context, job: Job, reader: Reader) -> dict[str, Any]:
 
 def endpoints_of(provider: Provider) -> list[str]:
     return [provider.base_url] if provider.base_url else provider.settings.get("base_urls", [])
+
+
+def _without_dot_segments(url: str) -> str:
+    """Appended to a reader's own address, a `/..` would climb out and name another host."""
+    parts = urlsplit(url)
+    path = re.sub("%2e", ".", parts.path, flags=re.IGNORECASE)
+    if ".." not in path.split("/"):
+        return url
+    return parts._replace(path=urlsplit(urljoin(origin_of(url), f"/.{path}")).path).geturl()
 
 
 def _check_may_share(ask: Ask, exchange: Exchange) -> None:

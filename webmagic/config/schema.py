@@ -68,6 +68,7 @@ def _matching(pattern: str, expected: str) -> Callable[[str], str]:
 
 
 _TEXT_RULES: dict[str, Callable[[str], str]] = {
+    "provider": str.lower,
     "include_domains": bare_domain,
     "exclude_domains": bare_domain,
     "allow_hosts": bare_domain,
@@ -96,15 +97,20 @@ def checked(name: str, setting: Setting, value: Any) -> Any:
     if isinstance(default, str):
         if not isinstance(value, str):
             raise ValueError("must be text in quotes")
-        if setting.choices and value.strip() not in setting.choices:
-            raise ValueError(f"must be one of {', '.join(setting.choices)}")
-        return tidy(value.strip())
+        return _choice(setting, value.strip()) if setting.choices else tidy(value.strip())
     if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
         raise ValueError('must be a list of quoted texts, such as ["a", "b"]')
     items = list(dict.fromkeys(tidy(item.strip()) for item in value if item.strip()))
     if name.endswith(".base_urls") and not items:
         raise ValueError("must list at least one address")
     return items
+
+
+def _choice(setting: Setting, text: str) -> str:
+    for choice in setting.choices:
+        if choice.lower() == text.lower():
+            return choice
+    raise ValueError(f"must be one of {', '.join(setting.choices)}")
 
 
 def _number(setting: Setting, value: Any) -> float:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -136,11 +138,12 @@ class SettingsFiles:
 
     def _toml(self, content: bytes) -> dict[str, Any]:
         try:
-            return tomllib.loads(content.decode("utf-8-sig"))
+            text = content.decode("utf-8-sig")
+            return tomllib.loads(text)
         except UnicodeDecodeError:
             problem, fix = "is not UTF-8 text", "Save it again as UTF-8."
         except tomllib.TOMLDecodeError as error:
-            problem = f"is not valid TOML: {error}"
+            problem = f"is not valid TOML: {error}{_culprit(text, error)}"
             fix = 'Mend that line. Text goes in straight quotes, as in provider = "auto".'
         raise WebError(Code.INVALID_INPUT, f"{self.config_path} {problem}.", fix)
 
@@ -180,7 +183,10 @@ class SettingsFiles:
         except ValueError as error:
             raise _invalid(None, f"{name}: {error}.", "Correct that value.") from None
         except WebError as error:
-            raise _invalid(None, f"{name}: {error.cause}", error.fix) from None
+            fix = error.fix
+            if name == "search.provider":
+                fix = f'{fix} The default is "auto".'
+            raise _invalid(None, f"{name}: {error.cause}", fix) from None
         return value
 
     def _declaration(self, name: str, path: Path | None) -> Setting | None:
@@ -202,6 +208,15 @@ class SettingsFiles:
             fix = f"{suggestion(name, known)}docs/settings.md lists them all."
             raise _invalid(None, f"There is no setting {name}.", fix)
         return known[name]
+
+
+def _culprit(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Name the mark at fault, which may be invisible. The line is not quoted: it may hold a key."""
+    if not (place := re.search(r"line (\d+), column (\d+)", str(error))):
+        return ""
+    mark = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    name = unicodedata.name(mark, "") if mark and not mark.isalnum() else ""
+    return name and f", where it has this character: {name.lower()}"
 
 
 def _read(path: Path) -> bytes | None:

@@ -44,12 +44,12 @@ def settings_panel(web: Web) -> Panel:
 class Panel(widgets.VBox):  # type: ignore[misc]
     # In ipywidgets 7 this would take the place of `_repr_mimebundle_`.
     _ipython_display_ = None
+    _countdown: threading.Timer | None = None
 
     def __init__(self, web: Web) -> None:
         first = standings(Context(web.session.home))  # raises for a broken config.toml
         self._web = web
         self._showing = threading.RLock()
-        self._countdown: threading.Timer | None = None
         self._saved, self._trouble, proxy_note = Note(), Note(), Note()
         self._controls = controls = Controls(web, self._on_saved)
         self._rows = {
@@ -97,6 +97,11 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             except WebError as error:
                 trouble = error
             self._trouble.say(str(trouble or ""), "bad")
+
+    def close(self) -> None:
+        if self._countdown:
+            self._countdown.cancel()
+        super().close()
 
     def _show(self, context: Context) -> None:
         self._controls.show(context.settings)
