@@ -56,7 +56,7 @@ def test_a_new_nonce_and_year_are_the_same_and_an_edit_shows_its_sentence(web, s
 def test_each_fate_of_a_page(web, server):
     challenge = Answer("<title>Just a moment...</title><div id='challenge-form'></div>", 403)
     body = f"<p>{PROSE}</p>"
-    csv, plain = "text/csv", "text/plain"
+    csv, plain, pdf = "text/csv", "text/plain", "application/pdf"
     fates = {
         "/removed": (article(), Answer("", 404), "gone", "HTTP 404"),
         "/down": (article(), Answer("", 500), "unreachable", "HTTP 500"),
@@ -71,6 +71,7 @@ def test_each_fate_of_a_page(web, server):
         "/dollars": (article(), article(text="From $5 to $9."), "changed", "+ From $5 to $9."),
         "/footer": (article(text="© 2026 Us"), article(text="© 2027 Us"), "same", "copyright"),
         "/dated": (article(text="Ends in 2026"), article(text="Ends in 2027"), "changed", "2027"),
+        "/scan": (as_type(b"%PDF-1.4 a", pdf), as_type(b"%PDF-1.4 b", pdf), "changed", "bytes"),
         "/never": (Answer("a", 404), Answer("b", 404), "same", "Still HTTP 404"),
         "/arrived": (Answer("", 404), article(), "changed", "Before: HTTP 404"),
         "/steady.csv": (as_type(CSV, csv), as_type(CSV, csv), "same", ""),

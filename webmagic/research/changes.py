@@ -127,14 +127,23 @@ def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict
         return _Verdict("changed", "\n".join(lines))
     if then != now:
         return _Verdict("changed", "Only the spacing or the order of the text differs.")
-    if old["status"] == new["status"] == "empty":
+    if old["status"] == new["status"] == "empty" and "html" in (new.get("content_type") or ""):
         return _Verdict("same", "There is still no readable text.")
-    # In a plain text or data file, every byte is content.
+    # In a plain text file, a data file or a scan, every byte is content.
     if now and new.get("document") != "text":
-        cut = old.get("truncated") or new["truncated"]
-        return _Verdict("same", "Only the text up to max_chars was compared." if cut else "")
+        return _Verdict("same", _what_was_not_compared(old, new))
     bodies = f"{REMOVED}{old['body_hash']}\n{ADDED}{new['body_hash']}"
     return _Verdict("changed", f"The file's bytes differ.\n{bodies}")
+
+
+def _what_was_not_compared(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
+    if old.get("truncated") or new["truncated"]:
+        return "Only the text up to max_chars was compared."
+    # The reader's notices say so when it could read only part of the page.
+    notes = new["notices"] if new["original"] else []
+    if new.get("document") == "pdf":
+        notes = ["The text is the same, though the file's bytes differ.", *notes]
+    return " ".join(notes)
 
 
 def _only_a_footer_year(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
