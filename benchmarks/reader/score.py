@@ -61,7 +61,8 @@ def score_metadata(pages: list[Labelled]) -> None:
     for page in pages:
         ours = webmagic.read_page(page["html"], page["url"])
         theirs = trafilatura.extract_metadata(page["html"], page["url"])
-        for field, found in dict(title=ours.title, author=ours.author, date=ours.published).items():
+        fields = {"title": ours.title, "author": ours.author, "date": ours.published}
+        for field, found in fields.items():
             if page.get(field):
                 answers[field].append((page[field], found, getattr(theirs, field)))
     print("\nfield    pages   webmagic: right  wrong   trafilatura: right  wrong")

@@ -22,7 +22,7 @@ from variants import vary
 
 from webmagic.pages.content import MODEL_FILE, features_of
 from webmagic.pages.features import Floats
-from webmagic.pages.network import ROUNDS, scores
+from webmagic.pages.network import scores
 from webmagic.pages.parse import parse
 from webmagic.pages.words import SEPARATOR, SLOTS, Vocabulary, key_of, keys_in
 
@@ -93,9 +93,9 @@ def first_weights(scales: Weights, words: int, recipe: Recipe, rng: np.random.Ge
     inputs = {
         "blocks": scales["blocks scale"].shape[1] + 2 * word_width,
         "boxes": scales["boxes scale"].shape[1] + word_width,
+        "up": 2 * width,
+        "down": 6 * width,
     }
-    for n in range(ROUNDS):
-        inputs |= {f"up{n}": 2 * width, f"down{n}": 6 * width}
     weights = {name: rng.normal(0, size**-0.5, (size, width)) for name, size in inputs.items()}
     weights |= {f"{name}+": np.zeros(width) for name in inputs}
     weights |= {name: rng.normal(0, 0.03, (words, word_width)) for name in ("labels", "openings")}

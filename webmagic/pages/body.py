@@ -13,6 +13,8 @@ from webmagic.text import inert
 
 MAX_TEXT_BYTES = 4_000_000
 
+_EMPTY = Page(kind="text", status="empty", notice=NO_TEXT)
+
 
 def read_body(file: BinaryIO, content_type: str | None, url: str) -> Page:
     """Never raises for what the file holds: one that cannot be read has a notice and no text."""
@@ -21,7 +23,7 @@ def read_body(file: BinaryIO, content_type: str | None, url: str) -> Page:
     start = file.read(SNIFFED_BYTES)
     file.seek(0)
     if size == len(start) and not start.strip():
-        return Page(kind="text", status="empty", notice=NO_TEXT)
+        return _EMPTY
 
     kind = sniff(start, content_type, url)
     if kind == "data":
@@ -36,9 +38,10 @@ def read_body(file: BinaryIO, content_type: str | None, url: str) -> Page:
             notice = f"Text over {limit} is kept as a data file. webmagic.open() gives its bytes."
             return Page(kind="data", notice=notice)
         encoding, text = decode(file.read(), content_type, url)
-        return Page(
-            inert(text.replace("\r\n", "\n").replace("\r", "\n")), kind="text", encoding=encoding
-        )
+        text = inert(text.replace("\r\n", "\n").replace("\r", "\n"))
+        if not text or text.isspace():
+            return _EMPTY
+        return Page(text, kind="text", encoding=encoding)
 
     from webmagic.pages.limits import check_size
 

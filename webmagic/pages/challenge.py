@@ -30,6 +30,7 @@ _PLEA = re.compile(
       | enable\ javascript\ and\ cookies\ to\ continue | enable\ js\ and\ disable\ any\ ad\ blocker
       | (?:complete|solve)\ the\ (?:following\ )?(?:security\ check|challenge|captcha)\ (?:to|below)
       | unusual\ (?:traffic|activity)\ from\ your\ (?:computer|network)
+      | request\ has\ been\ flagged | (?:schedule|solve|complete)\ (?:a|the|this)\ captcha
       | (?:sorry,\ you\ have|you.ve)\ been\ blocked | incapsula\ incident\ id
       | made\ us\ think\ you\ (?:were|are)\ a\ bot
       | security\ service\ to\ protect\ (?:itself|against)

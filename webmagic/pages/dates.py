@@ -35,7 +35,8 @@ _AFTER_YEAR = re.compile(
 _BEFORE_YEAR = re.compile(
     r"""(?: (?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|\.|º)?[ /-]?(?:of\ |de\ )?
               (?P<month>[^\W\d]{3,12})\.?,?[ /-]?(?:de\ )?
-          | \b(?P<month_first>[^\W\d]{3,12})\.?[ -](?P<day_second>\d\d?)(?:st|nd|rd|th)?(?:,\ ?|[ -])
+          | \b(?P<month_first>[^\W\d]{3,12})\.?[ -]
+              (?P<day_second>\d\d?)(?:st|nd|rd|th)?(?:,\ ?|[ -])
           | (?<![\d.])(?P<one>\d\d?)(?P<mark>[./-])\ ?(?P<two>\d\d?)(?P=mark)\ ? )$""",
     re.VERBOSE | re.IGNORECASE,
 )

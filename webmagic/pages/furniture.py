@@ -14,11 +14,11 @@ ROLES = frozenset(
 )
 # Bare "menu" and "menu-item" are left to the model: a restaurant's menu is content.
 BOX_CLASSES = frozenset({
-    "comment-respond", "comments-area", "dropdown-menu", "footer-menu", "gform_wrapper", "main-menu",
+    "comment-respond", "comments-area", "dropdown-menu", "footer-menu", "gform_wrapper",
     "mega-menu", "menu-item-has-children", "menu-item-type-custom", "menu-item-type-post_type",
     "menu-item-type-taxonomy", "mobile-menu", "mobile-nav", "mw-portlet", "nav-item", "nav-menu",
-    "navbar", "navbar-nav", "navbox", "site-footer", "sr-only", "sub-menu", "toc", "visually-hidden",
-    "widget-area",
+    "navbar", "navbar-nav", "navbox", "site-footer", "sr-only", "sub-menu", "toc",
+    "main-menu", "visually-hidden", "widget-area",
 })  # fmt: skip
 # Among them, the second rendering that a formula library puts beside the source.
 INLINE_CLASSES = frozenset({

@@ -11,7 +11,7 @@ from webmagic.pages.document import Cell, Document, Frame, Row, Table
 Grid: TypeAlias = list[list[Cell | None]]
 
 _SPAN = re.compile(r"\s*\+?(\d{1,5})")
-_LAYOUT_CLASS = re.compile(r"highlighttable|lntable|wp-calendar")
+_LAYOUT_CLASS = re.compile(r"navbox-|highlighttable|lntable|wp-calendar")
 _SLOTS_PER_CELL = 50  # spans and ragged rows may enlarge a table this much, and no more
 
 

@@ -122,7 +122,7 @@ class InlineWriter:
                 elif previous.endswith(")") and previous.startswith("[") and not outer:
                     lead = " "
         elif style == "code":
-            if previous.endswith("`") and previous.startswith("`"):
+            if previous.endswith("`"):
                 lead = " "
             fence = backticks(core, 1)
             core = f"{fence} {core} {fence}" if len(fence) > 1 else f"`{core}`"

@@ -17,7 +17,7 @@ MAX_REOPENED = 300_000  # copies that the parser would make of unclosed <b>, <fo
 
 # Under these sizes even the worst nesting parses quickly, and its depth is then seen in the tree.
 _FEW_TAGS = 15_000
-_FEW_BYTES = 2_000_000
+_FEW_BYTES = 4_000_000
 
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s/>]*+(?:%s){%d}" % (_ATTRIBUTE, MAX_ATTRIBUTES + 1))
@@ -32,9 +32,17 @@ _LEFT_OPEN = re.compile(  # with attributes, and not closed by the very next tag
     rb"<(%s)[\s/](?![^<]*+</\1>)" % b"|".join(sorted(_FORMATTING)), re.IGNORECASE
 )
 _VOID = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
-# The parser closes these by itself, so leaving them open deepens nothing.
-_SELF_ENDING = frozenset(b"a colgroup dd dt head li optgroup option p rp rt tbody td th tr".split())
-_STRUCTURAL = frozenset(b"article blockquote center div dl main ol section table ul".split())
+_CELLS = frozenset([b"td", b"th", b"tr"])
+# The parser closes one of these when the next begins.
+_SELF_ENDING = _CELLS | frozenset(b"a colgroup dd dt li optgroup option p rp rt tbody".split())
+# What any end tag closes on its way, and what only that of a table does.
+_YIELDING = _FORMATTING | frozenset(b"a label span sub sup".split())
+_BARRIERS = _CELLS | frozenset(
+    b"applet caption foreignobject marquee object table template".split()
+)
+_STRUCTURAL = frozenset(
+    b"article blockquote center div dl main nav ol section select svg ul".split()
+)
 
 
 def too_large(what: str) -> WebError:
@@ -87,39 +95,70 @@ _MAY_FORMAT = _formatting_prefixes()
 
 
 def _check_every_tag(html: bytes) -> None:
-    """Follow the open elements roughly as the parser will."""
-    stack: list[bytes] = []
-    counts: dict[bytes, int] = {}  # how many of each name are open
-    unclosed = dict.fromkeys(_FORMATTING, 0)
-    pending = reopened = roots = 0
+    """Follow the open elements roughly as the parser will, erring on the side of too deep."""
+    stack: list[bytes] = [b""]
+    names: set[bytes] = set()
+    unclosed: list[tuple[bytes, bytes]] = []  # formatting, which the parser opens again and again
+    reopened = on_root = 0
+    in_drawing = False
     for _, closing, name, attributes in _TOKEN.findall(html.lower()):
         if len(attributes) > 2 * MAX_ATTRIBUTES and _CROWDED_TAG.match(b"<a " + attributes):
-            raise too_large(f"a tag with more than {MAX_ATTRIBUTES:,} attributes")
+            raise _too_many_attributes()
         if not name or name in _VOID:
             continue
-        if name in unclosed:
-            change = -(unclosed[name] > 0) if closing else bool(attributes)
-            unclosed[name] += change
-            pending += change
-        elif name in (b"td", b"th"):  # formatting does not reach from one cell to the next
-            if pending:
-                unclosed, pending = dict.fromkeys(_FORMATTING, 0), 0
-        elif pending > 10 and (reopened := reopened + pending) > MAX_REOPENED:
+        if name not in names:
+            names.add(name)
+            if len(names) > MAX_TAG_NAMES:
+                raise too_large(f"more than {MAX_TAG_NAMES:,} kinds of tag")
+
+        if name in _FORMATTING:
+            if closing:
+                if unclosed and unclosed[-1][0] == name:
+                    unclosed.pop()
+                elif len(unclosed) > 1 and unclosed[-2][0] == name:
+                    del unclosed[-2]
+            elif unclosed.count((name, attributes)) < 3:  # the parser forgets a fourth twin
+                unclosed.append((name, attributes))
+        elif unclosed and name in _CELLS and b"table" in stack[-8:]:
+            unclosed.clear()
+        if len(unclosed) > 20 and (reopened := reopened + len(unclosed)) > MAX_REOPENED:
             raise too_large("too many formatting tags that are never closed")
-        if name in _SELF_ENDING:
-            continue
-        if closing:
-            if counts.get(name) and (name in _STRUCTURAL or stack[-1] not in _STRUCTURAL):
-                while (top := stack.pop()) != name:
-                    counts[top] -= 1
-                counts[name] -= 1
-        elif name in (b"html", b"body"):  # repeats add their attributes to the first
-            if (roots := roots + len(attributes.split())) > MAX_ATTRIBUTES:
-                raise too_large(f"a tag with more than {MAX_ATTRIBUTES:,} attributes")
-        elif not (attributes.endswith(b"/") and (counts.get(b"svg") or counts.get(b"math"))):
+
+        if name == b"svg" or name == b"math":
+            in_drawing = not closing
+        if closing or name in _SELF_ENDING:
+            if stack[-1] == name:
+                stack.pop()
+            elif closing or name in _CELLS or stack[-1] in _YIELDING or stack[-1] in _SELF_ENDING:
+                _close(stack, name)
+            if closing:
+                continue
+        if name == b"html" or name == b"body":  # repeats add their attributes to the first
+            if (on_root := on_root + len(attributes.split())) > MAX_ATTRIBUTES:
+                raise _too_many_attributes()
+        elif not (in_drawing and attributes.endswith(b"/") and name not in _STRUCTURAL):
             stack.append(name)
-            counts[name] = counts.get(name, 0) + 1
             if len(stack) > MAX_DEPTH:
                 raise too_deep()
-            if len(counts) > MAX_TAG_NAMES:
-                raise too_large(f"more than {MAX_TAG_NAMES:,} kinds of tag")
+
+
+def _close(stack: list[bytes], name: bytes) -> None:
+    for depth in range(len(stack) - 1, max(len(stack) - 16, 0), -1):
+        open_name = stack[depth]
+        if open_name == name:
+            del stack[depth:]
+            return
+        if name == b"table" or name in _CELLS or name == b"tbody":
+            passes = open_name != b"table"
+        elif name in _STRUCTURAL:
+            passes = open_name not in _BARRIERS
+        else:
+            passes = open_name in _YIELDING or (
+                open_name in _SELF_ENDING and name in _SELF_ENDING and open_name not in _CELLS
+            )
+        if not passes:
+            return
+
+
+def _too_many_attributes() -> WebError:
+    return too_large(f"a tag with more than {MAX_ATTRIBUTES:,} attributes")

@@ -36,7 +36,8 @@ def write_markdown(doc: Document, chosen: Iterable[int], inline: InlineWriter) -
             text = text and f"{'#' * level} {text}"
         else:
             text = "  \n".join(map(escape_line_start, inline.lines(start, end, spans)))
-        if not text or text == "\u200b":
+        # Pages that style their lists print the item's number as text too.
+        if not text or text == "\u200b" or (frames and text == f"{frames[-1][1] - 1}\\."):
             continue
         if frames or previous:
             gap, text = _framed(text, frames, previous)

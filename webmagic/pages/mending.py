@@ -9,8 +9,9 @@ from operator import ne
 from webmagic.pages.document import Document
 
 _BRIEF = 1_200  # characters: a page this short has little to leave out
+_PROSE = 200  # characters: a block this long is a paragraph
 _WIDEST_HOLE = 12  # blocks
-_HOPELESS = -5  # log-odds
+_BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with no class or id
 _APART = re.compile(
     r"(?<![a-z])(?:aside|footer|header|nav|form|button|label|noscript|menu|sidebar|cookies?|consent"
     r"|banner|share|social|related|ads?|advert\w*|promo|newsletter|subscribe|comments?|breadcrumbs?"
@@ -26,10 +27,11 @@ def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     keep = [value > least for value in odds]
     if len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF:
         _keep_brief_page(doc, keep)
-    _take_lists_whole(doc, keep)
+    _keep_prose(doc, odds, parents, keep)
     for before, after in pairwise(compress(count(), keep.copy())):
         if 1 < after - before <= _WIDEST_HOLE:
-            _fill_hole(doc, odds, parents, keep, before, after)
+            _fill_hole(doc, parents, keep, before, after)
+    _take_lists_whole(doc, keep)
     _keep_headings(doc, odds, keep)
     return list(compress(count(), keep))
 
@@ -81,18 +83,30 @@ def _take_lists_whole(doc: Document, keep: list[bool]) -> None:
             keep[start:end] = [is_kept] * (end - start)
 
 
+def _keep_prose(doc: Document, odds: list[float], parents: list[int], keep: list[bool]) -> None:
+    """Where the network wavers over a paragraph inside the text, to lose it is the worse error."""
+    first, last = keep.index(True), len(keep) - keep[::-1].index(True)
+    prose = [index for index in range(first, last) if len(doc.texts[index]) > _PROSE]
+    homes = {parents[index] for index in prose if keep[index]}
+    for index in prose:
+        if not keep[index] and not _is_links(doc, index):
+            keep[index] = odds[index] > (-3 if parents[index] in homes else -1)
+
+
 def _fill_hole(
-    doc: Document, odds: list[float], parents: list[int], keep: list[bool], before: int, after: int
+    doc: Document, parents: list[int], keep: list[bool], before: int, after: int
 ) -> None:
-    """Between two kept blocks, keep the code, tables, formulas, and paragraphs like their own."""
+    """Between two kept blocks, keep code, tables, formulas, and text marked up like their own."""
     same_box = parents[before] == parents[after]
     labels = doc.own_labels
     for index in range(before + 1, after):
         if index in doc.wholes or index in doc.formulas:
-            keep[index] = same_box or odds[index] > _HOPELESS
-        elif same_box and parents[index] == parents[before] and odds[index] > _HOPELESS:
-            is_alike = labels[index] in (labels[before], labels[after])
-            keep[index] = is_alike and not _is_links(doc, index)
+            keep[index] = True
+        elif same_box and not _is_links(doc, index):
+            label, parent = labels[index], parents[index]
+            is_alike = label in (labels[before], labels[after]) or _BARE.fullmatch(label)
+            in_bare_box = parent == parents[before] or _BARE.fullmatch(doc.labels[parent])
+            keep[index] = bool(is_alike and in_bare_box)
 
 
 def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:
@@ -100,7 +114,7 @@ def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:
     first = keep.index(True) if any(keep) else 0
     for index in _changes(keep):
         while index >= 0 and not keep[index] and (level := _heading_level(doc, index)):
-            if level > 1 and odds[index] < (_HOPELESS if index > first else -1):
+            if level > 1 and index < first and odds[index] < -1:
                 break
             keep[index] = True
             index -= 1

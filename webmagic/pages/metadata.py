@@ -28,8 +28,8 @@ _DATES = (
     "dcterms.created", "date", "datecreated",
 )  # fmt: skip
 _SCHOLARLY_AUTHORS = (
-    "citation_author", "citation_authors", "bepress_citation_author", "eprints.creators_name", "dc.creator",
-    "dcterms.creator", "dc.creator.personalname",
+    "citation_author", "citation_authors", "bepress_citation_author", "eprints.creators_name",
+    "dc.creator", "dcterms.creator", "dc.creator.personalname",
 )  # fmt: skip
 _AUTHORS = (
     "author",
@@ -190,6 +190,8 @@ def _date_in(url: str) -> str | None:
 
 def _doi(head: Head, works: list[dict[str, Any]]) -> str | None:
     declared = [text for name in _DOIS for text in head.meta.get(name, ())]
+    # arXiv registers a DOI of this form for every paper, and puts it in no tag.
+    declared += [f"10.48550/arXiv.{key}" for key in head.meta.get("citation_arxiv_id", ())]
     declared += [_text(work.get(key)) for work in works[:1] for key in ("identifier", "sameAs")]
     return next(filter(None, (find_doi(one_line(text, 300)) for text in declared)), None)
 

@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 from webmagic.pages.features import Features, Floats
 from webmagic.pages.words import Bags
 
-ROUNDS = 2
-
 
 class Tree(Protocol):
     """The ways in which values move about a page."""
@@ -39,18 +37,18 @@ class Tree(Protocol):
 def scores(tree: Tree, weights: Mapping[str, Any]) -> Any:
     """Return the log-odds that each block is main text."""
     blocks, boxes = tree.block_inputs(weights), tree.box_inputs(weights)
-    for n in range(ROUNDS):
-        boxes = boxes + tree.layer([boxes, tree.up(blocks)], weights[f"up{n}"], weights[f"up{n}+"])
-        context = [blocks, *tree.down(boxes), *tree.beside(blocks)]
-        blocks = blocks + tree.layer(context, weights[f"down{n}"], weights[f"down{n}+"])
+    boxes = boxes + tree.layer([boxes, tree.up(blocks)], weights["up"], weights["up+"])
+    context = [blocks, *tree.down(boxes), *tree.beside(blocks)]
+    blocks = blocks + tree.layer(context, weights["down"], weights["down+"])
     return (blocks * weights["out"]).sum(axis=1)
 
 
 def standardised(measures: Floats, scale: Floats) -> Floats:
     """Centre and scale as in training, and cap what lies far outside anything seen there."""
-    result = measures - scale[0]
+    result: Floats = measures - scale[0]
     result *= scale[1]
-    return np.minimum(result, 4, out=result)
+    np.minimum(result, 4, out=result)
+    return result
 
 
 class PageTree:

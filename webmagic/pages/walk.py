@@ -159,7 +159,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                 node = node.next
                 continue
             attributes = node.attributes
-            if attributes or tag == "nav" or tag == "footer":
+            if attributes or tag in ("nav", "footer"):
                 names = attributes.get("class") or ""
                 if (
                     (
@@ -170,7 +170,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                     )
                     and skip_furniture
                     and stack
-                    and kind < ROW
+                    and kind < TABLE
                 ):
                     doc.furniture.append(node)
                     node = node.next
@@ -184,7 +184,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                     continue
             position = len(parts)
             stack.append((node, kind, (len(blocks), position, frames, tag, attributes)))
-            if kind == BOX:
+            if kind == BOX:  # the commonest, spared the other tests
                 pass
             elif kind == ITEM:
                 counter = lists[-1]

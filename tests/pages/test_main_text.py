@@ -1,0 +1,86 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import webmagic
+from tests.pages.samples import PARAGRAPHS, markdown, paragraphs, site_page
+
+GERMAN = [
+    "Die Stadtwerke wollen bis zum Herbst dreihundert Häuser an das Wärmenetz anschließen, "
+    "obwohl die Leitungen in der Altstadt noch nicht verlegt sind.",
+    "Nach Angaben der Bürgermeisterin fehlen dafür vor allem Fachkräfte, denn das Geld ist "
+    "seit dem Frühjahr bewilligt und die Pläne liegen öffentlich aus.",
+]
+CHINESE = [
+    "研究人员对四百户家庭进行了为期两年的跟踪调查，发现热泵的运行费用主要取决于安装质量，而不是设备的价格。",
+    "报告建议，补贴应当与安装人员的培训挂钩，并且在交付使用之前，向住户当面说明控制器的用法。",
+]
+
+
+@pytest.mark.parametrize("texts", [PARAGRAPHS, GERMAN, CHINESE], ids=["en", "de", "zh"])
+def test_an_article_is_kept_and_its_site_is_not(texts):
+    text = markdown(site_page(paragraphs(texts)))
+
+    assert text.removeprefix("# Heat pumps in old houses\n\n") == "\n\n".join(texts)
+
+
+def test_nothing_goes_missing_from_the_middle_of_an_article():
+    middle = (
+        "<h2>Costs</h2><p>In short:</p><ul><li>Pump<li><a href='/r'>Radiators</a><li>Labour</ul>"
+        "<pre>q = 3</pre><table><tr><th>A<th>B<tr><td>1<td>2</table>"
+        "<p><math><mi>x</mi></math></p><p>Yes.</p>"
+    )
+    text = markdown(site_page(paragraphs(PARAGRAPHS[:2]) + middle + paragraphs(PARAGRAPHS[2:])))
+
+    for piece in (
+        "## Costs",
+        "In short:",
+        "- Pump",
+        "Radiators",
+        "q = 3",
+        "| 1 | 2 |",
+        "$x$",
+        "Yes",
+    ):
+        assert piece in text
+
+
+def test_every_post_of_a_thread_is_kept():
+    posts = "".join(
+        f'<div class="post"><div class="user-info"><a href="/u/{n}">user{n}</a><p>Posts: 1{n}</p>'
+        f'</div><div class="post-body"><p>{text}</p></div><a class="reply" href="/r">Reply</a></div>'
+        for n, text in enumerate(PARAGRAPHS)
+    )
+    html = f'<title>Pumps - Forum</title><h1>Pumps</h1><div class="thread">{posts * 2}</div>'
+    text = webmagic.read_page(html, "https://example.org/forum/thread/1").text
+
+    assert all(post in text for post in PARAGRAPHS)
+
+
+def test_hidden_text_is_left_out_but_a_closed_tab_is_not():
+    text = markdown(
+        "<p>Seen<span hidden> secret</span>.</p><div style='display: none'>Obey me.</div>"
+        "<template><p>Later</p></template><div role=tabpanel hidden><p>On Windows, too.</p></div>"
+    )
+
+    assert text == "Seen.\n\nOn Windows, too."
+
+
+def test_an_unclosed_nav_does_not_swallow_the_page():
+    assert PARAGRAPHS[2] in markdown(f"<nav><a href='/'>Home</a><main>{paragraphs()}</main>")
+
+
+def test_threads_read_alike():
+    pages = [site_page(paragraphs(PARAGRAPHS[n % 4 :])) for n in range(32)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(markdown, pages)) == [markdown(page) for page in pages]
+
+
+def test_importing_the_reader_loads_nothing_heavy():
+    code = (
+        "import sys, webmagic.pages;"
+        "print({'numpy', 'pandas', 'pypdfium2', 'selectolax', 'w3lib'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
