@@ -98,3 +98,14 @@ def test_a_page_displays_as_an_excerpt_that_loads_nothing(web, server):
     for wanted in (PROSE, "See the rest.", frame["hash"][0], "UTC"):
         assert wanted in page.text()
     assert len(plain) < 2000 < len(frame["text"][0])
+
+
+def test_an_opening_keeps_headings_apart_and_cuts_no_number(web, server):
+    text = f"{PROSE[:90]}</p><h2>Prices</h2><p>Each cost {'$11,400 ' * 60}in all."
+    url = server.on("/page", article(text=text))
+
+    page, plain = shown(web.fetch([url, url + "/again"]))
+
+    assert " · Prices · Each cost $11,400" in page.text()
+    assert "$11,400…" in page.text()
+    assert "$11,400…" in plain

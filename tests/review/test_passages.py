@@ -110,3 +110,15 @@ def test_what_cannot_be_searched_is_an_error(web, read, listed, server):
         web.passages(pages, " ?! ")
     with fails("INVALID_INPUT", "limit"):
         web.passages(pages, "coral", limit=0)
+
+
+def test_a_heading_opens_its_own_passage_and_does_not_run_into_it(web):
+    table = "| Home | Price |\n| --- | --- |\n| Flat | 8,300 |"
+    text = f"{FILLER[:190]}\n\n## Running costs\n\nBills fell.\n\n{table}\n\n{FILLER}"
+
+    found = web.passages(pd.DataFrame({"url": "", "hash": "", "text": [text]}), "bills")
+
+    bundle, _ = found._repr_mimebundle_()
+    assert found["passage"][0].startswith("## Running costs\n\nBills fell.")
+    assert bundle["text/plain"].startswith("Running costs · Bills fell. | Home | Price | · | Flat")
+    assert max(map(len, bundle["text/plain"].splitlines())) < 80

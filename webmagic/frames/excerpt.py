@@ -8,11 +8,12 @@ from webmagic.frames.rendering import rendered
 from webmagic.text import one_line
 
 _RULE = re.compile(r"[-|:*_= ]+")
-_MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] ))?")
+_MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] )|(?P<row>(?=\|)))?")
+_CUT_WORD = re.compile(r" \S{1,30}…$")
 
 
 def excerpt(markdown: object, size: int, title: object = None) -> list[tuple[str, str]]:
-    """Return about `size` characters as (kind, text): heading, paragraph, item or code."""
+    """Return about `size` characters as (kind, text): heading, paragraph, item, row or code."""
     blocks: list[tuple[str, str]] = []
     in_code = False
     for line in str(markdown or "")[: size * 8].splitlines():
@@ -29,6 +30,8 @@ def excerpt(markdown: object, size: int, title: object = None) -> list[tuple[str
         kind = "code" if in_code else marker.lastgroup or "paragraph"
         words = line if in_code else rendered(line[marker.end() :]).text.strip()
         if words and not _RULE.fullmatch(words) and (blocks or words != title):
-            blocks.append((kind, one_line(words, size)))
+            shown = one_line(words, size)
+            # "$11,4…" is a different number.
+            blocks.append((kind, _CUT_WORD.sub("…", shown) if len(words) > size else shown))
             size -= len(words)
     return blocks

@@ -38,7 +38,8 @@ class FetchView(Results):
             return self._card(self.records[0]) + self.html_footer()
         rows = []
         for label, record in zip(self.frame.index[: len(self.records)], self.records, strict=True):
-            opening = " ".join(block for _, block in excerpt(record["text"], 240, record["title"]))
+            blocks = excerpt(record["text"], 240, record["title"])
+            opening = " · ".join(block for _, block in blocks)
             page = _heading(record) + line(
                 text(record["error"] or opening or _no_text(record), 300)
             )
@@ -76,6 +77,7 @@ _BLOCKS = {
     "heading": '<div style="margin-top:8px"><b>{}</b></div>',
     "paragraph": '<div style="margin-top:6px" dir="auto">{}</div>',
     "item": '<div style="margin-left:14px" dir="auto">• {}</div>',
+    "row": '<div style="margin-left:14px;font-size:13px" dir="auto">{}</div>',
     "code": '<div style="margin-left:14px;font-family:monospace;font-size:12px">{}</div>',
 }
 

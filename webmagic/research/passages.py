@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from numbers import Integral
 from typing import Any
@@ -12,6 +13,7 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.markup import dim, line, link, row, short_hash, table, text
 from webmagic.frames.rendering import rendered
+from webmagic.frames.results import wrapped
 from webmagic.frames.table import Table
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
 from webmagic.research.cells import require, texts
@@ -23,6 +25,10 @@ from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count, one_line
 
 COLUMNS = ("score", "passage", "matched", "title", "url", "page", "start", "end", "hash")
+
+_TABLE_RULE = re.compile(r"\n\|[-:| ]+\|$", re.MULTILINE)
+# Put on one line, a heading or a table's row would run into what follows it.
+_RUNS_ON = re.compile(r"^(#{1,6} .*|\|.*\|)(?=\n)", re.MULTILINE)
 
 
 def passages(session: Session, frame: pd.DataFrame, question: str, *, limit: int) -> pd.DataFrame:
@@ -89,7 +95,9 @@ def place_label(page: int | None, start: int | None, end: int | None) -> str:
 
 
 def readable(passage: str, page: int | None) -> str:
-    return one_line(passage if page else rendered(passage).text)  # a PDF's text is not Markdown
+    if page:
+        return one_line(passage)  # a PDF's text is not Markdown
+    return one_line(rendered(_RUNS_ON.sub(r"\1 ·", _TABLE_RULE.sub("", passage))).text)
 
 
 class Passages(Table):
@@ -105,7 +113,7 @@ class Passages(Table):
             part
             for one in records
             for part in (
-                readable(one["passage"], one["page"]),
+                *wrapped([readable(one["passage"], one["page"])]),
                 f"   {one_line(one['url'])} · {_where(one)}",
                 f"   score {one['score']:.2f} · {one['hash']}\n",
             )

@@ -10,6 +10,7 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames import markup
 from webmagic.frames.rendering import rendered
+from webmagic.frames.results import wrapped
 from webmagic.frames.rewriting import Traced
 from webmagic.research.display import WRAPPED, highlighted
 from webmagic.research.passages import page_at, place_label, readable
@@ -43,7 +44,7 @@ class Match:
 
     def __repr__(self) -> str:
         verdict = "Found" if self.found else "Not found"
-        lines = [f"{verdict}: {one_line(self.text)}", self._remark(), self._nearest()]
+        lines = [f"{verdict}: {one_line(self.text)}", self._remark(), *wrapped([self._nearest()])]
         return "\n".join(filter(None, [*lines, one_line(self.url), self.hash]))
 
     def _repr_html_(self) -> str:

@@ -87,4 +87,6 @@ def _passages(source: Source) -> Iterator[tuple[int, int]]:
             # Cutting early leaves the rest of the paragraph enough words to stand alone.
             cuts = (cut.match(text, least, most - _SHORTEST) for cut in _CUTS)
             end = next((found.end() for found in cuts if found), most)
+        elif (last := text.rfind("\n\n", start, end)) > start and text.startswith("#", last + 2):
+            end = last  # a heading belongs with what follows it
         yield start, start + len(text[start:end].rstrip())

@@ -45,7 +45,7 @@ class _Log(Table):
 
 
 class ArchiveLog(_Log):
-    _scope = "Every search in the archive, as it replays."
+    _scope = "Taken from the archive, empty and failed searches included."
 
 
 class FrameLog(_Log):
