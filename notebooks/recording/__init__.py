@@ -1,0 +1,1 @@
+"""Records notebooks/sample, and saves the notebooks' outputs: `python -m notebooks.recording`."""

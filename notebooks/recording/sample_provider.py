@@ -1,0 +1,24 @@
+"""The `sample` plugin, in two guises: a web search engine and a scholarly catalogue."""
+
+from webmagic.model import Tier
+from webmagic.providers import Hit, Hits, Query, Reply, Request, SearchProvider
+
+LABEL = "Sample data: these results are invented, and no real service was asked."
+
+
+class Engine(SearchProvider):
+    name = "sample"
+    default_url = "https://search.example.org"
+    index = "pages"
+
+    def request(self, query: Query) -> Request:
+        return Request("GET", f"{self.base_url}/{self.index}", {"q": query.text})
+
+    def parse(self, reply: Reply, query: Query) -> Hits:
+        rows = [Hit(**result) for result in reply.json()["results"]]
+        return Hits(rows[: query.limit], total=len(rows), notices=[LABEL])
+
+
+class Catalogue(Engine):
+    tier = Tier.SCHOLARLY
+    index = "papers"

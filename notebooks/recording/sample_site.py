@@ -1,0 +1,69 @@
+"""The sample web, served over HTTPS behind a proxy on loopback."""
+
+import contextlib
+import tomllib
+from html import escape
+from pathlib import Path
+from string import Template
+from urllib.parse import urlsplit
+
+import trustme
+
+from tests.settings.network import serving_as, tunnel_to
+from tests.support.standin import Answer, StandIn
+
+CONTENT = Path(__file__).parent / "content"
+HOSTS = ("*.example.org", "*.example.com", "*.example.net")
+
+
+@contextlib.contextmanager
+def sample_site(folder):
+    """Yield the environment variables that send a process's HTTPS requests to the sample web."""
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(folder / "authority.pem")
+    with StandIn(tls=serving_as(authority, *HOSTS)) as site, StandIn() as proxy:
+        _publish_index(site, "pages")
+        _publish_index(site, "papers")
+        # Asked a second time, the observatory has revised its file.
+        site.on("/annual-means.csv", _csv("annual-means.csv"), _csv("annual-means-revised.csv"))
+        proxy.on("", tunnel_to(site))
+        yield {"HTTPS_PROXY": proxy.url, "SSL_CERT_FILE": str(folder / "authority.pem")}
+
+
+def _publish_index(site, name):
+    index = tomllib.loads(_text(f"{name}.toml"))
+    listed = {query: [] for query in index.get("confirmed_empty", ())}
+    for entry in index["entries"]:
+        body, queries = entry.pop("body", None), entry.pop("queries")
+        for query in queries:
+            listed.setdefault(query, []).append({"snippet": entry.get("abstract")} | entry)
+        if body:
+            address = entry.get("open_access_url", entry["url"])
+            site.on(urlsplit(address).path, _page(entry, body))
+
+    def search(request):
+        # A query that nobody wrote results for must stop the recording, not pass for "none".
+        found = listed.get(request.params["q"])
+        return Answer(status=400) if found is None else {"results": found}
+
+    site.on(f"/{name}", search)
+
+
+def _page(entry, body):
+    tags = [
+        ("author", entry.get("author")),
+        ("article:published_time", entry.get("published")),
+        ("citation_doi", entry.get("doi")),
+        *(("citation_author", name) for name in entry.get("authors", ())),
+    ]
+    metadata = "\n".join(f'<meta name="{name}" content="{escape(it)}">' for name, it in tags if it)
+    template = Template(_text("page.html"))
+    return template.substitute(title=escape(entry["title"]), metadata=metadata, body=body)
+
+
+def _csv(name):
+    return Answer(_text(name), headers={"Content-Type": "text/csv; charset=utf-8"})
+
+
+def _text(name):
+    return (CONTENT / name).read_text(encoding="utf-8")
