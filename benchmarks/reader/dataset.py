@@ -14,9 +14,11 @@ SHARED = Path(__file__).resolve().parents[3] / "shared"
 scorer = SimpleNamespace(**runpy.run_path(str(SHARED / "tools" / "score_extraction.py")))
 
 Labelled = dict[str, Any]
-FOLDS = 4
-TEST_FOLD = 0  # nothing is trained or tuned on it
-HELD_OUT_MODEL = Path(gettempdir()) / "webmagic-held-out-model.npz"
+FOLDS = 4  # fold 0 is the test: features, rules and the recipe are tuned on the others alone
+
+
+def model_without(fold: int) -> Path:
+    return Path(gettempdir()) / f"webmagic-model-without-fold-{fold}.npz"
 
 
 def site_of(url: str) -> str:

@@ -1,18 +1,19 @@
 """Score the page reader beside trafilatura: text, CPU time and metadata.
 
-python benchmarks/reader/score.py            # the shipped model, on every labelled page
-python benchmarks/reader/score.py --hold-out # the model of train.py --hold-out, on unseen sites
+python benchmarks/reader/score.py               # the shipped model, on every labelled page
+python benchmarks/reader/score.py --hold-out 0  # unseen sites, after train.py --hold-out 0
 """
 
 from __future__ import annotations
 
 import argparse
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
 import trafilatura
-from dataset import HELD_OUT_MODEL, TEST_FOLD, Labelled, fold_of, labelled_pages, scorer
+from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without, scorer
 
 import webmagic
 from webmagic.pages import content
@@ -38,25 +39,23 @@ def is_right(field: str, got: str | None, label: str) -> bool:
     return bool(scorer.text_overlap(found, wanted, 1).f1 >= 0.8)
 
 
-def score_text(pages: list[Labelled]) -> None:
+def score_text(pages: Iterable[Labelled]) -> None:
     readers = {"webmagic": read_with_webmagic, "trafilatura": read_with_trafilatura}
     groups: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in readers}
-    cpu = dict.fromkeys(readers, 0.0)
-    for reader in readers.values():
-        scorer.score_page(reader, pages[0])  # keeps imports out of the timings
+    cpu: dict[str, list[float]] = {name: [] for name in readers}
     for page in pages:
         for name, reader in readers.items():
             score = scorer.score_page(reader, page)
-            cpu[name] += score.cpu_ms / len(pages)
+            cpu[name].append(score.cpu_ms)
             for group in scorer.groups_of(page):
                 groups[name][group].append(score)
     for name in readers:
         scorer.print_report(name, groups[name])
-    ours, theirs = cpu.values()
+    ours, theirs = map(fmean, cpu.values())
     print(f"\nCPU a page: {ours:.2f} ms against {theirs:.2f} ms, {theirs / ours:.1f} times as fast")
 
 
-def score_metadata(pages: list[Labelled]) -> None:
+def score_metadata(pages: Iterable[Labelled]) -> None:
     answers: dict[str, list[tuple[str, str | None, str | None]]] = defaultdict(list)
     for page in pages:
         ours = webmagic.read_page(page["html"], page["url"])
@@ -75,15 +74,26 @@ def score_metadata(pages: list[Labelled]) -> None:
         print(line)
 
 
+def with_their_models(pages: list[Labelled], folds: list[int]) -> Iterator[Labelled]:
+    """Yield each fold's pages while the reader uses the model that never saw their sites."""
+    if not folds:
+        read_with_webmagic(pages[0]["html"], "")
+        yield from pages
+    for fold in folds:
+        content.MODEL_FILE = model_without(fold)
+        content.shipped_model.cache_clear()
+        read_with_webmagic(pages[0]["html"], "")  # keeps loading out of the timings
+        yield from (page for page in pages if fold_of(page) == fold)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Score the page reader beside trafilatura.")
-    parser.add_argument("--hold-out", action="store_true", help="only the test sites")
+    parser.add_argument("--hold-out", nargs="+", type=int, choices=range(FOLDS), default=[])
+    folds = parser.parse_args().hold_out
     pages = labelled_pages()
-    if parser.parse_args().hold_out:
-        content.MODEL_FILE = HELD_OUT_MODEL
-        pages = [page for page in pages if fold_of(page) == TEST_FOLD]
-    score_text(pages)
-    score_metadata(pages)
+    read_with_trafilatura(pages[0]["html"], "")
+    score_text(with_their_models(pages, folds))
+    score_metadata(with_their_models(pages, folds))
 
 
 if __name__ == "__main__":

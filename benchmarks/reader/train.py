@@ -1,7 +1,7 @@
 """Train the network that picks a page's main text, and write webmagic/pages/model.npz.
 
-python benchmarks/reader/train.py            # on every labelled page: the shipped model
-python benchmarks/reader/train.py --hold-out # without the test sites, for score.py
+python benchmarks/reader/train.py               # on every labelled page: the shipped model
+python benchmarks/reader/train.py --hold-out 0  # without a fold of sites, for score.py
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import autograd.numpy as anp
 import numpy as np
 from autograd import grad
 from batch import Batch, Moves
-from dataset import HELD_OUT_MODEL, TEST_FOLD, Labelled, fold_of, labelled_pages, site_of
+from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without, site_of
 from targets import Targets, targets_of
 from variants import vary
 
@@ -147,11 +147,7 @@ def train(examples: Sequence[Example], words: int, recipe: Recipe) -> Weights:
     return average | scales
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Train the page reader's network.")
-    parser.add_argument("--hold-out", action="store_true", help="leave out the test sites")
-    hold_out = parser.parse_args().hold_out
-    pages = [page for page in labelled_pages() if not hold_out or fold_of(page) != TEST_FOLD]
+def write_model(pages: Sequence[Labelled], path: Path) -> None:
     vocabulary = make_vocabulary(pages)
     rng = np.random.default_rng(0)
     examples = []
@@ -159,11 +155,20 @@ def main() -> None:
         if example := make_example(page, vocabulary, rng):
             examples += [example] * copies_of(page)
     weights = train(examples, len(vocabulary.words), Recipe())
-
-    path = HELD_OUT_MODEL if hold_out else Path(str(MODEL_FILE))
     arrays: dict[str, Any] = {name: values.astype(np.float16) for name, values in weights.items()}
     np.savez_compressed(path, vocabulary=np.array(vocabulary.words, "S7"), **arrays)
     print(f"{len(pages)} pages, {len(vocabulary.words)} words: wrote {path}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Train the page reader's network.")
+    parser.add_argument("--hold-out", nargs="+", type=int, choices=range(FOLDS), default=[])
+    folds = parser.parse_args().hold_out
+    pages = labelled_pages()
+    for fold in folds:
+        write_model([page for page in pages if fold_of(page) != fold], model_without(fold))
+    if not folds:
+        write_model(pages, Path(str(MODEL_FILE)))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ TOO_MUCH = {
     "far too deep": "<div>" * 100_000,
     "deep, with stray end tags": "<div></x>" * 50_000,
     "deep, with end tags that the parser ignores": "<span><div></span></div>" * 20_000,
+    "deep, with formatting that opens again": "<h1><b></h1>x" * 50_000,
     "deep lists": "<ul><li>" * 50_000,
     "deep tables": "<table><tr><td>" * 5_000,
     "attributes": "<a " + " ".join(f"a{n}" for n in range(30_000)) + ">",

@@ -96,7 +96,7 @@ def test_an_unreadable_pdf_says_why_and_keeps_its_bytes(fetch, web, body, word):
 @pytest.mark.parametrize(
     "html",
     [
-        "<title>Just a moment...</title><noscript>Enable JavaScript and cookies to continue</noscript>",
+        "<title>Just a moment...</title><p>Enable JavaScript and cookies to continue</p>",
         "<title>example.org</title><p>Please verify that you are a human.</p>",
         "<title>Einen Augenblick</title><script>window._cf_chl_opt={}</script>",
     ],
@@ -134,7 +134,7 @@ def test_a_shell_is_empty(fetch, html):
     "html",
     [
         "<p>Closed today.</p><script src=analytics.js></script>",
-        "<noscript>Please enable JavaScript.</noscript><p>Closed today.</p><p>Open again on Monday.",
+        "<noscript>Please enable JavaScript.</noscript><p>Closed today.</p><p>Open again on Monday",
         "<title>Contact</title><p>Closed today.</p><div class=g-recaptcha></div>",
         "<p>Closed today.</p><script src=/cdn-cgi/challenge-platform/scripts/jsd/main.js></script>",
         site_page(

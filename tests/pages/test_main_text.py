@@ -47,10 +47,14 @@ def test_nothing_goes_missing_from_the_middle_of_an_article():
         assert piece in text
 
 
+def test_a_page_unlike_any_in_training_is_not_reduced_to_its_heading():
+    assert markdown("<h1>Refrain</h1>" + paragraphs(PARAGRAPHS[:1] * 50)).count(PARAGRAPHS[0]) == 50
+
+
 def test_every_post_of_a_thread_is_kept():
     posts = "".join(
         f'<div class="post"><div class="user-info"><a href="/u/{n}">user{n}</a><p>Posts: 1{n}</p>'
-        f'</div><div class="post-body"><p>{text}</p></div><a class="reply" href="/r">Reply</a></div>'
+        f'</div><div class="post-body"><p>{text}</p></div><a class=reply href=/r>Reply</a></div>'
         for n, text in enumerate(PARAGRAPHS)
     )
     html = f'<title>Pumps - Forum</title><h1>Pumps</h1><div class="thread">{posts * 2}</div>'

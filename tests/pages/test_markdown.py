@@ -39,7 +39,8 @@ CASES = {
     "code in a list": ("<ul><li>a<pre>b\n\nc</pre></ul>", "- a\n\n  ```\n  b\n\n  c\n  ```"),
     "fences in code": ("<pre>```</pre><p>a <code>`b*</code></p>", "````\n```\n````\n\na `` `b* ``"),
     "links": (
-        "<p>See <a href='../a b'>[x]</a>, <a href='//b.org/c_(d)'>y</a> or <a href='javascript:z'>z</a>",
+        "<p>See <a href='../a b'>[x]</a>, <a href='//b.org/c_(d)'>y</a> or "
+        "<a href='javascript:z'>z</a>",
         r"See [\[x\]](https://example.org/a%20b), [y](https://b.org/c_(d)) or z",
     ),
     "base": ("<base href='/v2/'><p>See <a href=a>it</a>", "See [it](https://example.org/v2/a)"),

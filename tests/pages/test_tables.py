@@ -65,7 +65,7 @@ def test_spans_fill_their_slots_and_headers_join(tables):
     [frame] = tables(
         """<table><caption>Sales</caption>
         <thead><tr><th rowspan=9>Land<th colspan=2>Year<tr><th>2020<th>2021</thead>
-        <tfoot><tr><td colspan=99>Source: us</tfoot>
+        <tfoot><tr><td colspan=999>Source: us</tfoot>
         <tr><th rowspan=2>North<td>1<td>2<tr><td colspan=2>3<tr><td>South<td>4</table>"""
     )
 
@@ -105,7 +105,7 @@ def test_a_data_file_is_an_error_rather_than_no_tables(web, server):
 
 
 def test_spans_cannot_blow_a_table_up(tables):
-    html = "<table><tr><th>A<th>B" + "<tr><td colspan=1000 rowspan=999>x" * 300
+    html = "<table><tr><th>A<th>B" + "<tr><td colspan=1000 rowspan=999>x<td>y" * 300
     with pytest.raises(webmagic.WebError) as raised:
         tables(html)
 

@@ -57,7 +57,7 @@ def escape_around_tex(text: str, *, brackets: bool) -> str:
 
 def delimited(tex: str, display: bool) -> str:
     # TeX ignores these spaces, and with them a renderer without math finds no tag or link.
-    tex = re.sub(r"<(?=[A-Za-z/!?])|(?<=!)\[[^\]]*\](?=\()", r"\g<0> ", tex)
+    tex = re.sub(r"<(?=[A-Za-z/!?])|(?<=!)\[[^\[\]]*\](?=\()", r"\g<0> ", tex)
     return f"$${tex}$$" if display else f"${tex}$"
 
 

@@ -10,7 +10,7 @@ from webmagic.pages.document import Formula
 
 _TEX_IMAGE = re.compile(r"(?:^|\s)(?:latex|tex|math|ql-img-\S+|mwe-math-fallback-\S+)(?:\s|$)")
 _STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\b\s*(.*)\}")
-_COMMENT = re.compile(r"(?<!\\)%.*\n")
+_COMMENT = re.compile(r"(?<!\\)%[^\n]{0,200}\n")
 _SPECIAL = str.maketrans(
     {"\\": r"\backslash ", "−": "-", "\u2061": "", "\u2062": "", "\u2063": "", "\u2064": ""}
     | {character: "\\" + character for character in "{}#$%&_"}

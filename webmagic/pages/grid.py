@@ -93,9 +93,12 @@ class OpenTable:
 
 def lay_out(table: Table) -> Grid | None:
     """Return equal rows in which a cell fills every slot it spans; None if spans explode it."""
-    budget = 10_000 + _SLOTS_PER_CELL * sum(len(row.cells) for row in table.rows)
+    budget = 500 + _SLOTS_PER_CELL * sum(len(row.cells) for row in table.rows)
     grid: Grid = []
     hanging: dict[int, tuple[Cell, int]] = {}  # by column: a cell from above, and its last row
+    # A lone cell often claims 99 or 999 columns to mean all of them.
+    sums = (sum(cell.colspan for cell in row.cells) for row in table.rows if len(row.cells) > 1)
+    widest = max(sums, default=1)
     section = None
     width = 0
     for index, row in enumerate(table.rows):
@@ -108,10 +111,11 @@ def lay_out(table: Table) -> Grid | None:
         for cell in row.cells:
             while len(line) in hanging:
                 line.append(hanging[len(line)][0])
+            across = cell.colspan if cell.colspan < 30 else min(cell.colspan, widest)
             if cell.rowspan > 1:
                 held = (cell, index + cell.rowspan - 1)
-                hanging.update(dict.fromkeys(range(len(line), len(line) + cell.colspan), held))
-            line += [cell] * cell.colspan
+                hanging.update(dict.fromkeys(range(len(line), len(line) + across), held))
+            line += [cell] * across
             if len(line) > budget:
                 return None
         if hanging:

@@ -102,9 +102,9 @@ class InlineWriter:
             return
         lead, trail = inner[: len(inner) - len(inner.lstrip())], inner[len(inner.rstrip()) :]
         before = first - 1
-        while before >= 0 and not out[before]:
+        while before >= 0 and not out[before] and first - before < 30:
             before -= 1
-        previous = out[before] if before >= 0 and not lead else " "
+        previous = (out[before] if before >= 0 and not lead else "") or " "
 
         if style == "link":
             href = node.attributes.get("href") or ""

@@ -78,8 +78,9 @@ def check_markup(html: bytes) -> None:
     if np.count_nonzero(_MAY_FORMAT[pairs]) > harmless and len(_LEFT_OPEN.findall(html)) > harmless:
         _check_every_tag(html)
         return
-    gaps = np.append(starts[1:], len(html)) - starts
-    if any(_CROWDED_TAG.match(html, at) for at in starts[gaps > 2 * MAX_ATTRIBUTES].tolist()):
+    ends = np.append(starts[1:], len(html))
+    long = (ends[: len(starts)] - starts > 2 * MAX_ATTRIBUTES).nonzero()[0]
+    if any(_CROWDED_TAG.match(html, starts[n], ends[n]) for n in long):
         _check_every_tag(html)  # it may be no tag at all, but "a<b" in a script
 
 
@@ -130,7 +131,7 @@ def _check_every_tag(html: bytes) -> None:
             if stack[-1] == name:
                 stack.pop()
             elif closing or name in _CELLS or stack[-1] in _YIELDING or stack[-1] in _SELF_ENDING:
-                _close(stack, name)
+                _close(stack, name, reopens=bool(closing))
             if closing:
                 continue
         if name == b"html" or name == b"body":  # repeats add their attributes to the first
@@ -142,11 +143,13 @@ def _check_every_tag(html: bytes) -> None:
                 raise too_deep()
 
 
-def _close(stack: list[bytes], name: bytes) -> None:
+def _close(stack: list[bytes], name: bytes, *, reopens: bool) -> None:
     for depth in range(len(stack) - 1, max(len(stack) - 16, 0), -1):
         open_name = stack[depth]
         if open_name == name:
-            del stack[depth:]
+            # Formatting that is closed from outside opens again at the next text.
+            left = stack[depth + 1 :] if reopens and name not in _BARRIERS else []
+            stack[depth:] = [each for each in left if each in _FORMATTING][-3:]
             return
         if name == b"table" or name in _CELLS or name == b"tbody":
             passes = open_name != b"table"

@@ -9,6 +9,7 @@ from operator import ne
 from webmagic.pages.document import Document
 
 _BRIEF = 1_200  # characters: a page this short has little to leave out
+_NEXT_TO_NOTHING = 100  # characters: the network has failed on a page unlike those it knows
 _PROSE = 200  # characters: a block this long is a paragraph
 _WIDEST_HOLE = 12  # blocks
 _BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with no class or id
@@ -25,12 +26,14 @@ def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     best = max(odds)
     least = 0 if best > 0 else best - 2  # when nothing is likely, take the likeliest
     keep = [value > least for value in odds]
-    if len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF:
-        _keep_brief_page(doc, keep)
+    is_brief = len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF
+    if is_brief or sum(map(len, compress(doc.texts, keep))) < _NEXT_TO_NOTHING:
+        _keep_all_but_furniture(doc, keep)
     _keep_prose(doc, odds, parents, keep)
     for before, after in pairwise(compress(count(), keep.copy())):
         if 1 < after - before <= _WIDEST_HOLE:
             _fill_hole(doc, parents, keep, before, after)
+    _keep_ending(doc, parents, keep)
     _take_lists_whole(doc, keep)
     _keep_headings(doc, odds, keep)
     return list(compress(count(), keep))
@@ -45,7 +48,7 @@ def _heading_level(doc: Document, index: int) -> int:
     return int(frames[-1][0][1]) if frames and frames[-1][0][0] == "h" else 0
 
 
-def _keep_brief_page(doc: Document, keep: list[bool]) -> None:
+def _keep_all_but_furniture(doc: Document, keep: list[bool]) -> None:
     apart = [_APART.search(label) is not None for label in doc.own_labels]
     for start, end, label in zip(doc.starts, doc.ends, doc.labels, strict=True):
         if end - start < len(keep) and _APART.search(label):
@@ -97,16 +100,25 @@ def _fill_hole(
     doc: Document, parents: list[int], keep: list[bool], before: int, after: int
 ) -> None:
     """Between two kept blocks, keep code, tables, formulas, and text marked up like their own."""
-    same_box = parents[before] == parents[after]
-    labels = doc.own_labels
+    labels, boxes = doc.own_labels, (parents[before], parents[after])
     for index in range(before + 1, after):
         if index in doc.wholes or index in doc.formulas:
             keep[index] = True
-        elif same_box and not _is_links(doc, index):
+        elif not _is_links(doc, index):
             label, parent = labels[index], parents[index]
-            is_alike = label in (labels[before], labels[after]) or _BARE.fullmatch(label)
-            in_bare_box = parent == parents[before] or _BARE.fullmatch(doc.labels[parent])
-            keep[index] = bool(is_alike and in_bare_box)
+            is_alike = boxes == (parent, parent) and label in (labels[before], labels[after])
+            in_plain_box = parent in boxes or _BARE.fullmatch(doc.labels[parent])
+            is_plain = _BARE.fullmatch(label) or (not label and _list_of(doc, index) is not None)
+            keep[index] = bool(is_alike or (in_plain_box and is_plain))
+
+
+def _keep_ending(doc: Document, parents: list[int], keep: list[bool]) -> None:
+    """A text may end in code, a table or a formula, where the network expects it to be over."""
+    last = len(keep) - 1 - keep[::-1].index(True)
+    for index in range(last + 1, min(last + 4, len(keep))):
+        shares_box = doc.starts[parents[index]] <= last
+        if shares_box and (index in doc.wholes or index in doc.formulas):
+            keep[last : index + 1] = [True] * (index + 1 - last)
 
 
 def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:

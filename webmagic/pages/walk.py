@@ -114,7 +114,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                 if last > first:
                     if attributes:
                         if names := attributes.get("class"):
-                            label = f"{label} {names}"
+                            label = f"{label} {names[:240]}"
                         if not names or len(attributes) > 1:
                             for key in ("id", "role", "itemprop"):
                                 if key in attributes:
