@@ -79,3 +79,11 @@ def test_an_interrupt_stops_sending_and_keeps_what_arrived(kernel, server, web, 
     server.on("/", article())
     assert "10 cached" in kernel.run(call).status
     assert len(server.requests) == 16 + 50
+
+
+def test_a_lone_search_that_is_not_recorded_is_not_counted_like_a_batch(kernel):
+    kernel.run("%web_archive evidence\n%web_archive evidence --offline")
+
+    cell = kernel.run("%web_search heat pump", fails=True)
+
+    assert cell.status.startswith("failed · not archived")

@@ -25,7 +25,7 @@ def status_line(report: Report) -> str:
     ]
     if passed := dict.fromkeys(name for job in answered for name in job.passed_over):
         parts.append(f"after trying {', '.join(passed)}")
-    if len(done) < len(jobs):
+    if len(jobs) > 1 and len(done) < len(jobs):
         parts.append(f"{len(jobs) - len(done):,} not done")
     parts += [_archival(report, done), duration(report.seconds)]
     return one_line(" · ".join(filter(None, parts)))
