@@ -2,7 +2,10 @@
 
 import json
 import re
+import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -57,6 +60,7 @@ def check_tour(ran):
 
 
 def check_lesson(ran):
+    assert "the fitter came back" in shown_by(ran, "fetch(winter)")
     assert re.findall(r"MISSING https://(\w+)", shown_by(ran, "MISSING")) == ["shop"]
     assert re.findall(r"Found in https://(\w+)", shown_by(ran, "Found in")) == ["blog"]
     assert re.search(r"Flat +59\.0.*Detached +41\.0", shown_by(ran, "costs["), re.DOTALL)
@@ -171,6 +175,18 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
 
     assert done.returncode == 0
     assert "energy.example.org" in done.stdout
+
+
+def test_the_guides_command_makes_a_handout_without_solutions(folder):
+    guide = (running.NOTEBOOKS.parent / "docs" / "teaching.md").read_text(encoding="utf-8")
+    typed = re.search(r"jupyter (nbconvert.*?)```", guide, re.DOTALL)[1].replace("\\\n", "")
+
+    subprocess.run([sys.executable, "-m", *shlex.split(typed)], check=True)
+
+    cells = running.read("lesson.ipynb").cells
+    kept = [cell.source for cell in cells if "Show a solution" not in cell.source]
+    assert len(kept) < len(cells)
+    assert [cell.source for cell in running.read("handout/lesson.ipynb").cells] == kept
 
 
 def test_recording_afresh_renews_the_archive_the_outputs_and_the_citations(tmp_path, web):
