@@ -17,6 +17,7 @@ def main(names):
         # Child processes inherit these: the scratch folder, and the ban on leaving loopback.
         tempfile.tempdir = os.environ["TMPDIR"] = scratch
         os.environ["PYTHONPATH"] = str(Path(__file__).parents[1] / "tests/support/loopback_only")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         from benchmarks.site import running_site
 
         print("| Work | Result |\n|---|---|")

@@ -34,7 +34,7 @@ def examples(name, language):
 
 def first_column(name):
     cells = re.findall(r"^\| (`[^|]*) \|", page(name), re.MULTILINE)
-    return {word for cell in cells for word in re.findall(r"`([^` (]+)", cell)}
+    return {word for cell in cells for word in re.findall(r"`([\w-]+)", cell)}
 
 
 @pytest.fixture

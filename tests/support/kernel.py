@@ -41,6 +41,7 @@ class Cell:
 class _ThisPython(KernelSpecManager):
     def get_kernel_spec(self, name):
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        command.append("--log-level=ERROR")
         return KernelSpec(argv=command, language="python")
 
 
