@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from webmagic.pages import Page
-    from webmagic.research.holdings import OpenArchive
-    from webmagic.research.quotes import Match
+    from webmagic.research.archives.holdings import OpenArchive
+    from webmagic.research.reading.quotes import Match
     from webmagic.storage.archive import Archive
 
     Texts = str | Iterable[str | None] | pd.DataFrame
@@ -143,7 +143,7 @@ class Web:
         """
         from webmagic.broker.opening import open_archive
         from webmagic.broker.pipeline import offline_by_environment
-        from webmagic.research.holdings import OpenArchive
+        from webmagic.research.archives.holdings import OpenArchive
 
         before = self.session
         if path is None:
@@ -163,14 +163,14 @@ class Web:
 
         With no path it checks the open archive. It runs no code and sends nothing.
         """
-        from webmagic.research.verify import verify
+        from webmagic.research.verification.verify import verify
 
         return verify(self.session, paths)
 
     @without_frames
     def changes(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Ask again for a frame's pages or searches, and report what differs. No pin moves."""
-        from webmagic.research.changes import changes
+        from webmagic.research.comparison.changes import changes
 
         return changes(self.session, frame)
 
@@ -188,19 +188,19 @@ class Web:
 
     def dedupe(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Merge rows that are the same work, keeping every query, provider and hash."""
-        from webmagic.research.dedupe import dedupe
+        from webmagic.research.works.dedupe import dedupe
 
         return dedupe(frame)
 
     def passages(self, frame: pd.DataFrame, text: str, *, limit: int = 10) -> pd.DataFrame:
         """Rank the passages of fetched pages against `text`."""
-        from webmagic.research.passages import passages
+        from webmagic.research.reading.passages import passages
 
         return passages(self.session, frame, text, limit=limit)
 
     def quote(self, hash: str, text: str) -> Match:
         """Check that `text` really is in a fetched page. The result is true only if so."""
-        from webmagic.research.quotes import quote
+        from webmagic.research.reading.quotes import quote
 
         return quote(self.session, hash, text)
 
@@ -212,13 +212,13 @@ class Web:
 
     def search_log(self, frame: pd.DataFrame | None = None) -> pd.DataFrame:
         """Tabulate searches for a methods section: a frame's, or else the open archive's."""
-        from webmagic.research.search_log import search_log
+        from webmagic.research.works.search_log import search_log
 
         return search_log(self.session, frame)
 
     def timeline(self, frame: pd.DataFrame) -> Figure:
         """Chart results by year and provider. It needs matplotlib."""
-        from webmagic.research.timeline import timeline
+        from webmagic.research.works.timeline import timeline
 
         return timeline(frame)
 

@@ -50,7 +50,7 @@ def _frame(web: Web, source: str) -> pd.DataFrame:
 
 def _archived(web: Web) -> list[pd.DataFrame]:
     from webmagic.frames.build import fetch_frame, search_frame
-    from webmagic.research.holdings import holdings_of
+    from webmagic.research.archives.holdings import holdings_of
 
     if not (archive := web.session.archive):
         cause = "There is nothing to cite."

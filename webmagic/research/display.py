@@ -1,4 +1,4 @@
-"""What the review's tables share in how they display."""
+"""What this package's tables share in how they display."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from html import escape
 from typing import NamedTuple
 
-from webmagic.frames.markup import line, text
-from webmagic.text import count, inert
+import pandas as pd
 
-WRAPPED = "max-width:720px;overflow-wrap:anywhere"
+from webmagic.frames.markup import note
+from webmagic.text import count, inert
 
 
 class Drawn(NamedTuple):
@@ -20,11 +20,23 @@ class Drawn(NamedTuple):
     notes: list[str]
 
     def html(self) -> str:
-        style = f"font-size:12px;opacity:0.75;{WRAPPED}"
-        return self.markup + "".join(line(text(note), style) for note in self.notes)
+        return self.markup + "".join(map(note, self.notes))
 
     def plain(self) -> str:
         return inert("\n".join([*self.lines, *self.notes]))
+
+
+def has_only(frame: pd.DataFrame, *layouts: tuple[str, ...]) -> bool:
+    """Say whether the columns are still ours, so that a view would hide nothing."""
+    return tuple(frame.columns) in layouts and not any(frame.index.names)
+
+
+def size(number: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if number < 999.5:
+            return f"{number:.3g} {unit}"
+        number /= 1000
+    return f"{number:,.1f} GB"
 
 
 def extent(shown: int, total: int, noun: str, plural: str | None = None) -> str:

@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
@@ -36,6 +37,12 @@ def chunks_of(file: BinaryIO) -> Iterator[bytes]:
 
 def is_hash(value: object) -> bool:
     return isinstance(value, str) and HASH.fullmatch(value) is not None
+
+
+def starting_with(prefix: str, ordered: list[str]) -> list[str]:
+    """Return the hashes of a sorted list that a typed prefix might mean."""
+    # "~" sorts after every hex digit.
+    return ordered[bisect_left(ordered, prefix) : bisect_left(ordered, prefix + "~")]
 
 
 def object_name(digest: str) -> str:

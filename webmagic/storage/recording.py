@@ -53,6 +53,10 @@ def subject_key(request: Mapping[str, Any]) -> str:
     return hashlib.sha256(canonical_json([request["kind"], subject_of(request)])).hexdigest()[:12]
 
 
+def subject_key_of(snapshot: Snapshot) -> str:
+    return subject_key({**snapshot.data["request"], "kind": snapshot.kind})
+
+
 class Recording(NamedTuple):
     request: Mapping[str, Any]  # as the user gave it; options left out are absent
     credential: str | None  # a fingerprint of what was masked in a signed URL

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from webmagic.broker.session import Session
 from webmagic.research.cells import day_in, is_true, year_in
-from webmagic.research.origins import held_snapshot
-from webmagic.research.sameness import Identity, identify
+from webmagic.research.works.origins import held_snapshot
+from webmagic.research.works.sameness import Identity, identify
 from webmagic.storage.objects import is_hash
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import one_line

@@ -10,7 +10,7 @@ import pandas as pd
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.files import Draft, read_file
-from webmagic.frames.markup import badge, dim, line, link, row, short_hash, table, text
+from webmagic.frames.markup import WRAPPED, badge, dim, line, link, row, short_hash, table, text
 from webmagic.frames.table import Table
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
 from webmagic.research.cells import require
@@ -18,7 +18,7 @@ from webmagic.research.citations import bibtex, csl, ris
 from webmagic.research.citations.gathering import works_in
 from webmagic.research.citations.keys import keyed
 from webmagic.research.citations.work import SIGNATURE
-from webmagic.research.display import WRAPPED, Drawn, extent
+from webmagic.research.display import Drawn, extent, has_only
 from webmagic.text import count, one_line
 
 COLUMNS = ("key", "type", "title", "author", "year", "doi", "url", "evidence", "accessed", "hash")
@@ -61,7 +61,7 @@ def _save(path: Path, content: str, entry: re.Pattern[bytes]) -> None:
 
 class Bibliography(Table):
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if tuple(self.columns) != COLUMNS or any(self.index.names):
+        if not has_only(self, COLUMNS):
             return None
         records = records_of(self, shown)
         if not all(type(one["key"]) is type(one["evidence"]) is str for one in records):

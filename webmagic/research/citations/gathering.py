@@ -12,9 +12,9 @@ from webmagic.research.cells import texts
 from webmagic.research.citations.accounts import ROW_COLUMNS, Account, Snapshots, account_in_row
 from webmagic.research.citations.names import Name, parse_name
 from webmagic.research.citations.work import Work
-from webmagic.research.identifiers import doi_of
-from webmagic.research.origins import origins
-from webmagic.research.sameness import Identity, identify, identities, work_numbers
+from webmagic.research.works.identifiers import doi_of
+from webmagic.research.works.origins import origins
+from webmagic.research.works.sameness import Identity, identify, identities, work_numbers
 from webmagic.text import count, one_line
 from webmagic.urls import is_web_url, mask
 

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from webmagic.research.citations.work import Work
-from webmagic.research.terms import fold
+from webmagic.research.reading.terms import fold
 
 _SKIPPED = frozenset(("a", "an", "the", "on", "of", "in", "is", "to", "http", "https", "www"))
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})

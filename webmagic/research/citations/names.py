@@ -6,7 +6,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from webmagic.research.terms import HANGUL, UNSPACED
+from webmagic.research.reading.terms import HANGUL, UNSPACED
 
 # Left whole, a person's name is merely sorted by its first word; split, a body's is garbled.
 _NOT_TO_SPLIT = re.compile(

@@ -9,10 +9,11 @@ from itertools import groupby
 
 import pandas as pd
 
-from webmagic.frames.markup import CELL, badge, dim, line, link, row, table, text
+from webmagic.frames.markup import CELL, WRAPPED, badge, dim, line, link, note, row, table, text
+from webmagic.frames.table import UncitedTable
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
-from webmagic.research.diffs import ADDED, REMOVED, word_diff
-from webmagic.research.reports import WRAPPED, ReportTable, footnote
+from webmagic.research.comparison.diffs import ADDED, REMOVED, word_diff
+from webmagic.research.display import has_only
 from webmagic.text import count, inert, one_line
 
 COLUMNS = ("url", "change", "diff")
@@ -28,9 +29,9 @@ _TAGS = {REMOVED: "del", ADDED: "ins"}
 _TERMINAL = {REMOVED: "\x1b[31m", ADDED: "\x1b[32m"}
 
 
-class Changes(ReportTable):
+class Changes(UncitedTable):
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        suits = self._has_only(COLUMNS, SEARCH_COLUMNS) and self["change"].isin(_CHANGES).all()
+        suits = has_only(self, COLUMNS, SEARCH_COLUMNS) and self["change"].isin(_CHANGES).all()
         return ChangesView(self, shown) if suits else None
 
 
@@ -47,7 +48,7 @@ class ChangesView:
         tally = [f"{self.counts[one]:,} {one}" for one in _CHANGES if self.counts[one]]
         return f"{', '.join(tally)}." if tally else "Nothing to compare."
 
-    def note(self) -> str:
+    def remark(self) -> str:
         if self.unlisted:
             return f"The table has {count(self.unlisted, 'more row')} that differ, and the rest."
         return "" if self.whole else "Rows that are the same are not listed."
@@ -61,7 +62,7 @@ class ChangesView:
                 for part in map(one_line, _lines(record, None if self.whole else _SHOWN_LINES)):
                     colour = _TERMINAL.get(part[:2]) if coloured else None
                     lines.append(f"    {colour}{part}\x1b[0m" if colour else f"    {part}")
-        return "\n".join([*lines, *[""] * bool(lines), f"{self.summary()} {self.note()}".strip()])
+        return "\n".join([*lines, *[""] * bool(lines), f"{self.summary()} {self.remark()}".strip()])
 
     def html(self) -> str:
         rows = []
@@ -70,9 +71,7 @@ class ChangesView:
                 rows.append(f'<tr><th colspan="2" style="{CELL}">{text(heading, 200)}</th></tr>')
             rows += map(_row, records)
         listing = table(["Change", "Page"], rows) if rows else ""
-        return (
-            line(f"<b>{self.summary()}</b>", "margin-bottom:4px") + listing + footnote(self.note())
-        )
+        return line(f"<b>{self.summary()}</b>", "margin-bottom:4px") + listing + note(self.remark())
 
     def _groups(self) -> Iterator[tuple[str, Iterator[Record]]]:
         return groupby(

@@ -11,9 +11,9 @@ import pandas as pd
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.files import StrPath
-from webmagic.research.inspection import FAULTS, Finding, Inspection, worst
-from webmagic.research.sources import implied_archives, read_sources
-from webmagic.research.verify_view import COLUMNS, SEPARATOR, Verification
+from webmagic.research.papers.sources import implied_archives, read_sources
+from webmagic.research.verification.inspection import FAULTS, Finding, Inspection, worst
+from webmagic.research.verification.verify_view import COLUMNS, SEPARATOR, Verification
 from webmagic.text import count, one_line
 
 _NAMED_PLACES = 5

@@ -11,7 +11,7 @@ import bm25s
 import numpy as np
 
 from webmagic.frames.rendering import LINK_TARGET
-from webmagic.research.terms import Term, fold, terms_of
+from webmagic.research.reading.terms import Term, fold, terms_of
 
 # It sets its own level to DEBUG, which would print in any notebook that logs.
 logging.getLogger("bm25s").setLevel(logging.NOTSET)

@@ -15,8 +15,8 @@ from webmagic.broker.documents import read_original
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
-from webmagic.research.changes_view import COLUMNS, SEARCH_COLUMNS, Changes
-from webmagic.research.diffs import ADDED, REMOVED, sentence_diff
+from webmagic.research.comparison.changes_view import COLUMNS, SEARCH_COLUMNS, Changes
+from webmagic.research.comparison.diffs import ADDED, REMOVED, sentence_diff
 from webmagic.storage.snapshot import Snapshot
 
 _COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")

@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from webmagic.broker.home import Home
 from webmagic.files import TEMPORARY_PREFIX, StrPath
 from webmagic.providers import registry
-from webmagic.research.inventory import (
+from webmagic.research.papers.sources import read_sources
+from webmagic.research.removal.inventory import (
     Item,
     Removal,
     file_removal,
@@ -19,7 +19,7 @@ from webmagic.research.inventory import (
     ref_removals,
     take_inventory,
 )
-from webmagic.research.sources import read_sources
+from webmagic.storage.objects import starting_with
 
 # A younger one may be a download that another kernel is still writing.
 _STRAY_AFTER_SECONDS = 3600
@@ -42,9 +42,7 @@ def _cited(home: Home, keep: Sequence[StrPath], stored: list[str]) -> Iterator[s
     sources = read_sources(home, keep)
     sources.warn_of_uncited()
     for citation in sources.citations:
-        # Everything that a prefix might mean is spared. "~" sorts after every hex digit.
-        start, end = (bisect_left(stored, citation.typed + last) for last in ("", "~"))
-        yield from stored[start:end]
+        yield from starting_with(citation.typed, stored)
     for archive in sources.archives:
         yield from (digest for one in archive.recordings() for digest in one.hashes)
 

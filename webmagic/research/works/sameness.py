@@ -9,7 +9,12 @@ import pandas as pd
 
 from webmagic.broker.asks import has_masked_secret
 from webmagic.research.cells import texts
-from webmagic.research.identifiers import arxiv_id_of, canonical_url, doi_in_publisher_url, doi_of
+from webmagic.research.works.identifiers import (
+    arxiv_id_of,
+    canonical_url,
+    doi_in_publisher_url,
+    doi_of,
+)
 
 
 class Identity(NamedTuple):

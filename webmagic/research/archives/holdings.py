@@ -16,7 +16,6 @@ from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count, one_line
 
 _SHOWN_REQUESTS = 20
-_NOTE = "font-size:12px;opacity:0.75;overflow-wrap:anywhere"
 
 
 class Holding(NamedTuple):
@@ -141,7 +140,7 @@ def _plain(account: _Account) -> str:
 def _html(account: _Account) -> str:
     name = account.name and f"Archive <b><bdi>{markup.text(account.name)}</bdi></b> · "
     parts = [markup.line(name + markup.text(account.state))]
-    parts += [markup.line(markup.text(note), _NOTE) for note in account.notes]
+    parts += map(markup.note, account.notes)
     if account.listed:
         table = markup.table(["Request", "Recorded", "Hash"], map(_row, account.listed))
         parts.append(markup.line(table, "margin-top:6px"))
@@ -153,5 +152,5 @@ def _row(holding: Holding) -> str:
     request = markup.line(f"<bdi>{markup.text(describe(one.request))}</bdi>")
     request += markup.line(markup.dim(markup.text(holding.details)))
     day = markup.line(one.recorded_at[:10], "white-space:nowrap")
-    cell = markup.line(request, "max-width:640px;overflow-wrap:anywhere")
+    cell = markup.line(request, markup.WRAPPED)
     return markup.row([cell, day, markup.short_hash(one.hash)])

@@ -12,8 +12,8 @@ from webmagic.broker.opening import open_archive
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.files import StrPath
-from webmagic.research.cited import Citation, Document, read_document
-from webmagic.research.named import archives_named
+from webmagic.research.papers.cited import Citation, Document, read_document
+from webmagic.research.papers.named import archives_named
 from webmagic.storage.archive import Archive, is_archive
 from webmagic.urls import is_web_url
 

@@ -11,16 +11,16 @@ import pandas as pd
 
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
-from webmagic.frames.markup import dim, line, link, row, short_hash, table, text
+from webmagic.frames.markup import WRAPPED, dim, line, link, row, short_hash, table, text
 from webmagic.frames.rendering import rendered
 from webmagic.frames.results import wrapped
 from webmagic.frames.table import Table
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
 from webmagic.research.cells import require, texts
-from webmagic.research.display import WRAPPED, Drawn, extent, highlighted
-from webmagic.research.origins import held_snapshot
-from webmagic.research.ranking import Source, question_terms, rank
-from webmagic.research.terms import spans_of, terms_of
+from webmagic.research.display import Drawn, extent, has_only, highlighted
+from webmagic.research.reading.ranking import Source, question_terms, rank
+from webmagic.research.reading.terms import spans_of, terms_of
+from webmagic.research.works.origins import held_snapshot
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count, one_line
 
@@ -102,7 +102,7 @@ def readable(passage: str, page: int | None) -> str:
 
 class Passages(Table):
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if tuple(self.columns) != COLUMNS or any(self.index.names):
+        if not has_only(self, COLUMNS):
             return None
         records = records_of(self, shown)
         if not all(type(one["passage"]) is type(one["url"]) is str for one in records):

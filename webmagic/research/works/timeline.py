@@ -10,7 +10,7 @@ import pandas as pd
 
 from webmagic.errors import Code, WebError
 from webmagic.research.cells import require, texts, year_in
-from webmagic.research.origins import origins
+from webmagic.research.works.origins import origins
 from webmagic.text import count, one_line
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def timeline(frame: pd.DataFrame) -> Figure:
     if not find_spec("matplotlib"):
         cause = "timeline needs matplotlib, which is not installed."
         raise WebError(Code.INVALID_INPUT, cause, "Run %pip install matplotlib")
-    from webmagic.research.chart import stacked_years
+    from webmagic.research.works.chart import stacked_years
 
     rows = origins(frame)
     # Beside search results, a fetched page is one of those results over again.

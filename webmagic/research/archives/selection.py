@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from webmagic.errors import warn
-from webmagic.research.cited import Citation
-from webmagic.research.named import subjects_in_magics, subjects_in_python
-from webmagic.research.sources import Sources
+from webmagic.research.papers.cited import Citation
+from webmagic.research.papers.named import subjects_in_magics, subjects_in_python
+from webmagic.research.papers.sources import Sources
+from webmagic.storage.objects import starting_with
 from webmagic.storage.recording import (
     Recording,
     by_request,
@@ -53,8 +53,7 @@ def _resolved(citations: Iterable[Citation], recordings: Sequence[Recording]) ->
     known = sorted({digest for one in recordings for digest in one.hashes})
     cited, absent = set(), []
     for citation in citations:
-        place = bisect_left(known, citation.typed)
-        matches = [one for one in known[place : place + 2] if one.startswith(citation.typed)]
+        matches = starting_with(citation.typed, known)
         if len(matches) == 1:
             cited.add(matches[0])
         else:

@@ -13,11 +13,11 @@ from webmagic.broker.asks import PERIOD_DAYS
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.build import search_frame
+from webmagic.research.archives.holdings import holdings_of
 from webmagic.research.cells import day_in, require, texts
-from webmagic.research.holdings import holdings_of
-from webmagic.research.origins import held_snapshot, origins
-from webmagic.research.sameness import identities, work_numbers
-from webmagic.research.search_log_view import COLUMNS, COUNTS, ArchiveLog, FrameLog
+from webmagic.research.works.origins import held_snapshot, origins
+from webmagic.research.works.sameness import identities, work_numbers
+from webmagic.research.works.search_log_view import COLUMNS, COUNTS, ArchiveLog, FrameLog
 from webmagic.storage.archive import Archive
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count

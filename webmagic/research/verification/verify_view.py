@@ -7,10 +7,11 @@ from collections import Counter
 
 import pandas as pd
 
-from webmagic.frames.markup import badge, dim, line, row, short_hash, table, text
+from webmagic.frames.markup import WRAPPED, badge, dim, line, note, row, short_hash, table, text
+from webmagic.frames.table import UncitedTable
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
-from webmagic.research.inspection import FAULTS, STATUSES
-from webmagic.research.reports import WRAPPED, ReportTable, footnote
+from webmagic.research.display import has_only
+from webmagic.research.verification.inspection import FAULTS, STATUSES
 from webmagic.text import count, one_line
 
 COLUMNS = ("hash", "status", "where")
@@ -23,9 +24,9 @@ _WITHHELD = (
 )
 
 
-class Verification(ReportTable):
+class Verification(UncitedTable):
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        suits = self._has_only(COLUMNS) and self["status"].isin(STATUSES).all()
+        suits = has_only(self, COLUMNS) and self["status"].isin(STATUSES).all()
         return _View(self, shown) if suits else None
 
 
@@ -60,7 +61,7 @@ class _View:
         verdict, rest = self.verdict()
         lead = badge(verdict) if self.faults or not self.total else f"<b>{verdict}</b>"
         listing = table(["Status", "Where", "Hash"], map(_row, self.records)) if self.total else ""
-        listing += "".join(map(footnote, self.notes()))
+        listing += "".join(map(note, self.notes()))
         if self.total and not self.faults:
             listing = f"<details><summary>{dim('Show the hashes')}</summary>{listing}</details>"
         return line(f"{lead} {rest}", "margin-bottom:4px") + listing

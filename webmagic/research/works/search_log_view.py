@@ -7,7 +7,7 @@ from typing import ClassVar
 from webmagic.frames.markup import badge, dim, line, row, short_hash, table, text
 from webmagic.frames.table import Table
 from webmagic.frames.views import SHOWN_ROWS, Record, View, records_of
-from webmagic.research.display import Drawn, extent
+from webmagic.research.display import Drawn, extent, has_only
 from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
 
@@ -25,7 +25,7 @@ class _Log(Table):
     _scope: ClassVar[str]
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if tuple(self.columns) != COLUMNS or any(self.index.names):
+        if not has_only(self, COLUMNS):
             return None
         records = records_of(self, max(shown, _SHOWN_SEARCHES))
         if not all(is_hash(record["hash"]) for record in records):

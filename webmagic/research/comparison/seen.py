@@ -5,8 +5,8 @@ from __future__ import annotations
 import pandas as pd
 
 from webmagic.broker.session import Session
-from webmagic.research.holdings import holdings_of
-from webmagic.research.sources import implied_archives, read_sources
+from webmagic.research.archives.holdings import holdings_of
+from webmagic.research.papers.sources import implied_archives, read_sources
 from webmagic.storage.snapshot import is_snapshot
 
 

@@ -12,8 +12,8 @@ from webmagic.frames.table import Table, view_of
 from webmagic.frames.views import SHOWN_ROWS, View
 from webmagic.research.cells import is_true, require, texts, year_in
 from webmagic.research.display import Drawn
-from webmagic.research.origins import COLUMNS, Origin, as_cell, origins
-from webmagic.research.sameness import identities, work_numbers
+from webmagic.research.works.origins import COLUMNS, Origin, as_cell, origins
+from webmagic.research.works.sameness import identities, work_numbers
 from webmagic.storage.objects import is_hash
 from webmagic.text import count
 

@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 from webmagic.frames.rewriting import Traced
-from webmagic.research.terms import LETTER, UNSPACED
+from webmagic.research.reading.terms import LETTER, UNSPACED
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys('"‘’‚‛“”„‟‹›«»ʼ「」『』', "'")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from webmagic.errors import Code, WebError, warn
 from webmagic.files import read_file, unwritable
 from webmagic.storage.objects import HASH, Objects, object_name
-from webmagic.storage.recording import subject_key
+from webmagic.storage.recording import subject_key_of
 from webmagic.storage.snapshot import OPENING, read_snapshot
 from webmagic.storage.store import Store
 
@@ -59,7 +59,7 @@ def _described(objects: Objects, digest: str, item: Item) -> Item:
         return item._replace(bodies=HASH.findall(content.decode("latin-1")))
     return item._replace(
         bodies=snapshot.bodies,
-        subject_key=subject_key({**snapshot.data["request"], "kind": snapshot.kind}),
+        subject_key=subject_key_of(snapshot),
         about=f"{snapshot.kind} {snapshot.subject}",
         provider=snapshot.provider,
         age=snapshot.age,

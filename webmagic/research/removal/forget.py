@@ -13,18 +13,18 @@ import orjson
 from webmagic.broker.replay import describe
 from webmagic.broker.session import Session, looks_like_hash
 from webmagic.errors import Attempt, Code, WebError
-from webmagic.research.inventory import (
+from webmagic.research.papers.named import subject_keys
+from webmagic.research.removal.inventory import (
     Removal,
     file_removal,
     object_removals,
     ref_removals,
     take_inventory,
 )
-from webmagic.research.named import subject_keys
 from webmagic.storage.archive import Archive
 from webmagic.storage.audit import Audit
 from webmagic.storage.objects import Objects
-from webmagic.storage.recording import subject_key
+from webmagic.storage.recording import subject_key, subject_key_of
 from webmagic.storage.trees import FolderTree
 from webmagic.text import count, one_line
 from webmagic.urls import mask
@@ -51,8 +51,7 @@ def plan_forget(session: Session, request: str) -> list[Removal]:
 def _keys(session: Session, request: str) -> set[str]:
     # A bare "2024" or "cafe" is a query.
     if looks_like_hash(request) and ":" in request:
-        snapshot = session.snapshot(request)
-        return {subject_key({**snapshot.data["request"], "kind": snapshot.kind})}
+        return {subject_key_of(session.snapshot(request))}
     return set(subject_keys(request))
 
 

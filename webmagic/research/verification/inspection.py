@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import os
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from webmagic.broker.replay import describe
 from webmagic.errors import Code, WebError
 from webmagic.storage.archive import Archive
-from webmagic.storage.objects import PREFIX, Objects, is_hash
+from webmagic.storage.objects import PREFIX, Objects, is_hash, starting_with
 from webmagic.storage.recording import Recording
 from webmagic.storage.snapshot import is_snapshot, read_snapshot
 
@@ -55,8 +53,7 @@ class Inspection:
     def matching(self, typed: str) -> set[str]:
         if is_hash(typed):
             return {typed} if typed in self._needed_by or self.objects.has(typed) else set()
-        places = range(bisect_left(self._listed, typed), len(self._listed))
-        listed = takewhile(lambda one: one.startswith(typed), (self._listed[at] for at in places))
+        listed = starting_with(typed, self._listed)
         return {*listed, *self.objects.hashes(typed.removeprefix(PREFIX))}
 
     def role(self, digest: str) -> str:

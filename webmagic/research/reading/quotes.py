@@ -12,11 +12,11 @@ from webmagic.frames import markup
 from webmagic.frames.rendering import rendered
 from webmagic.frames.results import wrapped
 from webmagic.frames.rewriting import Traced
-from webmagic.research.display import WRAPPED, highlighted
-from webmagic.research.passages import page_at, place_label, readable
-from webmagic.research.ranking import Source, question_terms, rank
-from webmagic.research.terms import LETTER
-from webmagic.research.verbatim import find, folded
+from webmagic.research.display import highlighted
+from webmagic.research.reading.passages import page_at, place_label, readable
+from webmagic.research.reading.ranking import Source, question_terms, rank
+from webmagic.research.reading.terms import LETTER
+from webmagic.research.reading.verbatim import find, folded
 from webmagic.storage.snapshot import Snapshot
 from webmagic.text import one_line
 
@@ -60,7 +60,7 @@ class Match:
             markup.line(f"{source} {markup.short_hash(self.hash)}", "font-size:12px"),
         ]
         return markup.wrapper(
-            markup.line("".join(parts), f"line-height:1.6;margin:4px 0;{WRAPPED}")
+            markup.line("".join(parts), f"line-height:1.6;margin:4px 0;{markup.WRAPPED}")
         )
 
     def _remark(self) -> str:

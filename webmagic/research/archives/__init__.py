@@ -1,0 +1,1 @@
+"""What an archive holds, and packing it for others."""

@@ -1,0 +1,1 @@
+"""Finding what has changed on the web since it was stored."""

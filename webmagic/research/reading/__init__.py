@@ -1,0 +1,1 @@
+"""Looking within fetched pages: ranked passages, and exact quotations."""

@@ -1,0 +1,1 @@
+"""Checking that archives and cited hashes are intact."""

@@ -1,0 +1,1 @@
+"""A review's rows as works: merged, logged and charted."""
