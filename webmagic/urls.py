@@ -13,17 +13,22 @@ MASK = "REDACTED"
 _CREDENTIAL = re.compile(
     r"""(?P<name>(?:[?&;\#]|%3F|%26)(?:
         x-(?:amz|goog|oss|cos)-(?:signature|credential|security-token)
-        | (?:aws|oss)accesskeyid | googleaccessid | q-signature | security-token
-        | (?:x[-_])?api[-_]?(?:key|token|secret) | app[-_]?(?:key|secret|token)
-        | (?:access|auth|private|secret|subscription|registration|user|license)[-_]?key
+        | (?:aws|oss)accesskeyid | googleaccessid | q-signature | security[-_]?token
+        | (?:x[-_])?api[-_]?(?:key|token|secret) | (?:\$\$|%24%24)?app[-_]?(?:key|secret|token)
+        | (?:access|auth|private|secret|subscription|registration|service|user|license)[-_]?key
         | (?:access|auth|id|refresh|private|session|bearer|oauth|client)[-_]?(?:token|secret)
         | oauth_signature | signature | sig | token | __token__ | jwt | hmac | secret
-        | passw(?:or)?d | authorization | tempauth | hdnts | hdnea
-        | key(?=(?:=|%3D)(?:AIza|[0-9a-f]{32}))
+        | passw(?:or)?d | authorization | tempauth | hdnts | hdnea | insttoken | wskey
+        | (?:key|appid)(?=(?:=|%3D)(?:AIza|[0-9a-f]{32}))
     )(?:=|%3D))(?P<value>[^&\#\s]+)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_USER_INFO = re.compile(r"^((?:[a-z][a-z0-9+.-]*:)?//|(?=[^/?#@\s]*:))[^/?#]*@", re.IGNORECASE)
+_USER_INFO = re.compile(
+    r"""^((?:[a-z][a-z0-9+.-]*:)?//|(?=[^/?\#@\s]*:))
+    (?: [^/?\#:\[\s]*:(?!\d*[/?\#])\S*  # no port, so a password, which may hold a bare / or ?
+      | [^/?\#]* )@""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def mask(url: str) -> str:

@@ -13,7 +13,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from tests.support.checks import PROSE, article, fails, files_in
-from tests.support.standin import Answer, StandIn, redirect
+from tests.support.standin import Answer, Raw, StandIn, redirect
 
 CSV = b"year,pumps\r\n2023,60\r\n2024,98\r\n"
 
@@ -124,6 +124,43 @@ def test_redirects_are_followed_with_no_cookies(web, server):
     assert all(r.headers["user-agent"].startswith("webmagic/") for r in server.requests)
 
 
+def with_headers(status, headers, body=b""):
+    head = b"HTTP/1.1 %d Said\r\n%s\r\nContent-Length: %d" % (status, headers, len(body))
+    return Raw(lambda connection: connection.sendall(head + b"\r\n\r\n" + body))
+
+
+@pytest.mark.parametrize(
+    ("headers", "target"),
+    [
+        (b"Location: /new\r\nLocation: /new", "/new"),
+        (b"Location: /new/caf\xe9", "/new/caf%E9"),
+        (b"Server: caf\xe9\r\nLocation: /new/caf\xc3\xa9", "/new/caf%C3%A9"),
+    ],
+)
+def test_a_redirect_leads_where_a_browser_would_go(web, server, headers, target):
+    server.on("/new", article())
+    frame = web.fetch(server.on("/old", with_headers(302, headers)))
+    assert frame["final_url"][0] == server.url + target
+    assert server.requests[-1].target == target
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_repeated_content_type_is_one_type_with_its_charset(web, server, order):
+    lines = [b"Content-Type: text/plain", b"Content-Type: text/plain; charset=koi8-r"][::order]
+    answer = with_headers(200, b"\r\n".join(lines), "насос".encode("koi8-r"))
+    (row,) = web.fetch(server.on("/note", answer)).itertuples()
+    assert (row.content_type, row.text) == ("text/plain", "насос")
+
+
+def test_only_a_refresh_asks_the_caches_on_the_way_for_a_new_copy(web, server):
+    server.on("/page", article())
+    url = server.on("/go", redirect("/page"))
+    web.fetch(url)
+    web.fetch(url, refresh=True)
+    told = [request.headers.get("cache-control") for request in server.requests]
+    assert told == [None, None, "no-cache", "no-cache"]
+
+
 @pytest.mark.parametrize("name", ["X-Amz-Signature", "access_token", "api_key", "sig", "apikey"])
 @pytest.mark.parametrize("typed", [True, False], ids=["typed", "by redirect"])
 def test_a_signed_urls_secret_is_sent_and_never_kept(web, server, tmp_path, name, typed):
@@ -149,10 +186,25 @@ def test_urls_that_differ_only_in_their_secret_are_different_requests(web, serve
         web.fetch(frame["url"][0])
 
 
-@pytest.mark.parametrize("url", ["https://me:hunter2@example.org/", "me:hunter2@example.org/"])
-def test_a_password_in_a_url_is_refused_and_not_repeated(web, tmp_path, url):
+@pytest.mark.parametrize(
+    "name", ["appid", "securityToken", "$$app_token", "serviceKey", "insttoken", "wskey"]
+)
+def test_data_services_own_names_for_a_key_are_masked(web, server, name):
+    url = server.on("/data", CSV)
+    assert web.fetch(f"{url}?{name}={'0f' * 16}")["url"][0] == f"{url}?{name}=REDACTED"
+
+
+@pytest.mark.parametrize("rest", ["/@me/a:b@c", "?to=a:b@c.org", "/app?appid=440"])
+def test_what_only_looks_like_a_secret_is_kept(web, server, rest):
+    server.on("", CSV)
+    assert web.fetch(server.url + rest)["url"][0] == server.url + rest
+
+
+@pytest.mark.parametrize("scheme", ["https://", ""])
+@pytest.mark.parametrize("start", ["", "a#", "a/", "a?", "a@b/"])
+def test_a_password_in_a_url_is_refused_and_not_repeated(web, tmp_path, scheme, start):
     with fails("WEB_INVALID_URL") as caught:
-        web.fetch(url)
+        web.fetch(f"{scheme}me:{start}hunter2@example.org/")
     assert "hunter2" not in str(caught.value)
     assert not [path for path in files_in(tmp_path) if b"hunter2" in path.read_bytes()]
 

@@ -174,3 +174,11 @@ def test_a_vendors_cache_is_owned_up_to(reading_web, server):
     notice = web.fetch(PAGE, provider="firecrawl")["notice"][0]
     assert "cached copy of 2020-02-03 04:05 UTC" in notice
     assert "days old" in notice
+
+
+def test_a_refresh_that_falls_back_retires_the_readers_older_copy(reading_web, server):
+    server.on("/firecrawl", firecrawl_page(ACCOUNT), Answer({}, 500))
+    web = reading_web({"fetch.provider": "firecrawl"})
+    assert web.fetch(PAGE)["text"][0] == ACCOUNT
+    assert PROSE in web.fetch(PAGE, refresh=True)["text"][0]
+    assert PROSE in web.fetch(PAGE)["text"][0]

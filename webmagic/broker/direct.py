@@ -22,6 +22,7 @@ SILENCE_SECONDS = 15
 MAX_REDIRECTS = 20
 
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+_FRESH = {**_ACCEPT, "Cache-Control": "no-cache"}  # or a proxy or a CDN may answer from its cache
 _TEXTUAL = re.compile(r"^$|^text/|json|[/+]xml|javascript", re.IGNORECASE)
 
 
@@ -60,7 +61,7 @@ def download(
         with context.home.slots.hold(f"//{host}", PER_HOST, context.stop):
             brakes.wait(host)
             exchange.deadline += time.monotonic() - waiting_since  # queueing is not the site's time
-            request = Request("GET", url, headers=_ACCEPT)
+            request = Request("GET", url, headers=_FRESH if context.mode.refresh else _ACCEPT)
             with context.home.client.send(request, exchange) as response:
                 brakes.notice(host, response.status, response.headers)
                 if onward := response.redirect():

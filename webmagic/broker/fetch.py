@@ -65,7 +65,7 @@ class FetchRoute(Route):
             failure = explained(reader.name, error)
             if not (reader.falls_back and self.context.settings["fetch.fallback_to_direct"]):
                 raise failure from None
-            return self._fall_back(job, reader, failure)
+            return self._fall_back(job, plan, failure)
         return job.answer(self._keep(job, plan, fields), "live")
 
     def failure(self, job: Job, error: WebError) -> dict[str, Any]:
@@ -97,7 +97,7 @@ class FetchRoute(Route):
         fields["notices"] += got.notices
         return self._keep(job, plan, fields | {"hosts": got.hosts})
 
-    def _fall_back(self, job: Job, reader: Reader, failure: WebError) -> None:
+    def _fall_back(self, job: Job, plan: _Plan, failure: WebError) -> None:
         source = "cached"
         if not (plain := self._cached(self._direct, job.ask)):
             source = "live"
@@ -108,9 +108,12 @@ class FetchRoute(Route):
                     raise
                 cause = f"{error.cause} That was direct, after {failure.cause}"
                 raise WebError(error.code, cause, error.fix) from None
+        if source == "live" and plain.is_settled and not self.context.mode.comparing:
+            # Or, after a refresh, the reader's older copy would come back in place of this one.
+            self.context.store.drop_ref(cache_key(plan.cache_scope, job.ask.text))
         # A snapshot of its own, so that the direct cache entry carries no word of the reader.
         notices = [f"Fell back to direct. {failure.cause}", *plain.data["notices"]]
-        fields = {**plain.data, "notices": notices, "fallback_from": reader.name}
+        fields = {**plain.data, "notices": notices, "fallback_from": plan.reader.name}
         job.answer(store_snapshot(self.context.store.objects, fields), source)
 
     def _cached(self, plan: _Plan, ask: Ask) -> Snapshot | None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 import httpcore
 import httpx
@@ -22,7 +24,7 @@ class Response:
         self._raw = raw
         self._exchange = exchange
         self.status = raw.status
-        self.headers: Mapping[str, str] = dict(httpx.Headers(raw.headers))
+        self.headers: Mapping[str, str] = _headers(raw.headers)
 
     @property
     def url(self) -> str:
@@ -61,3 +63,26 @@ class Response:
         surplus, _ = stream._stream._connection._h11_state.trailing_data
         if surplus.strip():
             raise WebError(Code.UPSTREAM, "the reply is longer than it declared")
+
+
+def _headers(raw: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
+    found: dict[str, list[str]] = {}
+    for spelt, value in raw:
+        name = spelt.decode("latin-1").lower()
+        found.setdefault(name, []).append(_text(name, value))
+    return {name: _combined(name, values) for name, values in found.items()}
+
+
+def _text(name: str, value: bytes) -> str:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        # The server knows an address only by the bytes that it sent.
+        return quote(value, string.punctuation) if name == "location" else value.decode("latin-1")
+
+
+def _combined(name: str, values: list[str]) -> str:
+    """An application and its web server often both set a header that is no list."""
+    if name == "content-type":  # as in browsers, the last counts, and keeps an earlier charset
+        return next(value for value in values if value.startswith(values[-1]))
+    return values[0] if name in ("location", "retry-after") else ", ".join(values)
