@@ -199,6 +199,16 @@ def test_retry_after_is_honoured_up_to_a_day(new_web, server, told):
             web.search("heat pump", provider="exa")
 
 
+@pytest.mark.parametrize("status", [200, 202])
+def test_retry_after_on_a_challenge_page_is_honoured(web, server, status):
+    block = replies.duckduckgo_block(status)
+    block.headers["Retry-After"] = "7200"
+    server.on("/duckduckgo", block)
+    for said in ("challenge", "resting for 2 h"):
+        with fails("WEB_PROVIDER_RATE_LIMITED", said):
+            web.search("heat pump", provider="duckduckgo")
+
+
 def test_a_new_key_ends_the_rest_of_a_spent_one(new_web, server):
     server.on("/exa", Answer({"error": "no credit"}, 402), replies.exa_results(rows()))
     for _ in range(2):
@@ -272,6 +282,7 @@ def test_a_search_reply_has_a_size_cap(web, server):
         ("x", {"provider": "auto,bing"}, "--provider"),
         *[("x", {"limit": bad}, "--limit") for bad in (0, -1, 1001, 2.5, "ten", True)],
         *[("x", {"region": bad}, "en-GB") for bad in ("wt-wt", "en-UK", "us-en", "english", "")],
+        *[("x", {"region": country}, "a country or a language") for country in ("uk", "UK", "CA")],
         *[("x", {"since": bad}, "--since") for bad in ("01/02/2024", "2024-02-30", "2999-01-01")],
         ("x", {"sites": "gov.uk/path"}, "--site"),
         ("x", {"exclude": [1]}, "--exclude"),

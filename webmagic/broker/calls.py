@@ -29,6 +29,7 @@ RAISE_MAX_BYTES = "Raise fetch.max_bytes if you want it."
 
 _MAX_REDIRECTS = 10
 _PREVIEW_BYTES = 8192
+_BLOCKS = (Code.RATE_LIMITED, Code.QUOTA_EXCEEDED)
 _FIXES = {
     Code.UNAUTHORIZED: "Check the key in %web_settings, or name another provider.",
     Code.QUOTA_EXCEEDED: "Add credit, wait for the allowance to renew, or name another provider.",
@@ -128,7 +129,10 @@ class Call:
                     # A reader's complaint may quote the signed address that it was sent on to.
                     error.cause = mask(self._scrubber(failed=True).clean_text(error.cause))
                     if self._paced and error.code not in STOPS_THE_BATCH:
-                        self._pace.failed(error, self._told, self.exchange, page=self._page)
+                        # A challenge page may come with a 2xx, and still say how long to wait.
+                        refused = (self.status or 0) >= 300 or error.code in _BLOCKS
+                        told = self._told if refused else None
+                        self._pace.failed(error, told, self.exchange, page=self._page)
                     raise
                 self._pace.succeeded()
 
@@ -173,8 +177,8 @@ class Call:
 
     def _accepted(self, response: Response, body: bytes, request: Request) -> Reply:
         reply = Reply(response.status, response.headers, body, response.url, request)
+        self._told = retry_after(response.headers)
         if error := self._provider.failure(reply):
-            self._told = retry_after(response.headers)
             raise error
         return reply
 

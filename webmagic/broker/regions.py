@@ -30,6 +30,11 @@ UM US UY UZ VA VC VE VG VI VN VU WF WS XK YE YT ZA ZM ZW
 
 def parse_region(given: object) -> Region:
     match = re.fullmatch(r"([a-zA-Z]{2})(?:[-_]([a-zA-Z]{2}))?", str(given).strip())
+    # Read as languages, UK would be Ukrainian, CA Catalan and AR Arabic.
+    if match and not match[2] and (match[1] in _COUNTRIES or match[1].lower() == "uk"):
+        cause = f"{given!r} could be a country or a language."
+        fix = "Give both, as in en-GB or uk-UA, or a language in lower case, as in fr."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
     if match:
         region = Region(match[1].lower(), match[2] and match[2].upper())
         if region.language in _LANGUAGES and (region.country or "") in _COUNTRIES:
