@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import sys
 
+import nbformat
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -139,6 +140,42 @@ def test_refresh_alone_covers_its_cell_and_nothing_after(shell, sent, rest):
         shell.run(f"/web-refresh\n{rest}")
     shell.run("%web_search heat pump")
     assert len(sent()) == 2
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "/web-refresh  # for today's prices\nx = %web_search heat pump",
+        "/web-refresh # for today's prices\n%%web_search --to x\nheat pump",
+        "/web-refresh %%web_search --to x\nheat pump",
+        "/web-refresh x = %web_search heat pump",
+    ],
+)
+def test_refresh_never_searches_for_the_cells_own_syntax(shell, sent, cell):
+    shell.run("%web_search heat pump", cell, "/web-refresh # of pumps")
+    assert sent() == ["heat pump", "heat pump", "# of pumps"]
+    assert set(shell.names["x"]["query"]) == {"heat pump"}
+
+
+def test_refresh_keeps_to_its_cell_when_one_notebook_runs_another(shell, sent):
+    sources = ["/web-refresh\n%web_search inner", "", "%web_search later"]
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), "other.ipynb")
+    shell.run("%web_search later", "%run other.ipynb\n%web_search later")
+    assert sent() == ["later", "inner"]
+    shell.run("/web-refresh\n%run other.ipynb\n%web_search later")
+    assert sent()[2:] == ["inner", "later", "later"]
+
+
+def test_refresh_never_sends_an_address_as_a_query(shell, server, sent):
+    shell.names["urls"] = [url := server.on("/page", article())]
+    for request in (f"<{url}>", f'"{url}"', "pages = %web_fetch --from urls"):
+        shell.run(f"/web-refresh {request}")
+    with fails("INVALID_INPUT", "%web_fetch"):
+        shell.run("/web-refresh --from urls")
+    with fails("INVALID_INPUT", "no provider"):
+        shell.run("/web-refresh example.org/page --provider nobody")
+    assert (sent(), len(server.received("/page"))) == ([], 3)
 
 
 @pytest.mark.parametrize("spelling", ["/web-usage", "%web-usage", "%web_usage"])

@@ -18,6 +18,7 @@ def load(shell: Any) -> None:
     syntax.install(shell)
     completion.install(shell)
     shell.events.register("post_run_cell", end_refresh)
+    shell.events.register("post_execute", magics.end_silent_refresh)
     ambient.watch = progress.watch
 
 
@@ -31,6 +32,7 @@ def unload(shell: Any) -> None:
         transformers.cleanup_transforms,
         shell.Completer.custom_matchers,
         shell.events.callbacks["post_run_cell"],
+        shell.events.callbacks["post_execute"],
     ):
         hooks[:] = [hook for hook in hooks if not _is_ours(hook)]
     ambient.watch, ambient.refresh = None, False

@@ -24,12 +24,12 @@ if TYPE_CHECKING:
     from webmagic.api import Web
 
 _ARGUMENTS = {"site": "sites", "keep-going": "keep_going"}
-_MAGIC_LINE = re.compile(r"%%?(web_\w+)(.*)", re.DOTALL)
+_MAGIC_LINE = re.compile(r"(?:(\w+)\s*=\s*)?%%?(web[-_]\w+)(.*)", re.DOTALL)
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 # A bare "node.js" or "asp.net" is as likely a query, so a URL needs a scheme, "www." or a path.
 _ADDRESS = re.compile(
     r"https?://.+|www\.\S+\.\S+|[\w-]+(\.[\w-]+)+(:\d+)?/\S*|(doi|arxiv):\s*\S+"
-    r"|([\w-]+\.)+(com|org|edu|gov|int|(ac|co|gov|org)\.[a-z]{2})",
+    r"|[<\"']https?://\S+|([\w-]+\.)+(com|org|edu|gov|int|(ac|co|gov|org)\.[a-z]{2})",
     re.IGNORECASE,
 )
 
@@ -49,6 +49,7 @@ def _web() -> Web:
 @magics_class
 class WebMagics(Magics):
     shell: Any
+    _refreshing_cell: object = None
 
     @no_var_expand  # "$AAPL price" is a query, not a variable.
     @needs_local_scope
@@ -123,17 +124,19 @@ class WebMagics(Magics):
         """
         request = line.strip()
         if not request:
+            if not ambient.refresh:  # an enclosing cell's lasts longer
+                self._refreshing_cell = self.shell.displayhook.exec_result
             ambient.refresh = True
             if type(self.shell).__name__ == "TerminalInteractiveShell":
                 print("/web-refresh applies to the rest of this cell only.")
             return None
-        name, arguments = "web_fetch" if _names_a_page(request) else "web_search", request
-        if magic := _MAGIC_LINE.fullmatch(request):
-            name, arguments = magic[1], magic[2]
+        magic = _MAGIC_LINE.fullmatch(request)
+        destination, name, arguments = magic.groups() if magic else ("", _meant(request), request)
         if name not in ("web_search", "web_fetch"):
             fix = "Give a query, a URL, or a %web_search or %web_fetch line."
             raise WebError(Code.INVALID_INPUT, f"%{name} cannot be refreshed.", fix)
-        return getattr(self, name)(f"--refresh {arguments}", local_ns=local_ns)
+        table = getattr(self, name)(f"--refresh {arguments}", local_ns=local_ns)
+        return self.shell.push({destination: table}) if destination else table
 
     @line_magic
     def web_usage(self, line: str) -> Any:
@@ -187,6 +190,11 @@ class WebMagics(Magics):
         _takes_nothing("%web_settings", line)
         return settings_panel(_web())
 
+    def end_silent_refresh(self) -> None:
+        """The cells of a notebook under %run are silent, and end with no post_run_cell."""
+        if self._refreshing_cell and self.shell.last_execution_result is self._refreshing_cell:
+            end_refresh()
+
     def _request(
         self, magic: str, call: Callable[..., Any], line: str, cell: str | None, local: Namespace
     ) -> Any:
@@ -217,11 +225,17 @@ class WebMagics(Magics):
         raise WebError(Code.INVALID_INPUT, f"--from {name}: there is no such variable.", fix)
 
 
-def _names_a_page(request: str) -> bool:
+def _meant(request: str) -> str:
+    """Name the magic for a request that names none. An address must not go out as a query."""
     try:
-        return bool(_ADDRESS.fullmatch(flags.parse("web_fetch", request)[1]))
+        given, rest = flags.parse("web_fetch", request, lift_trailing=True)
     except WebError:
-        return False
+        return "web_search"
+    if "from" in given and not rest:
+        cause = f"--from {given['from']} could hold queries or URLs."
+        fix = "Put %web_search or %web_fetch before the flags."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
+    return "web_fetch" if _ADDRESS.fullmatch(rest) else "web_search"
 
 
 def _is_quoted(text: str) -> bool:

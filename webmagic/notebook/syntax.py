@@ -15,7 +15,7 @@ from IPython.core import inputtransformer2 as ipython
 _SLASH = re.compile(r"/(web-(?:refresh|usage))(?:\s+(.*))?", re.DOTALL)
 # A query may end in "?", which IPython takes as a request for help.
 _PERCENT = re.compile(r"%(web_search|web_fetch|web[-_]refresh)\s+(\S.*)", re.DOTALL)
-_LONE_REFRESH = re.compile(r"(?:/web-|%web[-_])refresh\s*")
+_CELL_REFRESH = re.compile(r"(?:/web-|%web[-_])refresh(?:\s+(?:#\s.*|(?P<magic>%%.*)))?\s*")
 _CELL_MAGIC = re.compile(r"%%web_(?:search|fetch)(?:\s|$)")
 
 
@@ -61,12 +61,14 @@ def _command(text: str) -> tuple[str, str] | None:
 
 
 def open_cell(lines: list[str]) -> list[str]:
-    """Let /web-refresh stand above a cell magic, and let our cell magics have no body."""
-    if lines and _LONE_REFRESH.fullmatch(lines[0]):
-        rest = ipython.leading_empty_lines(lines[1:])
-        if rest and rest[0].startswith("%%"):
-            call = ipython.cell_magic(_with_body(rest))
-            return ["get_ipython().run_line_magic('web_refresh', '')\n", *call]
+    """Let /web-refresh stand before a cell magic, and let our cell magics have no body."""
+    if lines and (opening := _CELL_REFRESH.fullmatch(lines[0])):
+        rest = [f"{opening['magic']}\n", *lines[1:]] if opening["magic"] else lines[1:]
+        # With nothing under it, what looks like a comment is a query: "# of heat pumps".
+        if any(map(str.strip, rest)):
+            if (body := ipython.leading_empty_lines(rest))[0].startswith("%%"):
+                rest = ipython.cell_magic(_with_body(body))
+            return ["get_ipython().run_line_magic('web_refresh', '')\n", *rest]
     return _with_body(lines)
 
 
