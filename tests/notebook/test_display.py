@@ -1,5 +1,6 @@
 """How tables display, and that remote text stays text."""
 
+import contextlib
 import io
 import pickle
 
@@ -69,6 +70,12 @@ def test_what_pandas_makes_of_a_table_still_displays(hits):
     ):
         assert 'class="dataframe"' in derived._repr_html_()
     assert "No results" in shown(hits[hits["position"] > 99])[0].text()
+
+
+def test_renaming_a_column_in_place_leaves_later_tables_alone(web, hits):
+    with contextlib.suppress(ValueError):  # newer versions of pandas refuse
+        hits.columns.values[0] = "question"
+    assert web.search("one").columns[0] == "query"
 
 
 def test_other_frames_look_as_they_did(shell):

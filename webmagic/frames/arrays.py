@@ -19,7 +19,7 @@ def frame_from(kind: type[Frame], arrays: Mapping[str, Any], rows: int) -> Frame
     short_cut: Any = getattr(kind, "_from_arrays", None)
     if short_cut is None:
         return kind(arrays, copy=False)
-    names = _index(tuple(arrays)).view()
+    names = _index(tuple(arrays)).copy(deep=True)  # people rename through `columns.values`
     frame: Frame = short_cut([*arrays.values()], names, pd.RangeIndex(rows), verify_integrity=False)
     return frame
 
