@@ -256,6 +256,15 @@ def test_identical_requests_in_flight_share_one_call(web, server):
     assert web.usage().loc["direct", "fetches"] == 4
 
 
+def test_a_shared_failure_is_no_cache_hit_and_keeps_its_cause(web, server):
+    url = server.on("/page", Answer(b"cut", headers={"Content-Encoding": "gzip"}, delay=1))
+    with ThreadPoolExecutor(3) as pool:
+        errors = [call.exception() for call in [pool.submit(web.fetch, url) for _ in range(3)]]
+    assert len(server.requests) == 1
+    assert [error.attempts[0].outcome for error in errors] == ["WEB_PROVIDER_UPSTREAM"] * 3
+    assert web.usage().loc["direct", ["cache_hits", "failures"]].tolist() == [0, 3]
+
+
 def test_it_works_inside_a_running_event_loop(web, server):
     async def main():
         return web.fetch(server.on("/page", article()))

@@ -56,7 +56,8 @@ class Flights:
                 check_interrupt(stop)
             # Someone else's interrupt or refusal at a prompt is no answer to this request.
             if leader.snapshot and not (leader.error and leader.error.code in _PERSONAL):
-                job.answer(leader.snapshot, "cached")
+                job.attempts += leader.failures if leader.error else []
+                job.answer(leader.snapshot, "live" if leader.error else "cached")
                 return
         try:
             answer(job)
