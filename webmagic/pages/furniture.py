@@ -27,7 +27,7 @@ INLINE_CLASSES = frozenset({
     "skip-link", "sortkey", "sr-only", "visually-hidden", "visuallyhidden",
 })  # fmt: skip
 
-_UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
 _PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
 
@@ -37,8 +37,10 @@ def is_hidden(attributes: Attributes) -> bool:
     if "hidden" in attributes:
         if attributes["hidden"] == "until-found":
             return False
-    elif not _UNSEEN_STYLE.search(attributes["style"] or ""):
-        return False
+    else:
+        style = (attributes["style"] or "").lower()
+        if not (("none" in style or "hidden" in style) and _UNSEEN_STYLE.search(style)):
+            return False
     return not _FOLDED.search(f"{attributes.get('class')} {attributes.get('role')}")
 
 

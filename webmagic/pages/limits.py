@@ -16,7 +16,8 @@ MAX_TAG_NAMES = 2_000
 MAX_REOPENED = 300_000  # copies that the parser would make of unclosed <b>, <font> and their kind
 
 # Under these sizes even the worst nesting parses quickly, and its depth is then seen in the tree.
-_FEW_TAGS = 15_000
+_FEW_TAGS = 24_000
+_FEW_START_TAGS = 15_000
 _FEW_BYTES = 4_000_000
 
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
@@ -69,18 +70,23 @@ def check_markup(html: bytes) -> None:
     if len(html) > MAX_TAGS and np.count_nonzero(opens) > MAX_TAGS:
         raise too_large(f"more than {MAX_TAGS:,} tags")
     starts = opens.nonzero()[0]
-    if len(starts) > _FEW_TAGS or len(html) > _FEW_BYTES:
+    initials = codes[1:].take(starts)
+    start_tags = np.count_nonzero(initials != ord("/"))
+    if len(starts) > _FEW_TAGS or start_tags > _FEW_START_TAGS or len(html) > _FEW_BYTES:
         _check_every_tag(html)
         return
     # Only formatting tags with attributes can pile up: the parser keeps three of a plain kind.
-    pairs = (codes[starts + 1] | 32).astype(np.uint16) << 8 | codes[starts + 2] | 32
+    pairs = initials.astype(np.uint16) << 8 | codes[2:].take(starts) | 0x2020  # in lower case
     harmless = 4 * MAX_REOPENED // (len(starts) + 1)
-    if np.count_nonzero(_MAY_FORMAT[pairs]) > harmless and len(_LEFT_OPEN.findall(html)) > harmless:
+    if (
+        np.count_nonzero(_MAY_FORMAT.take(pairs)) > harmless
+        and len(_LEFT_OPEN.findall(html)) > harmless
+    ):
         _check_every_tag(html)
         return
-    ends = np.append(starts[1:], len(html))
-    long = (ends[: len(starts)] - starts > 2 * MAX_ATTRIBUTES).nonzero()[0]
-    if any(_CROWDED_TAG.match(html, starts[n], ends[n]) for n in long):
+    edges = np.concatenate([starts, [len(html)]])
+    long = (edges[1:] - starts > 2 * MAX_ATTRIBUTES).nonzero()[0].tolist()
+    if any(_CROWDED_TAG.match(html, edges[n], edges[n + 1]) for n in long):
         _check_every_tag(html)  # it may be no tag at all, but "a<b" in a script
 
 

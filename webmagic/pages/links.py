@@ -9,6 +9,7 @@ from webmagic.urls import is_web_url, mask
 
 _ORIGIN = re.compile(r"https?://[^/?#]+", re.IGNORECASE)
 _SCHEME = re.compile(r"[^/?#]*:")
+_PLAIN_PATH = re.compile(r"(?:[\w-]+/)*[\w-][\w.-]*(?:#[\w.-]+)?")
 _AWKWARD = re.compile(r"""[\x00-\x20\s<>"\\|`()]|&(?=#?\w+;)""")
 _PAIRED = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
 _MAX_BASE = 2_000  # every relative link repeats it
@@ -22,6 +23,8 @@ class Links:
         self.base = base if len(base) <= _MAX_BASE else ""
         origin = _ORIGIN.match(self.base)
         self.origin = origin[0] if origin else ""
+        path = re.split("[?#]", self.base)[0][len(self.origin) :]
+        self.folder = self.origin and f"{self.origin}{path.rpartition('/')[0]}/"
 
     def target(self, href: str) -> str:
         """Return "" for a link that leads nowhere, or to a script."""
@@ -34,6 +37,8 @@ class Links:
             return ""
         elif href[0] == "/" and href[1:2] != "/" and "/." not in href:
             href = self.origin + href
+        elif _PLAIN_PATH.fullmatch(href) and self.folder:  # urljoin is slow
+            href = self.folder + href
         elif href[0] == "#":
             href = self.base.partition("#")[0] + href
         else:

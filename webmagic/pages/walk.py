@@ -116,9 +116,12 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                         if names := attributes.get("class"):
                             label = f"{label} {names[:240]}"
                         if not names or len(attributes) > 1:
-                            for key in ("id", "role", "itemprop"):
-                                if key in attributes:
-                                    label = f"{label} {attributes[key]}"
+                            if "id" in attributes:
+                                label = f"{label} {attributes['id']}"
+                            if "role" in attributes:
+                                label = f"{label} {attributes['role']}"
+                            if "itemprop" in attributes:
+                                label = f"{label} {attributes['itemprop']}"
                     if last - first == 1 and stack:
                         own_labels[first] += " " + label
                     elif ends and ends[-1] == last and starts[-1] == first:
@@ -130,7 +133,8 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                 if not stack:
                     return doc
             node = element.next
-            continue
+            if node is None:
+                continue
 
         if node.is_text_node:
             if start >= 0 or not node.is_empty_text_node:
@@ -147,6 +151,9 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
 
         tag = node.tag or ""
         kind = kind_of(tag, INLINE)
+        if kind == SKIP:
+            node = node.next
+            continue
         if kind == BUTTON:  # inside a sentence it is a word of that sentence
             kind = BOX if start < 0 else INLINE
         child = node.first_child
@@ -262,7 +269,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                         last_break = len(parts)
                         marks[last_break] = LINE_BREAK
                         parts.append(" ")
-            elif kind != SKIP:
+            else:
                 attributes = node.attributes
                 if formula := formula_of(node, tag, attributes):
                     if start < 0:
