@@ -242,3 +242,13 @@ def test_a_damaged_download_is_replaced_only_by_the_same_zip(published, web, tmp
         web.archive(address)
     web.archive(f"{address}#sha256={digest}")
     assert "altered" not in set(web.verify()["status"])
+
+
+def test_a_replayed_hash_is_absent_and_not_lost_once_the_archive_is_closed(study, new_web):
+    reader = new_web(home="reader")
+    with reader.archive("evidence", offline=True):
+        page = reader.fetch(study.url)
+    with fails("WEB_NOT_RECORDED", "open the archive"):
+        reader.load(hash_of(page))
+    with pytest.warns(UserWarning, match="Open the archive"):
+        assert reader.cite(page, "refs.bib")["evidence"].tolist() == ["read"]

@@ -50,8 +50,10 @@ class Audit:
                 damaged.append(path)
 
     def mentions(self, digest: str) -> bool:
+        """Say whether this store once held it. What an archive replayed never entered it."""
         wanted = digest.encode()
-        return any(wanted in line for _, line in self.lines([]))
+        naming = (line for _, line in self.lines([]) if wanted in line)
+        return any(b'"source":"replayed"' not in line for line in naming)
 
     def _new_path(self) -> Path:
         started = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
