@@ -192,3 +192,9 @@ def test_for_says_what_the_archive_lacks(study, cli):
     assert not Path("evidence.zip").exists()
     Path("paper.md").write_text(f"{absent} {hash_of(study.page)}", encoding="utf-8")
     assert f"{absent} in paper.md line 1" in cli("pack", "evidence", "--for", "paper.md").err
+
+
+def test_citing_from_withheld_pages_is_not_reported_as_damage(study, cli):
+    cli("pack", "evidence", "--hashes-only")
+    refused = cli("cite", "--archive", "evidence.zip", "refs.bib")
+    assert refused.err.startswith("WEB_NOT_RECORDED") and "withheld" in refused.err

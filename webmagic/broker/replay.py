@@ -47,10 +47,7 @@ class Replay:
                 raise self._not_recorded(job.ask)
         elif self._mode.refresh or (chosen := pin_of(versions)) is None:
             return
-        if chosen.hash in chosen.withheld and not self.archive.objects.has(chosen.hash):
-            if self._offline:
-                cause = f"{self.archive.name} holds only the hash of {describe(chosen.request)}."
-                raise WebError(Code.NOT_RECORDED, cause, "Its author withheld the page's content.")
+        elif self.archive.withholds(chosen):
             if not self._warned:
                 self._warned = True
                 warn(f"{self.archive.name} withholds its pages, so these are today's, not its own.")

@@ -16,7 +16,7 @@ from webmagic.errors import Code, WebError
 from webmagic.files import read_file, write_file
 from webmagic.storage import recording as recordings
 from webmagic.storage.objects import Objects, WritableObjects
-from webmagic.storage.recording import Recording, pin_of, subject_key
+from webmagic.storage.recording import Recording, pin_of, subject_key, subject_of
 from webmagic.storage.snapshot import (
     FORMAT,
     Snapshot,
@@ -110,7 +110,13 @@ class Archive:
     def where(self, name: str) -> str:
         return self.tree.where(f"requests/{name}")
 
+    def withholds(self, recording: Recording) -> bool:
+        return recording.hash in recording.withheld and not self.objects.has(recording.hash)
+
     def snapshot(self, recording: Recording) -> Snapshot:
+        if self.withholds(recording):
+            cause = f"{self.name} holds only the hash of {subject_of(recording.request)[:160]}."
+            raise WebError(Code.NOT_RECORDED, cause, "Its author withheld the page's content.")
         snapshot = read_snapshot(self.objects, recording.hash)
         if not recording.is_answered_by(snapshot):
             raise refusal(self.where(recording.name), "points at the answer to another request")
