@@ -198,3 +198,24 @@ def test_a_file_that_cannot_be_searched_is_an_error(web, name, content, words):
         Path(name).write_bytes(content)
     with fails("INVALID_INPUT", words):
         web.verify(name)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "opened = %web_archive evidence",
+        "webmagic.archive(path='evidence')",
+        "webmagic.archive(Path('evidence'))",
+        "webmagic.archive(r'evidence')",
+    ],
+)
+def test_the_authors_store_does_not_hide_a_fault_in_the_notebooks_archive(study, web, opening):
+    flip(object_in(study.folder, study.page["body_hash"][0]))
+    save_notebook("paper.ipynb", opening, ("page", study.page))
+    assert set(web.verify("paper.ipynb")["status"]) == {"altered"}
+
+
+@pytest.mark.parametrize("opening", ["%web_archive renamed", "webmagic.archive(folder)"])
+def test_checking_the_store_in_place_of_the_notebooks_archive_is_said(study, cli, opening):
+    save_notebook("paper.ipynb", opening, ("page", study.page))
+    assert "only your own store was checked" in cli("verify", "paper.ipynb").err

@@ -26,9 +26,13 @@ _CELL_FORM = re.compile(r"\s*(?:[/%]web[-_]refresh\s+)?%%web_(?:search|fetch)\b.
 _MENTION = re.compile(r"[^\W\d]\W{0,3}\s\W{0,3}https?://")
 _TRAILING_FLAGS = re.compile(r"\s--[a-z].*")
 _ARCHIVE = re.compile(
-    r"""^[ \t]*%web_archive +(?:--offline +)?["']?([^\n"']+?)["']?(?: +--offline)?[ \t]*$"""
-    r"""|^[^#\n]*\barchive\(\s*["']([^\n"']+)["']""",
+    r"""^[ \t]*(?:\w+ *= *)?%web_archive +(?:--offline +)?"""
+    r"""["']?([^\n"']+?)["']?(?: +--offline)?[ \t]*$"""
+    r"""|^[^#\n]*\barchive\(\s*(?:path\s*=\s*)?(?:(?:pathlib\.)?Path\(\s*)?r?["']([^\n"']+)["']""",
     re.MULTILINE,
+)
+_OPENING = re.compile(
+    r"^[^#\n]*(?:%web_archive +(?!--close)\S|\barchive\((?!None\b|\)))", re.MULTILINE
 )
 _OTHER_MAGIC = re.compile(
     r"^([ \t]*)(?:\w+ *= *)?(?:%time(?:it)? +|(?:[%!]|/web-).*)", re.MULTILINE
@@ -38,6 +42,11 @@ _OTHER_MAGIC = re.compile(
 def archives_named(cells: Iterable[str]) -> list[str]:
     found = (magic or call for cell in cells for magic, call in _ARCHIVE.findall(cell))
     return list(dict.fromkeys(found))
+
+
+def opens_an_archive(cells: Iterable[str]) -> bool:
+    """True even when its path is computed, so that `archives_named` cannot tell it."""
+    return any(map(_OPENING.search, cells))
 
 
 def subjects_in_magics(cell: str) -> set[str]:

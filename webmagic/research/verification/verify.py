@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from webmagic.broker.session import Session
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
 from webmagic.files import StrPath
+from webmagic.research.papers.named import opens_an_archive
 from webmagic.research.papers.sources import implied_archives, read_sources
 from webmagic.research.verification.inspection import FAULTS, Finding, Inspection, worst
 from webmagic.research.verification.verify_view import COLUMNS, SEPARATOR, Verification
@@ -30,6 +31,12 @@ def verify(session: Session, paths: Sequence[StrPath]) -> pd.DataFrame:
     sources = read_sources(session.home, paths)
     sources.warn_of_uncited()
     archives = sources.archives or implied_archives(session, sources)
+    for path, document in sources.documents.items():
+        if not archives and opens_an_archive(document.code):
+            warn(
+                f"The archive that {path} opens was not found, so only your own store was "
+                "checked. Give the archive's path too."
+            )
     store = Inspection(session.home.store.objects)
     inspections = [Inspection(archive.objects, archive) for archive in archives]
     check = _Check(inspections or [store], store)
