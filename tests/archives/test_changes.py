@@ -244,3 +244,19 @@ def test_an_unreadable_table_is_a_clear_error(cli, name):
         Path(name).write_bytes(b"" if name == "empty.csv" else b"5")
     done = cli("changes", name)
     assert (done.code, done.err.split(":")[0]) == (2, "INVALID_INPUT")
+
+
+def test_a_notebook_that_opens_two_archives_is_compared_whole(new_web, cli, server):
+    author, cells = new_web(home="author"), []
+    for name in ("one", "two"):
+        with author.archive(name):
+            page = author.fetch(server.on(f"/{name}", article()))
+        cells += [f"%web_archive {name}", ("page", page)]
+    save_notebook("paper.ipynb", *cells)
+    assert cli("changes", "paper.ipynb").out.endswith("2 same.\n")
+
+
+def test_a_stored_address_is_asked_for_again_exactly(web, server):
+    server.on("/Report%20(final)", article())
+    pages = web.fetch([f"<{server.url}/Report (final)>", "\x1a"])
+    assert web.changes(pages)["change"].tolist() == ["same", "unreachable"]

@@ -116,7 +116,7 @@ def _changes_in(session: Session, source: str) -> pd.DataFrame:
         return changes(session, saved.read_frame(source))
     if looks_like_hash(source) and not os.path.exists(source):
         return changes(session, pd.DataFrame({"hash": [source]}))
-    return changes(*seen_in(session, source))
+    return pd.concat([changes(*seen) for seen in seen_in(session, source)], ignore_index=True)
 
 
 def _pack(web: Web, options: argparse.Namespace) -> None:

@@ -80,7 +80,9 @@ def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Sn
 def _ask_for(old: Snapshot) -> Ask:
     request, provider = old.data["request"], old.provider or None
     if old.kind == "fetch":
-        return fetch_asks([old.subject], provider=provider, at=request.get("at"))[0]
+        # With a space in it, the address would be read again as a pasted line, and cut short.
+        url = (old.subject or " ").replace(" ", "%20")
+        return fetch_asks([url], provider=provider, at=request.get("at"))[0]
     options = {name: request.get(name) for name in ("limit", "sites", "exclude", "since", "region")}
     return search_asks([old.subject], provider=provider, **options)[0]
 

@@ -1,24 +1,42 @@
-"""The snapshots that an archive or a document stands for, as a table that `changes` takes."""
+"""The snapshots that an archive or a document stands for, as tables that `changes` takes."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from webmagic.broker.session import Session
 from webmagic.research.archives.holdings import holdings_of
 from webmagic.research.papers.sources import implied_archives, read_sources
+from webmagic.storage.objects import PREFIX
 from webmagic.storage.snapshot import is_snapshot
 
 
-def seen_in(session: Session, path: str) -> tuple[Session, pd.DataFrame]:
-    """Return an archive's pins or a document's citations, and a session that resolves them."""
+def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame]]:
+    """Yield an archive's pins or a document's citations, with a session that resolves them."""
     sources = read_sources(session.home, [path])
-    archives = sources.archives or implied_archives(session, sources)
-    session = session._replace(archive=archives[0] if archives else None)
     if sources.archives:
-        pins = (holding.recording for holding in holdings_of(archives[0]))
-        hashes = [one.hash for one in pins if one.role != "failure"]
-    else:
-        located = [session.locate(citation.typed) for citation in sources.citations]
-        hashes = [digest for objects, digest in located if is_snapshot(objects, digest)]
-    return session, pd.DataFrame({"hash": list(dict.fromkeys(hashes))})
+        (archive,) = sources.archives
+        pins = (holding.recording for holding in holdings_of(archive))
+        hashes = (one.hash for one in pins if one.role != "failure")
+        yield session._replace(archive=archive), _table(hashes)
+        return
+    # A notebook may open several archives in turn.
+    holders = [session._replace(archive=one) for one in implied_archives(session, sources)]
+    holders = holders or [session]
+    held: list[list[str]] = [[] for _ in holders]
+    for citation in sources.citations:
+        place = next((at for at, one in enumerate(holders) if _holds(one, citation.typed)), 0)
+        objects, digest = holders[place].locate(citation.typed)
+        if is_snapshot(objects, digest):
+            held[place].append(digest)
+    yield from zip(holders, map(_table, held), strict=True)
+
+
+def _holds(session: Session, typed: str) -> bool:
+    return bool(session.archive and any(session.archive.objects.hashes(typed.removeprefix(PREFIX))))
+
+
+def _table(hashes: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame({"hash": list(dict.fromkeys(hashes))})
