@@ -1,6 +1,7 @@
 from tests.review.documents import FILLER, page, pdf
 from tests.support.checks import fails
 from tests.support.replies import works
+from tests.support.standin import Answer
 
 PARAGRAPHS = (
     "The “ﬁrst” trial’s café opened&nbsp;in   May. ＡＢＣ was co&shy;operative.",
@@ -87,3 +88,16 @@ def test_only_a_page_that_was_read_can_be_quoted(web, read, listed, server):
         web.quote(read(page(FILLER))["hash"][0], " \u200b ")
     with fails("WEB_NOT_RECORDED"):
         web.quote("sha256:" + "0" * 64, "anything")
+
+
+def test_a_plain_text_file_is_not_read_as_markdown(web, read):
+    body = b"The volume is a*b*c in all. It changed by\n- 5 degrees."
+    kinds = ("text/plain", "text/markdown")
+    plain, markdown = read(*(Answer(body, headers={"Content-Type": kind}) for kind in kinds))[
+        "hash"
+    ]
+    assert web.quote(plain, "The volume is a*b*c in all.")
+    for quotation in ("The volume is abc", "changed by 5 degrees"):
+        assert web.quote(markdown, quotation)
+        miss = web.quote(plain, quotation)
+        assert not miss and "a*b*c" in repr(miss)

@@ -94,9 +94,9 @@ def place_label(page: int | None, start: int | None, end: int | None) -> str:
     return f"page {page}, {offsets}" if page else offsets
 
 
-def readable(passage: str, page: int | None) -> str:
-    if page:
-        return one_line(passage)  # a PDF's text is not Markdown
+def readable(passage: str, is_markdown: bool) -> str:
+    if not is_markdown:
+        return one_line(passage)
     return one_line(rendered(_RUNS_ON.sub(r"\1 ·", _TABLE_RULE.sub("", passage))).text)
 
 
@@ -113,7 +113,7 @@ class Passages(Table):
             part
             for one in records
             for part in (
-                *wrapped([readable(one["passage"], one["page"])]),
+                *wrapped([readable(one["passage"], not one["page"])]),
                 f"   {one_line(one['url'])} · {_where(one)}",
                 f"   score {one['score']:.2f} · {one['hash']}\n",
             )
@@ -128,7 +128,7 @@ def _where(record: Record) -> str:
 
 
 def _cells(record: Record) -> list[str]:
-    words = readable(record["passage"], record["page"])
+    words = readable(record["passage"], not record["page"])
     address = record["url"]
     if record["page"]:
         address = f"{address.partition('#')[0]}#page={record['page']}"

@@ -38,6 +38,7 @@ class Match:
     passage: str | None = None  # the stored text from `start` to `end`
     nearest: str | None = None
     truncated: bool = False  # only the start of the page was stored
+    is_markdown: bool = True  # as a web page's text is; a PDF's or a plain file's is not
 
     def __bool__(self) -> bool:
         return self.found
@@ -72,7 +73,7 @@ class Match:
         return cut + (f"Nearest passage, on page {self.page}:" if self.page else "Nearest passage:")
 
     def _nearest(self) -> str:
-        return readable(self.nearest or "", self.page)
+        return readable(self.nearest or "", self.is_markdown)
 
     def _shared(self, nearest: str) -> list[tuple[int, int]]:
         """Return the runs of words that the quotation has right, so that the gaps stand out."""
@@ -94,9 +95,10 @@ def quote(session: Session, digest: str, text: str) -> Match:
         raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
     snapshot = session.snapshot(digest)
     stored = _text_of(snapshot)
-    miss = Match(False, text, snapshot.hash, snapshot.subject, truncated=snapshot.data["truncated"])
+    is_markdown = _is_markdown(snapshot)
+    miss = Match(False, text, snapshot.hash, snapshot.subject, is_markdown=is_markdown)
+    miss = replace(miss, truncated=snapshot.data["truncated"])
     # People copy from the page in a browser, or from the Markdown in the text column.
-    is_markdown = snapshot.data.get("document") != "pdf"
     span = find(quotation, folded(rendered(stored))) if is_markdown else None
     # Plain words are not sought in Markdown, where "un**safe**" would seem to hold "safe".
     if not span and (not is_markdown or _MARKS.search(quotation)):
@@ -110,6 +112,14 @@ def quote(session: Session, digest: str, text: str) -> Match:
         nearest = stored[near.start : near.end]
         return replace(miss, nearest=nearest, page=page_at(snapshot, near.start))
     return miss
+
+
+def _is_markdown(snapshot: Snapshot) -> bool:
+    """In a PDF or a plain text file, the marks of "a*b*c" and "- 5" are part of what it says."""
+    data = snapshot.data
+    return (
+        data.get("document") not in ("pdf", "text") or data.get("content_type") == "text/markdown"
+    )
 
 
 def _text_of(snapshot: Snapshot) -> str:
