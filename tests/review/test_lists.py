@@ -33,6 +33,7 @@ def sent(server, monkeypatch):
         (["1. FC Köln", "-site:x y", "#metoo", "* is the new black"], None),
         (["1. Bundesliga", "2. Bundesliga"], None),
         (["1914. The war", "1939. The next"], None),
+        (["[2019] UKSC 41", "[2020] EWCA Civ 214"], None),
     ],
 )
 def test_queries_as_people_paste_them(web, sent, pasted, queries):
@@ -44,6 +45,7 @@ def test_addresses_as_people_paste_them(web, server):
     url = server.on("/a_(b)", page(FILLER))
     forms = [
         *("- {}", "3. {}", "[4] {}", "<{}>", '"{}",', "`{}`", "({})", "Report: {}", "{} (draft)"),
+        *("Node.js ({})", "Title (see {}).", "Smith (2020). Title. {}.", 'Title "{}"'),
         *(
             "[Title [2]]({})",
             '* [T](<{}> "tip").',
@@ -54,6 +56,7 @@ def test_addresses_as_people_paste_them(web, server):
     ]
     assert web.fetch([form.format(url) for form in forms])["url"].tolist() == [url] * len(forms)
     assert web.fetch(f"{url},\n{url},\n{url}")["url"].tolist() == [url] * 3
+    assert web.fetch(rf"[T]({server.url}/a\_\(b\))")["url"].tolist() == [url]
     whole = [f"{url}/Inc.", f"{url}/Report - final.pdf", f"{url}/{url}", f"{url}?u={url},{url}"]
     assert web.fetch(whole)["url"].tolist() == whole
 

@@ -21,7 +21,8 @@ _LINK = re.compile(
 _WRAPPED = re.compile(
     r"""(?:<(.*)>|"(.*)"|'(.*)'|“(.*)”|‘(.*)’|`(.*)`|\((.*)\)|\[(.*)\](?!:))[.,;]?"""
 )
-_LABEL = re.compile(r".*?\s(?=<?https?://)")
+_LABEL = re.compile(r".*?\s(?=[<(\[\"“`]?https?://)")
+_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 # A space alone may be part of a file's name, but these start a remark.
 _REMARK = re.compile(r"\s(?:[-–—|#]\s(?!.*\.\w{3,4}$)|\([^()]*\)$)")
 _FENCE = re.compile(r"^```\w*[ \t]*(?=\r?$)", re.MULTILINE)
@@ -75,7 +76,9 @@ def _unnumbered(cells: list[str]) -> list[str] | None:
     numbers = [int(marker[1] or marker[2]) for marker in markers]
     bare = [marker.string[marker.end() :] for marker in markers]
     rising = all(1 <= later - earlier <= 3 for earlier, later in pairwise(numbers))
-    return bare if rising and len(bare) == len(cells) and len(set(bare)) > 1 else None
+    # No list starts at a year, as the law reports "[2019] UKSC 41" and "[2020] UKSC 5" do.
+    counted = rising and len(bare) == len(cells) and len(set(bare)) > 1 and numbers[0] < 1000
+    return bare if counted else None
 
 
 def _unbulleted(cells: list[str]) -> list[str]:
@@ -101,16 +104,23 @@ def _unwrap(cell: str) -> str:
     if marker := _BULLET.match(cell) or _NUMBER.match(cell):
         cell = cell[marker.end() :]
     if links := [angled or bare for angled, bare in _LINK.findall(cell)]:
-        return links[0] if len(links) == 1 and "://" not in _LINK.sub("", cell) else cell
+        is_alone = len(links) == 1 and "://" not in _LINK.sub("", cell)
+        return _ESCAPE.sub("", links[0]) if is_alone else cell
     if len(re.findall(r"(?<![/=])https?://", cell)) > 1:
         return cell
     if not is_web_url(cell) and (label := _LABEL.match(cell)):
-        cell = cell[label.end() :]
+        cell = _without_sentence_end(cell[label.end() :])
     if remark := _REMARK.search(cell):
         cell = cell[: remark.start()].rstrip()
     if wrapped := _WRAPPED.fullmatch(cell):
         return wrapped[wrapped.lastindex or 0].strip() or cell
     return cell
+
+
+def _without_sentence_end(address: str) -> str:
+    """Drop what closes the words before an address, as in "Title (see https://…)."."""
+    address = address.rstrip(".,;")
+    return address.removesuffix(")") if address.count(")") > address.count("(") else address
 
 
 def _is_missing(cell: object) -> bool:
