@@ -3,10 +3,12 @@
 import importlib
 import inspect
 import os
+import runpy
 import sys
 import tempfile
 from pathlib import Path
 
+LOOPBACK_ONLY = Path(__file__).parents[1] / "tests" / "support" / "loopback_only"
 PARTS = ("cold", "cached", "kernel", "scale", "replay", "review", "features", "faults")
 
 
@@ -16,7 +18,8 @@ def main(names):
     with tempfile.TemporaryDirectory() as scratch:
         # Child processes inherit these: the scratch folder, and the ban on leaving loopback.
         tempfile.tempdir = os.environ["TMPDIR"] = scratch
-        os.environ["PYTHONPATH"] = str(Path(__file__).parents[1] / "tests/support/loopback_only")
+        os.environ["PYTHONPATH"] = str(LOOPBACK_ONLY)
+        runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         from benchmarks.site import running_site
 

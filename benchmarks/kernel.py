@@ -10,6 +10,13 @@ from tests.support.kernel import Kernel
 
 NEW_KERNELS = 9
 TIMED = "import time as _t; _s = _t.perf_counter()\n{}\nprint(_t.perf_counter() - _s)"
+INSIDE = """
+import gc, statistics, timeit
+def median(*magic):
+    run = lambda: get_ipython().run_line_magic(*magic)
+    return statistics.median(timeit.repeat(run, gc.enable, number=1, repeat=300))
+print(median("web_search", "heat pump") - median("nothing", ""))
+"""
 
 
 def in_new_kernel(*cells):
@@ -42,6 +49,7 @@ def measure(site):
                 "get_ipython().register_magic_function(lambda line: None, 'line', 'nothing')"
             )
             kernel.run("%web_search heat pump")
+            inside = float(kernel.run(INSIDE).printed)
             cells = {
                 "empty": "%nothing",
                 "assigned": "hits = %web_search heat pump",
@@ -49,7 +57,9 @@ def measure(site):
             }
             with site.untouched():
                 taken = medians({name: partial(kernel.run, cells[name]) for name in cells}, 300)
+        label = "One cached `%web_search`, timed inside the kernel, beside an empty line magic"
+        yield label, f"{shown(inside)} more"
         for name in ("assigned", "displayed"):
             more = taken[name] - taken["empty"]
             result = f"{shown(more)} more than {shown(taken['empty'])}"
-            yield f"One cached `%web_search`, {name}, beside an empty line magic", result
+            yield f"One cached `%web_search`, {name}, timed from the client", result

@@ -75,9 +75,9 @@ def misbehaviours():
         "sends Brotli unasked": (coded(b"\x0b\x01\x80", "br"), UPSTREAM),
         "sends a part unasked": (Answer(b"1,2\n", 206), UPSTREAM),
         "loops redirects": (lambda request: redirect(request.path), UPSTREAM),
-        "redirects to a private address": (redirect("http://10.0.0.1/"), "WEB_BLOCKED_URL"),
+        "redirects to a private address": (redirect("http://[::1]/"), "WEB_BLOCKED_URL"),
         "redirects with a bomb": (
-            coded(bomb(1), "gzip", 302, Location="http://10.0.0.1/"),
+            coded(bomb(1), "gzip", 302, Location="http://[::1]/"),
             "WEB_BLOCKED_URL",
         ),
         "declares too much": (sends(OK + b"Content-Length: 2000001\r\n\r\n"), "WEB_TOO_LARGE"),

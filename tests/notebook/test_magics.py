@@ -195,6 +195,12 @@ def test_usage_counts_each_request_once(shell, server, sent, spelling):
     assert len(server.requests) == 3
 
 
+def test_a_comment_after_a_path_is_not_part_of_it(shell, sent, tmp_path):
+    shell.run('%web_archive "run #1"  # keep --offline for later', "%web_search heat pump")
+    assert (tmp_path / "run #1" / "archive.json").exists()
+    assert "ok" in set(shell.run('%web_verify "run #1" # all of it')["status"])
+
+
 def test_other_code_is_left_alone(shell, tmp_path):
     assert shell.run("web, usage = 3, 1\n(6\n/web-usage)") == 1
     assert shell.run("'''\n/web-usage\n%web_search x?\n'''") == "\n/web-usage\n%web_search x?\n"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,10 @@ class Home:
     @cached_property
     def client(self) -> Client:
         # Cache hits and replays never pay for importing httpx.
+        from webmagic.net.tls import build_ahead
+
+        if "httpx" not in sys.modules:
+            build_ahead()
         from webmagic.net.client import Client
 
         return Client()

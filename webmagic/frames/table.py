@@ -24,6 +24,12 @@ class Table(pd.DataFrame):
     def _constructor(self) -> type[Table]:
         return type(self)
 
+    def __getattr__(self, name: str) -> Any:  # type: ignore[misc]
+        # IPython asks for a dozen of these on each display, and pandas would search the columns.
+        if name.startswith(("_repr_", "_ipython_")):
+            raise AttributeError(name)
+        return super().__getattr__(name)
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         return view_of(self, shown)
 

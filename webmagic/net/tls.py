@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import ssl
 import sys
+import threading
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +17,8 @@ CA_VARIABLES = (*_FILE_VARIABLES, "SSL_CERT_DIR")
 
 # OpenSSL's X509_V_ERR codes for what only its strict mode refuses.
 _STRICT_ONLY = range(78, 95)
+
+_building: dict[int, threading.Lock] = {}  # by process, since a fork may copy a held lock
 
 
 class _Bundle(NamedTuple):
@@ -35,9 +39,24 @@ def trust_now(strict: bool) -> Trust:
     )
 
 
-@lru_cache(maxsize=4)
 def context_for(trust: Trust) -> ssl.SSLContext:
-    """Build a context once: it costs as much as a hundred cache hits."""
+    """Build a context once, however many workers want it: it costs hundreds of cache hits."""
+    with _building.setdefault(os.getpid(), threading.Lock()):
+        return _context(trust)
+
+
+def build_ahead() -> None:
+    """Start on the usual context. OpenSSL needs no GIL, so it is ready when httpx has loaded."""
+
+    def build() -> None:
+        with contextlib.suppress(WebError):  # the request that needs it will say what is wrong
+            context_for(trust_now(strict=True))
+
+    threading.Thread(target=build, name="webmagic-tls", daemon=True).start()
+
+
+@lru_cache(maxsize=4)
+def _context(trust: Trust) -> ssl.SSLContext:
     if not trust.bundles and sys.platform in ("win32", "darwin"):
         import truststore
 
@@ -45,6 +64,8 @@ def context_for(trust: Trust) -> ssl.SSLContext:
     context = ssl.create_default_context()
     # OpenSSL has read its own two variables, but passes over a bad file in silence.
     files = {one.path: one.variable for one in trust.bundles if one.variable in _FILE_VARIABLES}
+    if context.cert_store_stats()["x509"]:
+        files.pop(os.environ.get("SSL_CERT_FILE", ""), None)
     for path, variable in files.items():
         try:
             context.load_verify_locations(**{"capath" if os.path.isdir(path) else "cafile": path})

@@ -159,7 +159,7 @@ class WebMagics(Magics):
 
         With no argument it shows what is open. --offline replays only, and sends nothing.
         """
-        given, path = flags.parse("web_archive", line, lift_trailing=True)
+        given, path = flags.parse("web_archive", _uncommented(line), lift_trailing=True)
         offline = given.get("offline", False)
         if given.get("close"):
             _takes_nothing("%web_archive --close", path)
@@ -180,7 +180,7 @@ class WebMagics(Magics):
 
         With no path it checks the open archive.
         """
-        return _web().verify(*("".join(groups) for groups in _WORD.findall(line)))
+        return _web().verify(*("".join(groups) for groups in _WORD.findall(_uncommented(line))))
 
     @line_magic
     def web_settings(self, line: str) -> Any:
@@ -236,6 +236,12 @@ def _meant(request: str) -> str:
         fix = "Put %web_search or %web_fetch before the flags."
         raise WebError(Code.INVALID_INPUT, cause, fix)
     return "web_fetch" if _ADDRESS.fullmatch(rest) else "web_search"
+
+
+def _uncommented(line: str) -> str:
+    """Drop a comment after paths. A "#" within quotes or within a word, as in a URL, stays."""
+    words = _WORD.finditer(line)
+    return line[: next((word.start() for word in words if word[0].startswith("#")), len(line))]
 
 
 def _is_quoted(text: str) -> bool:

@@ -27,7 +27,7 @@ _MENTION = re.compile(r"[^\W\d]\W{0,3}\s\W{0,3}https?://")
 _TRAILING_FLAGS = re.compile(r"\s--[a-z].*")
 _ARCHIVE = re.compile(
     r"""^[ \t]*(?:\w+ *= *)?%web_archive +(?:--offline +)?"""
-    r"""["']?([^\n"']+?)["']?(?: +--offline)?[ \t]*$"""
+    r"""["']?([^\n"']+?)["']?(?: +--offline)?(?:[ \t]+#.*|[ \t]*)$"""
     r"""|^[^#\n]*\barchive\(\s*(?:path\s*=\s*)?(?:(?:pathlib\.)?Path\(\s*)?r?["']([^\n"']+)["']""",
     re.MULTILINE,
 )

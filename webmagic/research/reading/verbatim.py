@@ -26,10 +26,11 @@ _SPACING = re.compile(r"\s{2,}|[^\S ]")
 _WRAP = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}。、]) ")
 
 # Places where a match would start or stop inside a word or a number: "safe" in "unsafe",
-# "5 mg" in "2.5 mg" or "-5 mg", and "can" in "can't".
+# "5 mg" in "2.5 mg" or "-5 mg", "1" in "1 000", and "can" in "can't".
 _INSIDE = re.compile(
     rf"""(?<={LETTER})(?={LETTER}|'t\b) | (?<=\d[.,^])(?=\d) | (?<=\d)(?=[.,]\d|\^)
-       | (?<=[-−.])(?<!\w.)(?<!\.\.)(?=\d) | (?<=\b[Nn]on-)""",
+       | (?<=[-−.])(?<!\w.)(?<!\.\.)(?=\d) | (?<=\b[Nn]on-)
+       | (?<=\d)(?<!\d{4})(?=[ ]\d{3}\b) | (?<=\d[ ])(?<!\d{4}[ ])(?=\d{3}\b)""",
     re.VERBOSE,
 )
 
