@@ -92,6 +92,16 @@ def test_a_collection_gives_one_row_for_each_input_in_order(web, server):
     assert len(server.received("/slow")) == 1
 
 
+def test_a_large_batch_keeps_each_text_with_its_row(web, server):
+    def answer(request):
+        return Answer(f"“é” {request.path}".encode(), headers={"Content-Type": "text/plain"})
+
+    server.on("/", answer)
+    frame = web.fetch([f"{server.url}/{number}" for number in range(230)])
+    assert frame["text"].tolist() == [f"“é” /{number}" for number in range(230)]
+    assert frame["text"].dtype == web.load(frame["hash"][0])["text"].dtype
+
+
 def test_a_collection_raises_only_if_every_row_failed(web):
     with fails("WEB_INVALID_URL", "2 of 2"):
         web.fetch(["not a url", "nor this"])

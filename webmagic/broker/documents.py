@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from typing import Any
 
 from webmagic.broker.rows import iso_day, web_url, whole_number
@@ -11,9 +10,6 @@ from webmagic.model import Reading
 from webmagic.storage.objects import Objects
 from webmagic.text import inert, one_line
 from webmagic.urls import mask
-
-# Reading is CPU work. More at once would only multiply the memory that it takes.
-_readers = threading.Semaphore(2)
 
 _MAY_BE_A_CHALLENGE = (401, 403, 405, 429, 503)
 _CHALLENGE = "The site answered with a challenge page."
@@ -43,7 +39,7 @@ def read_original(
     succeeded = 200 <= http_status < 300
     if not succeeded and http_status not in _MAY_BE_A_CHALLENGE:
         return fields
-    with _readers, objects.open(body_hash) as file:
+    with objects.open(body_hash) as file:
         page = read_body(file, content_type, url)
     if succeeded or page.status == "blocked":
         fields |= {"status": page.status, "notices": [page.notice] if page.notice else []}

@@ -93,7 +93,11 @@ class FetchRoute(Route):
                 raise
             error.fix = error.fix or "Try again later, or try --provider wayback."
             raise explained(job.ask.shown[:200], error) from None
-        fields = read_original(objects, got.body_hash, got.status, got.content_type, got.final_url)
+        fields = context.workers.on_reading_thread(
+            lambda: read_original(
+                objects, got.body_hash, got.status, got.content_type, got.final_url
+            )
+        )
         fields["notices"] += got.notices
         return self._keep(job, plan, fields | {"hosts": got.hosts})
 

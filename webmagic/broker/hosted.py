@@ -101,12 +101,14 @@ def _read(
         if reader.original_bytes:
             reply, body_hash = call.download(request, cap)
             reading = reader.parse_reading(reply, target)
-            fields = read_original(
-                objects,
-                body_hash,
-                reading.http_status or reply.status,
-                reply.headers.get("content-type") or reading.content_type,
-                inert(mask(reading.final_url or target.url)),
+            fields = context.workers.on_reading_thread(
+                lambda: read_original(
+                    objects,
+                    body_hash,
+                    reading.http_status or reply.status,
+                    reply.headers.get("content-type") or reading.content_type,
+                    inert(mask(reading.final_url or target.url)),
+                )
             )
             fields["notices"] += notices_of(reading)
             fields["captured_at"] = reading.captured_at

@@ -43,7 +43,7 @@ class Job:
         self.done = False
 
     def answer(self, snapshot: Snapshot, source: str) -> None:
-        self.snapshot, self.source, self.error = snapshot, source, snapshot.error()
+        self.snapshot, self.source, self.error = snapshot.packed(), source, snapshot.error()
         if source != "live":
             data = snapshot.data
             tier, endpoint = data.get("tier") or "", data.get("endpoint") or ""

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from webmagic.net.exchange import POLL_SECONDS, check_interrupt
@@ -15,6 +15,7 @@ from webmagic.net.exchange import POLL_SECONDS, check_interrupt
 IN_FLIGHT = 32
 PER_HOST = 6
 
+_READERS = 2
 _GRACE_SECONDS = 0.2  # after an interrupt, for storing what has already arrived
 
 Item = TypeVar("Item")
@@ -26,6 +27,7 @@ class Workers:
         self.stop = threading.Event()
         self._errands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._caller = threading.current_thread()
+        self._readers: ThreadPoolExecutor | None = None
 
     def run(
         self,
@@ -51,11 +53,12 @@ class Workers:
             finally:
                 self._errands.put(lambda: ended.append(None))
 
-        # Daemon threads, and no executor: nothing may make an interrupt or an exit wait.
+        # Daemon threads, since an executor would make an exit wait for a slow server.
         threads = [
             threading.Thread(target=serve, name="webmagic-worker", daemon=True)
             for _ in range(min(IN_FLIGHT, len(turns)))
         ]
+        self._readers = ThreadPoolExecutor(_READERS, "webmagic-reader")  # starts none until used
         try:
             for thread in threads:
                 thread.start()
@@ -72,8 +75,23 @@ class Workers:
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(max(0, give_up - time.monotonic()))
             raise
+        finally:
+            self._readers.shutdown(wait=not self.stop.is_set(), cancel_futures=True)
         if failures:
             raise failures[0]
+
+    def on_reading_thread(self, action: Callable[[], Result]) -> Result:
+        """Run CPU work on one of a few threads.
+
+        The allocator keeps what each thread once needed, so parsing on all the workers would
+        hold the largest page's memory many times over.
+        """
+        assert self._readers
+        try:
+            return self._readers.submit(action).result()
+        except (CancelledError, RuntimeError):
+            check_interrupt(self.stop)
+            raise
 
     def on_calling_thread(self, action: Callable[[], Result]) -> Result:
         """Run `action` where the batch was started. A kernel takes input only there."""

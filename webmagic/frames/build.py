@@ -15,6 +15,7 @@ from webmagic.frames.columns import FETCH, SCHOLARLY, SEARCH
 from webmagic.frames.table import Table
 from webmagic.storage.snapshot import Snapshot
 
+_PAGES_AT_ONCE = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 # Whatever this pandas makes of text, so that a column with no values has the same type.
@@ -25,7 +26,6 @@ _TYPES = {
     "position": np.dtype("int64"),
     "truncated": np.dtype("bool"),
     "retrieved_at": pd.DatetimeTZDtype("us", "UTC"),
-    "text": _TEXT,
 }
 
 
@@ -46,7 +46,7 @@ def fetch_frame(snapshots: Sequence[Snapshot]) -> pd.DataFrame:
         "url": [page["request"]["url"] for page in pages],
         "error": [_error(page) for page in pages],
     }
-    return _frame(FETCH, pages, derived)
+    return _frame(FETCH, pages, derived, text=_text_array(snapshots))
 
 
 def frame_of(snapshot: Snapshot) -> pd.DataFrame:
@@ -76,19 +76,39 @@ def _error(page: Mapping[str, Any]) -> str | None:
 
 
 def _frame(
-    names: Sequence[str], rows: Sequence[Mapping[str, Any]], derived: dict[str, list[Any]]
+    names: Sequence[str],
+    rows: Sequence[Mapping[str, Any]],
+    derived: dict[str, list[Any]],
+    **ready: Any,
 ) -> pd.DataFrame:
     derived["author"] = [
         "; ".join(authors) if (authors := row.get("authors")) else row.get("author") for row in rows
     ]
-    values = {name: derived.get(name) or [row.get(name) for row in rows] for name in names}
+    wanted = [name for name in names if name not in ready]
+    values = {name: derived.get(name) or [row.get(name) for row in rows] for name in wanted}
     # Making an array costs far more than slicing one, so the short text columns share theirs.
-    short = [name for name in names if name not in _TYPES]
+    short = [name for name in wanted if name not in _TYPES]
     pooled = _array(list(chain.from_iterable(map(values.__getitem__, short))), _TEXT)
     size = len(rows)
     arrays = {name: pooled[place * size : (place + 1) * size] for place, name in enumerate(short)}
-    arrays |= {name: _array(values[name], _TYPES[name]) for name in names if name in _TYPES}
+    arrays |= {
+        name: _array(values[name], _TYPES[name]) for name in wanted if name in _TYPES
+    } | ready
     return frame_from(Table, {name: arrays[name] for name in names}, size)
+
+
+def _text_array(snapshots: Sequence[Snapshot]) -> Any:
+    """Convert a few pages at a time, or a large batch would be in memory three times over."""
+    starts = range(0, len(snapshots) or 1, _PAGES_AT_ONCE)
+    groups = (snapshots[start : start + _PAGES_AT_ONCE] for start in starts)
+    first, *rest = (_array([one.text for one in group], _TEXT) for group in groups)
+    if not rest:
+        return first
+    return (
+        np.concatenate([first, *rest])
+        if isinstance(first, np.ndarray)
+        else first._concat_same_type([first, *rest])
+    )
 
 
 def _array(values: list[Any], kind: Any) -> Any:

@@ -56,6 +56,18 @@ class Snapshot(NamedTuple):
         return str(self.data["request"]["query" if self.kind == "search" else "url"])
 
     @property
+    def text(self) -> str | None:
+        text: str | bytes | None = self.data.get("text")
+        return text.decode() if isinstance(text, bytes) else text
+
+    def packed(self) -> Snapshot:
+        """Hold the text as UTF-8 until it is wanted. One curly quote doubles a `str`'s size."""
+        text = self.data.get("text")
+        if not isinstance(text, str) or text.isascii():
+            return self
+        return Snapshot(self.hash, {**self.data, "text": text.encode()})
+
+    @property
     def bodies(self) -> list[str]:
         first = self.data["body_hash"]
         return [first, *(self.data.get("later_bodies") or ())] if first else []

@@ -101,7 +101,7 @@ def _compare_pages(session: Session, old: Snapshot, new: Snapshot) -> _Verdict:
         return _Verdict("changed", f"It answers now. Before: {_trouble(old)}")
     if old.data["body_hash"] == new.data["body_hash"]:
         return _Verdict("same")
-    return _compare_content(_read_today(session, old), new.data)
+    return _compare_content(_read_today(session, old), {**new.data, "text": new.text})
 
 
 def _read_today(session: Session, old: Snapshot) -> Mapping[str, Any]:
