@@ -15,7 +15,6 @@ from webmagic.net.exchange import POLL_SECONDS, check_interrupt
 IN_FLIGHT = 32
 PER_HOST = 6
 
-_READERS = 2
 _GRACE_SECONDS = 0.2  # after an interrupt, for storing what has already arrived
 
 Item = TypeVar("Item")
@@ -27,7 +26,7 @@ class Workers:
         self.stop = threading.Event()
         self._errands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._caller = threading.current_thread()
-        self._readers: ThreadPoolExecutor | None = None
+        self._reader: ThreadPoolExecutor | None = None
 
     def run(
         self,
@@ -58,7 +57,7 @@ class Workers:
             threading.Thread(target=serve, name="webmagic-worker", daemon=True)
             for _ in range(min(IN_FLIGHT, len(turns)))
         ]
-        self._readers = ThreadPoolExecutor(_READERS, "webmagic-reader")  # starts none until used
+        self._reader = ThreadPoolExecutor(1, "webmagic-reader")  # starts no thread until used
         try:
             for thread in threads:
                 thread.start()
@@ -76,19 +75,19 @@ class Workers:
                 thread.join(max(0, give_up - time.monotonic()))
             raise
         finally:
-            self._readers.shutdown(wait=not self.stop.is_set(), cancel_futures=True)
+            self._reader.shutdown(wait=not self.stop.is_set(), cancel_futures=True)
         if failures:
             raise failures[0]
 
     def on_reading_thread(self, action: Callable[[], Result]) -> Result:
-        """Run CPU work on one of a few threads.
+        """Run CPU work on the one thread that does it, which the GIL leaves no slower.
 
         The allocator keeps what each thread once needed, so parsing on all the workers would
         hold the largest page's memory many times over.
         """
-        assert self._readers
+        assert self._reader
         try:
-            return self._readers.submit(action).result()
+            return self._reader.submit(action).result()
         except (CancelledError, RuntimeError):
             check_interrupt(self.stop)
             raise
