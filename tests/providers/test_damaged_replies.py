@@ -98,4 +98,4 @@ def test_a_damaged_balance(new_web, server, provider, reply):
         server.on(f"/{provider}/", damaged(reply, chance))
         web = new_web({f"providers.{provider}.api_key": "test-key"}, home=f"home{number}")
         row = web.quota().loc[provider]
-        assert row[["remaining"]].notna().all() or row.note
+        assert row[["remaining", "error"]].notna().sum() == 1 or "no limit" in str(row.note)

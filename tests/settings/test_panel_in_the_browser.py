@@ -1,5 +1,6 @@
 import re
 
+import ipywidgets
 from playwright.sync_api import expect
 
 from tests.settings.helpers import KEY
@@ -60,6 +61,9 @@ def test_a_key_from_typing_to_deletion(web, server, microsocks, tmp_path):
 
         # By keyboard alone, from here to the new key.
         panel.get_by_role("button", name="Edit Tavily key").press("Enter")
+        if not hasattr(ipywidgets.DOMWidget, "focus"):  # version 7 cannot move the focus
+            expect(key).to_be_visible()
+            key.focus()
         expect(key).to_be_focused()
         lab.page.keyboard.type(SECOND_KEY)
         lab.page.keyboard.press("Tab")
