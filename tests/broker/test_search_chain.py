@@ -282,7 +282,10 @@ def test_a_search_reply_has_a_size_cap(web, server):
         ("x", {"provider": "auto,bing"}, "--provider"),
         *[("x", {"limit": bad}, "--limit") for bad in (0, -1, 1001, 2.5, "ten", True)],
         *[("x", {"region": bad}, "en-GB") for bad in ("wt-wt", "en-UK", "us-en", "english", "")],
-        *[("x", {"region": country}, "a country or a language") for country in ("uk", "UK", "CA")],
+        *[
+            ("x", {"region": country}, "a country or a language")
+            for country in ("uk", "UK", "CA", "FR", "ca", "br", "ar", "se", "us")
+        ],
         *[("x", {"since": bad}, "--since") for bad in ("01/02/2024", "2024-02-30", "2999-01-01")],
         ("x", {"sites": "gov.uk/path"}, "--site"),
         ("x", {"exclude": [1]}, "--exclude"),

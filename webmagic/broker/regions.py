@@ -26,14 +26,17 @@ NL NO NP NR NU NZ OM PA PE PF PG PH PK PL PM PN PR PS PT PW PY QA RE RO RS RU RW
 SH SI SJ SK SL SM SN SO SR SS ST SV SX SY SZ TC TD TF TG TH TJ TK TL TM TN TO TR TT TV TW TZ UA UG
 UM US UY UZ VA VC VE VG VI VN VU WF WS XK YE YT ZA ZM ZW
 """
+# Codes that name both a country and its own language, so that either reading is what was meant.
+_OWN_LANGUAGE = """
+az bg de es fi fj fo fr hr hu id is it lt lv mg mh mk mn mt nl no pl pt ro ru rw sk so th to tr uz
+"""
 
 
 def parse_region(given: object) -> Region:
     match = re.fullmatch(r"([a-zA-Z]{2})(?:[-_]([a-zA-Z]{2}))?", str(given).strip())
-    # Read as languages, UK would be Ukrainian, CA Catalan and AR Arabic.
-    if match and not match[2] and (match[1] in _COUNTRIES or match[1].lower() == "uk"):
+    if match and not match[2] and _may_mean_a_country(match[1]):
         cause = f"{given!r} could be a country or a language."
-        fix = "Give both, as in en-GB or uk-UA, or a language in lower case, as in fr."
+        fix = "Give a language and a country, as in en-GB, pt-BR or sv-SE."
         raise WebError(Code.INVALID_INPUT, cause, fix)
     if match:
         region = Region(match[1].lower(), match[2] and match[2].upper())
@@ -44,3 +47,8 @@ def parse_region(given: object) -> Region:
         f"{given!r} is not a region.",
         "Give a language and a country, as in en-GB or zh-TW, or a language alone, as in fr.",
     )
+
+
+def _may_mean_a_country(code: str) -> bool:
+    # Read as languages, "uk" would be Ukrainian, "ca" Catalan and "br" Breton.
+    return code.upper() in f"{_COUNTRIES} UK" and code not in _OWN_LANGUAGE
