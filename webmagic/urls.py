@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import ipaddress
 import re
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 MASK = "REDACTED"
 
@@ -29,6 +29,7 @@ _USER_INFO = re.compile(
       | [^/?\#]* )@""",
     re.IGNORECASE | re.VERBOSE,
 )
+_RELATIVE_PATH = re.compile(r"[^/?#:]+(?:[/?#]|$)")
 
 
 def mask(url: str) -> str:
@@ -68,6 +69,14 @@ def is_on_domain(host: str, domain: str) -> bool:
 
 def is_web_url(url: str) -> bool:
     return url[:8].lower().startswith(("http://", "https://"))
+
+
+def resolve(base: str, reference: str) -> str:
+    """Make an address absolute. Raises ValueError for a malformed one."""
+    # urljoin drops a relative path's empty segments, and so breaks /web/2020/https://example.org/.
+    if _RELATIVE_PATH.match(reference) and is_web_url(base):
+        reference = f"/.{urlsplit(base).path.rpartition('/')[0]}/{reference}"
+    return urljoin(base, reference)
 
 
 def bare_domain(typed: str) -> str:

@@ -154,6 +154,23 @@ def test_a_redirect_leads_where_a_browser_would_go(web, server, headers, target)
     assert server.requests[-1].target == target
 
 
+@pytest.mark.parametrize(
+    ("location", "target"),
+    [
+        ("next?x=1", "/web/2020/https://example.org/a/next?x=1"),
+        ("../b//c", "/web/2020/https://example.org/b//c"),
+        ("./", "/web/2020/https://example.org/a/"),
+    ],
+)
+def test_a_relative_address_keeps_its_double_slashes(web, server, location, target):
+    server.on("/web", article())
+    start = server.on("/web/2020/https://example.org/a/old", redirect(location))
+    assert web.fetch(start)["final_url"][0] == server.url + target
+    assert server.requests[-1].target == target
+    linking = f"<p>See <a href='{location}'>this</a>."
+    assert f"({server.url}{target})" in web.read_page(linking, start).text
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_repeated_content_type_is_one_type_with_its_charset(web, server, order):
     lines = [b"Content-Type: text/plain", b"Content-Type: text/plain; charset=koi8-r"][::order]

@@ -14,6 +14,7 @@ from webmagic.errors import Code, WebError
 from webmagic.net.decoding import decoded
 from webmagic.net.exchange import Exchange
 from webmagic.net.failures import NETWORK_ERRORS
+from webmagic.urls import resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -34,7 +35,7 @@ class Response:
         if self.status not in _REDIRECTS or "location" not in self.headers:
             return None
         try:
-            return str(self._url.join(self.headers["location"]))
+            return str(httpx.URL(resolve(self.url, self.headers["location"])))
         except (httpx.InvalidURL, ValueError):
             raise WebError(Code.UPSTREAM, "redirected to a malformed address") from None
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
-from webmagic.urls import is_web_url, mask
+from webmagic.urls import is_web_url, mask, resolve
 
 _ORIGIN = re.compile(r"https?://[^/?#]+", re.IGNORECASE)
 _SCHEME = re.compile(r"[^/?#]*:")
@@ -37,7 +37,7 @@ class Links:
             return ""
         elif href[0] == "/" and href[1:2] != "/" and "/." not in href:
             href = self.origin + href
-        elif _PLAIN_PATH.fullmatch(href) and self.folder:  # urljoin is slow
+        elif _PLAIN_PATH.fullmatch(href) and self.folder:  # resolving is slow
             href = self.folder + href
         elif href[0] == "#":
             href = self.base.partition("#")[0] + href
@@ -51,6 +51,6 @@ class Links:
 
 def _join(base: str, href: str) -> str:
     try:
-        return urljoin(base, href)
+        return resolve(base, href)
     except ValueError:  # such as "//[", which no browser could follow either
         return ""
