@@ -10,6 +10,7 @@ from pandas.testing import assert_frame_equal
 from tests.archives.helpers import CSV, contents, flip, hash_of, serve_search
 from tests.support import replies
 from tests.support.checks import article, fails, files_in, move_clock, object_path
+from tests.support.standin import Answer
 
 DAY = 86400
 
@@ -123,3 +124,17 @@ def test_forget_changes_only_an_archive_that_is_named_and_is_a_folder(study, cli
     archived = contents(study.folder)
     assert cli("forget", study.url, "--yes").code == 0
     assert contents(study.folder) == archived
+
+
+def test_a_query_that_a_vendor_echoed_is_in_no_other_record(new_web, server, cli, tmp_path):
+    server.on("/exa", Answer({"error": "Too many requests for: private matter"}, 429))
+    server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
+    web = new_web({"providers.exa.api_key": "exa-key-0123456789"})
+    with fails("WEB_PROVIDER_RATE_LIMITED", "private matter"):
+        web.search("private matter", provider="exa")
+    with web.archive("evidence"):
+        assert "a block or a rate limit" in web.search("heat pump")["notice"][0]
+
+    assert cli("forget", "private matter", "--yes").code == 0
+
+    assert [name for name, held in contents(tmp_path).items() if b"private matter" in held] == []

@@ -59,7 +59,7 @@ class Pace:
         while True:
             if rest := self.rest():
                 if not (patient and rest.seconds_left <= _WORTH_WAITING):
-                    cause = f"resting for {duration(rest.seconds_left)} more, after: {rest.cause}"
+                    cause = f"resting for {duration(rest.seconds_left)} more, after {rest.cause}"
                     raise Resting(rest.code, cause, "Wait, or name another provider.")
                 wait = rest.seconds_left
             elif not (wait := self._claim_turn()):
@@ -92,7 +92,7 @@ class Pace:
                 seconds = min(_UNREACHABLE_REST * backoff, _LONGEST_UNREACHABLE_REST)
         if seconds and seconds > (last.seconds_left if last else 0):
             try:
-                self._rests.begin(self._scope, seconds, error, strikes)
+                self._rests.begin(self._scope, seconds, error.code, strikes)
             except WebError as unwritable:
                 self._context.warn(f"A provider's rest could not be saved. {unwritable}")
 

@@ -11,19 +11,29 @@ from typing import NamedTuple
 
 import orjson
 
-from webmagic.errors import WebError
+from webmagic.errors import Code
 from webmagic.files import locked, read_file, write_file
 
 _LOCK_SECONDS = 2
 _LONGEST_REST = 86400
+_CAUSES: dict[str, str] = {
+    Code.RATE_LIMITED: "a block or a rate limit",
+    Code.QUOTA_EXCEEDED: "its allowance ran out",
+    Code.UNREACHABLE: "it could not be reached",
+}
 
 
 class Rest(NamedTuple):
+    """It keeps none of the service's words, which may quote one request into others' records."""
+
     since: float
     until: float
     code: str
-    cause: str
     strikes: int  # rests in a row, with no success between
+
+    @property
+    def cause(self) -> str:
+        return _CAUSES.get(self.code, "an error")
 
     @property
     def seconds_left(self) -> float:
@@ -46,13 +56,13 @@ class Rests:
         """Return the latest rest, even one that is over."""
         with contextlib.suppress(OSError, ValueError, TypeError):
             if content := read_file(self.folder / f"{scope}.rest"):
-                since, until, code, cause, strikes = orjson.loads(content)
-                return Rest(float(since), float(until), str(code), str(cause), int(strikes))
+                since, until, code, strikes = orjson.loads(content)
+                return Rest(float(since), float(until), str(code), int(strikes))
         return None
 
-    def begin(self, scope: str, seconds: float, error: WebError, strikes: int) -> None:
+    def begin(self, scope: str, seconds: float, code: str, strikes: int) -> None:
         now = time.time()
-        rest = Rest(now, now + min(seconds, _LONGEST_REST), error.code, error.cause, strikes)
+        rest = Rest(now, now + min(seconds, _LONGEST_REST), code, strikes)
         write_file(self.folder / f"{scope}.rest", orjson.dumps(tuple(rest)), durable=False)
 
     def forget(self, scope: str) -> None:
