@@ -144,6 +144,18 @@ def test_a_search_reports_what_came_went_and_moved(web, server):
     assert set(report["query"]) == {"heat pump"}
 
 
+def test_a_search_that_dedupe_merged_away_is_asked_again_too(web, server):
+    one, two = replies.rows(2)
+    serve_search(server, [one], [one], [one, two])
+    merged = web.dedupe(web.search(["heat pump", "heat pump cost"]))
+    assert len(merged) == 1
+    report = web.changes(merged)
+    assert set(report.loc[report["change"] == "changed", "query"]) == {
+        "heat pump",
+        "heat pump cost",
+    }
+
+
 def test_a_query_is_repeated_exactly(web, server):
     server.on("/openalex", replies.openalex_page(replies.works()))
     web.changes(web.search(["coral\nbleaching"], provider="openalex"))

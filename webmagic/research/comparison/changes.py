@@ -17,6 +17,7 @@ from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
 from webmagic.research.comparison.changes_view import COLUMNS, SEARCH_COLUMNS, Changes
 from webmagic.research.comparison.diffs import ADDED, REMOVED, sentence_diff
+from webmagic.research.works.origins import origins
 from webmagic.storage.snapshot import Snapshot
 
 _COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
@@ -60,7 +61,8 @@ def _hashes(frame: pd.DataFrame) -> list[str]:
     if blank := int(frame["hash"].isna().sum()):
         cause = f"{blank:,} of the table's {len(frame):,} rows have no hash."
         raise WebError(Code.INVALID_INPUT, cause, 'Drop them with dropna(subset="hash").')
-    return [str(digest) for digest in frame["hash"].tolist()]
+    # A row that `dedupe` merged stands for several searches or pages.
+    return [origin.hash for row in origins(frame) for origin in row]
 
 
 def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
