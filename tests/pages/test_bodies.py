@@ -180,3 +180,26 @@ def test_a_page_past_the_limits_keeps_its_bytes(fetch, web):
     assert "nested" in row.notice
     with web.open(row.hash) as file:
         assert len(file.read()) == 100_000
+
+
+def linked_data(free):
+    item = f'{{"@type": "NewsArticle", "isAccessibleForFree": {free}}}'
+    return f'<script type="application/ld+json">{item}</script>'
+
+
+@pytest.mark.parametrize(
+    ("mark", "warned"),
+    [
+        (linked_data("false"), True),
+        (linked_data('"False"'), True),
+        (linked_data('"https://schema.org/False"'), True),
+        ('<meta itemprop="isAccessibleForFree" content="false">', True),
+        ('<meta property="article:content_tier" content="locked">', True),
+        (linked_data("true"), False),
+        ('<meta property="article:content_tier" content="free">', False),
+    ],
+)
+def test_the_opening_of_a_paywalled_article_does_not_pass_for_the_whole(fetch, mark, warned):
+    row = fetch(f"<title>Prices</title>{mark}<article><p>{PARAGRAPHS[0]}</p></article>")
+    assert (row["status"], row["text"]) == ("ok", PARAGRAPHS[0])
+    assert ("for subscribers" in row["notice"]) == warned

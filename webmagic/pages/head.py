@@ -55,6 +55,13 @@ class Head:
                     return text
         return ""
 
+    def declares_a_paywall(self) -> bool:
+        """Read the marks that publishers set for search engines: schema.org's and Open Graph's."""
+        free = [item.get("isAccessibleForFree") for item in self.items]
+        free += self.meta.get("isaccessibleforfree", ())
+        locked = self.first("article.content_tier").lower() == "locked"
+        return locked or any(str(value).lower().endswith("false") for value in free)
+
     def kinds(self) -> str:
         """Return what sort of page this says it is, such as "article NewsArticle"."""
         kinds = [*self.meta.get("og.type", ()), *(str(item.get("@type")) for item in self.items)]

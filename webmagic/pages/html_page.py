@@ -8,7 +8,7 @@ from webmagic.pages.inline import InlineWriter
 from webmagic.pages.links import Links
 from webmagic.pages.markdown import write_markdown
 from webmagic.pages.metadata import read_metadata
-from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, Page
+from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, Page
 from webmagic.pages.parse import parse
 
 
@@ -25,4 +25,6 @@ def read_html(html: str, url: str) -> Page:
     chosen = choose_blocks(doc, head, url)
     text = write_markdown(doc, chosen, InlineWriter(doc, Links(url, head.base), html))
     page = read_metadata(parsed, chosen, url)
-    return page._replace(text=text) if text else page._replace(status="empty", notice=NO_TEXT)
+    if not text:
+        return page._replace(status="empty", notice=NO_TEXT)
+    return page._replace(text=text, notice=PAYWALLED if head.declares_a_paywall() else None)
