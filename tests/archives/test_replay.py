@@ -1,6 +1,7 @@
 """Recording, pins, going offline, and opening from an address."""
 
 import hashlib
+import os
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -252,3 +253,11 @@ def test_a_replayed_hash_is_absent_and_not_lost_once_the_archive_is_closed(study
         reader.load(hash_of(page))
     with pytest.warns(UserWarning, match="Open the archive"):
         assert reader.cite(page, "refs.bib")["evidence"].tolist() == ["read"]
+
+
+def test_the_saved_line_about_an_archive_does_not_name_its_author(web, monkeypatch, tmp_path):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "author"))
+    shown = repr(web.archive(tmp_path / "author" / "paper" / "evidence"))
+    assert shown.endswith(f" in {os.path.join('~', 'paper', 'evidence')}")
+    assert str(tmp_path / "authority") in repr(web.archive(tmp_path / "authority"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -102,16 +103,23 @@ class OpenArchive:
             mode = "replaying, and recording what it lacks"
         else:
             mode = "read-only: replaying, and asking the web for what it lacks"
+        place = _without_user_name(archive.location)
         try:
             held = holdings_of(archive)
         except WebError as damage:
-            return _Account(archive.name, mode, [archive.location, str(damage)])
-        notes = [f"{_contents(held)} in {archive.location}"]
+            return _Account(archive.name, mode, [place, str(damage)])
+        notes = [f"{_contents(held)} in {place}"]
         if not self._listing:
             return _Account(archive.name, mode, notes)
         if len(held) > _SHOWN_REQUESTS:
             notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
         return _Account(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
+
+
+def _without_user_name(location: str) -> str:
+    """This line is saved in notebooks, which may go out for anonymous review."""
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", location.removeprefix(home)) if location.startswith(home) else location
 
 
 def _contents(held: Sequence[Holding]) -> str:
