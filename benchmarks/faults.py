@@ -68,8 +68,8 @@ def kills(server):
 
 
 def classroom(server):
-    seen = scenarios.share_a_pace(new_folder(), server, processes=30, interval=0.5)
-    return "30 processes on one home, at a pace of 0.5 s", (
+    seen = scenarios.share_a_pace(new_folder(), server, kernels=30, interval=0.5)
+    return "30 kernels on one home, at a pace of 0.5 s", (
         f"shortest gap {shown(seen['shortest gap'])}, mean {shown(seen['mean gap'])}; "
         f"{seen['requests once blocked']} of 30 requests sent to an engine that blocks"
     )

@@ -3,6 +3,7 @@
 Each raises AssertionError if the product misbehaves, and returns what it counted.
 """
 
+import contextlib
 import gc
 import hashlib
 import os
@@ -15,6 +16,7 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from unittest import mock
 
 import psutil
 
@@ -22,6 +24,7 @@ import webmagic
 from tests.support import replies
 from tests.support.checks import files_in
 from tests.support.home import write_config
+from tests.support.kernel import Kernel
 from tests.support.standin import Answer
 
 # Imports once, then forks a writer for each line of input, so that a kill costs no start-up.
@@ -95,50 +98,31 @@ def kill_writers(folder, server, processes, kills):
     return {"acknowledged": len(acknowledged), "objects": len(whole)}
 
 
-SEARCHER = """
-import sys, webmagic
-web = webmagic.Web(sys.argv[1])
-web.search("warm up", provider="tavily-keyless", refresh=True)
-print(flush=True)
-for query in sys.stdin:
-    try:
-        web.search(query, provider="duckduckgo")
-        print("ok", flush=True)
-    except webmagic.WebError as error:
-        print(error.code, flush=True)
-"""
-
-
-def share_a_pace(folder, server, processes, interval):
-    """Have processes search at the same moment: first to be served, then to be blocked."""
+def share_a_pace(folder, server, kernels, interval):
+    """Have kernels search at the same moment: first to be served, then to be blocked."""
     settings = {"providers.duckduckgo.min_interval_seconds": interval}
     home = write_config(folder / "home", server.url, settings)
     server.on("/tavily-keyless", replies.tavily_results(replies.rows()))
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    everyone = [
-        subprocess.Popen([sys.executable, "-c", SEARCHER, home], **pipes) for _ in range(processes)
-    ]
 
     def all_search(word):
-        for number, process in enumerate(everyone):
-            print(word, number, file=process.stdin, flush=True)
-        return {process.stdout.readline().strip() for process in everyone}
+        cells = (f"%web_search --provider duckduckgo {word} {number}" for number in range(kernels))
+        started = [(kernel, kernel.start(next(cells))) for kernel in everyone]
+        errors = [kernel.finish(request).error for kernel, request in started]
+        return {error["traceback"][0].partition(":")[0] if error else "ok" for error in errors}
 
-    try:
-        for process in everyone:
-            process.stdout.readline()
+    with mock.patch.dict(os.environ, WEBMAGIC_HOME=str(home)), contextlib.ExitStack() as stack:
+        everyone = [stack.enter_context(Kernel()) for _ in range(kernels)]
+        for kernel in everyone:
+            kernel.run("%web_search --provider tavily-keyless --refresh warm up")
         server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
         assert all_search("served") == {"ok"}
         arrivals = [request.at for request in server.received("/duckduckgo")]
         server.on("/duckduckgo", replies.duckduckgo_block())
         assert all_search("blocked") == {"WEB_PROVIDER_RATE_LIMITED"}
-    finally:
-        for process in everyone:
-            process.communicate()
     return {
         "shortest gap": min(later - earlier for earlier, later in pairwise(arrivals)),
-        "mean gap": (arrivals[-1] - arrivals[0]) / (processes - 1),
-        "requests once blocked": len(server.received("/duckduckgo")) - processes,
+        "mean gap": (arrivals[-1] - arrivals[0]) / (kernels - 1),
+        "requests once blocked": len(server.received("/duckduckgo")) - kernels,
     }
 
 

@@ -26,7 +26,7 @@ def test_killed_writers_lose_nothing_acknowledged_and_tear_nothing(tmp_path, ser
 
 
 def test_kernels_on_one_home_keep_one_pace_and_one_rest(tmp_path, server):
-    seen = scenarios.share_a_pace(tmp_path, server, processes=4, interval=0.6)
+    seen = scenarios.share_a_pace(tmp_path, server, kernels=4, interval=0.6)
     assert seen["shortest gap"] > 0.3
     assert seen["requests once blocked"] == 1
 

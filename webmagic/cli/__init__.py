@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -29,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(
         arguments, argparse.Namespace(archive=None, offline=False, format="table")
     )
+    atexit.register(gc.freeze)  # a last sweep of pandas' objects is an eighth of a short command
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # a legacy code page cannot hold every title
