@@ -21,6 +21,8 @@ def cell_text(doc: Document, cell: Cell | None) -> str:
     """Lines are joined with a line feed, so that two numbers never fuse into one."""
     if cell is None:
         return ""
+    if cell.end == cell.start + 2 and cell.start not in doc.marks:  # one run, and its block's end
+        return _tidy(doc.parts[cell.start])
     out: list[str] = []
     pictures: list[str] = []
     opened: list[tuple[str, LexborNode, int]] = []
@@ -44,8 +46,12 @@ def cell_text(doc: Document, cell: Cell | None) -> str:
                 out[first:] = ["~~", *out[first:], "~~"]
             elif style == "link" and _is_anchor(node) and _NOTE.fullmatch("".join(out[first:])):
                 del out[first:]
-    lines = map(one_line, "".join(out).replace("\u200b", "").replace("\xad", "").split("\n"))
+    lines = map(_tidy, "".join(out).split("\n"))
     return "\n".join(filter(None, lines)) or one_line(" ".join(pictures))
+
+
+def _tidy(line: str) -> str:
+    return one_line(line.replace("\u200b", "").replace("\xad", ""))
 
 
 def _small(style: str, node: LexborNode, text: str) -> str:

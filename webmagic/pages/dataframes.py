@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cache, partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from webmagic.pages.cells import cell_text
@@ -95,7 +96,7 @@ def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
     elif any(len(column) == 1 for column in table.numbers):  # they disagree
         mark = None
     notes, units = list(table.notes), {}
-    series: list[pd.Series[Any]] = []
+    columns: list[Any] = []
     for name, texts, options in zip(table.names, table.columns, table.numbers, strict=True):
         numbers = next(iter(options.values()), None)
         if len(options) > 1 and options["."] != options[","]:
@@ -107,14 +108,16 @@ def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
             )
         if numbers and numbers.unit:
             units[name] = numbers.unit
-        series.append(_numeric(numbers) if numbers else pd.Series([text or None for text in texts]))
-    frame = pd.DataFrame(dict(enumerate(series)))
+        columns.append(_numeric(numbers) if numbers else [text or None for text in texts])
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.names)
     frame.attrs = {"caption": table.caption or None, "units": units, "notes": notes}
     return frame
 
 
-def _numeric(numbers: Numbers) -> pd.Series[Any]:
+def _numeric(numbers: Numbers) -> Any:
     if any(isinstance(value, float) for value in numbers.values):
-        return pd.Series(numbers.values, dtype="float64")
-    return pd.Series(numbers.values, dtype="Int64" if None in numbers.values else "int64")
+        return np.array(numbers.values, dtype="float64")
+    if None in numbers.values:
+        return pd.array(numbers.values, dtype="Int64")
+    return np.array(numbers.values, dtype="int64")

@@ -43,7 +43,8 @@ def readings(texts: list[str]) -> dict[str, Numbers]:
     for text in texts:
         if len(text) > 60:
             return {}
-        text = _FOOTNOTE.sub("", text)
+        if not text[-1:].isdigit():
+            text = _FOOTNOTE.sub("", text)
         if text.lower() in _MISSING:
             cells.append(None)
         elif (cell := _CELL.fullmatch(text)) and not (cell["sign"] and cell["late_sign"]):
@@ -63,17 +64,16 @@ def readings(texts: list[str]) -> dict[str, Numbers]:
 
 
 def _value(cell: re.Match[str], mark: str) -> int | float:
-    digits = _DIGITS[mark].fullmatch(cell["digits"])
-    if not digits:
+    sign, _, late_sign, written, exponent, power, _ = cell.groups("")
+    if not (digits := _DIGITS[mark].fullmatch(written)):
         raise ValueError("not a number with this decimal mark")
-    sign = "-" if cell["sign"] not in "+" or cell["late_sign"] else ""
-    whole = sign + re.sub(r"\D", "", digits[1])
-    exponent = (cell["exponent"] or cell["power"] or "").translate(_PLAIN)
-    if digits[3] is None and not exponent:
-        if abs(int(whole)) > 2**53:
+    grouped, separator, fraction = digits.groups()
+    whole = ("-" if sign not in "+" or late_sign else "") + grouped.replace(separator or ",", "")
+    if not (fraction or exponent or power):
+        if abs(integer := int(whole)) > 2**53:
             raise ValueError("too long to hold exactly, and more likely an identifier")
-        return int(whole)
-    value = float(f"{whole}.{digits[3] or 0}e{exponent or 0}")
+        return integer
+    value = float(f"{whole}.{fraction or 0}e{(exponent or power or '0').translate(_PLAIN)}")
     if math.isinf(value):
         raise ValueError("out of range")
     return value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from webmagic.errors import Code, WebError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _NAMES = {"pdf": "a PDF", "text": "plain text", "data": "a data file"}
+_TABLE = re.compile("<table", re.IGNORECASE)
 
 
 def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.DataFrame]:
@@ -31,4 +33,5 @@ def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.Data
             "Read its bytes instead, as in pd.read_csv(webmagic.open(url)).",
         )
     check_size(len(body))
-    return data_frames(parse(decode(body, content_type, url)[1]))
+    _, html = decode(body, content_type, url)
+    return data_frames(parse(html)) if _TABLE.search(html) else []
