@@ -107,6 +107,23 @@ def test_a_page_displays_as_an_excerpt_that_loads_nothing(web, server):
     assert len(plain) < 2000 < len(frame["text"][0])
 
 
+def test_a_table_in_an_excerpt_is_a_table_whose_cells_stay_text(web, server):
+    table = (
+        "<table><tr><th>Home<th>Price<th>Note<tr><td>a | b<td><td>&lt;img src=x&gt;"
+        "<tr><td><a href=/flat>Flat</a><td>8,300<br>9,100<td>-5</table>"
+    )
+    page, plain = shown(
+        web.fetch(server.on("/page", article(text=f"{PROSE}</p>{table}<p>{PROSE}")))
+    )
+
+    assert [[cell.text() for cell in row.css("td")] for row in page.css("tr")] == [
+        ["Home", "Price", "Note"],
+        ["a | b", "", "<img src=x>"],
+        ["Flat", "8,300; 9,100", "-5"],
+    ]
+    assert "Home │ Price │ Note" in plain
+
+
 def test_an_opening_keeps_headings_apart_and_cuts_no_number(web, server):
     text = f"{PROSE[:90]}</p><h2>Prices</h2><p>Each cost {'$11,400 ' * 60}in all."
     url = server.on("/page", article(text=text))

@@ -7,7 +7,10 @@ import re
 from webmagic.frames.rendering import rendered
 from webmagic.text import one_line
 
-_RULE = re.compile(r"[-|:*_= ]+")
+BETWEEN_CELLS = "│"
+
+_RULE = re.compile(rf"[-{BETWEEN_CELLS}:*_= ]+")
+_PIPE = re.compile(r"(?<!\\)\|")
 _MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] )|(?P<row>(?=\|)))?")
 _CUT_WORD = re.compile(r" \S{1,30}…$")
 
@@ -28,10 +31,19 @@ def excerpt(markdown: object, size: int, title: object = None) -> list[tuple[str
         marker = _MARKER.match(line)
         assert marker
         kind = "code" if in_code else marker.lastgroup or "paragraph"
-        words = line if in_code else rendered(line[marker.end() :]).text.strip()
+        words = line if in_code else _words(kind, line[marker.end() :])
         if words and not _RULE.fullmatch(words) and (blocks or words != title):
             shown = one_line(words, size)
             # "$11,4…" is a different number.
             blocks.append((kind, _CUT_WORD.sub("…", shown) if len(words) > size else shown))
             size -= len(words)
     return blocks
+
+
+def _words(kind: str, markdown: str) -> str:
+    if kind != "row":
+        return rendered(markdown).text.strip()
+    cells = _PIPE.split(markdown[1:].removesuffix("|").replace("<br>", "; "))
+    return f" {BETWEEN_CELLS} ".join(
+        rendered(cell.strip()).text.replace(BETWEEN_CELLS, "|") for cell in cells
+    )

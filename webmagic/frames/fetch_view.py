@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+from operator import itemgetter
+
 from webmagic.frames import columns
-from webmagic.frames.excerpt import excerpt
+from webmagic.frames.excerpt import BETWEEN_CELLS, excerpt
 from webmagic.frames.markup import (
     WRAPPED,
     badge,
@@ -61,7 +64,10 @@ class FetchView(Results):
 
     def _card(self, record: Record) -> str:
         blocks = excerpt(record["text"], 1200, record["title"])
-        body = [_BLOCKS[kind].format(text(block)) for kind, block in blocks]
+        body = [
+            _drawn(kind, [block for _, block in run])
+            for kind, run in groupby(blocks, itemgetter(0))
+        ]
         if not body:
             body = [_BLOCKS["paragraph"].format(text(record["error"] or _no_text(record)))]
         size = f" · {count(len(str(record['text'])), 'character')}" if record["text"] else ""
@@ -77,9 +83,14 @@ _BLOCKS = {
     "heading": '<div style="margin-top:8px"><b>{}</b></div>',
     "paragraph": '<div style="margin-top:6px" dir="auto">{}</div>',
     "item": '<div style="margin-left:14px" dir="auto">• {}</div>',
-    "row": '<div style="margin-left:14px;font-size:13px" dir="auto">{}</div>',
     "code": '<div style="margin-left:14px;font-family:monospace;font-size:12px">{}</div>',
 }
+
+
+def _drawn(kind: str, blocks: list[str]) -> str:
+    if kind != "row":
+        return "".join(_BLOCKS[kind].format(text(block)) for block in blocks)
+    return table([], (row(map(text, block.split(BETWEEN_CELLS))) for block in blocks))
 
 
 def _heading(record: Record, style: str = "") -> str:

@@ -7,7 +7,7 @@ opacity. They also read well with no styles at all.
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from webmagic.text import one_line
 from webmagic.urls import is_web_url
@@ -62,10 +62,11 @@ def row(cells: Iterable[str], tag: str = "td") -> str:
     return "<tr>" + "".join(f'<{tag} style="{CELL}">{cell}</{tag}>' for cell in cells) + "</tr>"
 
 
-def table(headings: Iterable[str], rows: Iterable[str]) -> str:
+def table(headings: Sequence[str], rows: Iterable[str]) -> str:
+    head = f"<thead>{row(headings, 'th')}</thead>" if headings else ""
     return (
         '<table style="table-layout:auto;font-size:13px;line-height:1.45;margin:0 0 6px 0">'
-        f"<thead>{row(headings, 'th')}</thead><tbody>{''.join(rows)}</tbody></table>"
+        f"{head}<tbody>{''.join(rows)}</tbody></table>"
     )
 
 
