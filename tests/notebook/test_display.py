@@ -110,7 +110,7 @@ def test_a_page_displays_as_an_excerpt_that_loads_nothing(web, server):
 def test_a_table_in_an_excerpt_is_a_table_whose_cells_stay_text(web, server):
     table = (
         "<table><tr><th>Home<th>Price<th>Note<tr><td>a | b<td><td>&lt;img src=x&gt;"
-        "<tr><td><a href=/flat>Flat</a><td>8,300<br>9,100<td>-5</table>"
+        "<tr><td><a href=/flat>Flat</a><td>8,300<br>9,100<td>- 5<tr><td># 1<td>&gt; 100<td>+ 2</table>"
     )
     page, plain = shown(
         web.fetch(server.on("/page", article(text=f"{PROSE}</p>{table}<p>{PROSE}")))
@@ -119,7 +119,8 @@ def test_a_table_in_an_excerpt_is_a_table_whose_cells_stay_text(web, server):
     assert [[cell.text() for cell in row.css("td")] for row in page.css("tr")] == [
         ["Home", "Price", "Note"],
         ["a | b", "", "<img src=x>"],
-        ["Flat", "8,300; 9,100", "-5"],
+        ["Flat", "8,300; 9,100", "- 5"],
+        ["# 1", "> 100", "+ 2"],
     ]
     assert "Home │ Price │ Note" in plain
 

@@ -44,6 +44,6 @@ def _words(kind: str, markdown: str) -> str:
     if kind != "row":
         return rendered(markdown).text.strip()
     cells = _PIPE.split(markdown[1:].removesuffix("|").replace("<br>", "; "))
-    return f" {BETWEEN_CELLS} ".join(
-        rendered(cell.strip()).text.replace(BETWEEN_CELLS, "|") for cell in cells
-    )
+    # At the start of a line, "> 100" would lose its sign as a quotation's mark.
+    texts = (rendered(f"|{cell}").text[1:].strip() for cell in cells)
+    return f" {BETWEEN_CELLS} ".join(text.replace(BETWEEN_CELLS, "|") for text in texts)

@@ -35,7 +35,7 @@ class _WholeView:
             markup.row(markup.line(markup.text(cell), wrapped) for cell in row)
             for row in self._rows
         )
-        return markup.table(map(markup.text, self._headings), rows)
+        return markup.table([*map(markup.text, self._headings)], rows)
 
     def plain(self) -> str:
         rows = [self._headings, *self._rows]

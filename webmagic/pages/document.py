@@ -43,8 +43,7 @@ Mark: TypeAlias = Span | Formula | str
 END, LINE_BREAK, IMAGE = "end", "line break", "image"
 
 # A list item, quote or heading around a block: its tag, the item's number plus one (0 for a
-# bullet), and
-# the positions at which it and its list began.
+# bullet), and the positions at which it and its list began.
 Frame: TypeAlias = tuple[str, int, int, int]
 
 # Blocks and boxes are plain tuples, because a page has hundreds and named ones cost more.
