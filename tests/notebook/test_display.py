@@ -110,7 +110,8 @@ def test_a_page_displays_as_an_excerpt_that_loads_nothing(web, server):
 def test_a_table_in_an_excerpt_is_a_table_whose_cells_stay_text(web, server):
     table = (
         "<table><tr><th>Home<th>Price<th>Note<tr><td>a | b<td><td>&lt;img src=x&gt;"
-        "<tr><td><a href=/flat>Flat</a><td>8,300<br>9,100<td>- 5<tr><td># 1<td>&gt; 100<td>+ 2</table>"
+        "<tr><td><a href=/flat>Flat</a><td>8,300<br>9,100<td>- 5"
+        "<tr><td># 1<td>&gt; 100<td>+ 2</table>"
     )
     page, plain = shown(
         web.fetch(server.on("/page", article(text=f"{PROSE}</p>{table}<p>{PROSE}")))
