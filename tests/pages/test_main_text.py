@@ -72,6 +72,15 @@ def test_hidden_text_is_left_out_but_a_closed_tab_is_not():
     assert text == "Seen.\n\nOn Windows, too."
 
 
+@pytest.mark.parametrize(
+    "attributes", ["role=region aria-labelledby=step-2 style='display:none'", "hidden id=S:2e"]
+)
+def test_text_that_a_click_or_a_script_reveals_is_kept(attributes):
+    text = markdown(f"<p>Step one.</p><div {attributes}><p>Step two.</p></div>")
+
+    assert text == "Step one.\n\nStep two."
+
+
 def test_an_unclosed_nav_does_not_swallow_the_page():
     assert PARAGRAPHS[2] in markdown(f"<nav><a href='/'>Home</a><main>{paragraphs()}</main>")
 

@@ -29,6 +29,7 @@ INLINE_CLASSES = frozenset({
 
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
+_STREAMED = re.compile(r"S:[0-9a-f]+")  # the id of a part that React sends late, and moves in
 _PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
 
 
@@ -41,13 +42,18 @@ def is_hidden(attributes: Attributes) -> bool:
         style = (attributes["style"] or "").lower()
         if not (("none" in style or "hidden" in style) and _UNSEEN_STYLE.search(style)):
             return False
-    return not _FOLDED.search(f"{attributes.get('class')} {attributes.get('role')}")
+    role = attributes.get("role")
+    if role == "region" and "aria-labelledby" in attributes:  # ARIA's pattern for an accordion
+        return False
+    return not _FOLDED.search(f"{attributes.get('class')} {role}")
 
 
 def awaits_script(hidden: LexborNode) -> bool:
     """Whether a hidden element holds so much that a script must be meant to reveal it."""
     if hidden.tag in ("tr", "td", "th", "table"):
         return False
+    if _STREAMED.fullmatch(hidden.id or ""):
+        return True
     return hidden.css_first("body, main, article, h1, p + p + p, th, math") is not None
 
 
