@@ -105,8 +105,10 @@ def share_a_pace(folder, server, kernels, interval):
     server.on("/tavily-keyless", replies.tavily_results(replies.rows()))
 
     def all_search(word):
-        cells = (f"%web_search --provider duckduckgo {word} {number}" for number in range(kernels))
-        started = [(kernel, kernel.start(next(cells))) for kernel in everyone]
+        started = [
+            (kernel, kernel.start(f"%web_search --provider duckduckgo {word} {number}"))
+            for number, kernel in enumerate(everyone)
+        ]
         errors = [kernel.finish(request).error for kernel, request in started]
         return {error["traceback"][0].partition(":")[0] if error else "ok" for error in errors}
 

@@ -64,10 +64,12 @@ def readings(texts: list[str]) -> dict[str, Numbers]:
 
 
 def _value(cell: re.Match[str], mark: str) -> int | float:
-    sign, _, late_sign, written, exponent, power, _ = cell.groups("")
+    sign, late_sign, written, exponent, power = cell.group(
+        "sign", "late_sign", "digits", "exponent", "power"
+    )
     if not (digits := _DIGITS[mark].fullmatch(written)):
         raise ValueError("not a number with this decimal mark")
-    grouped, separator, fraction = digits.groups()
+    grouped, separator, fraction = digits.groups()  # India's grouping captures no separator
     whole = ("-" if sign not in "+" or late_sign else "") + grouped.replace(separator or ",", "")
     if not (fraction or exponent or power):
         if abs(integer := int(whole)) > 2**53:
