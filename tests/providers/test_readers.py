@@ -27,6 +27,16 @@ def test_a_page_keeps_its_markdown(read, reader):
     ]
 
 
+@pytest.mark.parametrize("edge", ["", "|"])
+def test_an_excerpt_leaves_out_the_rule_under_a_tables_head(ready_web, server, edge):
+    table = [f"{edge}{line}{edge}" for line in ("Home | Price", "--- | --:", "Flat | 8,300")]
+    server.on("/jina", READER_REPLIES["jina"]("\n".join(table)))
+    bundle, _ = ready_web().fetch("https://example.org/x", provider="jina")._repr_mimebundle_()
+    for shown in bundle.values():
+        assert "8,300" in shown
+        assert "---" not in shown
+
+
 @pytest.mark.parametrize("reader", READER_REPLIES)
 @pytest.mark.parametrize("status", [403, 404, 410])
 def test_the_pages_own_error_is_a_row_without_text(read, reader, status):

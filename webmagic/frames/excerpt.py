@@ -9,7 +9,7 @@ from webmagic.text import one_line
 
 BETWEEN_CELLS = "│"
 
-_RULE = re.compile(rf"[-{BETWEEN_CELLS}:*_= ]+")
+_RULE = re.compile(rf"[-|{BETWEEN_CELLS}:*_= ]+")
 _PIPE = re.compile(r"(?<!\\)\|")
 _MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] )|(?P<row>(?=\|)))?")
 _CUT_WORD = re.compile(r" \S{1,30}…$")
