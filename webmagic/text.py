@@ -1,5 +1,6 @@
-"""Make remote text safe to store, print and put on one line."""
+"""Make text safe to store, print and put on one line."""
 
+import os
 import re
 
 # C0 and C1 controls (terminal escapes), lone surrogates, and the overrides that reverse text.
@@ -19,6 +20,15 @@ def one_line(text: str, limit: int | None = None) -> str:
     if limit is not None and len(line) > limit:
         return line[: limit - 1].rstrip() + "…"
     return line
+
+
+def without_user_name(text: str) -> str:
+    """Write the user's home folder as ~, since a saved notebook may go out for anonymous review."""
+    home = os.path.expanduser("~").rstrip(os.sep)
+    if os.sep not in home or home not in text:
+        return text
+    # Only a whole folder at the start of a path: not https://example.org/root, or /home/annabel.
+    return re.sub(rf"""(?<![^\s'"`(]){re.escape(home)}(?=[/\\]|[.,:;'"`)]*(?:\s|$))""", "~", text)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -10,7 +10,15 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import webmagic
-from tests.archives.helpers import CSV, contents, flip, hash_of, object_in, serve_search
+from tests.archives.helpers import (
+    CSV,
+    contents,
+    flip,
+    hash_of,
+    object_in,
+    recording_of,
+    serve_search,
+)
 from tests.support import replies
 from tests.support.checks import article, fails, files_in
 from tests.support.standin import Answer
@@ -261,3 +269,28 @@ def test_the_saved_line_about_an_archive_does_not_name_its_author(web, monkeypat
     shown = repr(web.archive(tmp_path / "author" / "paper" / "evidence"))
     assert shown.endswith(f" in {os.path.join('~', 'paper', 'evidence')}")
     assert str(tmp_path / "authority") in repr(web.archive(tmp_path / "authority"))
+
+
+def test_errors_warnings_and_reports_do_not_name_their_author(web, server, monkeypatch, tmp_path):
+    home = tmp_path.parent / f"{tmp_path.name}-author"
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(home))
+    web.archive(home / "evidence")
+    page = web.fetch(editions(server))
+    (home / "paper.md").write_text("No citation.", encoding="utf-8")
+    flip(object_in(home / "evidence", hash_of(page)))
+    short = os.path.join("~", "evidence")
+
+    with fails("WEB_STORE_DAMAGED", short):
+        web.fetch(page["url"][0])
+    with pytest.warns(UserWarning, match=r"^~.paper\.md cites no hash"):
+        report = web.verify(home / "evidence", home / "paper.md")
+    assert report["where"][0].startswith(short)
+    recording_of(home / "evidence", hash_of(page)).write_bytes(b"{")
+    for shown in (repr(web.archive()), " ".join(web.verify()["where"])):
+        assert short in shown
+        assert str(home) not in shown
+    web.archive(home / "empty")
+    web.archive(home / "empty", offline=True)
+    with fails("WEB_NOT_RECORDED", address := f"{server.url}/in{home.as_posix()}/page"):
+        web.fetch(address)

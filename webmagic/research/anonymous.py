@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from webmagic.text import one_line
+from webmagic.text import one_line, without_user_name
 
 _PRIVATE = {
     "<address>": r"\b[a-z][a-z0-9+.-]*://[^\s'\"]*[\w/]",
@@ -20,7 +20,8 @@ _PRIVATE = {
 def anonymous(message: str, known: Mapping[str, str]) -> str:
     """Put its label in place of each `known` text, and then mask whatever else looks private."""
     for text in sorted(filter(None, known), key=len, reverse=True):
-        message = message.replace(one_line(text), known[text])
+        for spelling in (text, without_user_name(text)):
+            message = message.replace(one_line(spelling), known[text])
     for label, pattern in _PRIVATE.items():
         message = re.sub(pattern, label, message)
     return message

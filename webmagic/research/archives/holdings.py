@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from webmagic.frames import markup
 from webmagic.frames.table import CITES_NOTHING
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
-from webmagic.text import count, one_line
+from webmagic.text import count, one_line, without_user_name
 
 _SHOWN_REQUESTS = 20
 
@@ -103,7 +102,7 @@ class OpenArchive:
             mode = "replaying, and recording what it lacks"
         else:
             mode = "read-only: replaying, and asking the web for what it lacks"
-        place = _without_user_name(archive.location)
+        place = without_user_name(archive.location)
         try:
             held = holdings_of(archive)
         except WebError as damage:
@@ -114,12 +113,6 @@ class OpenArchive:
         if len(held) > _SHOWN_REQUESTS:
             notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
         return _Account(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
-
-
-def _without_user_name(location: str) -> str:
-    """This line is saved in notebooks, which may go out for anonymous review."""
-    home = os.path.join(os.path.expanduser("~"), "")
-    return os.path.join("~", location.removeprefix(home)) if location.startswith(home) else location
 
 
 def _contents(held: Sequence[Holding]) -> str:

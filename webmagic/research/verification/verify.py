@@ -15,7 +15,7 @@ from webmagic.research.papers.named import opens_an_archive
 from webmagic.research.papers.sources import implied_archives, read_sources
 from webmagic.research.verification.inspection import FAULTS, Finding, Inspection, worst
 from webmagic.research.verification.verify_view import COLUMNS, SEPARATOR, Verification
-from webmagic.text import count, one_line
+from webmagic.text import count, one_line, without_user_name
 
 _NAMED_PLACES = 5
 
@@ -78,10 +78,11 @@ class _Check:
 
     def rows(self) -> Iterator[tuple[str | None, str, str]]:
         for finding in self._unreadable:
-            yield None, finding.status, one_line(finding.where)
+            yield None, finding.status, one_line(without_user_name(finding.where))
         for digest, finding in self._findings.items():
             parts = [finding.where, self._roles.get(digest), _cited_in(list(self._places[digest]))]
-            yield digest, finding.status, one_line(SEPARATOR.join(filter(None, parts)))
+            where = without_user_name(SEPARATOR.join(filter(None, parts)))
+            yield digest, finding.status, one_line(where)
 
     def _add(self, inspection: Inspection, digest: str) -> None:
         finding = inspection.finding(digest)
