@@ -11,7 +11,7 @@ from autograd.extend import defvjp, primitive
 from scipy import sparse
 
 from webmagic.pages.features import Features
-from webmagic.pages.network import standardised
+from webmagic.pages.network import NEAR, standardised
 from webmagic.pages.words import Bags
 
 
@@ -40,6 +40,29 @@ def _bags(bags: Bags, words: int) -> sparse.csr_array:
     return _matrix(rows, bags.words, sizes[rows] ** -0.5, (len(sizes), words))
 
 
+def _means(
+    rows: Any, blocks: Any, page: Features, count: int, extra: float = 0
+) -> sparse.csr_array:
+    """Each row's weighted mean of its blocks; `extra` is the weight of an empty one."""
+    weights = page.weights[blocks]
+    mass = np.bincount(rows, weights, count) + extra
+    return _matrix(rows, blocks, weights / mass[rows], (count, len(page.weights)))
+
+
+def _picks(chosen: Any, among: int) -> sparse.csr_array:
+    """Each row takes one of `among` values, or none if its choice is out of range."""
+    rows = ((chosen >= 0) & (chosen < among)).nonzero()[0]
+    return _matrix(rows, chosen[rows], 1, (len(chosen), among))
+
+
+def _windows(page: Features, offsets: range) -> sparse.csr_array:
+    count = len(page.weights)
+    rows = np.arange(count).repeat(len(offsets))
+    blocks = rows + np.tile(offsets, count)
+    on_page = (blocks >= 0) & (blocks < count)
+    return _means(rows[on_page], blocks[on_page], page, count, extra=1)
+
+
 class Moves:
     """A page's moves as matrices, made once."""
 
@@ -48,16 +71,23 @@ class Moves:
         blocks, boxes = len(page.weights), len(page.starts)
         box = np.repeat(np.arange(boxes), page.ends - page.starts)
         block = np.concatenate(list(map(np.arange, page.starts, page.ends)))
-        mass = np.bincount(box, page.weights[block])
-        every = np.arange(blocks)
-        labels = _bags(page.labels, words)
+        every, only = np.arange(blocks), np.zeros(blocks, int)
+        labels, kinds = _bags(page.labels, words), page.block_labels.max() + 1
         self.links = {
-            "up": _matrix(box, block, page.weights[block] / mass[box], (boxes, blocks)),
+            "up": _means(box, block, page, boxes),
+            "first": _picks(page.starts, blocks),
             "above": _matrix(block, box, 0.25, (blocks, boxes)),
-            "innermost": _matrix(every, page.parents, 1, (blocks, boxes)),
-            "page": _matrix(every, np.full(blocks, boxes - 1), 1, (blocks, boxes)),
-            "before": _matrix(every[1:], every[:-1], 1, (blocks, blocks)),
-            "after": _matrix(every[:-1], every[1:], 1, (blocks, blocks)),
+            "innermost": _picks(page.parents, boxes),
+            "page": _picks(only + boxes - 1, boxes),
+            "before": _picks(every - 1, blocks),
+            "after": _picks(every + 1, blocks),
+            "heading": _picks(page.headings, blocks),
+            "earlier": _windows(page, range(-NEAR, 0)),
+            "later": _windows(page, range(1, NEAR + 1)),
+            "to kin": _means(page.block_labels, every, page, kinds),
+            "from kin": _picks(page.block_labels, kinds),
+            "to prose": _matrix(only, every, page.prose, (1, blocks)),
+            "from prose": _picks(only, 1),
         }
         self.words = {
             "labels": labels[page.box_labels],
@@ -118,11 +148,22 @@ class Batch:
         kept = self.rng.random(result.shape, np.float32) > self.dropout
         return result * (kept / np.float32(1 - self.dropout))
 
-    def up(self, blocks: Any) -> Any:
-        return _move(self.links["up"], blocks)
+    def up(self, blocks: Any) -> list[Any]:
+        return self._moved(blocks, "up", "first")
 
-    def down(self, boxes: Any) -> list[Any]:
-        return [_move(self.links[name], boxes) for name in ("above", "innermost", "page")]
+    def above(self, boxes: Any) -> Any:
+        return _move(self.links["above"], boxes)
+
+    def around(self, boxes: Any) -> list[Any]:
+        return self._moved(boxes, "innermost", "page")
 
     def beside(self, blocks: Any) -> list[Any]:
-        return [_move(self.links[name], blocks) for name in ("before", "after")]
+        return self._moved(blocks, "before", "after", "heading")
+
+    def afar(self, blocks: Any) -> list[Any]:
+        kin, prose = self._moved(blocks, "to kin", "to prose")
+        means = self._moved(kin, "from kin") + self._moved(prose, "from prose")
+        return self._moved(blocks, "earlier", "later") + means
+
+    def _moved(self, values: Any, *names: str) -> list[Any]:
+        return [_move(self.links[name], values) for name in names]

@@ -35,12 +35,13 @@ PAGES_PER_STEP = 8
 
 
 class Recipe(NamedTuple):
-    width: int = 32
+    width: int = 24
     word_width: int = 16
     epochs: int = 20
     rate: float = 4e-3
     decay: float = 0.05
-    entropy_weight: float = 0.25
+    entropy_weight: float = 0.15
+    recall_weight: float = 1.4  # to lose text is worse than to keep some clutter
     word_dropout: float = 0.5
     dropout: float = 0.2
     variant_share: float = 0.6
@@ -93,8 +94,10 @@ def first_weights(scales: Weights, words: int, recipe: Recipe, rng: np.random.Ge
     inputs = {
         "blocks": scales["blocks scale"].shape[1] + 2 * word_width,
         "boxes": scales["boxes scale"].shape[1] + word_width,
-        "up": 2 * width,
-        "down": 6 * width,
+        "up": 3 * width,
+        "down": 7 * width,
+        "up again": 3 * width,
+        "down again": 6 * width,
     }
     weights = {name: rng.normal(0, size**-0.5, (size, width)) for name, size in inputs.items()}
     weights |= {f"{name}+": np.zeros(width) for name in inputs}
@@ -106,15 +109,16 @@ def first_weights(scales: Weights, words: int, recipe: Recipe, rng: np.random.Ge
 def loss(
     weights: Weights, scales: Weights, batch: Batch, targets: list[Targets], recipe: Recipe
 ) -> Any:
-    """Cross-entropy, less the F1 that each page would have if blocks were kept in part."""
+    """Cross-entropy, less the F-score that each page would have if blocks were kept in part."""
     odds = scores(batch, {**weights, **scales})
     wanted, trust, words = (np.concatenate([page[n] for page in targets]) for n in range(3))
     expected = np.array([page.expected_words for page in targets], np.float32)
     by_page = np.eye(len(targets), dtype=np.float32).repeat([len(t.words) for t in targets], 1)
     kept = words * (1 + anp.tanh(odds / 2)) / 2
-    f1 = 2 * anp.dot(by_page, kept * wanted) / (anp.dot(by_page, kept) + expected + 1)
+    hits, returned = anp.dot(by_page, kept * wanted), anp.dot(by_page, kept)
+    score = (1 + recipe.recall_weight) * hits / (returned + recipe.recall_weight * expected + 1)
     entropy = anp.sum(trust * (anp.logaddexp(np.float32(0), odds) - wanted * odds))
-    return (recipe.entropy_weight * entropy - anp.sum(f1 * (expected > 0))) / len(targets)
+    return (recipe.entropy_weight * entropy - anp.sum(score * (expected > 0))) / len(targets)
 
 
 def train(examples: Sequence[Example], words: int, recipe: Recipe) -> Weights:

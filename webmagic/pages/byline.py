@@ -44,7 +44,7 @@ class Byline:
         """Take the heading that agrees best with the title in the page's head."""
         declared_words = set(_WORD.findall(declared))
         best, best_score = max(0, self.opening - 4), 0.0
-        for index, tag in self.doc.headings[:40]:
+        for index, tag in [each for each in self.doc.headings if each[1] in ("h1", "h2")][:40]:
             if index >= min(self.opening + 30, len(self.doc.texts)):
                 break
             text = one_line(self.doc.texts[index][:1000]).strip("¶#\u200b ")

@@ -39,13 +39,19 @@ _PLEA = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # Parts of the challenge itself. Vendors' passive scripts also sit on ordinary pages.
-_MACHINERY = re.compile(
-    r"""_cf_chl_opt | cf-browser-verification
-      | id=["']?(?:challenge-form|px-captcha|anubis_challenge)
-      | captcha-delivery\.com | _Incapsula_Resource\?(?:CWUDNSAI|SWUDNSAI) | awsWafCookieDomainList
-      | /\.well-known/sgcaptcha | sec-if-cpt-container""",
-    re.VERBOSE,
-)
+_MACHINERY = [
+    re.compile(pattern)  # apart, since a pattern that opens with plain text is found much faster
+    for pattern in (
+        "_cf_chl_opt",
+        "cf-browser-verification",
+        """id=["']?(?:challenge-form|px-captcha|anubis_challenge)""",
+        r"captcha-delivery\.com",
+        r"_Incapsula_Resource\?[CS]WUDNSAI",
+        "awsWafCookieDomainList",
+        r"/\.well-known/sgcaptcha",
+        "sec-if-cpt-container",
+    )
+]
 _CAPTCHA = re.compile(r"captcha|cf-turnstile", re.IGNORECASE)
 _CAPTCHA_TITLE = re.compile(
     r"captcha|security check|verification|access denied|安全验证|验证码", re.IGNORECASE
@@ -78,7 +84,7 @@ def is_challenge(title: str | None, text: str) -> bool:
 def is_challenge_page(title: str, text: str, html: str) -> bool:
     if len(text) > SHORT:
         return False
-    if is_challenge(title, text) or _MACHINERY.search(html):
+    if is_challenge(title, text) or any(part.search(html) for part in _MACHINERY):
         return True
     return len(text) <= _VERY_SHORT and bool(_CAPTCHA_TITLE.search(title) and _CAPTCHA.search(html))
 

@@ -14,6 +14,7 @@ from webmagic.pages.features import Features, Floats, describe
 from webmagic.pages.head import Head
 from webmagic.pages.mending import mend
 from webmagic.pages.network import PageTree, scores
+from webmagic.pages.repeats import without_copies
 from webmagic.pages.words import Vocabulary
 
 MODEL_FILE = files(__package__) / "model.npz"
@@ -48,4 +49,4 @@ def choose_blocks(doc: Document, head: Head, url: str) -> list[int]:
     model = shipped_model()
     features = features_of(doc, head, url, model.vocabulary)
     odds = scores(PageTree(features), model.weights)
-    return mend(doc, odds.tolist(), features.parents.tolist())
+    return without_copies(doc, mend(doc, odds.tolist(), features.parents.tolist()))

@@ -76,6 +76,6 @@ class Document:
 
     # Things met on the way, each with the block that it is in or just before.
     images: list[int] = field(default_factory=list)
-    headings: list[tuple[int, str]] = field(default_factory=list)  # "h1" or "h2"
+    headings: list[tuple[int, str]] = field(default_factory=list)  # "h1" to "h6"
     times: list[tuple[int, str]] = field(default_factory=list)  # machine-readable dates
     authors: list[tuple[int, LexborNode]] = field(default_factory=list)

@@ -62,8 +62,7 @@ def delimited(tex: str, display: bool) -> str:
 
 
 def escape_line_start(line: str) -> str:
-    found = _LINE_START.match(line)
-    if not found:
+    if line[:1].isalpha() or not (found := _LINE_START.match(line)):
         return line
     at = found.end(1) if found[1] else 0
     return f"{line[:at]}\\{line[at:]}"

@@ -25,6 +25,8 @@ class Features(NamedTuple):
     starts: Indices  # each box's range of blocks
     ends: Indices
     parents: Indices  # each block's innermost box
+    headings: Indices  # the latest heading at or before each block, or -1
+    prose: Floats  # each block's share of the page's running text
     weights: Floats  # how much each block counts in an average
     labels: Bags  # each distinct label of a box or block
     box_labels: Indices
@@ -77,6 +79,9 @@ def describe(
     is_title = in_title * np.minimum(lengths * (2 / (len(title) + 1)), 1)
     opening = repeat(summary[:40] if len(summary) > 30 else "\0")
     is_summary = np.fromiter(map(contains, texts, opening), bool, count)
+    headings = np.full(count + 1, -1)
+    places = [at for at, _ in doc.headings]
+    headings[places] = places
     is_h1 = _tally([at for at, tag in doc.headings if tag == "h1"], count)[:-1] > 0
     images = np.minimum(_tally(doc.images, count), 2)
     times = _tally([at for at, _ in doc.times], count)[:-1] > 0
@@ -140,8 +145,8 @@ def describe(
     labels = Bags(words.words[:cut], words.starts[: len(names)])
     openings = Bags(words.words[cut:], words.starts[len(names) :] - cut)
     return Features(
-        blocks.T, boxes.T, starts, ends, parents, np.sqrt(size),
-        labels, box_labels, block_labels, openings,
+        blocks.T, boxes.T, starts, ends, parents, np.maximum.accumulate(headings[:-1]),
+        own_share.astype(np.float32), np.sqrt(size), labels, box_labels, block_labels, openings,
     )  # fmt: skip
 
 

@@ -28,7 +28,7 @@ INLINE_CLASSES = frozenset({
 })  # fmt: skip
 
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
-_FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
+FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # the id of a part that React sends late, and moves in
 _PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
 
@@ -45,7 +45,7 @@ def is_hidden(attributes: Attributes) -> bool:
     role = attributes.get("role")
     if role == "region" and "aria-labelledby" in attributes:  # ARIA's pattern for an accordion
         return False
-    return not _FOLDED.search(f"{attributes.get('class')} {role}")
+    return not FOLDED.search(f"{attributes.get('class')} {role}")
 
 
 def awaits_script(hidden: LexborNode) -> bool:

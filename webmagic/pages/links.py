@@ -11,6 +11,7 @@ _ORIGIN = re.compile(r"https?://[^/?#]+", re.IGNORECASE)
 _SCHEME = re.compile(r"[^/?#]*:")
 _PLAIN_PATH = re.compile(r"(?:[\w-]+/)*[\w-][\w.-]*(?:#[\w.-]+)?")
 _AWKWARD = re.compile(r"""[\x00-\x20\s<>"\\|`()]|&(?=#?\w+;)""")
+_ORDINARY = re.compile(r"[A-Za-z0-9/:.?=%#_+-]*")  # much quicker to match than _AWKWARD is to miss
 _PAIRED = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
 _MAX_BASE = 2_000  # every relative link repeats it
 
@@ -43,7 +44,7 @@ class Links:
             href = self.base.partition("#")[0] + href
         else:
             href = _join(self.base, href)
-        if _AWKWARD.search(href):
+        if not _ORDINARY.fullmatch(href):
             safe = "()" if _PAIRED.fullmatch(href) else ""
             href = _AWKWARD.sub(lambda m: "&amp;" if m[0] == "&" else quote(m[0], safe), href)
         return href

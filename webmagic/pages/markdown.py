@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from webmagic.pages.document import Cell, Code, Document, Frame, Table
 from webmagic.pages.escaping import backticks, escape_line_start
 from webmagic.pages.grid import is_banner, lay_out, split_head
 from webmagic.pages.inline import InlineWriter
+from webmagic.pages.repeats import LONG, echoes
 from webmagic.text import inert
 
 _LONGEST_REPEAT = 300  # a longer cell is written once, and the other slots it spans hold a ditto
+_CUT = " […]"
+_MARKUP = frozenset("<*[`~$\\")
 
 
-def write_markdown(doc: Document, chosen: Iterable[int], inline: InlineWriter) -> str:
+def write_markdown(doc: Document, chosen: list[int], inline: InlineWriter) -> str:
     out: list[str] = []
     previous: tuple[Frame, ...] = ()
+    echoed = echoes(doc, chosen)
     for index in chosen:
         start, end, spans, frames = doc.blocks[index]
         level = 0
@@ -36,6 +38,9 @@ def write_markdown(doc: Document, chosen: Iterable[int], inline: InlineWriter) -
             text = text and f"{'#' * level} {text}"
         else:
             text = "  \n".join(map(escape_line_start, inline.lines(start, end, spans)))
+            if index in echoed:
+                runs_on = index - 1 in echoed and frames == previous and out[-1].endswith(_CUT)
+                text = "" if runs_on else _opening(text)
         # Pages that style their lists print the item's number as text too.
         if not text or text == "\u200b" or (frames and text == f"{frames[-1][1] - 1}\\."):
             continue
@@ -46,6 +51,13 @@ def write_markdown(doc: Document, chosen: Iterable[int], inline: InlineWriter) -
             out += "\n\n", text
         previous = frames
     return inert("".join(out[1:]))
+
+
+def _opening(markdown: str) -> str:
+    """Enough of a quotation to show what is being answered, if that cuts no markup in two."""
+    words = markdown[: LONG - 10]
+    words = (words.rpartition(" ")[0] or words).rstrip()  # "$11,4" is a different number
+    return markdown if _MARKUP.intersection(words) else words + _CUT
 
 
 def _framed(text: str, frames: tuple[Frame, ...], previous: tuple[Frame, ...]) -> tuple[str, str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from itertools import compress, count, pairwise
-from operator import ne
+from operator import mul, ne
 
 from webmagic.pages.document import Document
 
 _BRIEF = 1_200  # characters: a page this short has little to leave out
 _NEXT_TO_NOTHING = 100  # characters: the network has failed on a page unlike those it knows
 _PROSE = 200  # characters: a block this long is a paragraph
+_SENTENCE = 80  # characters
 _WIDEST_HOLE = 12  # blocks
 _BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with no class or id
 _APART = re.compile(
@@ -23,13 +24,13 @@ _APART = re.compile(
 
 def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     """Return the blocks to keep, given the log-odds of each and the box that it is in."""
-    best = max(odds)
-    least = 0 if best > 0 else best - 2  # when nothing is likely, take the likeliest
+    least = _bar(doc, odds)
     keep = [value > least for value in odds]
     is_brief = len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF
     if is_brief or sum(map(len, compress(doc.texts, keep))) < _NEXT_TO_NOTHING:
         _keep_all_but_furniture(doc, keep)
     _keep_prose(doc, odds, parents, keep)
+    _finish_runs(doc, odds, parents, keep)
     for before, after in pairwise(compress(count(), keep.copy())):
         if 1 < after - before <= _WIDEST_HOLE:
             _fill_hole(doc, parents, keep, before, after)
@@ -37,6 +38,16 @@ def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     _take_lists_whole(doc, keep)
     _keep_headings(doc, odds, keep)
     return list(compress(count(), keep))
+
+
+def _bar(doc: Document, odds: list[float]) -> float:
+    """Where the main text stands out, a doubtful block is clutter. Elsewhere it may be text."""
+    likely = [value > 0 for value in odds]
+    sizes = [len(text.strip()) + 1 for text in compress(doc.texts, likely)]
+    if not sizes:
+        return max(odds) - 2
+    confidence = sum(map(mul, sizes, compress(odds, likely))) / sum(sizes)
+    return 0.45 * (confidence - 3)
 
 
 def _is_links(doc: Document, index: int) -> bool:
@@ -94,6 +105,23 @@ def _keep_prose(doc: Document, odds: list[float], parents: list[int], keep: list
     for index in prose:
         if not keep[index] and not _is_links(doc, index):
             keep[index] = odds[index] > (-3 if parents[index] in homes else -1)
+
+
+def _finish_runs(doc: Document, odds: list[float], parents: list[int], keep: list[bool]) -> None:
+    """A run of like paragraphs keeps its first and last, and the part behind "Read more"."""
+    labels = doc.own_labels
+    for change in _changes(keep):
+        kept, step = (change, 1) if keep[change] else (change + 1, -1)
+        label, index = labels[kept], kept + step
+        while 0 <= index < len(keep) and not keep[index] and abs(index - kept) <= 3:
+            if (
+                labels[index] == label
+                and odds[index] > -2
+                and len(doc.texts[index].strip()) - doc.linked[index] > _SENTENCE
+                and (parents[index] == parents[kept] or not _BARE.fullmatch(label or "p"))
+            ):
+                keep[index], kept = True, index
+            index += step
 
 
 def _fill_hole(

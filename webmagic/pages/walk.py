@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmagic.pages.code import read_code
 from webmagic.pages.document import END, IMAGE, LINE_BREAK, Document, Frame, Row, Span
@@ -33,7 +33,7 @@ _KINDS = {
     tag: kind
     for kind, tags in {
         SPAN: " ".join(_STYLES),
-        SKIP: """-comment style svg select textarea input iframe template object embed video audio
+        SKIP: """style svg select textarea input iframe template object embed video audio
             canvas map link meta title source noembed noframes datalist rt rp""",
         BREAK: "br",
         PICTURE: "img",
@@ -51,6 +51,12 @@ _KINDS = {
     }.items()
     for tag in tags.split()
 }
+# An element's name has to be decoded each time that it is read, and its number does not.
+_SAMPLE = LexborHTMLParser("<p>text<!---->")
+_TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text=True))
+_ELEMENTS = {_SAMPLE.create_node(tag).tag_id: (tag, kind) for tag, kind in _KINDS.items()}
+_ELEMENTS[_COMMENT] = ("", SKIP)
+_OTHER = ("", INLINE)
 _MAX_NESTING = 12  # of spans or frames; deeper ones are flattened, which keeps output linear
 
 
@@ -63,7 +69,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
     parts, marks, blocks, texts = doc.parts, doc.marks, doc.blocks, doc.texts
     starts, ends, labels = doc.starts, doc.ends, doc.labels
     own_labels, linked_sizes = doc.own_labels, doc.linked
-    kind_of, is_content, is_readable = _KINDS.get, BOX_CLASSES.isdisjoint, INLINE_CLASSES.isdisjoint
+    is_content, is_readable = BOX_CLASSES.isdisjoint, INLINE_CLASSES.isdisjoint
 
     stack: list[tuple[LexborNode, int, Any]] = []
     spans: tuple[Span, ...] = ()
@@ -136,7 +142,8 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
             if node is None:
                 continue
 
-        if node.is_text_node:
+        number = node.tag_id
+        if number == _TEXT:
             if start >= 0 or not node.is_empty_text_node:
                 text = node.text_content or ""
                 if start < 0 and not text.isspace():
@@ -146,11 +153,10 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                     if links_open:
                         linked += len(text)
             node = node.next
-            if node is None or node.is_text_node:
+            if node is None or (number := node.tag_id) == _TEXT:
                 continue
 
-        tag = node.tag or ""
-        kind = kind_of(tag, INLINE)
+        tag, kind = _ELEMENTS.get(number, _OTHER)
         if kind == SKIP:
             node = node.next
             continue
@@ -198,15 +204,15 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                 if counter[1] and "value" in attributes:
                     counter[0] = _integer(attributes["value"], counter[0])
                 if len(frames) < _MAX_NESTING:
-                    number = max(counter[0], 0) + 1 if counter[1] else 0
-                    frames = (*frames, (tag, number, position, counter[2]))
+                    ordinal = max(counter[0], 0) + 1 if counter[1] else 0
+                    frames = (*frames, (tag, ordinal, position, counter[2]))
                 counter[0] += counter[1]
             elif kind == LIST:
                 lists.append(
                     [*_numbering(node, attributes), position] if tag == "ol" else [0, 0, position]
                 )
             elif kind == FRAME:
-                if tag == "h1" or tag == "h2":
+                if tag != "blockquote":
                     doc.headings.append((len(blocks), tag))
                 if len(frames) < _MAX_NESTING:
                     frames = (*frames, (tag, 0, position, position))
