@@ -24,12 +24,7 @@ def read_with_webmagic(html: str, url: str) -> str:
 
 
 def read_with_trafilatura(html: str, url: str) -> str:
-    """Its defaults, which give neither Markdown nor metadata."""
-    return trafilatura.extract(html, url=url) or ""
-
-
-def read_without_comments(html: str, url: str) -> str:
-    """Trafilatura is quicker this way, and scores higher."""
+    """Its defaults, which give neither Markdown nor metadata; comments would lower its score."""
     return trafilatura.extract(html, url=url, include_comments=False) or ""
 
 
@@ -45,11 +40,7 @@ def is_right(field: str, got: str | None, label: str) -> bool:
 
 
 def score_text(pages: Iterable[Labelled]) -> None:
-    readers = {
-        "webmagic": read_with_webmagic,
-        "trafilatura": read_with_trafilatura,
-        "trafilatura, comments off": read_without_comments,
-    }
+    readers = {"webmagic": read_with_webmagic, "trafilatura": read_with_trafilatura}
     groups: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in readers}
     cpu: dict[str, list[float]] = {name: [] for name in readers}
     for page in pages:
@@ -60,9 +51,8 @@ def score_text(pages: Iterable[Labelled]) -> None:
                 groups[name][group].append(score)
     for name in readers:
         scorer.print_report(name, groups[name])
-    print("\nCPU a page")
-    for name, times in cpu.items():
-        print(f"{name:<28}{fmean(times):>6.2f} ms{sum(times) / sum(cpu['webmagic']):>6.1f} times")
+    ours, theirs = map(fmean, cpu.values())
+    print(f"\nCPU a page: {ours:.2f} ms against {theirs:.2f} ms, {theirs / ours:.1f} times as fast")
 
 
 def score_metadata(pages: Iterable[Labelled]) -> None:

@@ -51,6 +51,16 @@ def test_a_page_unlike_any_in_training_is_not_reduced_to_its_heading():
     assert markdown("<h1>Refrain</h1>" + paragraphs(PARAGRAPHS[:1] * 50)).count(PARAGRAPHS[0]) == 50
 
 
+def test_the_part_behind_read_more_is_kept():
+    shown, folded = (
+        "".join(f'<div class="story-text">{text}</div>' for text in texts)
+        for texts in (PARAGRAPHS[:3], PARAGRAPHS[3:])
+    )
+    text = markdown(site_page(f"{shown}<button>Read more</button><div class=rest>{folded}</div>"))
+
+    assert all(paragraph in text for paragraph in PARAGRAPHS)
+
+
 def test_every_post_of_a_thread_is_kept():
     posts = "".join(
         f'<div class="post"><div class="user-info"><a href="/u/{n}">user{n}</a><p>Posts: 1{n}</p>'

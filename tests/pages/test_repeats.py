@@ -1,6 +1,8 @@
 """Text that a page holds twice: copies go, and what is meant twice stays."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import webmagic
 from tests.pages.samples import PARAGRAPHS, markdown, paragraphs, site_page
@@ -53,6 +55,23 @@ def test_a_closed_tab_keeps_the_steps_that_it_shares_with_another(names):
     text = read(box("steps", FIRST) + box(names, FIRST))
 
     assert text.count(FIRST) == 2
+
+
+NAMES = st.sampled_from(["text", "mobile", "desktop", "clone"])
+BOXES = st.recursive(
+    st.sampled_from([f"<p>{text}</p>" for text in (FIRST, SECOND, THIRD)]),
+    lambda inner: st.builds('<div class="{}">{}</div>'.format, NAMES, st.lists(inner).map("".join)),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.lists(BOXES, max_size=4).map("".join))
+def test_however_copies_nest_one_of_each_text_stays(html):
+    text = read(html)
+
+    for paragraph in (FIRST, SECOND, THIRD):
+        assert (paragraph in text) == (paragraph in html)
 
 
 def thread(*posts):

@@ -100,7 +100,7 @@ class InlineWriter:
         core = inner.strip()
         if not core or "code" in outer or (style in outer and style not in ("sup", "sub")):
             return
-        lead, trail = inner[: len(inner) - len(inner.lstrip())], inner[len(inner.rstrip()) :]
+        lead, _, trail = inner.partition(core)
         before = first - 1
         while before >= 0 and not out[before] and first - before < 30:
             before -= 1

@@ -70,6 +70,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
     starts, ends, labels = doc.starts, doc.ends, doc.labels
     own_labels, linked_sizes = doc.own_labels, doc.linked
     is_content, is_readable = BOX_CLASSES.isdisjoint, INLINE_CLASSES.isdisjoint
+    element_of = _ELEMENTS.get
 
     stack: list[tuple[LexborNode, int, Any]] = []
     spans: tuple[Span, ...] = ()
@@ -156,7 +157,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
             if node is None or (number := node.tag_id) == _TEXT:
                 continue
 
-        tag, kind = _ELEMENTS.get(number, _OTHER)
+        tag, kind = element_of(number, _OTHER)
         if kind == SKIP:
             node = node.next
             continue
