@@ -129,7 +129,8 @@ class PageTree:
 
     def above(self, boxes: Floats) -> Floats:
         running = _paired(boxes.take(self.tour, 0) * self.signs).cumsum(axis=0)
-        return running.take(self.stops, 0).view(np.float32)
+        sums: Floats = running.take(self.stops, 0).view(np.float32)
+        return sums
 
     def around(self, boxes: Floats) -> list[Floats]:
         return [boxes.take(self.page.parents, 0), boxes[-1:].repeat(len(self.stops), 0)]
