@@ -61,6 +61,15 @@ def test_the_part_behind_read_more_is_kept():
     assert all(paragraph in text for paragraph in PARAGRAPHS)
 
 
+def test_a_section_keeps_its_heading_across_a_link():
+    section = (
+        "<section><h4 class=part-title>Sampling</h4><div class=share-buttons><a href=/p>Share</a>"
+        f"</div><div class=part-body>{paragraphs(PARAGRAPHS[3:])}</div></section>"
+    )
+
+    assert "#### Sampling" in markdown(site_page(paragraphs(PARAGRAPHS[:3]) + section))
+
+
 def test_every_post_of_a_thread_is_kept():
     posts = "".join(
         f'<div class="post"><div class="user-info"><a href="/u/{n}">user{n}</a><p>Posts: 1{n}</p>'

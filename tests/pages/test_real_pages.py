@@ -20,6 +20,21 @@ def test_all_66_formulas_are_tex():
     assert "displaystyle A" not in text
 
 
+@pytest.mark.parametrize(
+    ("name", "pieces"),
+    [
+        ("encoding_windows1250_rp", ["Ostra debata", "(1,4 mld zł)", "4,5 mld zł", "4,7 mld euro"]),
+        ("scholarly_elife", ["\n## Results\n", "#### Sampling", "#### Tests of significance"]),
+        ("scholarly_plos", ["Paired egg and serum samples from each chicken"]),
+        ("tables_stardew_wiki", ["| Birthday: |"]),
+    ],
+)
+def test_short_paragraphs_headings_and_an_infobox_are_kept(name, pieces):
+    text = "\n" + webmagic.read_page(sample(f"{name}.html")).text
+
+    assert [piece for piece in pieces if piece not in text] == []
+
+
 def test_the_nobel_table_has_a_row_a_year(web, server):
     [table, *_] = web.tables(server.on("/nobel", sample("tables_wikipedia_nobel.html")))
     by_year = table.set_index("Year")

@@ -24,8 +24,7 @@ _APART = re.compile(
 
 def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     """Return the blocks to keep, given the log-odds of each and the box that it is in."""
-    least = _bar(doc, odds)
-    keep = [value > least for value in odds]
+    keep = _first_choice(doc, odds)
     is_brief = len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF
     if is_brief or sum(map(len, compress(doc.texts, keep))) < _NEXT_TO_NOTHING:
         _keep_all_but_furniture(doc, keep)
@@ -40,14 +39,21 @@ def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     return list(compress(count(), keep))
 
 
-def _bar(doc: Document, odds: list[float]) -> float:
+def _first_choice(doc: Document, odds: list[float]) -> list[bool]:
     """Where the main text stands out, a doubtful block is clutter. Elsewhere it may be text."""
-    likely = [value > 0 for value in odds]
-    sizes = [len(text.strip()) + 1 for text in compress(doc.texts, likely)]
-    if not sizes:
-        return max(odds) - 2
-    confidence = sum(map(mul, sizes, compress(odds, likely))) / sum(sizes)
-    return 0.45 * (confidence - 3)
+    likely = [index for index, value in enumerate(odds) if value > 0]
+    sizes = [len(doc.texts[index].strip()) + 1 for index in likely]
+    if likely:
+        confidence = sum(map(mul, sizes, map(odds.__getitem__, likely))) / sum(sizes)
+        bar = 0.45 * (confidence - 3)
+    else:
+        bar = max(odds) - 2
+    keep = [value > bar for value in odds]
+    # A raised bar is for stray blocks, and must take no likely one out of the text itself.
+    doubted = [index for index in likely if not keep[index]]
+    for index in (*doubted, *reversed(doubted)):
+        keep[index] = any(keep[max(index - 2, 0) : index + 3])
+    return keep
 
 
 def _is_links(doc: Document, index: int) -> bool:
@@ -153,8 +159,13 @@ def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:
     """A section keeps its heading. Above the text's start, a lesser heading is often a teaser."""
     first = keep.index(True) if any(keep) else 0
     for index in _changes(keep):
+        if keep[index]:
+            continue
+        if index > first and _is_links(doc, index) and not _heading_level(doc, index):
+            index -= 1  # such as "Edit", between a heading and its text
         while index >= 0 and not keep[index] and (level := _heading_level(doc, index)):
-            if level > 1 and index < first and odds[index] < -1:
+            is_part = _heading_level(doc, index + 1) > level
+            if level > 1 and index < first and odds[index] < -1 and not is_part:
                 break
             keep[index] = True
             index -= 1
