@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from webmagic.text import one_line, without_user_name
+from webmagic.text import message_line
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -65,8 +65,8 @@ class WebError(Exception):
         rest: float | None = None,
     ) -> None:
         self.code = str(code)
-        self.cause = _message(cause)
-        self.fix = _message(fix)
+        self.cause = message_line(cause)
+        self.fix = message_line(fix)
         self.attempts = list(attempts)
         self.rest = rest
         super().__init__(f"{self.cause} {self.fix}".strip())
@@ -110,11 +110,7 @@ def without_frames(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
 def warn(message: str) -> None:
     # Attributed to the package, not to a line of it: a path and source line would only be noise.
-    warnings.warn_explicit(_message(message), WebWarning, "webmagic", 0, module="webmagic")
-
-
-def _message(text: str) -> str:
-    return one_line(without_user_name(text))
+    warnings.warn_explicit(message_line(message), WebWarning, "webmagic", 0, module="webmagic")
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

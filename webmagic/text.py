@@ -31,6 +31,11 @@ def without_user_name(text: str) -> str:
     return re.sub(rf"""(?<![^\s'"`(]){re.escape(home)}(?=[/\\]|[.,:;'"`)]*(?:\s|$))""", "~", text)
 
 
+def message_line(text: str) -> str:
+    """Make one of our own messages fit to show, and to save in a notebook."""
+    return one_line(without_user_name(text))
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

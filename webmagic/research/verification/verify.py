@@ -15,7 +15,7 @@ from webmagic.research.papers.named import opens_an_archive
 from webmagic.research.papers.sources import implied_archives, read_sources
 from webmagic.research.verification.inspection import FAULTS, Finding, Inspection, worst
 from webmagic.research.verification.verify_view import COLUMNS, SEPARATOR, Verification
-from webmagic.text import count, one_line, without_user_name
+from webmagic.text import count, message_line
 
 _NAMED_PLACES = 5
 
@@ -78,11 +78,10 @@ class _Check:
 
     def rows(self) -> Iterator[tuple[str | None, str, str]]:
         for finding in self._unreadable:
-            yield None, finding.status, one_line(without_user_name(finding.where))
+            yield None, finding.status, message_line(finding.where)
         for digest, finding in self._findings.items():
             parts = [finding.where, self._roles.get(digest), _cited_in(list(self._places[digest]))]
-            where = without_user_name(SEPARATOR.join(filter(None, parts)))
-            yield digest, finding.status, one_line(where)
+            yield digest, finding.status, message_line(SEPARATOR.join(filter(None, parts)))
 
     def _add(self, inspection: Inspection, digest: str) -> None:
         finding = inspection.finding(digest)
