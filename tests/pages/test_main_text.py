@@ -70,6 +70,21 @@ def test_a_section_keeps_its_heading_across_a_link():
     assert "#### Sampling" in markdown(site_page(paragraphs(PARAGRAPHS[:3]) + section))
 
 
+@pytest.mark.parametrize("length", [4, 8, 30])
+def test_a_list_of_references_is_never_cut_short(length):
+    summary = "A longer account of the trial, with its methods and its results."
+    items = "".join(
+        f"<li><p class=reference id=ref-{n}>Survey {n} of heat pumps. {summary * (n < length - 1)}"
+        "</p><p class=links><a href=/d>Article</a> <a href=/s>Scholar</a></p></li>"
+        for n in range(1, length + 1)
+    )
+    text = markdown(
+        site_page(f"{paragraphs()}<h2>References</h2><ol class=references>{items}</ol>")
+    )
+
+    assert [n for n in range(1, length + 1) if f"\n{n}. Survey {n} " not in text] == []
+
+
 def test_every_post_of_a_thread_is_kept():
     posts = "".join(
         f'<div class="post"><div class="user-info"><a href="/u/{n}">user{n}</a><p>Posts: 1{n}</p>'

@@ -26,10 +26,11 @@ def test_all_66_formulas_are_tex():
         ("encoding_windows1250_rp", ["Ostra debata", "(1,4 mld zł)", "4,5 mld zł", "4,7 mld euro"]),
         ("scholarly_elife", ["\n## Results\n", "#### Sampling", "#### Tests of significance"]),
         ("scholarly_plos", ["Paired egg and serum samples from each chicken"]),
+        ("scholarly_springer", ["\n1. ", "\n86. Alexander", "\n87. Kirchhof"]),
         ("tables_stardew_wiki", ["| Birthday: |"]),
     ],
 )
-def test_short_paragraphs_headings_and_an_infobox_are_kept(name, pieces):
+def test_short_paragraphs_headings_references_and_an_infobox_are_kept(name, pieces):
     text = "\n" + webmagic.read_page(sample(f"{name}.html")).text
 
     assert [piece for piece in pieces if piece not in text] == []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from webmagic.pages.cut import first_choice
 from webmagic.pages.document import Document
 from webmagic.pages.features import Features, Floats, describe
 from webmagic.pages.head import Head
@@ -49,4 +50,5 @@ def choose_blocks(doc: Document, head: Head, url: str) -> list[int]:
     model = shipped_model()
     features = features_of(doc, head, url, model.vocabulary)
     odds = scores(PageTree(features), model.weights)
-    return without_copies(doc, mend(doc, odds.tolist(), features.parents.tolist()))
+    keep = first_choice(odds, features.weights**2)
+    return without_copies(doc, mend(doc, keep, odds.tolist(), features.parents.tolist()))

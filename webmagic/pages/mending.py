@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from itertools import compress, count, pairwise
-from operator import mul, ne
+from operator import ne
 
 from webmagic.pages.document import Document
 
@@ -13,7 +14,9 @@ _NEXT_TO_NOTHING = 100  # characters: the network has failed on a page unlike th
 _PROSE = 200  # characters: a block this long is a paragraph
 _SENTENCE = 80  # characters
 _WIDEST_HOLE = 12  # blocks
+_LIST_QUORUM = 0.3  # the share of a list that brings in the rest
 _BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with no class or id
+_SERIAL = re.compile(r"[0-9]+")  # as in "post-17"
 _APART = re.compile(
     r"(?<![a-z])(?:aside|footer|header|nav|form|button|label|noscript|menu|sidebar|cookies?|consent"
     r"|banner|share|social|related|ads?|advert\w*|promo|newsletter|subscribe|comments?|breadcrumbs?"
@@ -22,14 +25,14 @@ _APART = re.compile(
 )
 
 
-def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
-    """Return the blocks to keep, given the log-odds of each and the box that it is in."""
-    keep = _first_choice(doc, odds)
+def mend(doc: Document, keep: list[bool], odds: list[float], parents: list[int]) -> list[int]:
+    """Return the blocks to keep, given each one's first verdict, log-odds and innermost box."""
     is_brief = len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF
     if is_brief or sum(map(len, compress(doc.texts, keep))) < _NEXT_TO_NOTHING:
         _keep_all_but_furniture(doc, keep)
     _keep_prose(doc, odds, parents, keep)
     _finish_runs(doc, odds, parents, keep)
+    _keep_kin(doc, keep)
     for before, after in pairwise(compress(count(), keep.copy())):
         if 1 < after - before <= _WIDEST_HOLE:
             _fill_hole(doc, parents, keep, before, after)
@@ -39,21 +42,9 @@ def mend(doc: Document, odds: list[float], parents: list[int]) -> list[int]:
     return list(compress(count(), keep))
 
 
-def _first_choice(doc: Document, odds: list[float]) -> list[bool]:
-    """Where the main text stands out, a doubtful block is clutter. Elsewhere it may be text."""
-    likely = [index for index, value in enumerate(odds) if value > 0]
-    sizes = [len(doc.texts[index].strip()) + 1 for index in likely]
-    if likely:
-        confidence = sum(map(mul, sizes, map(odds.__getitem__, likely))) / sum(sizes)
-        bar = 0.45 * (confidence - 3)
-    else:
-        bar = max(odds) - 2
-    keep = [value > bar for value in odds]
-    # A raised bar is for stray blocks, and must take no likely one out of the text itself.
-    doubted = [index for index in likely if not keep[index]]
-    for index in (*doubted, *reversed(doubted)):
-        keep[index] = any(keep[max(index - 2, 0) : index + 3])
-    return keep
+def _extent(keep: list[bool]) -> tuple[int, int]:
+    """Return the first and the last block that is kept."""
+    return keep.index(True), len(keep) - 1 - keep[::-1].index(True)
 
 
 def _is_links(doc: Document, index: int) -> bool:
@@ -99,14 +90,14 @@ def _take_lists_whole(doc: Document, keep: list[bool]) -> None:
             end += 1
         if end - start <= 1.5 * len({block[3] for block in doc.blocks[start:end]}):
             sizes = list(map(len, doc.texts[start:end]))
-            is_kept = sum(compress(sizes, keep[start:end])) > 0.3 * sum(sizes)
+            is_kept = sum(compress(sizes, keep[start:end])) > _LIST_QUORUM * sum(sizes)
             keep[start:end] = [is_kept] * (end - start)
 
 
 def _keep_prose(doc: Document, odds: list[float], parents: list[int], keep: list[bool]) -> None:
     """Where the network wavers over a paragraph inside the text, to lose it is the worse error."""
-    first, last = keep.index(True), len(keep) - keep[::-1].index(True)
-    prose = [index for index in range(first, last) if len(doc.texts[index]) > _PROSE]
+    first, last = _extent(keep)
+    prose = [index for index in range(first, last + 1) if len(doc.texts[index]) > _PROSE]
     homes = {parents[index] for index in prose if keep[index]}
     for index in prose:
         if not keep[index] and not _is_links(doc, index):
@@ -130,6 +121,22 @@ def _finish_runs(doc: Document, odds: list[float], parents: list[int], keep: lis
             index += step
 
 
+def _keep_kin(doc: Document, keep: list[bool]) -> None:
+    """Posts, references and cards share their class, and if most of them are text then all are."""
+    kinds = _SERIAL.sub("", "\0".join(doc.own_labels)).split("\0")
+    totals = Counter(kinds)
+    shares = {
+        kind: kept / totals[kind]
+        for kind, kept in Counter(compress(kinds, keep)).items()
+        if 1 < kept < totals[kind] and not _BARE.fullmatch(kind or "p")
+    }
+    for index in compress(count(), map(shares.__contains__, kinds)):
+        if not keep[index] and not _heading_level(doc, index):  # a heading follows its section
+            is_numbered = any(number for _, number, _, _ in doc.blocks[index][3])
+            needed = _LIST_QUORUM if is_numbered else 0.6
+            keep[index] = shares[kinds[index]] >= needed and any(map(str.isalnum, doc.texts[index]))
+
+
 def _fill_hole(
     doc: Document, parents: list[int], keep: list[bool], before: int, after: int
 ) -> None:
@@ -148,7 +155,7 @@ def _fill_hole(
 
 def _keep_ending(doc: Document, parents: list[int], keep: list[bool]) -> None:
     """A text may end in code, a table or a formula, where the network expects it to be over."""
-    last = len(keep) - 1 - keep[::-1].index(True)
+    _, last = _extent(keep)
     for index in range(last + 1, min(last + 4, len(keep))):
         shares_box = doc.starts[parents[index]] <= last
         if shares_box and (index in doc.wholes or index in doc.formulas):
