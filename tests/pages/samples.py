@@ -34,6 +34,14 @@ def site_page(body, head="<title>Heat pumps in old houses | Daily Example</title
     <footer><p>© 2019 Daily Example. All rights reserved.</p></footer></body></html>"""
 
 
+def shop(middle):
+    """Put something between the furniture of a site that runs on scripts."""
+    return f"""<title>Pumps | Example Supplies</title>
+    <div class=cookie-notice><p>This shop does not work well when cookies are off.</p></div>
+    <header><p>Free delivery on every order over £40</p><a href=/cart>Basket</a></header>{middle}
+    <div class=newsletter><h2>Hear from us once a month</h2></div><script src=app.js></script>"""
+
+
 def paragraphs(texts=PARAGRAPHS):
     return "".join(f"<p>{text}</p>" for text in texts)
 

@@ -54,13 +54,14 @@ def test_sloppy_pages_within_the_limits_are_read(html):
 TAGS = (
     "a b i s q sup code pre p div span br hr img ul ol li table thead tfoot tr td th caption h1 h2 "
     "blockquote math mfrac msup mi annotation script svg nav footer button time meta title base "
-    "noscript frameset select template body"
+    "noscript frameset select template body main"
 )
 ATTRIBUTES = [
     "", "", "", "hidden", "style", "class", "href", "href='//[x'", "href=#a", "rowspan=0",
     "colspan=3", "colspan=²", "start=-4", "value=٣", "reversed", "class='latex author' alt=x",
     "type=math/tex", "type=application/ld+json", "datetime=2020-13-45", "rel=author", "role",
     "name=author content=', and'", "name=citation_date content=0000", "style=display:none",
+    "id=app",
 ]  # fmt: skip
 TAG = st.sampled_from(TAGS.split())
 SOUP = st.lists(

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 import webmagic
-from tests.pages.samples import PARAGRAPHS, paragraphs, pdf, site_page
+from tests.pages.samples import PARAGRAPHS, paragraphs, pdf, shop, site_page
 from tests.support.standin import Answer
 from webmagic.pages import is_challenge, read_body
 
@@ -121,6 +121,11 @@ def test_a_plain_refusal_is_no_challenge(fetch):
         "<title>App</title><div id=root></div><script src=app.js></script>",
         "<noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>",
         "<nav><a href=/>Home</a></nav><div id=app>Loading…</div><script src=app.js></script>",
+        shop("<main></main>"),
+        "<header><p>Free delivery</p></header><main></main>",
+        shop("<app-root><p>Loading…</p></app-root>"),
+        shop("<div id=root><div hidden>Something went wrong.</div><style>a{}</style></div>"),
+        shop(f"<main><div class=newsletter-popup hidden><p>{PARAGRAPHS[0] * 4}</div></main>"),
     ],
 )
 def test_a_shell_is_empty(fetch, html):
@@ -141,9 +146,16 @@ def test_a_shell_is_empty(fetch, html):
             f"<p>Closed today. Sites ask you to verify you are human.</p>{paragraphs() * 2}",
             "<title>Just a moment</title>",
         ),
+        shop("<main><p>Closed today.</p></main>"),
+        shop("<main><header><h1>Closed today.</h1></header></main>"),
+        shop("<p>Closed today.</p><div id=app></div>"),
+        "<header><h1>Closed today.</h1></header><script src=analytics.js></script>",
     ],
-    ids=["short", "noscript", "form", "passive script", "article about challenges"],
-)
+    ids=[
+        "short", "noscript", "form", "passive script", "article about challenges", "in main",
+        "header in main", "beside an empty app", "only a header",
+    ],
+)  # fmt: skip
 def test_an_honest_page_is_ok(fetch, html):
     row = fetch(html)
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import webmagic
-from tests.pages.samples import PARAGRAPHS, markdown, paragraphs, site_page
+from tests.pages.samples import PARAGRAPHS, markdown, paragraphs, shop, site_page
 
 GERMAN = [
     "Die Stadtwerke wollen bis zum Herbst dreihundert Häuser an das Wärmenetz anschließen, "
@@ -113,6 +113,32 @@ def test_text_that_a_click_or_a_script_reveals_is_kept(attributes):
     text = markdown(f"<p>Step one.</p><div {attributes}><p>Step two.</p></div>")
 
     assert text == "Step one.\n\nStep two."
+
+
+STORY = "".join(f"<div>{text}</div>" for text in PARAGRAPHS)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        shop(f"<main><div hidden>No results.</div><div style='display:none'>{STORY}</div></main>"),
+        shop(f"<div id=app hidden>{STORY}</div>"),
+        f"<div id=root><section hidden>{STORY}</section></div><script src=app.js></script>",
+    ],
+    ids=["in main", "the app itself", "no furniture"],
+)
+def test_a_page_that_hides_all_its_text_until_a_script_runs_is_read(html):
+    text = markdown(html)
+
+    assert "\n\n".join(PARAGRAPHS) in text
+    assert "No results" not in text
+
+
+def test_long_hidden_text_stays_out_of_a_page_that_shows_its_own():
+    text = markdown(shop(f"<main><p>Closed today.</p><div hidden>{STORY}</div></main>"))
+
+    assert "Closed today." in text
+    assert PARAGRAPHS[0] not in text
 
 
 def test_an_unclosed_nav_does_not_swallow_the_page():

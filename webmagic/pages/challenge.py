@@ -1,6 +1,6 @@
-"""Recognise pages that stand in for the one asked for: bot challenges and JavaScript shells.
+"""Recognise a bot challenge, which stands in for the page that was asked for.
 
-An article about captchas uses the same words, so only a page with little text can be either.
+An article about captchas uses the same words, so only a page with little text can be one.
 """
 
 from __future__ import annotations
@@ -56,16 +56,6 @@ _CAPTCHA = re.compile(r"captcha|cf-turnstile", re.IGNORECASE)
 _CAPTCHA_TITLE = re.compile(
     r"captcha|security check|verification|access denied|安全验证|验证码", re.IGNORECASE
 )
-_WANTS_SCRIPT = re.compile(
-    r"""(?:enable|turn\ on|activate|requires?|needs?|without|activer|activa|habilit\w+)
-        \ (?:\w+\ )?javascript
-      | javascript\ (?:\w+\ ){0,3}(?:required|disabled|enabled|not\ available|aktivier|deaktiviert)
-      | (?:启用|开启|включите)\ ?javascript | javascript\ ?を有効""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_LOADING = re.compile(
-    r"(?:loading|please wait|redirecting|加载中)\b[\w ]{0,20}[.…]*", re.IGNORECASE
-)
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 
@@ -87,14 +77,3 @@ def is_challenge_page(title: str, text: str, html: str) -> bool:
     if is_challenge(title, text) or any(part.search(html) for part in _MACHINERY):
         return True
     return len(text) <= _VERY_SHORT and bool(_CAPTCHA_TITLE.search(title) and _CAPTCHA.search(html))
-
-
-def is_shell(texts: list[str], title: str, html: str) -> bool:
-    """Whether the blocks say nothing, or only that scripts are needed or on their way."""
-    if sum(map(len, texts)) > SHORT:
-        return False
-    lines = [" ".join(text.split()) for text in texts]
-    rest = [line for line in lines if not (_WANTS_SCRIPT.search(line) or _LOADING.fullmatch(line))]
-    if len(rest) < len(lines) and re.search("<(?:no)?script", html, re.IGNORECASE):
-        return sum(len(line) for line in rest if line not in title) < 25
-    return not lines

@@ -79,3 +79,6 @@ class Document:
     headings: list[tuple[int, str]] = field(default_factory=list)  # "h1" to "h6"
     times: list[tuple[int, str]] = field(default_factory=list)  # machine-readable dates
     authors: list[tuple[int, LexborNode]] = field(default_factory=list)
+
+    def is_links(self, index: int) -> bool:
+        return self.linked[index] > 0.8 * len(self.texts[index].strip())

@@ -1,4 +1,4 @@
-"""Name the elements that are never main text, so that the walk need not enter them."""
+"""Name the elements that are not main text: those that the walk need not enter, and the rest."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import re
 from typing import TypeAlias
 
 from selectolax.lexbor import LexborNode
+
+from webmagic.pages.document import Document
 
 Attributes: TypeAlias = dict[str, str | None]
 
@@ -31,6 +33,12 @@ _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # the id of a part that React sends late, and moves in
 _PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
+_APART = re.compile(
+    r"(?<![a-z])(?:aside|footer|header|nav|form|button|label|noscript|menu|sidebar|cookies?|consent"
+    r"|banner|share|social|related|ads?|advert\w*|promo|newsletter|subscribe|comments?|breadcrumbs?"
+    r"|popup|modal|widget|copyright)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def is_hidden(attributes: Attributes) -> bool:
@@ -59,3 +67,12 @@ def awaits_script(hidden: LexborNode) -> bool:
 
 def is_page_footer(names: str) -> bool:
     return not _PART_OF_TEXT.search(names)
+
+
+def blocks_apart(doc: Document) -> list[bool]:
+    """Return whether each block is in something that calls itself a header, banner or the like."""
+    apart = [_APART.search(label) is not None for label in doc.own_labels]
+    for start, end, label in zip(doc.starts, doc.ends, doc.labels, strict=True):
+        if end - start < len(apart) and _APART.search(label):
+            apart[start:end] = [True] * (end - start)
+    return apart

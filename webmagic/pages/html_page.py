@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from webmagic.pages.challenge import SHORT, is_challenge_page, is_shell
+from webmagic.pages.challenge import SHORT, is_challenge_page
 from webmagic.pages.content import choose_blocks
 from webmagic.pages.inline import InlineWriter
 from webmagic.pages.links import Links
 from webmagic.pages.markdown import write_markdown
 from webmagic.pages.metadata import read_metadata
 from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, Page
-from webmagic.pages.parse import parse
+from webmagic.pages.parse import blocks_of, parse
+from webmagic.pages.shell import is_shell, says_something, uncover
 
 
 def read_html(html: str, url: str) -> Page:
     parsed = parse(html)
-    _, head, doc = parsed
-    if len(doc.texts) < 100 and sum(map(len, doc.texts)) < 4 * SHORT:
-        if is_challenge_page(head.title, " ".join(" ".join(doc.texts).split()), html):
-            return Page(title=head.title or None, status="blocked", notice=BLOCKED)
-        if is_shell(doc.texts, head.title, html):
-            notice = NEEDS_SCRIPTS if "<script" in html else NO_TEXT
-            return read_metadata(parsed, [], url)._replace(status="empty", notice=notice)
+    tree, head, doc = parsed
+    is_short = len(doc.texts) < 100 and sum(map(len, doc.texts)) < 4 * SHORT
+    if is_short and is_challenge_page(head.title, " ".join(" ".join(doc.texts).split()), html):
+        return Page(title=head.title or None, status="blocked", notice=BLOCKED)
 
     chosen = choose_blocks(doc, head, url)
+    is_empty = is_shell(parsed, chosen, html)
+    if is_empty and "<script" in html and uncover(tree):
+        doc = blocks_of(tree, html)
+        parsed, chosen = parsed._replace(doc=doc), choose_blocks(doc, head, url)
+        is_empty = not says_something(doc, chosen)
+    if is_empty:
+        notice = NEEDS_SCRIPTS if "<script" in html else NO_TEXT
+        return read_metadata(parsed, [], url)._replace(status="empty", notice=notice)
+
     text = write_markdown(doc, chosen, InlineWriter(doc, Links(url, head.base), html))
     page = read_metadata(parsed, chosen, url)
     if not text:

@@ -8,6 +8,7 @@ from itertools import compress, count, pairwise
 from operator import ne
 
 from webmagic.pages.document import Document
+from webmagic.pages.furniture import blocks_apart
 
 _BRIEF = 1_200  # characters: a page this short has little to leave out
 _NEXT_TO_NOTHING = 100  # characters: the network has failed on a page unlike those it knows
@@ -17,12 +18,6 @@ _WIDEST_HOLE = 12  # blocks
 _LIST_QUORUM = 0.3  # the share of a list that brings in the rest
 _BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with no class or id
 _SERIAL = re.compile(r"[0-9]+")  # as in "post-17"
-_APART = re.compile(
-    r"(?<![a-z])(?:aside|footer|header|nav|form|button|label|noscript|menu|sidebar|cookies?|consent"
-    r"|banner|share|social|related|ads?|advert\w*|promo|newsletter|subscribe|comments?|breadcrumbs?"
-    r"|popup|modal|widget|copyright)(?![a-z])",
-    re.IGNORECASE,
-)
 
 
 def mend(doc: Document, keep: list[bool], odds: list[float], parents: list[int]) -> list[int]:
@@ -47,23 +42,15 @@ def _extent(keep: list[bool]) -> tuple[int, int]:
     return keep.index(True), len(keep) - 1 - keep[::-1].index(True)
 
 
-def _is_links(doc: Document, index: int) -> bool:
-    return doc.linked[index] > 0.8 * len(doc.texts[index].strip())
-
-
 def _heading_level(doc: Document, index: int) -> int:
     frames = doc.blocks[index][3]
     return int(frames[-1][0][1]) if frames and frames[-1][0][0] == "h" else 0
 
 
 def _keep_all_but_furniture(doc: Document, keep: list[bool]) -> None:
-    apart = [_APART.search(label) is not None for label in doc.own_labels]
-    for start, end, label in zip(doc.starts, doc.ends, doc.labels, strict=True):
-        if end - start < len(keep) and _APART.search(label):
-            apart[start:end] = [True] * (end - start)
-    for index, is_apart in enumerate(apart):
+    for index, is_apart in enumerate(blocks_apart(doc)):
         in_sentence = doc.own_labels[index].split()[:1] == ["p"]
-        if not is_apart and (in_sentence or not _is_links(doc, index)):
+        if not is_apart and (in_sentence or not doc.is_links(index)):
             keep[index] = True
 
 
@@ -100,7 +87,7 @@ def _keep_prose(doc: Document, odds: list[float], parents: list[int], keep: list
     prose = [index for index in range(first, last + 1) if len(doc.texts[index]) > _PROSE]
     homes = {parents[index] for index in prose if keep[index]}
     for index in prose:
-        if not keep[index] and not _is_links(doc, index):
+        if not keep[index] and not doc.is_links(index):
             keep[index] = odds[index] > (-3 if parents[index] in homes else -1)
 
 
@@ -145,7 +132,7 @@ def _fill_hole(
     for index in range(before + 1, after):
         if index in doc.wholes or index in doc.formulas:
             keep[index] = True
-        elif not _is_links(doc, index):
+        elif not doc.is_links(index):
             label, parent = labels[index], parents[index]
             is_alike = boxes == (parent, parent) and label in (labels[before], labels[after])
             in_plain_box = parent in boxes or _BARE.fullmatch(doc.labels[parent])
@@ -168,7 +155,7 @@ def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:
     for index in _changes(keep):
         if keep[index]:
             continue
-        if index > first and _is_links(doc, index) and not _heading_level(doc, index):
+        if index > first and doc.is_links(index) and not _heading_level(doc, index):
             index -= 1  # such as "Edit", between a heading and its text
         while index >= 0 and not keep[index] and (level := _heading_level(doc, index)):
             is_part = _heading_level(doc, index + 1) > level

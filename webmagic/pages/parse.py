@@ -25,12 +25,16 @@ def parse(html: str) -> Parsed:
     markup = html.encode(errors="ignore")
     check_markup(markup)
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-    doc = Document()
-    if (body := tree.body) is not None:
-        doc = walk(body)
-        if sum(map(len, doc.texts)) < _THIN and _is_all_furniture(doc, html):
-            doc = walk(body, skip_furniture=False)
-    return Parsed(tree, Head(tree), doc)
+    return Parsed(tree, Head(tree), blocks_of(tree, html))
+
+
+def blocks_of(tree: LexborHTMLParser, html: str) -> Document:
+    if (body := tree.body) is None:
+        return Document()
+    doc = walk(body)
+    if sum(map(len, doc.texts)) < _THIN and _is_all_furniture(doc, html):
+        return walk(body, skip_furniture=False)
+    return doc
 
 
 def _is_all_furniture(doc: Document, html: str) -> bool:

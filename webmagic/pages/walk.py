@@ -60,8 +60,8 @@ _OTHER = ("", INLINE)
 _MAX_NESTING = 12  # of spans or frames; deeper ones are flattened, which keeps output linear
 
 
-def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
-    """Return the blocks under `body`. Raises WEB_TOO_LARGE for a tree that is too deep.
+def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
+    """Return the blocks under `root`. Raises WEB_TOO_LARGE for a tree that is too deep.
 
     This loop is a third of the reader's time, so it is one function over local variables.
     """
@@ -72,7 +72,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
     is_content, is_readable = BOX_CLASSES.isdisjoint, INLINE_CLASSES.isdisjoint
     element_of = _ELEMENTS.get
 
-    stack: list[tuple[LexborNode, int, Any]] = []
+    stack: list[tuple[LexborNode, int, Any]] = [(root, BOX, (0, 0, (), root.tag, root.attributes))]
     spans: tuple[Span, ...] = ()
     frames: tuple[Frame, ...] = ()
     lists: list[list[int]] = [[0, 0, -1]]  # the next number, the step, and where it began
@@ -93,7 +93,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
             marks[len(parts)] = LINE_BREAK
             parts.append(" ")
 
-    node: LexborNode | None = body
+    node: LexborNode | None = root.first_child
     while True:
         if node is None:  # leave the element whose children are done
             element, kind, state = stack.pop()
@@ -169,7 +169,7 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
             if start >= 0:
                 end_block()
             lead = ""
-            if child is None and kind < ROW and stack:
+            if child is None and kind < ROW:
                 node = node.next
                 continue
             attributes = node.attributes
@@ -183,7 +183,6 @@ def walk(body: LexborNode, *, skip_furniture: bool = True) -> Document:
                         or (tag == "footer" and not frames and is_page_footer(names))
                     )
                     and skip_furniture
-                    and stack
                     and kind < TABLE
                 ):
                     doc.furniture.append(node)

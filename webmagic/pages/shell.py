@@ -1,0 +1,94 @@
+"""Recognise a page whose text is left to its scripts, and find that text if it is only hidden."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmagic.pages.challenge import SHORT
+from webmagic.pages.document import Document
+from webmagic.pages.furniture import blocks_apart, is_hidden
+from webmagic.pages.parse import Parsed
+from webmagic.pages.walk import walk
+
+_WANTS_SCRIPT = re.compile(
+    r"""(?:enable|turn\ on|activate|requires?|needs?|without|activer|activa|habilit\w+)
+        \ (?:\w+\ )?javascript
+      | javascript\ (?:\w+\ ){0,3}(?:required|disabled|enabled|not\ available|aktivier|deaktiviert)
+      | (?:启用|开启|включите)\ ?javascript | javascript\ ?を有効""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SCRIPT = re.compile("<(?:no)?script", re.IGNORECASE)
+_LOADING = re.compile(
+    r"(?:loading|please wait|redirecting|加载中)\b[\w ]{0,20}[.…]*", re.IGNORECASE
+)
+# Where the main text belongs: by HTML's own word, or in React, Vue, Next, Nuxt, Gatsby and Angular.
+_MOUNTS = ":is(main, [role=main], #root, #app, #__next, #__nuxt, #___gatsby, app-root)"
+_MOST_TRIES = 8  # each walks a part of the page again
+_LEAST_HIDDEN = 500  # characters: less is an error message or a dialog, waiting for its turn
+
+
+def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
+    """Whether the page says nothing, or has only a site's furniture around an empty middle."""
+    tree, head, doc = parsed
+    if not doc.texts:
+        return True
+    if _is_long(doc, chosen):
+        return False
+    said = _statements(doc.texts)
+    beyond_title = sum(len(line) for line in said if line not in head.title)
+    if len(said) < len(doc.texts) and beyond_title < 25 and _SCRIPT.search(html):
+        return True
+    if says_something(doc, chosen):
+        return False
+    mounts = tree.css(_MOUNTS)
+    return 0 < len(mounts) <= _MOST_TRIES and all(map(_is_vacant, mounts))
+
+
+def says_something(doc: Document, chosen: list[int]) -> bool:
+    """Whether the chosen blocks are more than links, furniture and pleas for JavaScript."""
+    if _is_long(doc, chosen):
+        return True
+    apart = blocks_apart(doc)
+    return bool(
+        _statements([doc.texts[at] for at in chosen if not (apart[at] or doc.is_links(at))])
+    )
+
+
+def uncover(tree: LexborHTMLParser) -> bool:
+    """Reveal the longest hidden text in the place of the main text. Return whether there is one."""
+    candidates = [
+        node
+        for mount in tree.css(_MOUNTS)[:_MOST_TRIES]
+        for node in mount.css(":is(div, section, article):is([hidden], [style])")
+        if _is_covered(node)
+    ]
+    sizes = [sum(map(len, walk(node).texts)) for node in candidates[:_MOST_TRIES]]
+    if max(sizes, default=0) < _LEAST_HIDDEN:
+        return False
+    longest = candidates[sizes.index(max(sizes))]
+    for name in {"hidden", "style"} & longest.attributes.keys():
+        del longest.attrs[name]
+    return True
+
+
+def _is_long(doc: Document, chosen: list[int]) -> bool:
+    words = (word for index in chosen for word in doc.texts[index].split())
+    return any(size > SHORT for size in accumulate(map(len, words)))
+
+
+def _statements(texts: list[str]) -> list[str]:
+    """Return the lines that say more than that scripts are needed or on their way."""
+    lines = (" ".join(text.split()) for text in texts)
+    return [line for line in lines if not (_WANTS_SCRIPT.search(line) or _LOADING.fullmatch(line))]
+
+
+def _is_covered(node: LexborNode) -> bool:
+    attributes = node.attributes
+    return ("hidden" in attributes or "style" in attributes) and is_hidden(attributes)
+
+
+def _is_vacant(mount: LexborNode) -> bool:
+    return _is_covered(mount) or not _statements(walk(mount).texts)
