@@ -57,6 +57,26 @@ def test_a_closed_tab_keeps_the_steps_that_it_shares_with_another(names):
     assert text.count(FIRST) == 2
 
 
+def test_a_post_is_read_once_however_many_replies_preview_it():
+    preview = box("line-clamp-1", FIRST)
+    text = read(box("text", FIRST) + preview + box("text", SECOND) + preview + box("text", THIRD))
+
+    assert "\n\n".join([REST[0], FIRST, SECOND, THIRD, REST[1]]) in text
+
+
+def test_a_meant_repeat_stays_when_each_has_its_own_copy():
+    note = box("desktop", FIRST) + box("mobile", FIRST)
+    text = read(note + paragraphs([SECOND]) + note)
+
+    assert "\n\n".join([REST[0], FIRST, SECOND, FIRST, REST[1]]) in text
+
+
+def test_an_article_that_the_page_holds_twice_is_read_once():
+    text = markdown(site_page(box("story", *PARAGRAPHS) * 2))
+
+    assert text.removeprefix("# Heat pumps in old houses\n\n") == "\n\n".join(PARAGRAPHS)
+
+
 NAMES = st.sampled_from(["text", "mobile", "desktop", "clone"])
 BOXES = st.recursive(
     st.sampled_from([f"<p>{text}</p>" for text in (FIRST, SECOND, THIRD)]),
@@ -80,12 +100,13 @@ def thread(*posts):
     return webmagic.read_page(page, "https://example.org/forum/thread/1").text
 
 
-def test_a_reply_shows_only_the_opening_of_the_post_that_it_quotes():
-    post = paragraphs([FIRST, SECOND])
-    text = thread(post, f"<blockquote>{post}</blockquote>{paragraphs([THIRD])}")
+@pytest.mark.parametrize("texts", [[FIRST, SECOND], PARAGRAPHS], ids=["short", "half the page"])
+def test_a_reply_shows_only_the_opening_of_the_post_that_it_quotes(texts):
+    post, reply = paragraphs(texts), THIRD.replace("a fifth", "a tenth")
+    text = thread(post, f"<blockquote>{post}</blockquote>{paragraphs([reply])}")
 
     assert text.endswith(
-        f"{FIRST}\n\n{SECOND}\n\n> A heat pump does not make heat. It moves it from […]\n\n{THIRD}"
+        "\n\n".join([*texts, "> A heat pump does not make heat. It moves it from […]", reply])
     )
 
 
