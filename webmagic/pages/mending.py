@@ -17,7 +17,7 @@ _SENTENCE = 80  # characters
 _WIDEST_HOLE = 12  # blocks
 _LIST_QUORUM = 0.3  # the share of a list that brings in the rest
 _BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with no class or id
-_SERIAL = re.compile(r"[0-9]+")  # as in "post-17"
+_NO_DIGITS = str.maketrans("", "", "0123456789")  # "post-17" is of a kind with "post-18"
 
 
 def mend(doc: Document, keep: list[bool], odds: list[float], parents: list[int]) -> list[int]:
@@ -110,7 +110,7 @@ def _finish_runs(doc: Document, odds: list[float], parents: list[int], keep: lis
 
 def _keep_kin(doc: Document, keep: list[bool]) -> None:
     """Posts, references and cards share their class, and if most of them are text then all are."""
-    kinds = _SERIAL.sub("", "\0".join(doc.own_labels)).split("\0")
+    kinds = "\0".join(doc.own_labels).translate(_NO_DIGITS).split("\0")
     totals = Counter(kinds)
     shares = {
         kind: kept / totals[kind]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from webmagic.pages.page import Page
 
 # Part of the cache key. Raise it with any change to what a page reads as.
-READER_VERSION: int = 2
+READER_VERSION: int = 3
 
 
 def read_page(html: str | bytes, url: str = "") -> Page:

@@ -37,9 +37,7 @@ def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
         return True
     if _is_long(doc, chosen):
         return False
-    said = _statements(doc.texts)
-    beyond_title = sum(len(line) for line in said if line not in head.title)
-    if len(said) < len(doc.texts) and beyond_title < 25 and _SCRIPT.search(html):
+    if _only_pleads(doc, head.title) and _SCRIPT.search(html):
         return True
     if says_something(doc, chosen):
         return False
@@ -75,8 +73,15 @@ def uncover(tree: LexborHTMLParser) -> bool:
 
 
 def _is_long(doc: Document, chosen: list[int]) -> bool:
-    words = (word for index in chosen for word in doc.texts[index].split())
-    return any(size > SHORT for size in accumulate(map(len, words)))
+    sizes = (len(doc.texts[index].strip()) for index in chosen)
+    return any(size > SHORT for size in accumulate(sizes))
+
+
+def _only_pleads(doc: Document, title: str) -> bool:
+    if sum(map(len, doc.texts)) > SHORT:
+        return False
+    said = _statements(doc.texts)
+    return len(said) < len(doc.texts) and sum(len(line) for line in said if line not in title) < 25
 
 
 def _statements(texts: list[str]) -> list[str]:
