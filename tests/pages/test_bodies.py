@@ -125,7 +125,10 @@ def test_a_plain_refusal_is_no_challenge(fetch):
         "<header><p>Free delivery</p></header><main></main>",
         shop("<app-root><p>Loading…</p></app-root>"),
         shop("<div id=root><div hidden>Something went wrong.</div><style>a{}</style></div>"),
-        shop(f"<main><div class=newsletter-popup hidden><p>{PARAGRAPHS[0] * 4}</div></main>"),
+        shop(f"<main><div class=old-browser hidden><p>{PARAGRAPHS[0] * 4}</div></main>"),
+        shop(f"<main><div class=popup hidden><div>{'</div><div>'.join(PARAGRAPHS)}</div></main>"),
+        shop("<div id=root><header><p>Welcome</p></header><main></main></div>"),
+        shop("<main><noscript>Please enable JavaScript.</noscript></main>"),
     ],
 )
 def test_a_shell_is_empty(fetch, html):
@@ -150,10 +153,13 @@ def test_a_shell_is_empty(fetch, html):
         shop("<main><header><h1>Closed today.</h1></header></main>"),
         shop("<p>Closed today.</p><div id=app></div>"),
         "<header><h1>Closed today.</h1></header><script src=analytics.js></script>",
+        "<p><a href=/news>Closed today.</a></p><div id=app></div><script src=app.js></script>",
+        shop("<main><p>Closed today. Our booking form requires JavaScript.</p></main>"),
     ],
     ids=[
         "short", "noscript", "form", "passive script", "article about challenges", "in main",
-        "header in main", "beside an empty app", "only a header",
+        "header in main", "beside an empty app", "only a header", "only links",
+        "about JavaScript",
     ],
 )  # fmt: skip
 def test_an_honest_page_is_ok(fetch, html):
@@ -161,6 +167,10 @@ def test_an_honest_page_is_ok(fetch, html):
 
     assert row.status == "ok"
     assert "Closed today." in row.text
+
+
+def test_a_page_about_loading_is_not_still_loading(fetch):
+    assert fetch("<main><h1>Loading bay rules</h1></main><script></script>").status == "ok"
 
 
 def test_a_challenge_is_known_in_a_hosted_readers_markdown():

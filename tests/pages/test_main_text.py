@@ -128,10 +128,11 @@ STORY = "".join(f"<div>{text}</div>" for text in PARAGRAPHS)
     ids=["in main", "the app itself", "no furniture"],
 )
 def test_a_page_that_hides_all_its_text_until_a_script_runs_is_read(html):
-    text = markdown(html)
+    page = webmagic.read_page(html)
 
-    assert "\n\n".join(PARAGRAPHS) in text
-    assert "No results" not in text
+    assert "\n\n".join(PARAGRAPHS) in page.text
+    assert "No results" not in page.text
+    assert "hides this text" in page.notice
 
 
 def test_long_hidden_text_stays_out_of_a_page_that_shows_its_own():

@@ -72,6 +72,7 @@ class Document:
     wholes: dict[int, Code | Table] = field(default_factory=dict)  # blocks never taken in part
     tables: list[tuple[int, Table]] = field(default_factory=list)  # with the part each starts at
     formulas: set[int] = field(default_factory=set)  # blocks that hold one
+    has_quotes: bool = False
     furniture: list[LexborNode] = field(default_factory=list)  # what the walk passed over
 
     # Things met on the way, each with the block that it is in or just before.

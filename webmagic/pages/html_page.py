@@ -8,7 +8,7 @@ from webmagic.pages.inline import InlineWriter
 from webmagic.pages.links import Links
 from webmagic.pages.markdown import write_markdown
 from webmagic.pages.metadata import read_metadata
-from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, Page
+from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCOVERED, Page
 from webmagic.pages.parse import blocks_of, parse
 from webmagic.pages.shell import is_shell, says_something, uncover
 
@@ -22,16 +22,18 @@ def read_html(html: str, url: str) -> Page:
 
     chosen = choose_blocks(doc, head, url)
     is_empty = is_shell(parsed, chosen, html)
-    if is_empty and "<script" in html and uncover(tree):
+    was_hidden = is_empty and "<script" in html and uncover(tree)
+    if was_hidden:
         doc = blocks_of(tree, html)
         parsed, chosen = parsed._replace(doc=doc), choose_blocks(doc, head, url)
         is_empty = not says_something(doc, chosen)
     if is_empty:
-        notice = NEEDS_SCRIPTS if "<script" in html else NO_TEXT
-        return read_metadata(parsed, [], url)._replace(status="empty", notice=notice)
+        cause = NEEDS_SCRIPTS if "<script" in html else NO_TEXT
+        return read_metadata(parsed, [], url)._replace(status="empty", notice=cause)
 
     text = write_markdown(doc, chosen, InlineWriter(doc, Links(url, head.base), html))
     page = read_metadata(parsed, chosen, url)
     if not text:
         return page._replace(status="empty", notice=NO_TEXT)
-    return page._replace(text=text, notice=PAYWALLED if head.declares_a_paywall() else None)
+    notice = PAYWALLED if head.declares_a_paywall() else UNCOVERED if was_hidden else None
+    return page._replace(text=text, notice=notice)

@@ -8,6 +8,7 @@ _TRY_A_READER = "A hosted reader may get further: try --provider jina."
 BLOCKED = f"The site sent a bot challenge in place of the page. {_TRY_A_READER}"
 NEEDS_SCRIPTS = f"The page has no text until its JavaScript runs. {_TRY_A_READER}"
 NO_TEXT = f"The page has no text. {_TRY_A_READER}"
+UNCOVERED = "The page hides this text until its JavaScript runs, so a browser may show another."
 PAYWALLED = "The page says that it is for subscribers, so this may be only part of its text."
 
 

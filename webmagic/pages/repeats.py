@@ -84,13 +84,12 @@ def _is_quoted(doc: Document, index: int) -> bool:
 
 def echoes(doc: Document, chosen: list[int]) -> set[int]:
     """Return the quoted blocks that repeat what the page said earlier, as replies in a forum do."""
-    quoted = {index for index in chosen if doc.blocks[index][3] and _is_quoted(doc, index)}
     said: set[str] = set()
     found = set()
-    for index in chosen if quoted else ():
+    for index in chosen if doc.has_quotes else ():
         text = doc.texts[index].strip()
         if len(text) > LONG:
-            if index not in quoted:
+            if not _is_quoted(doc, index):
                 said.add(text)
             elif text in said:
                 found.add(index)

@@ -21,13 +21,16 @@ _WANTS_SCRIPT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SCRIPT = re.compile("<(?:no)?script", re.IGNORECASE)
-_LOADING = re.compile(
-    r"(?:loading|please wait|redirecting|加载中)\b[\w ]{0,20}[.…]*", re.IGNORECASE
+_LOADING = re.compile(  # "Loading results…", but not "Loading bay rules"
+    r"(?:loading|加载中)(?:\b[\w ]{0,20}[.…]+)?|(?:please wait|redirecting)\b[\w ]{0,20}[.…]*",
+    re.IGNORECASE,
 )
-# Where the main text belongs: by HTML's own word, or in React, Vue, Next, Nuxt, Gatsby and Angular.
-_MOUNTS = ":is(main, [role=main], #root, #app, #__next, #__nuxt, #___gatsby, app-root)"
+_MAINS = ":is(main, [role=main])"
+# Where React, Vue, Next, Nuxt, Gatsby and Angular put a page.
+_APPS = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root)"
 _MOST_TRIES = 8  # each walks a part of the page again
-_LEAST_HIDDEN = 500  # characters: less is an error message or a dialog, waiting for its turn
+# Hidden text under either of these is an error message or a dialog, waiting for its turn.
+_LEAST_CHARACTERS, _LEAST_BLOCKS = 500, 3
 
 
 def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
@@ -39,37 +42,40 @@ def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
         return False
     if _only_pleads(doc, head.title) and _SCRIPT.search(html):
         return True
-    if says_something(doc, chosen):
-        return False
-    mounts = tree.css(_MOUNTS)
-    return 0 < len(mounts) <= _MOST_TRIES and all(map(_is_vacant, mounts))
+    mounts = _mounts(tree)
+    is_hollow = 0 < len(mounts) <= _MOST_TRIES and all(map(_is_vacant, mounts))
+    return is_hollow and not says_something(doc, chosen)
 
 
 def says_something(doc: Document, chosen: list[int]) -> bool:
-    """Whether the chosen blocks are more than links, furniture and pleas for JavaScript."""
+    """Whether the chosen blocks are more than furniture and pleas for JavaScript."""
     if _is_long(doc, chosen):
         return True
     apart = blocks_apart(doc)
-    return bool(
-        _statements([doc.texts[at] for at in chosen if not (apart[at] or doc.is_links(at))])
-    )
+    return bool(_statements([doc.texts[index] for index in chosen if not apart[index]]))
 
 
 def uncover(tree: LexborHTMLParser) -> bool:
     """Reveal the longest hidden text in the place of the main text. Return whether there is one."""
     candidates = [
         node
-        for mount in tree.css(_MOUNTS)[:_MOST_TRIES]
+        for mount in _mounts(tree)[:_MOST_TRIES]
         for node in mount.css(":is(div, section, article):is([hidden], [style])")
         if _is_covered(node)
     ]
-    sizes = [sum(map(len, walk(node).texts)) for node in candidates[:_MOST_TRIES]]
-    if max(sizes, default=0) < _LEAST_HIDDEN:
+    hidden = (walk(node).texts for node in candidates[:_MOST_TRIES])
+    sizes = [sum(map(len, texts)) if len(texts) >= _LEAST_BLOCKS else 0 for texts in hidden]
+    if max(sizes, default=0) < _LEAST_CHARACTERS:
         return False
     longest = candidates[sizes.index(max(sizes))]
     for name in {"hidden", "style"} & longest.attributes.keys():
         del longest.attrs[name]
     return True
+
+
+def _mounts(tree: LexborHTMLParser) -> list[LexborNode]:
+    """Return the places where the main text belongs."""
+    return tree.css(_MAINS) or tree.css(_APPS)
 
 
 def _is_long(doc: Document, chosen: list[int]) -> bool:
@@ -96,4 +102,10 @@ def _is_covered(node: LexborNode) -> bool:
 
 
 def _is_vacant(mount: LexborNode) -> bool:
-    return _is_covered(mount) or not _statements(walk(mount).texts)
+    if _is_covered(mount):
+        return True
+    doc = walk(mount)
+    return all(
+        "noscript" in label or _LOADING.fullmatch(text.strip())
+        for text, label in zip(doc.texts, doc.own_labels, strict=True)
+    )

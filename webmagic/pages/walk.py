@@ -212,7 +212,9 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
                     [*_numbering(node, attributes), position] if tag == "ol" else [0, 0, position]
                 )
             elif kind == FRAME:
-                if tag != "blockquote":
+                if tag == "blockquote":
+                    doc.has_quotes = True
+                else:
                     doc.headings.append((len(blocks), tag))
                 if len(frames) < _MAX_NESTING:
                     frames = (*frames, (tag, 0, position, position))
