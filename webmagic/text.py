@@ -9,7 +9,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u20
 
 def inert(text: str) -> str:
     """Drop what a terminal would obey or UTF-8 cannot hold. Tabs and line feeds stay."""
-    return _UNSAFE.sub("", text)
+    return text if text.replace("\n", " ").isprintable() else _UNSAFE.sub("", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

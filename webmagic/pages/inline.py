@@ -51,8 +51,11 @@ class InlineWriter:
                 )
 
         out: list[str] = []
-        opened = [(span, 0) for span in spans]
-        styles = [span[0] for span in spans]
+        opened: list[tuple[Span, int]] = []
+        styles: list[str] = []
+        for span in spans:
+            opened.append((span, 0))
+            styles.append(span[0])
         for at in range(start, end):
             mark = marks.get(at)
             if mark is None:
@@ -69,7 +72,7 @@ class InlineWriter:
             elif mark is END:
                 if opened:
                     styles.pop()
-                    self._close(out, *opened.pop(), styles, at + 1, end, heading)
+                    self._close(out, opened.pop(), styles, at + 1, end, heading)
             elif mark is LINE_BREAK:
                 out.append(" " if "code" in styles else _BREAK)
             elif isinstance(mark, Formula):
@@ -81,21 +84,22 @@ class InlineWriter:
                 out.append(escape(self.alts[at], brackets=True, dollars=True) + " ")
         while opened:
             styles.pop()
-            self._close(out, *opened.pop(), styles, end, end, heading)
-        return [*filter(None, map(_folded, "".join(out).split(_BREAK)))]
+            self._close(out, opened.pop(), styles, end, end, heading)
+        if _BREAK not in (whole := "".join(out)):
+            return [line] if (line := _folded(whole)) else []
+        return [*filter(None, map(_folded, whole.split(_BREAK)))]
 
     def _close(
         self,
         out: list[str],
-        span: Span,
-        first: int,
+        opened: tuple[Span, int],
         outer: list[str],
         after: int,
         end: int,
         heading: bool,
     ) -> None:
-        """Replace `out[first:]` with the same text in the span's style."""
-        style, node = span
+        """Put the span's style on all of `out` from where it opened."""
+        (style, node), first = opened
         inner = "".join(out[first:])
         core = inner.strip()
         if not core or "code" in outer or (style in outer and style not in ("sup", "sub")):

@@ -29,8 +29,9 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
-_LEFT_OPEN = re.compile(  # with attributes, and not closed by the very next tag
-    rb"<(%s)[\s/](?![^<]*+</\1>)" % b"|".join(sorted(_FORMATTING)), re.IGNORECASE
+_LEFT_OPEN = re.compile(  # with attributes, and not closed after text and plain spans
+    rb"<(%s)[\s/](?![^<]*+(?:<span[^<]*+</span>[^<]*+)*+</\1>)" % b"|".join(sorted(_FORMATTING)),
+    re.IGNORECASE,
 )
 _VOID = frozenset(b"area base br col embed hr img input link meta param source track wbr".split())
 _CELLS = frozenset([b"td", b"th", b"tr"])

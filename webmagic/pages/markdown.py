@@ -37,7 +37,11 @@ def write_markdown(doc: Document, chosen: list[int], inline: InlineWriter) -> st
                 text = text[:-1] + "\\#"
             text = text and f"{'#' * level} {text}"
         else:
-            text = "  \n".join(map(escape_line_start, inline.lines(start, end, spans)))
+            lines = inline.lines(start, end, spans)
+            if len(lines) == 1:  # the commonest, spared the join
+                text = escape_line_start(lines[0])
+            else:
+                text = "  \n".join(map(escape_line_start, lines))
             if index in echoed:
                 runs_on = index - 1 in echoed and frames == previous and out[-1].endswith(_CUT)
                 text = "" if runs_on else _opening(text)

@@ -84,13 +84,14 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
 
     def end_block() -> None:
         nonlocal start, linked, lead
-        blocks.append((start, len(parts), first_spans, frames))
-        texts.append("".join(parts[start:]))
+        end = len(parts)
+        blocks.append((start, end, first_spans, frames))
+        texts.append(parts[start] if end - start == 1 else "".join(parts[start:]))
         linked_sizes.append(linked)
         own_labels.append(lead)
         start, linked, lead = -1, 0, ""
         if tables:  # a table may yet be taken whole, and its cells then hold lines
-            marks[len(parts)] = LINE_BREAK
+            marks[end] = LINE_BREAK
             parts.append(" ")
 
     node: LexborNode | None = root.first_child
