@@ -47,7 +47,7 @@ def is_hidden(attributes: Attributes) -> bool:
         if attributes["hidden"] == "until-found":
             return False
     else:
-        style = (attributes["style"] or "").lower()
+        style = (attributes.get("style") or "").lower()
         if not (("none" in style or "hidden" in style) and _UNSEEN_STYLE.search(style)):
             return False
     role = attributes.get("role")

@@ -61,7 +61,7 @@ def uncover(tree: LexborHTMLParser) -> bool:
         node
         for mount in _mounts(tree)[:_MOST_TRIES]
         for node in mount.css(":is(div, section, article):is([hidden], [style])")
-        if _is_covered(node)
+        if is_hidden(node.attributes)
     ]
     hidden = (walk(node).texts for node in candidates[:_MOST_TRIES])
     sizes = [sum(map(len, texts)) if len(texts) >= _LEAST_BLOCKS else 0 for texts in hidden]
@@ -96,13 +96,8 @@ def _statements(texts: list[str]) -> list[str]:
     return [line for line in lines if not (_WANTS_SCRIPT.search(line) or _LOADING.fullmatch(line))]
 
 
-def _is_covered(node: LexborNode) -> bool:
-    attributes = node.attributes
-    return ("hidden" in attributes or "style" in attributes) and is_hidden(attributes)
-
-
 def _is_vacant(mount: LexborNode) -> bool:
-    if _is_covered(mount):
+    if is_hidden(mount.attributes):
         return True
     doc = walk(mount)
     return all(
