@@ -16,7 +16,7 @@ from benchmarks.timing import shown
 from tests.support import replies
 from tests.support.home import write_config
 from tests.support.standin import StandIn
-from webmagic.research.archives.pack import pack
+from webmagic.archives.pack import pack
 
 QUERIES = [f"heat pump {number}" for number in range(1000)]
 ROWS = 10

@@ -11,22 +11,22 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from webmagic.broker.asks import fetch_asks, search_asks
-from webmagic.broker.context import Mode
-from webmagic.broker.home import Home
-from webmagic.broker.outcomes import fetch_snapshots, search_snapshots
+from webmagic.atomic_files import StrPath
+from webmagic.broker.batch_errors import fetch_snapshots, search_snapshots
+from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
-from webmagic.config.folders import Folders
-from webmagic.errors import Code, WebError, without_frames
-from webmagic.files import StrPath
+from webmagic.config.paths import Folders
+from webmagic.errors import Code, WebError, hide_traceback
+from webmagic.inputs.requests import fetch_asks, search_asks
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from webmagic.archives.contents import OpenArchive
     from webmagic.pages import Page
-    from webmagic.research.archives.holdings import OpenArchive
-    from webmagic.research.reading.quotes import Match
+    from webmagic.review.passages.quotes import Match
     from webmagic.storage.archive import Archive
 
     Texts = str | Iterable[str | None] | pd.DataFrame
@@ -45,7 +45,7 @@ class Web:
         self._folders = None if home is None else Folders.of(home)
         self._live: tuple[tuple[int, str | None], Session] | None = None
 
-    @without_frames
+    @hide_traceback
     def search(
         self,
         queries: Texts,
@@ -81,7 +81,7 @@ class Web:
 
         return search_frame(snapshots)
 
-    @without_frames
+    @hide_traceback
     def fetch(
         self,
         urls: Texts,
@@ -103,7 +103,7 @@ class Web:
 
         return fetch_frame(snapshots)
 
-    @without_frames
+    @hide_traceback
     def load(self, hash: str) -> pd.DataFrame:
         """Return the rows of a stored snapshot. A unique prefix of its hash will do."""
         from webmagic.frames.build import frame_of
@@ -113,12 +113,12 @@ class Web:
             raise error  # an empty frame would pass for "no results"
         return frame_of(snapshot)
 
-    @without_frames
+    @hide_traceback
     def open(self, url_or_hash: str) -> BinaryIO:
         """Return the verified original bytes, as in `pd.read_csv(webmagic.open(url))`."""
         return self.session.body(url_or_hash).file
 
-    @without_frames
+    @hide_traceback
     def tables(self, url_or_hash: str) -> list[pd.DataFrame]:
         """Return a page's data tables."""
         from webmagic.pages import read_tables
@@ -134,16 +134,16 @@ class Web:
 
         return read_page(html, url)
 
-    @without_frames
+    @hide_traceback
     def archive(self, path: StrPath | None = _AS_IT_IS, *, offline: bool = False) -> OpenArchive:
         """Replay from, and record in, a folder; or replay from a zip or its URL.
 
         It takes effect at once. None closes it, and no argument changes nothing. As a context
         manager, it puts back what was open before.
         """
-        from webmagic.broker.opening import open_archive
+        from webmagic.archives.contents import OpenArchive
+        from webmagic.broker.open_archive import open_archive
         from webmagic.broker.pipeline import offline_by_environment
-        from webmagic.research.archives.holdings import OpenArchive
 
         before = self.session
         if path is None:
@@ -157,20 +157,20 @@ class Web:
             raise WebError(Code.INVALID_INPUT, "--offline needs an archive.", "Give its path too.")
         return OpenArchive(self.session, lambda: self._use(before), listing=path is _AS_IT_IS)
 
-    @without_frames
+    @hide_traceback
     def verify(self, *paths: StrPath) -> pd.DataFrame:
         """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
 
         With no path it checks the open archive. It runs no code and sends nothing.
         """
-        from webmagic.research.verification.verify import verify
+        from webmagic.archives.verify.verify import verify
 
         return verify(self.session, paths)
 
-    @without_frames
+    @hide_traceback
     def changes(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Ask again for a frame's pages or searches, and report what differs. No pin moves."""
-        from webmagic.research.comparison.changes import changes
+        from webmagic.archives.changes.changes import changes
 
         return changes(self.session, frame)
 
@@ -188,48 +188,48 @@ class Web:
 
     def dedupe(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Merge rows that are the same work, keeping every query, provider and hash."""
-        from webmagic.research.works.dedupe import dedupe
+        from webmagic.review.works.dedupe import dedupe
 
         return dedupe(frame)
 
     def passages(self, frame: pd.DataFrame, text: str, *, limit: int = 10) -> pd.DataFrame:
         """Rank the passages of fetched pages against `text`."""
-        from webmagic.research.reading.passages import passages
+        from webmagic.review.passages.passages import passages
 
         return passages(self.session, frame, text, limit=limit)
 
     def quote(self, hash: str, text: str) -> Match:
         """Check that `text` really is in a fetched page. The result is true only if so."""
-        from webmagic.research.reading.quotes import quote
+        from webmagic.review.passages.quotes import quote
 
         return quote(self.session, hash, text)
 
     def cite(self, frame: pd.DataFrame, path: StrPath) -> pd.DataFrame:
         """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json)."""
-        from webmagic.research.citations import cite
+        from webmagic.review.citations import cite
 
         return cite(self.session, frame, Path(path))
 
     def search_log(self, frame: pd.DataFrame | None = None) -> pd.DataFrame:
         """Tabulate searches for a methods section: a frame's, or else the open archive's."""
-        from webmagic.research.works.search_log import search_log
+        from webmagic.review.works.search_log import search_log
 
         return search_log(self.session, frame)
 
     def timeline(self, frame: pd.DataFrame) -> Figure:
         """Chart results by year and provider. It needs matplotlib."""
-        from webmagic.research.works.timeline import timeline
+        from webmagic.review.works.timeline import timeline
 
         return timeline(frame)
 
-    @without_frames
+    @hide_traceback
     def settings(self) -> pd.DataFrame:
         """Show each setting and where its value came from. Secrets are never shown."""
-        from webmagic.frames.settings import settings_frame
+        from webmagic.admin.settings_table import settings_frame
 
         return settings_frame(self.session.home)
 
-    @without_frames
+    @hide_traceback
     def configure(self, mapping: Mapping[str, Any]) -> None:
         """Save settings by dotted name, for every kernel on this home. None forgets one."""
         if not isinstance(mapping, Mapping):
@@ -237,37 +237,37 @@ class Web:
             raise WebError(Code.INVALID_INPUT, "configure takes a dict of settings.", fix)
         self.session.home.settings_files.save(mapping)
 
-    @without_frames
+    @hide_traceback
     def set_key(self, provider: str, key: str | None = None) -> None:
         """Save a key in the vault, or the custom proxy's address under "proxy".
 
         Leave `key` out for a hidden prompt, so that it never enters the notebook.
         """
-        from webmagic.broker.secrets import set_key
+        from webmagic.admin.keys import set_key
 
         set_key(self.session.home, provider, key)
 
-    @without_frames
+    @hide_traceback
     def delete_key(self, provider: str) -> None:
         """Remove a key from the vault."""
-        from webmagic.broker.secrets import delete_key
+        from webmagic.admin.keys import delete_key
 
         delete_key(self.session.home, provider)
 
-    @without_frames
+    @hide_traceback
     def quota(self) -> pd.DataFrame:
         """Ask the paid providers what allowance is left."""
-        from webmagic.frames.quota import quota_frame
+        from webmagic.admin.quota import quota_frame
 
         return quota_frame(self.session)
 
-    @without_frames
+    @hide_traceback
     def doctor(self, *, paid: bool = False) -> pd.DataFrame:
         """Check the settings and the store, and probe each free provider (and paid, if asked).
 
         The table is safe to paste into a bug report.
         """
-        from webmagic.research.doctor import doctor
+        from webmagic.admin.doctor import doctor
 
         return doctor(self.session, paid=paid)
 

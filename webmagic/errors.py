@@ -93,7 +93,7 @@ class WebWarning(UserWarning):
     """Something went wrong that did not change the result."""
 
 
-def without_frames(function: Callable[_P, _R]) -> Callable[_P, _R]:
+def hide_traceback(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """Raise a WebError afresh, without the frames and causes whose locals may hold a secret."""
 
     @functools.wraps(function)

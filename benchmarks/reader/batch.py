@@ -10,9 +10,9 @@ import numpy as np
 from autograd.extend import defvjp, primitive
 from scipy import sparse
 
-from webmagic.pages.features import Features
-from webmagic.pages.network import NEAR, standardised
-from webmagic.pages.words import Bags
+from webmagic.pages.content.classifier import NEAR, standardised
+from webmagic.pages.content.features import Features
+from webmagic.pages.content.vocabulary import Bags
 
 
 @primitive

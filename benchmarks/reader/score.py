@@ -16,7 +16,7 @@ import trafilatura
 from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without, scorer
 
 import webmagic
-from webmagic.pages import content
+from webmagic.pages.content import select
 
 
 def read_with_webmagic(html: str, url: str) -> str:
@@ -80,8 +80,8 @@ def with_their_models(pages: list[Labelled], folds: list[int]) -> Iterator[Label
         read_with_webmagic(pages[0]["html"], "")
         yield from pages
     for fold in folds:
-        content.MODEL_FILE = model_without(fold)
-        content.shipped_model.cache_clear()
+        select.MODEL_FILE = model_without(fold)
+        select.shipped_model.cache_clear()
         read_with_webmagic(pages[0]["html"], "")  # keeps loading out of the timings
         yield from (page for page in pages if fold_of(page) == fold)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from dataset import Labelled, scorer
 
-from webmagic.pages.features import Floats
+from webmagic.pages.content.features import Floats
 
 _RUN = 4
 

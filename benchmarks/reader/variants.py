@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from targets import Targets
 
-from webmagic.pages.document import Document
+from webmagic.pages.dom.document import Document
 
 
 def vary(doc: Document, targets: Targets, rng: np.random.Generator) -> tuple[Document, Targets]:

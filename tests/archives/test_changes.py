@@ -18,7 +18,7 @@ from tests.archives.helpers import (
 from tests.support import replies
 from tests.support.checks import PROSE, article, fails
 from tests.support.standin import Answer
-from webmagic.cli.saved import read_frame
+from webmagic.cli.read_table import read_frame
 
 GRANT = "The grant is worth £7,500 to each household."
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import webmagic
 from tests.pages.samples import URL, pdf
 from webmagic.pages import read_body, read_tables
-from webmagic.text import inert
+from webmagic.text import strip_controls
 
 SEEDED = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
@@ -80,7 +80,7 @@ def test_no_markup_makes_the_reader_raise(html):
 
     assert bool(page.text) == (page.status == "ok")
     for text in (page.text, page.title or "", page.author or ""):
-        assert text == inert(text)
+        assert text == strip_controls(text)
 
 
 @SEEDED
@@ -102,5 +102,5 @@ def test_no_bytes_make_the_reader_raise(body, position, noise, kind):
     body = body[:position] + noise + body[position + len(noise) :]
     page = read_body(io.BytesIO(body), kind, URL)
 
-    assert page.text == inert(page.text)
+    assert page.text == strip_controls(page.text)
     assert page.text or page.notice or page.kind == "data"

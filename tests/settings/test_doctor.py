@@ -7,7 +7,7 @@ from tests.settings.network import PASSWORD, tunnel_to
 from tests.support.checks import PROSE, article, fails, files_in, object_path
 from tests.support.replies import SEARCH_REPLIES, jina_page, wayback_capture, works
 from tests.support.standin import Answer, StandIn
-from webmagic.broker.probe import QUERY
+from webmagic.admin.probe import QUERY
 from webmagic.providers import built_in
 
 PAID = ["tavily", "exa", "brave", "firecrawl"]

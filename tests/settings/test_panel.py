@@ -12,7 +12,7 @@ from tests.settings.helpers import KEY, key_sent
 from tests.support.checks import fails
 from tests.support.replies import bing_page, duckduckgo_block, rows, tavily_usage
 from tests.support.standin import Answer
-from webmagic.broker.probe import QUERY
+from webmagic.admin.probe import QUERY
 
 
 class Panel:

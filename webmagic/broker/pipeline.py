@@ -9,15 +9,15 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from webmagic import ambient
-from webmagic.broker.asks import Ask
-from webmagic.broker.context import Context, Mode
-from webmagic.broker.fetch import FetchRoute
-from webmagic.broker.home import Home
-from webmagic.broker.job import STOPS_THE_BATCH, Job, Report
+from webmagic import notebook_state
+from webmagic.broker.operations.fetch.operation import FetchOperation
+from webmagic.broker.operations.search.operation import SearchOperation
 from webmagic.broker.replay import Replay, describe
-from webmagic.broker.search import SearchRoute
+from webmagic.broker.runtime.context import Context, Mode
+from webmagic.broker.runtime.home import Home
+from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job, Report
 from webmagic.errors import Code, Interrupted, WebError, warn
+from webmagic.inputs.requests import UserRequest
 from webmagic.model import canonical_json
 from webmagic.storage.archive import Archive
 from webmagic.storage.snapshot import timestamp
@@ -29,14 +29,14 @@ def offline_by_environment() -> bool:
 
 def run(
     home: Home,
-    asks: list[Ask],
+    asks: list[UserRequest],
     mode: Mode,
     archive: Archive | None = None,
     *,
     offline: bool = False,
 ) -> Report:
     """Answer a batch of one kind. Each job ends with a snapshot, an error, or both."""
-    if mode.repin or ambient.refresh:
+    if mode.repin or notebook_state.refresh:
         mode = mode._replace(refresh=True)
     offline = offline or offline_by_environment()
     if mode.repin and not (archive and (archive.writable or offline)):
@@ -57,8 +57,8 @@ class _Batch:
         self.replay = replay
         self.offline = offline
         searching = report.jobs[0].ask.kind == "search"
-        self.route = SearchRoute(context) if searching else FetchRoute(context)
-        self.changed = (ambient.watch and ambient.watch(report)) or (lambda: None)
+        self.route = SearchOperation(context) if searching else FetchOperation(context)
+        self.changed = (notebook_state.watch and notebook_state.watch(report)) or (lambda: None)
 
     def run(self) -> None:
         jobs = self.report.jobs
@@ -123,11 +123,11 @@ class _Batch:
         if missed := next((job for job in subjects if not (job.snapshot or job.error)), None):
             with self._failing(missed):
                 self._check_may_send(missed.ask)
-        if damage := context.settings.damage:
+        if damage := context.settings.load_error:
             context.warn(f"{damage} Until then, only cached results are served.")
 
-    def _check_may_send(self, ask: Ask) -> None:
-        if damage := self.context.settings.damage:
+    def _check_may_send(self, ask: UserRequest) -> None:
+        if damage := self.context.settings.load_error:
             raise WebError(damage.code, damage.cause, damage.fix)
         if self.offline:
             raise WebError(
@@ -145,7 +145,7 @@ class _Batch:
             elif not job.snapshot:
                 key = (ask.text, canonical_json(ask.request), context.mode, context.recording)
                 flight = (key, id(context.settings))
-                context.home.flights.share(flight, job, context.stop, self._ask_providers)
+                context.home.single_flight.share(flight, job, context.stop, self._ask_providers)
             if self.replay:
                 self.replay.record(job, context.store.objects)
         job.done = True

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from webmagic.broker.asks import Ask, has_masked_secret
-from webmagic.broker.context import Mode
-from webmagic.broker.job import Job
+from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.job import Job
 from webmagic.errors import Code, WebError, warn
+from webmagic.inputs.requests import UserRequest, has_masked_secret
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import Objects
 from webmagic.storage.recording import Recording, latest_of, pin_of, subject_of, with_original_bytes
@@ -71,10 +71,10 @@ class Replay:
         job.archived = True
         job.pin_kept = pin_of([*versions, new]) not in (new, None)
 
-    def _versions(self, ask: Ask) -> list[Recording]:
+    def _versions(self, ask: UserRequest) -> list[Recording]:
         request = ask.request
         found = self.archive.about(request)
-        if self._mode.wants_bytes:
+        if self._mode.need_body:
             versions = with_original_bytes(found)
         else:
             versions = [one for one in found if one.request == request]
@@ -83,12 +83,12 @@ class Replay:
             return versions
         return [one for one in versions if one.credential == self._credential(ask)]
 
-    def _credential(self, ask: Ask) -> str | None:
+    def _credential(self, ask: UserRequest) -> str | None:
         if ask.text not in self._credentials:
             self._credentials[ask.text] = ask.credential()
         return self._credentials[ask.text]
 
-    def _not_recorded(self, ask: Ask) -> WebError:
+    def _not_recorded(self, ask: UserRequest) -> WebError:
         from difflib import get_close_matches
 
         wanted = describe(ask.request)

@@ -7,12 +7,12 @@ import re
 from typing import BinaryIO, NamedTuple
 
 from webmagic.broker import pipeline
-from webmagic.broker.asks import Ask, fetch_asks
-from webmagic.broker.context import Mode
-from webmagic.broker.home import Home
-from webmagic.broker.job import Report
-from webmagic.broker.outcomes import error_of
+from webmagic.broker.batch_errors import error_of
+from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.home import Home
+from webmagic.broker.runtime.job import Report
 from webmagic.errors import Code, WebError
+from webmagic.inputs.requests import UserRequest, fetch_asks
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import PREFIX, Objects
 from webmagic.storage.snapshot import Snapshot, is_snapshot, read_snapshot
@@ -43,7 +43,7 @@ class Session(NamedTuple):
     def is_offline(self) -> bool:
         return self.offline or pipeline.offline_by_environment()
 
-    def run(self, asks: list[Ask], mode: Mode) -> Report:
+    def run(self, asks: list[UserRequest], mode: Mode) -> Report:
         return pipeline.run(self.home, asks, mode, self.archive, offline=self.offline)
 
     def moved_to(self, home: Home) -> Session:
@@ -57,7 +57,7 @@ class Session(NamedTuple):
             raise WebError(Code.INVALID_INPUT, cause, "Give sha256: and 4 to 64 hex digits.")
         digits = match[1]
         found: dict[str, Objects] = {}
-        for objects in self._shelves():
+        for objects in self._object_stores():
             if len(digits) < 64:
                 found |= dict.fromkeys(objects.hashes(digits), objects)
             elif objects.has(PREFIX + digits):
@@ -87,7 +87,7 @@ class Session(NamedTuple):
         asks = fetch_asks(url_or_hash, provider="direct") if isinstance(url_or_hash, str) else []
         if len(asks) != 1:
             raise WebError(Code.INVALID_INPUT, "One URL or hash is needed.", "Give just one.")
-        (job,) = self.run(asks, Mode(wants_bytes=True)).jobs
+        (job,) = self.run(asks, Mode(need_body=True)).jobs
         if job.error or not job.snapshot:
             raise error_of(job)
         return self.body_of(job.snapshot)
@@ -104,13 +104,13 @@ class Session(NamedTuple):
         if not data["original"]:
             cause = f"That is {snapshot.provider}'s rendering, not the page's own bytes."
             raise WebError(Code.INVALID_INPUT, cause, "Give the URL, which is fetched directly.")
-        digest, objects = data["body_hash"], self._shelves()[-1]
+        digest, objects = data["body_hash"], self._object_stores()[-1]
         if not (objects.has(digest) or objects.has(snapshot.hash)):
             objects = self.home.store.objects  # a body lies beside its snapshot
         content_type = data.get("content_type_header")
         return Body(objects.open(digest), content_type, data.get("final_url") or snapshot.subject)
 
-    def _shelves(self) -> list[Objects]:
+    def _object_stores(self) -> list[Objects]:
         return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]
 
     def _absent(self, start: str) -> WebError:

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 
 from webmagic import __version__
-from webmagic.cli import archives, bibliography, requests, settings
+from webmagic.cli import archives, cite, search_fetch, settings
 from webmagic.cli.options import Commands, add_common_options
 from webmagic.errors import Code, Interrupted, WebError
 
@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"webmagic {__version__}")
     add_common_options(parser)
     commands = Commands(parser)
-    for module in (requests, archives, bibliography, settings):
+    for module in (search_fetch, archives, cite, settings):
         module.register(commands)
     options = parser.parse_args(
         arguments, argparse.Namespace(archive=None, offline=False, format="table")

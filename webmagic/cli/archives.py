@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webmagic.cli import saved
+from webmagic.cli import read_table
 from webmagic.cli.options import Commands
 from webmagic.cli.output import print_frame
 from webmagic.errors import Code, WebError
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from webmagic.api import Web
+    from webmagic.archives.cleanup.plan import Removal
     from webmagic.broker.session import Session
-    from webmagic.research.removal.inventory import Removal
 
 _SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 
@@ -72,8 +72,8 @@ def _say(message: str) -> None:
 
 
 def _verify(web: Web, options: argparse.Namespace) -> int:
-    from webmagic.research.papers.sources import read_sources
-    from webmagic.research.verification.inspection import FAULTS
+    from webmagic.archives.documents.sources import read_sources
+    from webmagic.archives.verify.check_objects import FAULTS
 
     if not (paths := _with_archive(options.paths, options)):
         fix = "Try: webmagic verify paper.ipynb evidence"
@@ -89,7 +89,7 @@ def _verify(web: Web, options: argparse.Namespace) -> int:
 def _changes(web: Web, options: argparse.Namespace) -> int:
     import pandas as pd
 
-    from webmagic.research.comparison.changes_view import ChangesView
+    from webmagic.archives.changes.view import ChangesView
 
     if not (sources := options.sources or _with_archive([], options)):
         fix = "Try: webmagic changes pages.csv, or webmagic changes evidence"
@@ -108,12 +108,12 @@ def _changes(web: Web, options: argparse.Namespace) -> int:
 def _changes_in(session: Session, source: str) -> pd.DataFrame:
     import pandas as pd
 
+    from webmagic.archives.changes.baseline import seen_in
+    from webmagic.archives.changes.changes import changes
     from webmagic.broker.session import looks_like_hash
-    from webmagic.research.comparison.changes import changes
-    from webmagic.research.comparison.seen import seen_in
 
-    if source == "-" or source.lower().endswith(saved.SUFFIXES):
-        return changes(session, saved.read_frame(source))
+    if source == "-" or source.lower().endswith(read_table.SUFFIXES):
+        return changes(session, read_table.read_frame(source))
     if looks_like_hash(source) and not os.path.exists(source):
         return changes(session, pd.DataFrame({"hash": [source]}))
     return pd.concat([changes(*seen) for seen in seen_in(session, source)], ignore_index=True)
@@ -122,13 +122,13 @@ def _changes_in(session: Session, source: str) -> pd.DataFrame:
 def _pack(web: Web, options: argparse.Namespace) -> None:
     import pandas as pd
 
-    from webmagic.broker.opening import open_archive
+    from webmagic.archives.contents import tally
+    from webmagic.archives.documents.sources import read_sources
+    from webmagic.archives.pack import pack
+    from webmagic.archives.pack_selection import needed_by
+    from webmagic.broker.open_archive import open_archive
     from webmagic.broker.replay import describe
-    from webmagic.research.archives.holdings import tally
-    from webmagic.research.archives.pack import pack
-    from webmagic.research.archives.selection import needed_by
-    from webmagic.research.display import size
-    from webmagic.research.papers.sources import read_sources
+    from webmagic.display.static_view import size
 
     if not (folder := options.folder or options.archive):
         fix = "Give its folder first: webmagic pack evidence --for paper.ipynb"
@@ -164,7 +164,7 @@ def _pack(web: Web, options: argparse.Namespace) -> None:
 
 
 def _gc(web: Web, options: argparse.Namespace) -> None:
-    from webmagic.research.removal.gc import plan_gc
+    from webmagic.archives.cleanup.gc import plan_gc
 
     age = None if options.older_than is None else _seconds(options.older_than)
     _remove(plan_gc(web.session.home, age, _with_archive(options.keep, options)), options)
@@ -180,7 +180,7 @@ def _seconds(age: str) -> float:
 
 
 def _forget(web: Web, options: argparse.Namespace) -> None:
-    from webmagic.research.removal.forget import plan_forget
+    from webmagic.archives.cleanup.forget import plan_forget
 
     _remove(plan_forget(web.session, " ".join(options.words)), options)
     if options.archive and options.yes:
@@ -190,8 +190,8 @@ def _forget(web: Web, options: argparse.Namespace) -> None:
 def _remove(plan: list[Removal], options: argparse.Namespace) -> None:
     import pandas as pd
 
-    from webmagic.research.display import size
-    from webmagic.research.removal.inventory import carry_out
+    from webmagic.archives.cleanup.plan import carry_out
+    from webmagic.display.static_view import size
 
     if plan or options.format != "table":
         rows = [(one.what, one_line(one.about, 80), one.size, one.path) for one in plan]

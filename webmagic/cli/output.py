@@ -7,7 +7,7 @@ import io
 import sys
 from typing import TYPE_CHECKING, Any
 
-from webmagic.text import inert, one_line
+from webmagic.text import one_line, strip_controls
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +28,7 @@ def print_frame(frame: pd.DataFrame, style: str) -> None:
 
 
 def _csv(flat: pd.DataFrame) -> str:
-    from webmagic.frames.views import records_of
+    from webmagic.display.records import records_of
 
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -43,13 +43,13 @@ def _cell(value: Any) -> Any:
         value = "; ".join(map(str, value))
     if not isinstance(value, str):
         return value
-    value = inert(value)
+    value = strip_controls(value)
     return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
 
 
 def _table(frame: pd.DataFrame, flat: pd.DataFrame) -> str:
+    from webmagic.display.records import records_of
     from webmagic.frames.table import Table
-    from webmagic.frames.views import records_of
 
     if isinstance(frame, Table) and (view := frame._view(len(frame))):
         return view.plain()

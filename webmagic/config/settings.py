@@ -12,9 +12,9 @@ from typing import Any, Protocol
 
 import orjson
 
+from webmagic.atomic_files import locked, read_file, unwritable, write_file
 from webmagic.config.schema import GENERAL, checked
 from webmagic.errors import Code, WebError, suggestion
-from webmagic.files import locked, read_file, unwritable, write_file
 from webmagic.model import Setting
 
 STATE_FORMAT = 1
@@ -37,7 +37,7 @@ class Settings:
         self,
         catalogue: Catalogue,
         layers: Mapping[str, Mapping[str, Any]],
-        damage: WebError | None = None,
+        load_error: WebError | None = None,
     ) -> None:
         self._catalogue = catalogue
         self._layers = layers
@@ -48,7 +48,7 @@ class Settings:
         self._tables: dict[str, dict[str, Any]] = {}
         # Set when state.json is unreadable. It may have held a proxy or a denial, so nothing
         # may be sent.
-        self.damage = damage
+        self.load_error = load_error
 
     def __getitem__(self, name: str) -> Any:
         if name in self._values:
@@ -57,7 +57,7 @@ class Settings:
         return self.provider(provider)[field]
 
     def overridden(self, values: Mapping[str, Any]) -> Settings:
-        return Settings(self._catalogue, {**self._layers, "this call": values}, self.damage)
+        return Settings(self._catalogue, {**self._layers, "this call": values}, self.load_error)
 
     def origin(self, name: str) -> str:
         return self._origins.get(name, "default")
@@ -131,8 +131,8 @@ class SettingsFiles:
         layers = {"config.toml": self._check(written, self.config_path)}
         try:
             saved = self._saved(state)
-        except WebError as damage:
-            return Settings(self._catalogue, layers, damage)
+        except WebError as load_error:
+            return Settings(self._catalogue, layers, load_error)
         layers["state.json"] = self._check(saved, self.state_path)
         return Settings(self._catalogue, layers)
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import orjson
 
-from webmagic.config.folders import Folders
+from webmagic.atomic_files import AtomicFile, locked, read_file, sync_folder, unwritable, write_file
+from webmagic.config.paths import Folders
 from webmagic.errors import Code, WebError
-from webmagic.files import Draft, locked, read_file, sync_folder, unwritable, write_file
 
 VAULT_FORMAT = 1
 _KEY_BYTES = 32
@@ -78,14 +78,14 @@ class Vault:
         folder = self.master_path.parent
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with Draft(folder, _OWNER_ONLY) as draft:
-                draft.file.write(os.urandom(_KEY_BYTES))
-                draft.finish()
+            with AtomicFile(folder, _OWNER_ONLY) as atomic:
+                atomic.file.write(os.urandom(_KEY_BYTES))
+                atomic.finish()
                 # Unlike a rename, a link cannot replace a key, even where NFS ignores the lock.
                 with contextlib.suppress(OSError):
-                    os.link(draft.path, self.master_path)
+                    os.link(atomic.path, self.master_path)
                 if not os.path.lexists(self.master_path):  # a file system without links
-                    os.rename(draft.path, self.master_path)
+                    os.rename(atomic.path, self.master_path)
             sync_folder(folder)
         except OSError as error:
             raise unwritable(self.master_path, error) from None

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from webmagic.frames.arrays import frame_from
-from webmagic.frames.columns import FETCH, SCHOLARLY, SEARCH
+from webmagic.columns import FETCH, SCHOLARLY, SEARCH
+from webmagic.display.records import frame_from
 from webmagic.frames.table import Table
 from webmagic.storage.snapshot import Snapshot
 

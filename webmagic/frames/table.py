@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from webmagic.frames import markup
-from webmagic.frames.fetch_view import FetchView
-from webmagic.frames.search_view import SearchView
-from webmagic.frames.views import SHOWN_ROWS, View, hashes_in
+from webmagic.display import markup
+from webmagic.display.fetch_view import FetchView
+from webmagic.display.records import SHOWN_ROWS, View, hashes_in
+from webmagic.display.search_view import SearchView
 from webmagic.storage.objects import is_hash
 
 # An output's metadata. Without it, `pack --for` would take every private query because the

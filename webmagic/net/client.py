@@ -20,11 +20,11 @@ import httpx
 from webmagic import __version__
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
-from webmagic.net.exchange import Exchange
-from webmagic.net.failures import NETWORK_ERRORS, failure_of, proxy_failure
+from webmagic.net.backend import Backend
+from webmagic.net.errors import NETWORK_ERRORS, failure_of, proxy_failure
 from webmagic.net.proxies import Proxy
+from webmagic.net.request_context import RequestContext
 from webmagic.net.response import Response
-from webmagic.net.sockets import Sockets
 from webmagic.net.tls import Trust, context_for, trust_now
 
 USER_AGENT = f"webmagic/{__version__} (Jupyter extension; Python httpx)"
@@ -43,7 +43,7 @@ for _part in ("connection", "http11", "proxy", "socks"):
     logging.getLogger(f"httpcore.{_part}").addFilter(_not_ours)
 
 
-class _Route(NamedTuple):
+class _PoolKey(NamedTuple):
     scheme: str
     host: str
     port: int
@@ -55,10 +55,10 @@ class _Route(NamedTuple):
 class _Connection:
     """Used by one thread at a time, which spares us httpcore's pool contention."""
 
-    def __init__(self, route: _Route) -> None:
+    def __init__(self, route: _PoolKey) -> None:
         self.route = route
         self.idle_since = 0.0
-        self.sockets = Sockets(route.proxy)
+        self.sockets = Backend(route.proxy)
         self.pool = httpcore.ConnectionPool(
             ssl_context=context_for(route.trust) if route.scheme == "https" else None,
             proxy=_core_proxy(route.proxy, route.trust) if route.proxy else None,
@@ -89,29 +89,29 @@ class Client:
         weakref.finalize(self, _close_all, self._idle)
 
     @contextlib.contextmanager
-    def send(self, request: Request, exchange: Exchange) -> Iterator[Response]:
+    def send(self, request: Request, request_context: RequestContext) -> Iterator[Response]:
         url, message = _build(request)
-        route = _route(url, exchange)
+        route = _route(url, request_context)
         connection = self._take(route)
-        connection.sockets.exchange = exchange
+        connection.sockets.request_context = request_context
         try:
-            with contextlib.closing(_start(connection, message, exchange)) as raw:
+            with contextlib.closing(_start(connection, message, request_context)) as raw:
                 if connection.sockets.pinned is False:
-                    exchange.pinned = False
-                response = Response(url, raw, exchange)
+                    request_context.pinned = False
+                response = Response(url, raw, request_context)
                 if route.proxy and (
                     complaint := route.proxy.own_complaint(url.scheme, raw.status, response.headers)
                 ):
-                    raise proxy_failure(route.proxy, complaint, exchange)
+                    raise proxy_failure(route.proxy, complaint, request_context)
                 yield response
         except BaseException:
             connection.close()
             raise
         finally:
-            del connection.sockets.exchange
+            del connection.sockets.request_context
         self._keep(connection)
 
-    def _take(self, route: _Route) -> _Connection:
+    def _take(self, route: _PoolKey) -> _Connection:
         with self._lock:
             for index in reversed(range(len(self._idle))):
                 if self._idle[index].route == route:
@@ -159,24 +159,26 @@ def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
     )
 
 
-def _route(url: httpx.URL, exchange: Exchange) -> _Route:
+def _route(url: httpx.URL, request_context: RequestContext) -> _PoolKey:
     host = url.raw_host.decode()
     port = url.port or (443 if url.scheme == "https" else 80)
-    exchange.proxy_failed = True
-    proxy = exchange.proxies.choose(url.scheme, host, port)
-    exchange.proxy_failed = False
+    request_context.proxy_failed = True
+    proxy = request_context.proxies.choose(url.scheme, host, port)
+    request_context.proxy_failed = False
     if proxy:
-        exchange.proxied = True
-        exchange.proxy_secrets += proxy.secrets()
-        if exchange.guard:
-            exchange.pinned = False
-            exchange.guard.check_unpinned(host, exchange)
-    allowed = exchange.guard and exchange.guard.networks
-    return _Route(url.scheme, host, port, proxy, allowed, trust_now(exchange.strict_certificates))
+        request_context.proxied = True
+        request_context.proxy_secrets += proxy.secrets()
+        if request_context.guard:
+            request_context.pinned = False
+            request_context.guard.check_unpinned(host, request_context)
+    allowed = request_context.guard and request_context.guard.networks
+    return _PoolKey(
+        url.scheme, host, port, proxy, allowed, trust_now(request_context.strict_certificates)
+    )
 
 
 def _start(
-    connection: _Connection, message: httpcore.Request, exchange: Exchange
+    connection: _Connection, message: httpcore.Request, request_context: RequestContext
 ) -> httpcore.Response:
     opened_before = connection.sockets.connections
     try:
@@ -189,5 +191,7 @@ def _start(
         if not (stale and message.method == b"GET" and isinstance(error, NETWORK_ERRORS)):
             route = connection.route
             before_tunnel = route.scheme == "https" and not connection.sockets.greeted_site
-            raise failure_of(error, route.proxy, exchange, before_tunnel=before_tunnel) from None
-    return _start(connection, message, exchange)
+            raise failure_of(
+                error, route.proxy, request_context, before_tunnel=before_tunnel
+            ) from None
+    return _start(connection, message, request_context)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from webmagic.errors import Code, WebError
-from webmagic.net.exchange import POLL_SECONDS, Exchange
+from webmagic.net.request_context import POLL_SECONDS, RequestContext
 from webmagic.urls import is_on_domain
 
 Address = IPv4Address | IPv6Address
@@ -56,7 +56,7 @@ def is_public(address: Address) -> bool:
     return routable and not any(address in network for network in _SPECIAL)
 
 
-def resolve(host: str, exchange: Exchange) -> list[Address]:
+def resolve(host: str, request_context: RequestContext) -> list[Address]:
     """Look a host up within the deadline. An unknown name gives no addresses."""
     if address := literal(host):
         return [address]
@@ -72,22 +72,22 @@ def resolve(host: str, exchange: Exchange) -> list[Address]:
     # getaddrinfo has no timeout of its own.
     thread = threading.Thread(target=look_up, name="webmagic-dns", daemon=True)
     started = time.monotonic()
-    exchange.time_left(started)
+    request_context.time_left(started)
     thread.start()
     while thread.is_alive():
-        thread.join(min(POLL_SECONDS, exchange.time_left(started)))
+        thread.join(min(POLL_SECONDS, request_context.time_left(started)))
     return found
 
 
 class Guard:
     def __init__(self, allow_networks: Iterable[str] = ()) -> None:
         self.networks = tuple(map(ip_network, allow_networks))
-        self._spelt_well: set[str] = set()
+        self._checked_hosts: set[str] = set()
         self._behind_fake_ip: bool | None = None
 
-    def check_spelling(self, host: str) -> None:
+    def check_literal_host(self, host: str) -> None:
         """Refuse what can be refused without a look-up."""
-        if host in self._spelt_well:
+        if host in self._checked_hosts:
             return
         if address := literal(host):
             if not self._admits(address):
@@ -95,36 +95,42 @@ class Guard:
         elif _NUMERIC_LAST_LABEL.search(host):
             cause = f"{host} is an IP address in an unusual notation."
             raise WebError(Code.BLOCKED_URL, cause, "Write it as four plain numbers.")
-        self._spelt_well.add(host)
+        self._checked_hosts.add(host)
 
-    def addresses(self, host: str, exchange: Exchange) -> list[Address]:
+    def addresses(self, host: str, request_context: RequestContext) -> list[Address]:
         """Resolve `host` once, and return its addresses if every one is allowed."""
         host = host.rstrip(".")
-        self.check_spelling(host)
-        found = resolve(host, exchange)
+        self.check_literal_host(host)
+        found = resolve(host, request_context)
         for address in found:
-            if address in _FAKE_IP and not literal(host) and self._is_fake_ip(host, exchange):
-                exchange.pinned = False  # the VPN resolves the name again, out of our sight
+            if (
+                address in _FAKE_IP
+                and not literal(host)
+                and self._is_fake_ip(host, request_context)
+            ):
+                request_context.pinned = False  # the VPN resolves the name again, out of our sight
             elif not self._admits(address):
                 raise _blocked(host, address)
         return found
 
-    def check_unpinned(self, host: str, exchange: Exchange) -> None:
+    def check_unpinned(self, host: str, request_context: RequestContext) -> None:
         """Check a host that a proxy or a hosted reader will resolve for itself."""
         # Some networks have no outside DNS, so a name without a local answer may be fine.
-        if not self.addresses(host, exchange) and is_local_name(host):
+        if not self.addresses(host, request_context) and is_local_name(host):
             raise WebError(Code.BLOCKED_URL, f"{host} is a local name.", "Give a public address.")
 
     def _admits(self, address: Address) -> bool:
         plain = _unwrapped(address)
         return any(plain in network for network in self.networks) or is_public(plain)
 
-    def _is_fake_ip(self, host: str, exchange: Exchange) -> bool:
+    def _is_fake_ip(self, host: str, request_context: RequestContext) -> bool:
         if is_local_name(host):
             return False
         if self._behind_fake_ip is None:
             witness = next(name for name in _SURELY_PUBLIC if name != host)
-            self._behind_fake_ip = any(found in _FAKE_IP for found in resolve(witness, exchange))
+            self._behind_fake_ip = any(
+                found in _FAKE_IP for found in resolve(witness, request_context)
+            )
         return self._behind_fake_ip
 
 

@@ -12,18 +12,20 @@ import httpx
 
 from webmagic.errors import Code, WebError
 from webmagic.net.decoding import decoded
-from webmagic.net.exchange import Exchange
-from webmagic.net.failures import NETWORK_ERRORS
+from webmagic.net.errors import NETWORK_ERRORS
+from webmagic.net.request_context import RequestContext
 from webmagic.urls import resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class Response:
-    def __init__(self, url: httpx.URL, raw: httpcore.Response, exchange: Exchange) -> None:
+    def __init__(
+        self, url: httpx.URL, raw: httpcore.Response, request_context: RequestContext
+    ) -> None:
         self._url = url
         self._raw = raw
-        self._exchange = exchange
+        self._exchange = request_context
         self.status = raw.status
         self.headers: Mapping[str, str] = _headers(raw.headers)
 

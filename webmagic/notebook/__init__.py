@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from webmagic import ambient
-from webmagic.notebook import completion, progress, syntax
+from webmagic import notebook_state
+from webmagic.notebook import completion, input_transform, progress
 from webmagic.notebook.magics import WebMagics, end_refresh
 
 
@@ -15,11 +15,11 @@ def load(shell: Any) -> None:
     shell.register_magics(magics)
     for name in ("web_refresh", "web_usage"):
         shell.register_magic_function(getattr(magics, name), "line", name.replace("_", "-"))
-    syntax.install(shell)
+    input_transform.install(shell)
     completion.install(shell)
     shell.events.register("post_run_cell", end_refresh)
     shell.events.register("post_execute", magics.end_silent_refresh)
-    ambient.watch = progress.watch
+    notebook_state.watch = progress.watch
 
 
 def unload(shell: Any) -> None:
@@ -35,7 +35,7 @@ def unload(shell: Any) -> None:
         shell.events.callbacks["post_execute"],
     ):
         hooks[:] = [hook for hook in hooks if not _is_ours(hook)]
-    ambient.watch, ambient.refresh = None, False
+    notebook_state.watch, notebook_state.refresh = None, False
 
 
 def _is_ours(hook: object) -> bool:

@@ -16,7 +16,7 @@ from IPython.core.magic import (
     no_var_expand,
 )
 
-from webmagic import ambient
+from webmagic import notebook_state
 from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.notebook import flags, progress
 
@@ -37,7 +37,7 @@ Namespace = dict[str, Any] | None
 
 
 def end_refresh(result: object = None) -> None:
-    ambient.refresh = False
+    notebook_state.refresh = False
 
 
 def _web() -> Web:
@@ -124,9 +124,9 @@ class WebMagics(Magics):
         """
         request = line.strip()
         if not request:
-            if not ambient.refresh:  # an enclosing cell's lasts longer
+            if not notebook_state.refresh:  # an enclosing cell's lasts longer
                 self._refreshing_cell = self.shell.displayhook.exec_result
-            ambient.refresh = True
+            notebook_state.refresh = True
             if type(self.shell).__name__ == "TerminalInteractiveShell":
                 print("/web-refresh applies to the rest of this cell only.")
             return None

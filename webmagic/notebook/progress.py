@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from webmagic.broker.job import Report
+    from webmagic.broker.runtime.job import Report
 
 _SECONDS_BETWEEN_UPDATES = 0.25
 
@@ -58,8 +58,8 @@ class _Line:
 
 
 def _output(report: Report) -> tuple[dict[str, str], dict[str, Any]]:
-    from webmagic.frames import markup
-    from webmagic.frames.status import status_line
+    from webmagic.display import markup
+    from webmagic.display.status_line import status_line
 
     plain = status_line(report)
     html = markup.dim(markup.text(plain))

@@ -14,25 +14,25 @@ ENTRY_POINT_GROUP = "webmagic.providers"
 
 # In the order that `auto` tries them.
 _BUILT_IN = {
-    "tavily": "tavily.Tavily",
-    "exa": "exa.Exa",
-    "brave": "brave.Brave",
-    "firecrawl": "firecrawl.Firecrawl",
-    "searxng": "searxng.SearXNG",
-    "duckduckgo": "duckduckgo.DuckDuckGo",
-    "bing": "bing.Bing",
-    "brave-web": "brave_web.BraveWeb",
-    "tavily-keyless": "tavily.TavilyKeyless",
-    "firecrawl-keyless": "firecrawl.FirecrawlKeyless",
-    "openalex": "openalex.OpenAlex",
-    "crossref": "crossref.Crossref",
-    "arxiv": "arxiv.Arxiv",
-    "europepmc": "europepmc.EuropePMC",
-    "semanticscholar": "semanticscholar.SemanticScholar",
-    "wikipedia": "wikipedia.Wikipedia",
-    "direct": "direct.Direct",
-    "jina": "jina.Jina",
-    "wayback": "wayback.Wayback",
+    "tavily": "vendors.tavily.Tavily",
+    "exa": "vendors.exa.Exa",
+    "brave": "vendors.brave.Brave",
+    "firecrawl": "vendors.firecrawl.Firecrawl",
+    "searxng": "engines.searxng.SearXNG",
+    "duckduckgo": "engines.duckduckgo.DuckDuckGo",
+    "bing": "engines.bing.Bing",
+    "brave-web": "engines.brave_web.BraveWeb",
+    "tavily-keyless": "vendors.tavily.TavilyKeyless",
+    "firecrawl-keyless": "vendors.firecrawl.FirecrawlKeyless",
+    "openalex": "scholarly.openalex.OpenAlex",
+    "crossref": "scholarly.crossref.Crossref",
+    "arxiv": "scholarly.arxiv.Arxiv",
+    "europepmc": "scholarly.europepmc.EuropePMC",
+    "semanticscholar": "scholarly.semanticscholar.SemanticScholar",
+    "wikipedia": "scholarly.wikipedia.Wikipedia",
+    "direct": "fetchers.direct.Direct",
+    "jina": "fetchers.jina.Jina",
+    "wayback": "fetchers.wayback.Wayback",
 }
 
 
@@ -42,7 +42,7 @@ def built_in() -> dict[str, type[Provider]]:
 
 @cache
 def _built_in(name: str) -> type[Provider]:
-    module, _, attribute = _BUILT_IN[name].partition(".")
+    module, _, attribute = _BUILT_IN[name].rpartition(".")
     found: type[Provider] = getattr(import_module(f"webmagic.providers.{module}"), attribute)
     return found
 

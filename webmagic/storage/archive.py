@@ -12,9 +12,10 @@ from typing import Any
 
 import orjson
 
+from webmagic.atomic_files import read_file, write_file
 from webmagic.errors import Code, WebError
-from webmagic.files import read_file, write_file
 from webmagic.storage import recording as recordings
+from webmagic.storage.folder_reader import FolderTree, Tree, refusal
 from webmagic.storage.objects import Objects, WritableObjects
 from webmagic.storage.recording import Recording, pin_of, subject_key, subject_of
 from webmagic.storage.snapshot import (
@@ -25,7 +26,6 @@ from webmagic.storage.snapshot import (
     read_snapshot,
     timestamp,
 )
-from webmagic.storage.trees import FolderTree, Tree, refusal
 from webmagic.urls import is_web_url
 
 MARKER = "archive.json"
@@ -51,7 +51,7 @@ class Archive:
     def open(cls, path: Path, create: bool = False, label: str | None = None) -> Archive:
         """Open a folder or a zip. With `create`, a folder is made if need be, and recorded in."""
         if path.is_file():
-            from webmagic.storage.zipped import ZipTree
+            from webmagic.storage.zip_reader import ZipTree
 
             return cls(path, ZipTree(os.fspath(path), MARKER, label), writable=False)
         tree = FolderTree(path)
@@ -133,7 +133,7 @@ class Archive:
         repin: bool = False,
     ) -> Recording:
         """Add a version beside the `earlier` ones: its objects first, then the recording."""
-        if not snapshot.is_settled:
+        if not snapshot.is_definitive:
             role = "failure"
         else:
             role = "repin" if repin else "refresh" if pin_of(earlier) else "first"

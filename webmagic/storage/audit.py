@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from webmagic.files import make_folder
+from webmagic.atomic_files import make_folder
 
 
 class Audit:

@@ -10,9 +10,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
+from webmagic.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.errors import Code, WebError
-from webmagic.files import Draft, StrPath, unwritable
-from webmagic.storage.trees import FolderTree, Tree
+from webmagic.storage.folder_reader import FolderTree, Tree
 
 PREFIX = "sha256:"
 HASH = re.compile(r"sha256:[0-9a-f]{64}")
@@ -85,7 +85,7 @@ class Objects:
             cleanup.pop_all()
         return file
 
-    def is_sound(self, digest: str) -> bool:
+    def is_intact(self, digest: str) -> bool:
         try:
             self.open(digest).close()
         except WebError:
@@ -122,14 +122,14 @@ class WritableObjects(Objects):
         """Store the chunks durably. If they end in an error, nothing is stored."""
         folder = self.tree.path_to_write("objects")
         try:
-            with Draft(folder) as draft:
+            with AtomicFile(folder) as atomic:
                 running = hashlib.sha256()
                 for chunk in chunks:
                     running.update(chunk)
-                    draft.file.write(chunk)
+                    atomic.file.write(chunk)
                 digest = PREFIX + running.hexdigest()
                 if not self._reuse(digest):
-                    self._publish(draft, digest)
+                    self._commit(atomic, digest)
         except OSError as error:
             raise unwritable(folder, error) from None
         return digest
@@ -139,16 +139,16 @@ class WritableObjects(Objects):
             with source.open(digest) as file:
                 self.put_stream(chunks_of(file))
 
-    def _publish(self, draft: Draft, digest: str) -> None:
+    def _commit(self, atomic: AtomicFile, digest: str) -> None:
         try:
-            draft.publish(self.tree.path_to_write(object_name(digest)))
+            atomic.commit(self.tree.path_to_write(object_name(digest)))
         except PermissionError:
             # On Windows, another writer of the same bytes got there first and has it open.
-            if not self.is_sound(digest):
+            if not self.is_intact(digest):
                 raise
 
     def _reuse(self, digest: str) -> bool:
-        if not (self.has(digest) and self.is_sound(digest)):
+        if not (self.has(digest) and self.is_intact(digest)):
             return False
         with contextlib.suppress(OSError):
             os.utime(self.where(digest))  # gc goes by age, and it is wanted again

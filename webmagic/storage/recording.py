@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from webmagic.model import canonical_json
+from webmagic.storage.folder_reader import refusal
 from webmagic.storage.objects import is_hash
 from webmagic.storage.snapshot import (
     FORMAT,
@@ -21,7 +22,6 @@ from webmagic.storage.snapshot import (
     is_word,
     newer_format,
 )
-from webmagic.storage.trees import refusal
 
 MAX_BYTES = 1_000_000
 

@@ -11,8 +11,8 @@ import orjson
 
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
+from webmagic.storage.folder_reader import refusal
 from webmagic.storage.objects import Objects, WritableObjects, is_hash
-from webmagic.storage.trees import refusal
 
 FORMAT = 1
 MAX_BYTES = 256_000_000
@@ -89,7 +89,7 @@ class Snapshot(NamedTuple):
         return self.outcome == "http_error" and self.data["http_status"] in (404, 410)
 
     @property
-    def is_settled(self) -> bool:
+    def is_definitive(self) -> bool:
         """False for a failure that may pass."""
         return self.outcome in ("ok", "empty") or self.is_gone
 

@@ -8,14 +8,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from webmagic.atomic_files import AtomicFile, read_file, unwritable, write_file
 from webmagic.errors import WebError
-from webmagic.files import Draft, read_file, unwritable, write_file
 from webmagic.model import canonical_json
 from webmagic.storage.audit import Audit
+from webmagic.storage.cooldowns import Cooldowns
+from webmagic.storage.folder_reader import refusal
 from webmagic.storage.objects import WritableObjects, is_hash
-from webmagic.storage.rests import Rests
 from webmagic.storage.snapshot import Snapshot, read_snapshot
-from webmagic.storage.trees import refusal
 
 _CLOCK_SKEW_SECONDS = 300  # between machines that share a home
 
@@ -30,7 +30,7 @@ class Store:
         self.objects = WritableObjects(root)
         self.downloads = WritableObjects(root / "downloads")  # strangers' zips, kept apart
         self.audit = Audit(root / "audit")
-        self.rests = Rests(root / "providers")
+        self.cooldowns = Cooldowns(root / "providers")
         self._refs = os.fspath(root / "refs")
 
     def cached(
@@ -77,9 +77,9 @@ class Store:
     def check_writable(self) -> None:
         """Fail before a paid request is sent, rather than after."""
         try:
-            with Draft(self.root / "objects") as draft:
-                draft.file.write(b"\n")
-                draft.file.flush()
+            with AtomicFile(self.root / "objects") as atomic:
+                atomic.file.write(b"\n")
+                atomic.file.flush()
         except OSError as error:
             raise unwritable(self.root, error) from None
 

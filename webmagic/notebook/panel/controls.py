@@ -9,7 +9,7 @@ import ipywidgets as widgets
 
 from webmagic.config.settings import Settings
 from webmagic.errors import WebError
-from webmagic.notebook.panel.parts import Note, styled
+from webmagic.notebook.panel.widgets import Note, styled
 from webmagic.urls import mask
 
 if TYPE_CHECKING:

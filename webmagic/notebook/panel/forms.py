@@ -6,7 +6,7 @@ from typing import Any
 
 from webmagic.config.schema import GENERAL
 from webmagic.notebook.panel.controls import Controls
-from webmagic.notebook.panel.parts import Note, box, heading, label, styled, toned
+from webmagic.notebook.panel.widgets import Note, box, heading, label, styled, toned
 from webmagic.providers import registry
 
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets as widgets
 from IPython.core.getipython import get_ipython
 
-from webmagic.broker.context import Context
-from webmagic.broker.standing import standings
+from webmagic.admin.provider_status import provider_statuses
+from webmagic.broker.runtime.context import Context
 from webmagic.config.keys import PROXY
-from webmagic.errors import WebError, without_frames
-from webmagic.frames.whole import WholeTable
+from webmagic.errors import WebError, hide_traceback
+from webmagic.frames.full_table import FullTable
 from webmagic.notebook.panel import forms
 from webmagic.notebook.panel.controls import Controls
-from webmagic.notebook.panel.parts import Note, box, button, heading, label, styled
-from webmagic.notebook.panel.row import ProviderRow
-from webmagic.notebook.panel.secret import SecretEditor
-from webmagic.notebook.panel.summary import static_summary
-from webmagic.notebook.panel.wording import GROUPS, grouped
+from webmagic.notebook.panel.labels import GROUPS, grouped
+from webmagic.notebook.panel.provider_row import ProviderRow
+from webmagic.notebook.panel.secret_field import SecretEditor
+from webmagic.notebook.panel.static_summary import static_summary
+from webmagic.notebook.panel.widgets import Note, box, button, heading, label, styled
 
 if TYPE_CHECKING:
     from webmagic.api import Web
@@ -30,7 +30,7 @@ _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 _COUNTDOWN_SECONDS = 5
 
 
-@without_frames
+@hide_traceback
 def settings_panel(web: Web) -> Panel:
     panel = Panel(web)
     if shell := get_ipython():
@@ -47,7 +47,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
     _countdown: threading.Timer | None = None
 
     def __init__(self, web: Web) -> None:
-        first = standings(Context(web.session.home))  # raises for a broken config.toml
+        first = provider_statuses(Context(web.session.home))  # raises for a broken config.toml
         self._web = web
         self._showing = threading.RLock()
         self._saved, self._trouble, proxy_note = Note(), Note(), Note()
@@ -93,7 +93,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             context = Context(self._web.session.home)
             try:
                 self._show(context)
-                trouble = context.settings.damage
+                trouble = context.settings.load_error
             except WebError as error:
                 trouble = error
             self._trouble.say(str(trouble or ""), "bad")
@@ -106,12 +106,12 @@ class Panel(widgets.VBox):  # type: ignore[misc]
     def _show(self, context: Context) -> None:
         self._controls.show(context.settings)
         self._proxy.show(context.keys.source(PROXY))
-        now = standings(context)
+        now = provider_statuses(context)
         for name, row in self._rows.items():
             row.show(now[name])
         if self._tabs.selected_index == _TABS.index("Usage"):  # a long audit is slow to count
             usage = self._web.usage().rename(columns=lambda name: name.replace("_", " "))
-            self._usage.value = WholeTable(usage)._repr_html_()
+            self._usage.value = FullTable(usage)._repr_html_()
         if self._countdown:
             self._countdown.cancel()
         if left := [one.rest.seconds_left for one in now.values() if one.rest]:

@@ -1,0 +1,1 @@
+"""Keys, quotas and the health of providers: what the panel and `doctor` show."""

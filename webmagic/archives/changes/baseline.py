@@ -1,0 +1,42 @@
+"""The snapshots that an archive or a document stands for, as tables that `changes` takes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import pandas as pd
+
+from webmagic.archives.contents import entries_of
+from webmagic.archives.documents.sources import implied_archives, read_sources
+from webmagic.broker.session import Session
+from webmagic.storage.objects import PREFIX
+from webmagic.storage.snapshot import is_snapshot
+
+
+def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame]]:
+    """Yield an archive's pins or a document's citations, with a session that resolves them."""
+    sources = read_sources(session.home, [path])
+    if sources.archives:
+        (archive,) = sources.archives
+        pins = (entry.recording for entry in entries_of(archive))
+        hashes = (one.hash for one in pins if one.role != "failure")
+        yield session._replace(archive=archive), _table(hashes)
+        return
+    # A notebook may open several archives in turn.
+    holders = [session._replace(archive=one) for one in implied_archives(session, sources)]
+    holders = holders or [session]
+    held: list[list[str]] = [[] for _ in holders]
+    for citation in sources.citations:
+        place = next((at for at, one in enumerate(holders) if _holds(one, citation.typed)), 0)
+        objects, digest = holders[place].locate(citation.typed)
+        if is_snapshot(objects, digest):
+            held[place].append(digest)
+    yield from zip(holders, map(_table, held), strict=True)
+
+
+def _holds(session: Session, typed: str) -> bool:
+    return bool(session.archive and any(session.archive.objects.hashes(typed.removeprefix(PREFIX))))
+
+
+def _table(hashes: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame({"hash": list(dict.fromkeys(hashes))})

@@ -1,0 +1,141 @@
+"""How the result of `changes` reads, with its diffs in colour."""
+
+from __future__ import annotations
+
+import html
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import pandas as pd
+
+from webmagic.archives.changes.diff import ADDED, REMOVED, word_diff
+from webmagic.display.markup import CELL, WRAPPED, badge, dim, line, link, note, row, table, text
+from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.static_view import has_only
+from webmagic.frames.table import UncitedTable
+from webmagic.text import count, one_line, strip_controls
+
+COLUMNS = ("url", "change", "diff")
+SEARCH_COLUMNS = (*COLUMNS, "query", "provider")
+
+_CHANGES = ("changed", "gone", "unreachable", "same")
+_SHOWN_LINES = 24
+_CONTEXT = 160  # characters on each side of an edit
+_LONGEST_LINE = 1200
+# Translucent, so that the theme's own text colour reads on them, light or dark.
+_TINTS = {REMOVED: "rgba(248,81,73,{})", ADDED: "rgba(46,160,67,{})"}
+_TAGS = {REMOVED: "del", ADDED: "ins"}
+_TERMINAL = {REMOVED: "\x1b[31m", ADDED: "\x1b[32m"}
+
+
+class Changes(UncitedTable):
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        suits = has_only(self, COLUMNS, SEARCH_COLUMNS) and self["change"].isin(_CHANGES).all()
+        return ChangesView(self, shown) if suits else None
+
+
+class ChangesView:
+    def __init__(self, frame: pd.DataFrame, shown: int) -> None:
+        self.counts = Counter(frame["change"].tolist())
+        self.whole = shown >= len(frame)
+        # When not all rows fit, the one that differs must not be the one left out.
+        worth_showing = frame if self.whole else frame[frame["change"] != "same"]
+        self.records = records_of(worth_showing, shown)
+        self.unlisted = len(worth_showing) - len(self.records)
+
+    def summary(self) -> str:
+        tally = [f"{self.counts[one]:,} {one}" for one in _CHANGES if self.counts[one]]
+        return f"{', '.join(tally)}." if tally else "Nothing to compare."
+
+    def remark(self) -> str:
+        if self.unlisted:
+            return f"The table has {count(self.unlisted, 'more row')} that differ, and the rest."
+        return "" if self.whole else "Rows that are the same are not listed."
+
+    def plain(self, *, coloured: bool = False) -> str:
+        lines = []
+        for heading, records in self._groups():
+            lines += [one_line(heading)] * bool(heading)
+            for record in records:
+                lines.append(f"{record['change']:<12}{one_line(str(record['url'] or ''))}")
+                for part in map(one_line, _lines(record, None if self.whole else _SHOWN_LINES)):
+                    colour = _TERMINAL.get(part[:2]) if coloured else None
+                    lines.append(f"    {colour}{part}\x1b[0m" if colour else f"    {part}")
+        return "\n".join([*lines, *[""] * bool(lines), f"{self.summary()} {self.remark()}".strip()])
+
+    def html(self) -> str:
+        rows = []
+        for heading, records in self._groups():
+            if heading:
+                rows.append(f'<tr><th colspan="2" style="{CELL}">{text(heading, 200)}</th></tr>')
+            rows += map(_row, records)
+        listing = table(["Change", "Page"], rows) if rows else ""
+        return line(f"<b>{self.summary()}</b>", "margin-bottom:4px") + listing + note(self.remark())
+
+    def _groups(self) -> Iterator[tuple[str, Iterator[Record]]]:
+        return groupby(
+            self.records,
+            lambda one: f"{one['query']} · {one['provider']}" if one.get("query") else "",
+        )
+
+
+def _lines(record: Record, most: int | None) -> list[str]:
+    lines = str(record["diff"]).split("\n") if record["diff"] else []
+    if most is None or len(lines) <= most:
+        return lines
+    # Keep both ends, or a rewritten page would show only what went.
+    half = most // 2
+    gap = f"… {count(len(lines) - most, 'more line')} in the diff column …"
+    return [*lines[:half], gap, *lines[-half:]]
+
+
+def _row(record: Record) -> str:
+    url, change = str(record["url"] or ""), record["change"]
+    page = line(link(url, text(url, 120))) + "".join(_drawn(_lines(record, _SHOWN_LINES)))
+    label = {"same": dim(change), "changed": f"<b>{change}</b>"}.get(change) or badge(change)
+    return row([label, line(page, WRAPPED)])
+
+
+def _drawn(lines: Sequence[str]) -> Iterator[str]:
+    runs = [(mark, [*run]) for mark, run in groupby(lines, lambda one: one[:2])]
+    place = 0
+    while place < len(runs):
+        mark, run = runs[place]
+        following, others = runs[place + 1] if place + 1 < len(runs) else ("", [])
+        if (mark, following) == (REMOVED, ADDED) and len(run) == len(others):
+            for old, new in zip(run, others, strict=True):
+                yield from _edited(old[2:], new[2:])
+            place += 1
+        elif mark in _TINTS:
+            yield from (_marked(mark, text(one[2:], _LONGEST_LINE)) for one in run)
+        else:
+            yield from (line(dim(text(one, _LONGEST_LINE))) for one in run)
+        place += 1
+
+
+def _edited(old: str, new: str) -> Iterator[str]:
+    """Draw a sentence and its replacement, picking out the words if most of it stayed."""
+    runs = word_diff(old, new)
+    kept = sum(len(went) for same, went, _ in runs if same)
+    for mark, whole, side in ((REMOVED, old, 1), (ADDED, new, 2)):
+        if kept * 2 < min(len(old), len(new)) or len(runs) > 200:
+            yield _marked(mark, text(whole, _LONGEST_LINE))
+        else:
+            yield _marked(mark, "".join(_words(mark, str(run[side]), run[0]) for run in runs))
+
+
+def _words(mark: str, words: str, same: bool) -> str:
+    if len(words) > 2 * _CONTEXT + 20:
+        words = f"{words[:_CONTEXT]} … {words[-_CONTEXT:]}"
+    escaped = html.escape(strip_controls(words))  # the spaces at its edges matter
+    if same or not words:
+        return escaped
+    style = f"background-color:{_TINTS[mark].format(0.4)};text-decoration:none"
+    return f'<{_TAGS[mark]} style="{style}">{escaped}</{_TAGS[mark]}>'
+
+
+def _marked(mark: str, markup: str) -> str:
+    style = f"background-color:{_TINTS[mark].format(0.15)};padding:2px 6px;margin-top:2px"
+    sign = "−" if mark == REMOVED else "+"
+    return line(f"<b>{sign}</b> <bdi>{markup}</bdi>", style)

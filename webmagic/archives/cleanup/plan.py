@@ -1,0 +1,122 @@
+"""What a folder of objects holds, and which of them can go without breaking the rest."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from webmagic.atomic_files import read_file, unwritable
+from webmagic.errors import Code, WebError, warn
+from webmagic.storage.objects import HASH, Objects, object_name
+from webmagic.storage.recording import subject_key_of
+from webmagic.storage.snapshot import OPENING, read_snapshot
+from webmagic.storage.store import Store
+
+
+class Removal(NamedTuple):
+    """One step of a plan. Making the plan deletes nothing."""
+
+    what: str
+    about: str
+    path: str
+    size: int
+    carry_out: Callable[[], None]
+
+
+class Item(NamedTuple):
+    size: int
+    modified: float
+    bodies: Sequence[str] = ()
+    # The rest is known only for a sound snapshot.
+    subject_key: str = ""
+    about: str = ""
+    provider: str = ""
+    age: float = 0
+
+
+def take_inventory(objects: Objects) -> dict[str, Item]:
+    items = {}
+    for digest in objects.hashes():
+        # Not `objects.open`, which would hash every large body just to tell what it is.
+        if file := objects.tree.open(object_name(digest)):
+            with file:
+                status = os.fstat(file.fileno())
+                items[digest] = Item(status.st_size, status.st_mtime)
+                if file.read(len(OPENING)) == OPENING:
+                    items[digest] = _described(objects, digest, items[digest])
+    return items
+
+
+def _described(objects: Objects, digest: str, item: Item) -> Item:
+    try:
+        snapshot = read_snapshot(objects, digest)
+    except WebError as error:
+        warn(f"{error.cause} While it stays, so does whatever it mentions.")
+        content = read_file(objects.where(digest)) or b""
+        return item._replace(bodies=HASH.findall(content.decode("latin-1")))
+    return item._replace(
+        bodies=snapshot.bodies,
+        subject_key=subject_key_of(snapshot),
+        about=f"{snapshot.kind} {snapshot.subject}",
+        provider=snapshot.provider,
+        age=snapshot.age,
+    )
+
+
+def object_removals(
+    objects: Objects, items: dict[str, Item], unwanted: Iterable[str], spared: Iterable[str] = ()
+) -> dict[str, Removal]:
+    """Plan to remove the unwanted, but for the spared and the bodies of whatever stays.
+
+    Snapshots go first, so that an interruption never leaves one without its body.
+    """
+    going = set(unwanted).intersection(items).difference(spared)
+    going -= {body for digest, item in items.items() if digest not in going for body in item.bodies}
+    owners = {body: items[digest].about for digest in going for body in items[digest].bodies}
+    return {
+        digest: Removal(
+            "snapshot" if item.about else "body",
+            item.about or owners.get(digest, ""),
+            objects.where(digest),
+            item.size,
+            partial(_remove_unless_reused, objects.where(digest), item.modified),
+        )
+        for digest, item in sorted(items.items(), key=lambda pair: not pair[1].about)
+        if digest in going
+    }
+
+
+def ref_removals(store: Store, going: dict[str, Removal]) -> Iterator[Removal]:
+    for path in sorted((store.root / "refs").glob("*/*")):
+        digest = (read_file(path) or b"").decode("latin-1")
+        if digest in going and going[digest].what == "snapshot":
+            yield file_removal("cache entry", going[digest].about, os.fspath(path))
+
+
+def file_removal(what: str, about: str, path: str) -> Removal:
+    return Removal(what, about, path, os.lstat(path).st_size, partial(_remove, path))
+
+
+def carry_out(plan: Collection[Removal]) -> None:
+    for removal in plan:
+        try:
+            removal.carry_out()
+        except OSError as error:
+            failure = unwritable(removal.path, error)
+            fix = "Mend its permissions, and run the command again to finish."
+            raise WebError(Code.STORE_UNWRITABLE, failure.cause, fix) from None
+
+
+def _remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def _remove_unless_reused(path: str, modified: float) -> None:
+    # A kernel that stores the same bytes again touches the file, and counts on it staying.
+    with contextlib.suppress(FileNotFoundError):
+        if os.lstat(path).st_mtime == modified:
+            os.unlink(path)

@@ -1,0 +1,157 @@
+"""What `archive()` returns: which archive is open, where, and what it holds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from webmagic.broker.replay import describe
+from webmagic.broker.session import Session
+from webmagic.display import markup
+from webmagic.errors import WebError
+from webmagic.frames.table import CITES_NOTHING
+from webmagic.storage.archive import Archive
+from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
+from webmagic.text import count, one_line, without_user_name
+
+_SHOWN_REQUESTS = 20
+
+
+class ArchiveEntry(NamedTuple):
+    """One request, with the version that it replays."""
+
+    recording: Recording
+    versions: int
+
+    @property
+    def details(self) -> str:
+        one = self.recording
+        parts = [
+            one.request["kind"],
+            one.provider,
+            one.outcome != "ok" and one.outcome.replace("_", " "),
+            one.role == "failure" and "tried again online",
+            one.role == "repin" and "repinned",
+            one.hash in one.withheld and "content withheld",
+            self.versions > 1 and f"{self.versions:,} versions",
+        ]
+        return " · ".join(str(part) for part in parts if part)
+
+
+def entries_of(archive: Archive) -> list[ArchiveEntry]:
+    """Return what the archive would replay, oldest first."""
+    held = [
+        ArchiveEntry(replayed, len(versions))
+        for versions in by_request(archive.recordings())
+        if (replayed := pin_of(versions) or latest_of(versions))
+    ]
+    return sorted(held, key=lambda entry: entry.recording.recorded_at)
+
+
+def tally(recordings: Sequence[Recording]) -> str:
+    kinds = Counter(one.request["kind"] for one in recordings)
+    return " and ".join(count(kinds[one], one, f"{one}es") for one in ("search", "fetch"))
+
+
+class _Account(NamedTuple):
+    name: str
+    state: str
+    notes: list[str]
+    listed: Sequence[ArchiveEntry] = ()
+
+
+class OpenArchive:
+    """As a context manager, it puts back the archive that was open before.
+
+    Requests are listed only when asked for, since a notebook saves what it displays, and the
+    archive may hold queries that its author would not publish.
+    """
+
+    def __init__(
+        self, session: Session, restore: Callable[[], None], *, listing: bool = False
+    ) -> None:
+        self._session = session
+        self._restore = restore
+        self._listing = listing
+
+    def __enter__(self) -> OpenArchive:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self._restore()
+
+    def __repr__(self) -> str:
+        return _plain(self._account())
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        account = self._account()
+        return {"text/plain": _plain(account), "text/html": _html(account)}, CITES_NOTHING
+
+    def _account(self) -> _Account:
+        archive = self._session.archive
+        offline = self._session.is_offline
+        if archive is None:
+            how = "Only cached results are served." if offline else "%web_archive PATH opens one."
+            return _Account("", "No archive is open.", [how])
+        if offline:
+            mode = "offline: replaying, and sending nothing"
+        elif archive.writable:
+            mode = "replaying, and recording what it lacks"
+        else:
+            mode = "read-only: replaying, and asking the web for what it lacks"
+        place = without_user_name(archive.location)
+        try:
+            held = entries_of(archive)
+        except WebError as damage:
+            return _Account(archive.name, mode, [place, str(damage)])
+        notes = [f"{_contents(held)} in {place}"]
+        if not self._listing:
+            return _Account(archive.name, mode, notes)
+        if len(held) > _SHOWN_REQUESTS:
+            notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
+        return _Account(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
+
+
+def _contents(held: Sequence[ArchiveEntry]) -> str:
+    if not held:
+        return "Nothing is recorded yet"
+    recordings = [entry.recording for entry in held]
+    days = dict.fromkeys(one.recorded_at[:10] for one in (recordings[0], recordings[-1]))
+    withheld = ", pages withheld" if any(one.hash in one.withheld for one in recordings) else ""
+    return f"{tally(recordings)}{withheld}, recorded {' to '.join(days)},"
+
+
+def _plain(account: _Account) -> str:
+    lines = [f"Archive {account.name} · {account.state}" if account.name else account.state]
+    lines += account.notes
+    for entry in account.listed:
+        one = entry.recording
+        lines += [
+            "",
+            describe(one.request),
+            f"{one.recorded_at[:10]} · {entry.details}",
+            one.hash,
+        ]
+    return "\n".join(map(one_line, lines))
+
+
+def _html(account: _Account) -> str:
+    name = account.name and f"Archive <b><bdi>{markup.text(account.name)}</bdi></b> · "
+    parts = [markup.line(name + markup.text(account.state))]
+    parts += map(markup.note, account.notes)
+    if account.listed:
+        table = markup.table(["Request", "Recorded", "Hash"], map(_row, account.listed))
+        parts.append(markup.line(table, "margin-top:6px"))
+    return markup.wrapper("".join(parts))
+
+
+def _row(entry: ArchiveEntry) -> str:
+    one = entry.recording
+    request = markup.line(f"<bdi>{markup.text(describe(one.request))}</bdi>")
+    request += markup.line(markup.dim(markup.text(entry.details)))
+    day = markup.line(one.recorded_at[:10], "white-space:nowrap")
+    cell = markup.line(request, markup.WRAPPED)
+    return markup.row([cell, day, markup.short_hash(one.hash)])

@@ -1,0 +1,107 @@
+"""Writing an archive as one zip, with the same bytes each time."""
+
+from __future__ import annotations
+
+import io
+import os
+import shutil
+import stat
+import zipfile
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from webmagic.atomic_files import AtomicFile, unwritable
+from webmagic.errors import Code, WebError
+from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
+from webmagic.storage.objects import hash_of_file, object_name
+from webmagic.storage.recording import Recording
+from webmagic.storage.zip_reader import MAX_EXPANSION, expands_too_far
+
+_UNIX = 3
+
+Opener = Callable[[], BinaryIO]
+
+
+class Packed(NamedTuple):
+    recordings: list[Recording]
+    size: int
+    hash: str
+
+
+def pack(
+    archive: Archive, recordings: Sequence[Recording], path: Path, *, hashes_only: bool = False
+) -> Packed:
+    """Everything is checked on the way, and a fault leaves no zip behind."""
+    _check_destination(archive, path)
+    shipped = [_as_shipped(archive, one, hashes_only) for one in recordings]
+    entries: dict[str, Opener] = {
+        ".gitattributes": partial(io.BytesIO, GIT_ATTRIBUTES),
+        MARKER: partial(io.BytesIO, MARKER_CONTENT),
+    }
+    for one in shipped:
+        entries[f"requests/{one.name}"] = partial(io.BytesIO, one.encode())
+        for digest in set(one.hashes) - set(one.withheld):
+            entries[object_name(digest)] = partial(archive.objects.open, digest)
+    try:
+        with AtomicFile(path.absolute().parent) as atomic:
+            written = _write(atomic.file, entries, stored=())
+            if expands_too_far(atomic.file.tell(), sum(entry.file_size for entry in written)):
+                # Readers would take it for a zip bomb.
+                stored = {
+                    entry.filename
+                    for entry in written
+                    if entry.file_size > MAX_EXPANSION * entry.compress_size
+                }
+                _write(atomic.file, entries, stored)
+            size = atomic.file.tell()
+            atomic.file.seek(0)
+            digest = hash_of_file(atomic.file)
+            atomic.commit(path.absolute())
+    except OSError as error:
+        raise unwritable(path, error) from None
+    return Packed(shipped, size, digest)
+
+
+def _check_destination(archive: Archive, path: Path) -> None:
+    fix = "Name another with --output, such as evidence.zip."
+    if path.suffix.lower() != ".zip":
+        raise WebError(Code.INVALID_INPUT, f"{path} does not end in .zip.", fix)
+    if path.resolve().is_relative_to(archive.path.resolve()):
+        raise WebError(Code.INVALID_INPUT, f"{path} is the archive itself, or inside it.", fix)
+    if os.path.lexists(path):
+        try:
+            Archive.open(path)
+        except WebError:
+            cause = f"{path} exists and is not a packed archive, so it is not replaced."
+            raise WebError(Code.INVALID_INPUT, cause, fix) from None
+
+
+def _as_shipped(archive: Archive, recording: Recording, hashes_only: bool) -> Recording:
+    if recording.hash not in recording.withheld:
+        archive.snapshot(recording)
+    # A fetch's snapshot holds the page's text. One with no body holds only an error.
+    if hashes_only and recording.request["kind"] == "fetch" and recording.bodies:
+        recording = recording._replace(withheld=recording.hashes)
+    return recording.named()
+
+
+def _write(
+    file: BinaryIO, entries: Mapping[str, Opener], stored: Collection[str]
+) -> list[zipfile.ZipInfo]:
+    file.seek(0)
+    file.truncate()
+    with zipfile.ZipFile(file, "w") as packed:
+        for name in sorted(entries):
+            # Nothing of this machine or this moment goes in: the date is zip's earliest.
+            entry = zipfile.ZipInfo(name)
+            entry.create_system = _UNIX
+            entry.external_attr = (stat.S_IFREG | 0o644) << 16
+            entry.compress_type = zipfile.ZIP_STORED if name in stored else zipfile.ZIP_DEFLATED
+            with entries[name]() as source:
+                entry.file_size = source.seek(0, os.SEEK_END)  # it decides whether zip64 is needed
+                source.seek(0)
+                with packed.open(entry, "w") as target:
+                    shutil.copyfileobj(source, target)
+        return packed.infolist()

@@ -1,0 +1,111 @@
+"""The state of each object in one archive or store. Each is hashed once, however often cited."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from webmagic.broker.replay import describe
+from webmagic.errors import Code, WebError
+from webmagic.storage.archive import Archive
+from webmagic.storage.objects import PREFIX, Objects, is_hash, starting_with
+from webmagic.storage.recording import Recording
+from webmagic.storage.snapshot import is_snapshot, read_snapshot
+
+STATUSES = ("ok", "withheld", "missing", "altered")  # from best to worst
+FAULTS = ("missing", "altered")
+
+
+class Finding(NamedTuple):
+    status: str
+    where: str  # the file, and what is wrong with it
+    bodies: Sequence[str] = ()
+
+
+def worst(findings: Sequence[Finding]) -> Finding:
+    return max(findings, key=lambda finding: STATUSES.index(finding.status))
+
+
+class ObjectCheck:
+    def __init__(self, objects: Objects, archive: Archive | None = None) -> None:
+        self.objects = objects
+        self.unreadable: list[Finding] = []  # recordings, whose hashes cannot be told
+        self._archive = archive
+        self._findings: dict[str, Finding] = {}
+        self._needed_by: defaultdict[str, list[Recording]] = defaultdict(list)
+        for name in archive.names() if archive else ():
+            assert archive
+            try:
+                recording = archive.recording(name)
+            except WebError as error:
+                self.unreadable.append(self._damage(error))
+            else:
+                for digest in recording.hashes:
+                    self._needed_by[digest].append(recording)
+        self._listed = sorted(self._needed_by)
+
+    def hashes(self) -> list[str]:
+        """Return those that the recordings need, then any other object."""
+        return list(dict.fromkeys([*self._needed_by, *self.objects.hashes()]))
+
+    def matching(self, typed: str) -> set[str]:
+        if is_hash(typed):
+            return {typed} if typed in self._needed_by or self.objects.has(typed) else set()
+        listed = starting_with(typed, self._listed)
+        return {*listed, *self.objects.hashes(typed.removeprefix(PREFIX))}
+
+    def role(self, digest: str) -> str:
+        """Say which request an object belongs to."""
+        for one in self._needed_by.get(digest, ()):
+            what = "" if digest == one.hash else "body of the "
+            return f"{what}{one.request['kind']} {describe(one.request)}"
+        return ""
+
+    def finding(self, digest: str) -> Finding:
+        """A snapshot is only as sound as its bodies, though one that is withheld is no fault."""
+        own = self._own(digest)
+        faults = [body for body in map(self._own, own.bodies) if body.status in FAULTS]
+        if own.status in FAULTS or not faults:
+            return own
+        return worst(faults)._replace(bodies=own.bodies)
+
+    def _own(self, digest: str) -> Finding:
+        if digest not in self._findings:
+            self._findings[digest] = self._inspect(digest)
+        return self._findings[digest]
+
+    def _inspect(self, digest: str) -> Finding:
+        file = self._brief(self.objects.where(digest))
+        needing = self._needed_by.get(digest, [])
+        recordings = [one for one in needing if one.hash == digest]
+        bodies = recordings[0].bodies if recordings else []
+        if not self.objects.has(digest):
+            if needing and all(digest in one.withheld for one in needing):
+                return Finding("withheld", f"left out of {self._brief(self._root)}", bodies)
+            return Finding("missing", f"{file} is missing", bodies)
+        try:
+            if self._archive and recordings:
+                for recording in recordings:
+                    self._archive.snapshot(recording)
+            elif is_snapshot(self.objects, digest) and not needing:
+                snapshot = read_snapshot(self.objects, digest)
+                # A crash can leave one unrecorded, and a search's bodies never travel.
+                bodies = [] if self._archive and snapshot.kind == "search" else snapshot.bodies
+        except WebError as error:
+            return self._damage(error)._replace(bodies=bodies)
+        return Finding("ok", file, bodies)
+
+    @property
+    def _root(self) -> str:
+        return self.objects.tree.root
+
+    def _damage(self, error: WebError) -> Finding:
+        if error.code != Code.STORE_DAMAGED:
+            raise error  # a newer format is no damage, and we cannot judge it
+        return Finding("altered", self._brief(error.cause.removeprefix("The object ").rstrip(".")))
+
+    @staticmethod
+    def _brief(where: str) -> str:
+        return where.removeprefix(os.path.join(os.getcwd(), ""))

@@ -1,0 +1,83 @@
+"""How the result of `verify` reads."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+import pandas as pd
+
+from webmagic.archives.verify.check_objects import FAULTS, STATUSES
+from webmagic.display.markup import WRAPPED, badge, dim, line, note, row, short_hash, table, text
+from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.static_view import has_only
+from webmagic.frames.table import UncitedTable
+from webmagic.text import count, one_line
+
+COLUMNS = ("hash", "status", "where")
+SEPARATOR = " · "
+
+_OBJECT_NAME_TAIL = re.compile(r"(?<=[/\\][0-9a-f]{14})[0-9a-f]{48}\b")
+_WITHHELD = (
+    "Withheld content was left out on purpose, so it could not be checked: search replies always "
+    "are, and pages are with pack --hashes-only."
+)
+
+
+class Verification(UncitedTable):
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        suits = has_only(self, COLUMNS) and self["status"].isin(STATUSES).all()
+        return _View(self, shown) if suits else None
+
+
+class _View:
+    def __init__(self, frame: pd.DataFrame, shown: int) -> None:
+        self.records = records_of(frame, shown)
+        self.counts = Counter(frame["status"].tolist())
+        self.total = len(frame)
+        self.faults = sum(self.counts[status] for status in FAULTS)
+
+    def verdict(self) -> tuple[str, str]:
+        if not self.total:
+            return "No hash", "was found, so nothing was checked."
+        tally = [f"{self.counts[one]:,} {one}" for one in STATUSES[::-1] if self.counts[one]]
+        # The user may have filtered the table, so this speaks only of its rows.
+        among = f"among {count(self.total, 'hash', 'hashes')}: {', '.join(tally)}."
+        return count(self.faults, "fault") if self.faults else "No fault", among
+
+    def notes(self) -> list[str]:
+        hidden = self.total - len(self.records)
+        notes = [f"The table has {count(hidden, 'more row')}."] if hidden else []
+        return notes + [_WITHHELD] * bool(self.counts["withheld"])
+
+    def plain(self) -> str:
+        lines = []
+        for record in self.records:
+            lines.append(f"{record['status']:<9}{one_line(str(record['hash'] or 'a recording'))}")
+            lines += [" " * 9 + one_line(part) for part in _parts(record)]
+        return "\n".join([*lines, *[""] * bool(lines), *self.notes(), " ".join(self.verdict())])
+
+    def html(self) -> str:
+        verdict, rest = self.verdict()
+        lead = badge(verdict) if self.faults or not self.total else f"<b>{verdict}</b>"
+        listing = table(["Status", "Where", "Hash"], map(_row, self.records)) if self.total else ""
+        listing += "".join(map(note, self.notes()))
+        if self.total and not self.faults:
+            listing = f"<details><summary>{dim('Show the hashes')}</summary>{listing}</details>"
+        return line(f"{lead} {rest}", "margin-bottom:4px") + listing
+
+
+def _parts(record: Record) -> list[str]:
+    """Return the lines of `where`. A sound object's file only repeats its hash."""
+    file, *others = str(record["where"]).split(SEPARATOR)
+    return others if others and record["status"] == "ok" else [file, *others]
+
+
+def _row(record: Record) -> str:
+    file, *rest = _parts(record)
+    first = f'<span title="{text(file)}">{text(_OBJECT_NAME_TAIL.sub("…", file))}</span>'
+    others = map(text, rest)
+    status = record["status"]
+    where = line(line(first) + "".join(line(dim(part)) for part in others), WRAPPED)
+    digest = short_hash(record["hash"]) if record["hash"] else ""
+    return row([badge(status) if status in FAULTS else text(status), where, digest])

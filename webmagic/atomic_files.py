@@ -1,0 +1,142 @@
+"""Writing files so that a crash, a full disk or another kernel never leaves half of one."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from webmagic.errors import Code, WebError
+
+StrPath = str | os.PathLike[str]
+TEMPORARY_PREFIX = ".tmp-"
+
+_BINARY = getattr(os, "O_BINARY", 0)
+_REPLACE_TRIES = 8
+_thread_locks: dict[tuple[int, str], threading.Lock] = {}
+
+
+def read_file(path: StrPath, likely_size: int = 4096) -> bytes | None:
+    """Return a file's bytes, or None when there is no such file.
+
+    A cache hit is mostly this, and `open` makes twice the system calls.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY | _BINARY)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        pieces = [os.read(descriptor, likely_size + 1)]
+        while piece := os.read(descriptor, 65536):
+            pieces.append(piece)
+        return b"".join(pieces)
+    finally:
+        os.close(descriptor)
+
+
+def unwritable(path: StrPath, error: OSError) -> WebError:
+    return WebError(
+        Code.STORE_UNWRITABLE,
+        f"Cannot write to {os.fspath(path)}: {error.strerror or error}.",
+        "Free some space or mend the folder's permissions; WEBMAGIC_HOME names another home.",
+    )
+
+
+class AtomicFile:
+    """A temporary file that either gets its real name whole, or disappears."""
+
+    def __init__(self, folder: StrPath, mode: int = 0o666) -> None:
+        self.path = os.path.join(folder, TEMPORARY_PREFIX + os.urandom(8).hex())
+        flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY
+        try:
+            descriptor = os.open(self.path, flags, mode)
+        except FileNotFoundError:
+            make_folder(folder)
+            descriptor = os.open(self.path, flags, mode)
+        self.file: BinaryIO = os.fdopen(descriptor, "w+b")
+        self._committed = False
+
+    def finish(self, *, durable: bool = True) -> None:
+        self.file.flush()
+        if durable:
+            os.fsync(self.file.fileno())
+        self.file.close()
+
+    def commit(self, path: StrPath, *, durable: bool = True) -> None:
+        self.finish(durable=durable)
+        folder = os.path.dirname(path)
+        make_folder(folder)
+        _replace(self.path, path)
+        self._committed = True
+        if durable:
+            sync_folder(folder)
+
+    def __enter__(self) -> AtomicFile:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        if not self._committed:
+            with contextlib.suppress(OSError):
+                self.file.close()
+            with contextlib.suppress(OSError):
+                os.unlink(self.path)
+
+
+def write_file(path: StrPath, data: bytes, *, durable: bool = True, mode: int = 0o666) -> None:
+    try:
+        with AtomicFile(os.path.dirname(path), mode) as atomic:
+            atomic.file.write(data)
+            atomic.commit(path, durable=durable)
+    except OSError as error:
+        raise unwritable(path, error) from None
+
+
+def make_folder(folder: StrPath) -> None:
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
+        sync_folder(os.path.dirname(folder))
+
+
+def sync_folder(folder: StrPath) -> None:
+    # Windows cannot open a folder, and some network file systems refuse to sync one.
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _replace(source: StrPath, destination: StrPath) -> None:
+    # Windows refuses while a reader or a virus scanner holds either file.
+    for attempt in range(_REPLACE_TRIES):
+        try:
+            return os.replace(source, destination)
+        except PermissionError:
+            time.sleep(0.005 * 2**attempt)
+    return os.replace(source, destination)
+
+
+@contextlib.contextmanager
+def locked(path: StrPath, timeout: float) -> Iterator[None]:
+    """Exclude other threads and processes from `path`. Raises TimeoutError or OSError."""
+    import fasteners
+
+    name = f"{os.fspath(path)}.lock"
+    # A file lock belongs to the whole process, so its threads need one of their own.
+    thread_lock = _thread_locks.setdefault((os.getpid(), name), threading.Lock())
+    file_lock = fasteners.InterProcessLock(name)
+    with contextlib.ExitStack() as held:
+        try:
+            if got := thread_lock.acquire(timeout=timeout):
+                held.callback(thread_lock.release)
+                got = file_lock.acquire(delay=0.002, max_delay=0.02, timeout=timeout)
+        except threading.ThreadError as error:
+            raise OSError("the file system refuses locks") from error
+        if not got:
+            raise TimeoutError("another process holds its lock")
+        held.callback(file_lock.release)
+        yield

@@ -1,0 +1,1 @@
+"""How each operation is answered from the cache or from providers."""

@@ -1,0 +1,1 @@
+"""Fetch: reading a URL directly or through a hosted reader."""

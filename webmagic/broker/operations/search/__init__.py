@@ -1,0 +1,1 @@
+"""Search: the provider chain, pagination and result rows."""

@@ -1,0 +1,95 @@
+"""Asking one search provider, page after page, for as many rows as the query wants."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from webmagic.broker.operations.search.rows import filter_notices, filtered, tidy, whole_number
+from webmagic.broker.sending.attempt import ProviderAttempt
+from webmagic.errors import Code, WebError
+from webmagic.model import Hits, Query, Request
+from webmagic.providers.base import SearchProvider
+from webmagic.text import count, one_line
+
+_MAX_PAGES = 100
+
+
+class Listing(NamedTuple):
+    rows: list[dict[str, Any]]  # none only when the provider confirmed that there are none
+    total: int | None
+    truncated: bool
+    notices: list[str]
+    sent: str
+    bodies: list[bytes]
+
+
+def gather(call: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
+    """A page that fails is an error, never a shorter list."""
+    pages: list[Hits] = []
+    bodies: list[bytes] = []
+    received: list[dict[str, Any]] = []
+    kept: list[dict[str, Any]] = []
+    request: Request | None = provider.request(query)
+    while request and len(kept) < query.limit and len(pages) < _MAX_PAGES:
+        listed = sum(len(page.rows) for page in pages)
+        try:
+            page, body = _page(call, provider, query, request, pages[0] if pages else None, listed)
+        except WebError as error:
+            if pages:
+                error.cause = (
+                    f"page {len(pages) + 1} failed, so the list is not whole: {error.cause}"
+                )
+            raise
+        pages.append(page)
+        bodies.append(body)
+        rows = [row for row in map(tidy, page.rows) if row]
+        received += rows
+        kept += filtered(rows, query)
+        request = page.next_page if page.rows else None
+
+    listed = sum(len(page.rows) for page in pages)
+    if listed and not received:
+        raise WebError(Code.UPSTREAM, "none of its results had a web address")
+    if received and not kept:
+        raise WebError(Code.EMPTY, f"our filters removed its {count(len(received), 'row')}")
+    total = whole_number(pages[0].total)
+    rows = kept[: query.limit]
+    more = len(kept) > len(rows) or pages[-1].more or bool(request) or (total or 0) > listed
+    notices = [one_line(notice, 400) for page in pages for notice in page.notices]
+    notices += filter_notices(received, rows, query)
+    if repeats := _repeats(pages):
+        notices.append(
+            f"{count(repeats, 'row')} came again on a later page. The ranking may have shifted "
+            "meanwhile, and as many may be missing."
+        )
+    if len(received) < listed:
+        notices.append(f"Dropped {count(listed - len(received), 'row')} with no web address.")
+    if rows and len(rows) <= provider.max_limit < query.limit:
+        notices.append(f"{provider.name} gives at most {provider.max_limit} results for a query.")
+    sent = one_line(provider.as_sent(query))
+    return Listing(
+        rows, total, bool(more), list(dict.fromkeys(filter(None, notices))), sent, bodies
+    )
+
+
+def _repeats(pages: list[Hits]) -> int:
+    on_each = [{hit.doi or hit.url for hit in page.rows} for page in pages]
+    return sum(map(len, on_each)) - len(set().union(*on_each))
+
+
+def _page(
+    call: ProviderAttempt,
+    provider: SearchProvider,
+    query: Query,
+    request: Request,
+    first: Hits | None,
+    listed: int,
+) -> tuple[Hits, bytes]:
+    # arXiv, for one, sometimes sends an empty later page by mistake.
+    for _ in range(2):
+        reply = call.send(request)
+        page = provider.parse(reply, query)
+        promised = (first or page).total
+        if page.rows or (promised or 0) <= listed:
+            return page, reply.body
+    raise WebError(Code.UPSTREAM, f"it counts {promised:,} results but sent an empty page")

@@ -1,0 +1,1 @@
+"""What a batch runs on: its home, context, jobs, threads and permissions."""

@@ -1,0 +1,1 @@
+"""Sending one request: redirects, rate limits, redaction and its line in the audit."""

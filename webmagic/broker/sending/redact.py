@@ -1,0 +1,55 @@
+"""Taking our own secrets out of a reply that echoes them."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable, Iterator
+from urllib.parse import quote
+
+from webmagic.urls import MASK, secrets_in
+
+# Replacing anything shorter would damage honest text.
+_SHORTEST = 8
+
+
+def echoable_secrets(url: str) -> set[str]:
+    # A word such as "homepage" is no secret, whatever its parameter is called.
+    return {secret for secret in secrets_in(url) if len(secret) > 11 or not secret.isalpha()}
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings = {
+            spelling.encode()
+            for secret in secrets
+            if len(secret) >= _SHORTEST and secret != MASK
+            for spelling in (
+                secret,
+                quote(secret, safe=""),
+                html.escape(secret),
+                secret.replace("/", "\\/"),
+            )
+        }
+        self._needles = sorted(spellings, key=len, reverse=True)
+        self.found = False
+
+    def clean(self, data: bytes) -> bytes:
+        for needle in self._needles:
+            if needle in data:
+                self.found = True
+                data = data.replace(needle, MASK.encode())
+        return data
+
+    def clean_text(self, text: str) -> str:
+        return self.clean(text.encode(errors="replace")).decode() if self._needles else text
+
+    def clean_stream(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        if not self._needles:
+            yield from chunks
+            return
+        held, overlap = b"", len(self._needles[0])
+        for chunk in chunks:
+            data = self.clean(held + chunk)
+            held = data[-overlap:]
+            yield data[:-overlap]
+        yield held

@@ -1,0 +1,127 @@
+"""search, fetch, show and usage."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from webmagic import notebook_state
+from webmagic.cli.options import Commands
+from webmagic.cli.output import print_frame
+from webmagic.cli.read_inputs import entries
+from webmagic.errors import Code, WebError
+
+if TYPE_CHECKING:
+    from webmagic.api import Web
+    from webmagic.broker.runtime.job import Report
+
+
+def register(commands: Commands) -> None:
+    search = commands.add("search", _search, "Search the web.", records=True)
+    search.add_argument("words", nargs="*", metavar="WORD", help="one query; - reads a list")
+    _add_request_options(search, "queries")
+    search.add_argument("--limit", metavar="N", help="the most rows for each query")
+    search.add_argument("--site", action="append", default=[], metavar="DOMAIN")
+    search.add_argument("--exclude", action="append", default=[], metavar="DOMAIN")
+    search.add_argument("--since", metavar="WHEN", help="day, week, month, year or a date")
+    search.add_argument("--region", metavar="CODE", help="such as en-GB")
+    search.add_argument("--keep-going", action="store_true", help="print the queries that worked")
+
+    fetch = commands.add("fetch", _fetch, "Read pages and files.", records=True)
+    fetch.add_argument(
+        "urls", nargs="*", metavar="URL", help="or a DOI or arXiv: id; - reads a list"
+    )
+    _add_request_options(fetch, "URLs")
+    fetch.add_argument("--at", metavar="DATE", help="with --provider wayback")
+
+    show = commands.add("show", _show, "Print a stored snapshot.")
+    show.add_argument("hash", help="or a unique prefix of it")
+    show.add_argument("--body", action="store_true", help="write the original bytes instead")
+
+    commands.add("usage", _usage, "Count requests by provider.")
+
+
+def _add_request_options(parser: argparse.ArgumentParser, noun: str) -> None:
+    parser.add_argument("--from", dest="file", metavar="FILE", help=f"a list of {noun}, or a CSV")
+    parser.add_argument("--provider", action="append", metavar="NAME")
+    parser.add_argument("--refresh", action="store_true", help="bypass every cache")
+    parser.add_argument("--repin", action="store_true", help="refresh, and move the archive's pin")
+
+
+def _search(web: Web, options: argparse.Namespace) -> None:
+    with _status_on_stderr():
+        frame = web.search(
+            entries(" ".join(options.words), options.file, "query"),
+            provider=options.provider,
+            limit=options.limit,
+            sites=options.site,
+            exclude=options.exclude,
+            since=options.since,
+            region=options.region,
+            refresh=options.refresh,
+            repin=options.repin,
+            keep_going=options.keep_going,
+        )
+    print_frame(frame, options.format)
+
+
+def _fetch(web: Web, options: argparse.Namespace) -> int:
+    with _status_on_stderr():
+        frame = web.fetch(
+            entries("\n".join(options.urls), options.file, "url"),
+            provider=options.provider,
+            at=options.at,
+            refresh=options.refresh,
+            repin=options.repin,
+        )
+    print_frame(frame, options.format)
+    return int("status" in frame and (frame["status"] == "failed").any())
+
+
+def _show(web: Web, options: argparse.Namespace) -> None:
+    if options.body:
+        with web.open(options.hash) as body:
+            if sys.stdout.isatty():
+                cause = "The original bytes could hold terminal control codes."
+                raise WebError(Code.INVALID_INPUT, cause, "Send them to a file with > NAME.")
+            shutil.copyfileobj(body, sys.stdout.buffer)
+        return
+    frame = web.load(options.hash)
+    if options.format == "table" and "text" in frame and isinstance(text := frame["text"][0], str):
+        from webmagic.text import strip_controls
+
+        print_frame(frame.assign(text=" "), "table")
+        print(f"\n{strip_controls(text)}")
+    else:
+        print_frame(frame, options.format)
+
+
+def _usage(web: Web, options: argparse.Namespace) -> None:
+    print_frame(web.usage(), options.format)
+
+
+@contextlib.contextmanager
+def _status_on_stderr() -> Iterator[None]:
+    def watch(report: Report) -> Callable[[], None]:
+        from webmagic.display.status_line import status_line
+
+        redraw = "\r\x1b[K" if sys.stderr.isatty() else ""
+
+        def update() -> None:
+            if report.finished and any(job.done and not job.error for job in report.jobs):
+                print(redraw + status_line(report), file=sys.stderr)
+            elif redraw:
+                line = "" if report.finished else status_line(report)
+                print(redraw + line, end="", file=sys.stderr, flush=True)
+
+        return update
+
+    before, notebook_state.watch = notebook_state.watch, watch
+    try:
+        yield
+    finally:
+        notebook_state.watch = before

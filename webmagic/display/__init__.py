@@ -1,0 +1,1 @@
+"""How tables and status lines look, in HTML and in a terminal."""

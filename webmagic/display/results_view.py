@@ -1,0 +1,106 @@
+"""What the displays of search and fetch frames share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from webmagic.display.markup import (
+    note,
+    text,
+)
+from webmagic.display.records import Record, records_of, values_of
+from webmagic.text import count, one_line
+
+_SHOWN_NOTICES = 5
+_LINE = re.compile(r"\S.{0,75}(?= |$)|\S+")
+
+
+class Results:
+    needs: tuple[str, ...]
+    own: tuple[str, ...]
+    subject: str  # the column that says which request a notice is about
+
+    def __init__(self, frame: pd.DataFrame, shown: int) -> None:
+        self.frame = frame
+        self.records = records_of(frame, shown)
+        self.added = [name for name in frame.columns.tolist() if name not in self.own]
+
+    def values(self, name: str) -> list[Any]:
+        """Return a whole column, beyond the rows that are shown."""
+        if len(self.records) == len(self.frame):
+            return [record[name] for record in self.records]
+        return values_of(self.frame[name])
+
+    def added_cells(self, record: Record) -> list[str]:
+        return ["" if record[name] is None else text(record[name], 120) for name in self.added]
+
+    def added_lines(self, record: Record) -> list[str]:
+        return [one_line(f"{name}: {record[name]}", 160) for name in self.added]
+
+    def extent(self, noun: str) -> str:
+        whole = count(len(self.frame), noun)
+        return (
+            whole
+            if len(self.records) == len(self.frame)
+            else f"First {len(self.records)} of {whole}"
+        )
+
+    def source(self) -> str:
+        providers = ", ".join(map(str, dict.fromkeys(filter(None, self.values("provider")))))
+        days = sorted({str(moment)[:10] for moment in set(self.values("retrieved_at")) if moment})
+        return f"{providers} on {' to '.join(dict.fromkeys([*days[:1], *days[-1:]]))}"
+
+    def notices(self) -> list[str]:
+        subjects = self.values(self.subject)
+        about: dict[str, dict[str, None]] = {}
+        for subject, notice in zip(subjects, self.values("notice"), strict=True):
+            if notice:
+                about.setdefault(str(notice), {})[str(subject)] = None
+        everything = len(set(map(str, subjects)))
+        lines = []
+        for notice, (first, *others) in list(about.items())[:_SHOWN_NOTICES]:
+            which = f"“{one_line(first, 60)}”" + (f" and {len(others):,} more" if others else "")
+            lines.append(notice if len(others) + 1 == everything else f"{which}: {notice}")
+        if len(about) > _SHOWN_NOTICES:
+            lines.append(f"The notice column has {len(about) - _SHOWN_NOTICES:,} more.")
+        return lines
+
+    def footer(self) -> list[str]:
+        raise NotImplementedError
+
+    def html_footer(self) -> str:
+        return "".join(map(note, self.footer()))
+
+
+def title_of(record: Record) -> str:
+    return str(record["title"] or _place(record["url"]))
+
+
+def _place(url: str) -> str:
+    return one_line(url.partition("://")[2].removeprefix("www.").rstrip("/") or url, 80)
+
+
+def details_of(record: Record, *, place: bool = True) -> str:
+    cited = record.get("cited_by")
+    parts = [
+        place and record["title"] and _place(record.get("final_url") or record["url"]),
+        record.get("venue"),
+        record["published"] or record.get("year"),
+        cited and f"cited by {cited}",
+    ]
+    return " · ".join(str(part) for part in parts if part)
+
+
+def byline_of(record: Record) -> str:
+    names = str(record["author"] or "").split("; ")
+    return one_line(f"{'; '.join(names[:3])} et al." if len(names) > 4 else "; ".join(names), 120)
+
+
+def wrapped(paragraphs: Iterable[object], indent: str = "") -> list[str]:
+    # textwrap would take longer than the rest of a cached search.
+    lines = (part for whole in paragraphs for part in _LINE.findall(one_line(str(whole))))
+    return [indent + part for part in lines]

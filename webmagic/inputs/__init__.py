@@ -1,0 +1,1 @@
+"""What the user typed or passed, checked for syntax alone."""

@@ -1,0 +1,71 @@
+"""The terms of one request, and what became of it."""
+
+from __future__ import annotations
+
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from webmagic.errors import Code, WebError
+from webmagic.text import duration
+
+if TYPE_CHECKING:
+    from webmagic.net.guard import Guard
+    from webmagic.net.proxies import Proxies
+
+POLL_SECONDS = 0.05  # how soon a wait notices an interrupt
+
+
+def check_interrupt(stop: threading.Event, wait: float = 0) -> None:
+    """Wait, and raise as soon as the batch is interrupted."""
+    if stop.wait(wait) if wait > 0 else stop.is_set():
+        raise WebError(Code.ABORTED, "Interrupted.")
+
+
+class RequestContext:
+    """One deadline over every look-up, hop and read of a request."""
+
+    def __init__(
+        self,
+        proxies: Proxies,
+        stop: threading.Event,
+        seconds: float,
+        *,
+        guard: Guard | None = None,
+        read_timeout: float | None = None,
+        strict_certificates: bool = True,
+    ) -> None:
+        self.proxies = proxies
+        self.stop = stop
+        self.seconds = seconds
+        self.guard = guard  # None for a provider's own address, which the user chose
+        self.read_timeout = read_timeout
+        self.strict_certificates = strict_certificates
+        self.proxied = False
+        self.proxy_secrets: list[str] = []
+        self.pinned: bool | None = None if guard is None else True
+        self.connected = False  # the far end was reached
+        self.proxy_failed = False
+        self.restart()
+
+    def restart(self) -> None:
+        self.deadline = time.monotonic() + self.seconds
+
+    def time_left(self, quiet_since: float | None = None) -> float:
+        """Return how long one may still wait, or raise if that is no time at all."""
+        check_interrupt(self.stop)
+        now = time.monotonic()
+        left, problem = self.deadline - now, f"no whole answer within {duration(self.seconds)}"
+        if (
+            self.read_timeout
+            and quiet_since is not None
+            and quiet_since + self.read_timeout < self.deadline
+        ):
+            left, problem = (
+                quiet_since + self.read_timeout - now,
+                f"silent for {duration(self.read_timeout)}",
+            )
+        if left <= 0:
+            fix = "Try again later, or raise the provider's timeout_seconds."
+            raise WebError(Code.UNREACHABLE, problem, fix)
+        return left

@@ -1,0 +1,34 @@
+"""What stands in for the panel where there is no widget front end."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from webmagic.admin.provider_status import provider_statuses
+from webmagic.broker.runtime.context import Context
+from webmagic.display import markup
+from webmagic.frames.full_table import FullTable
+from webmagic.notebook.panel.labels import grouped, status_of
+
+_HOW = "Without widgets, use webmagic.settings(), configure(), set_key(), quota() and doctor()."
+
+
+def static_summary(context: Context) -> dict[str, str]:
+    settings = context.settings
+    lead = (
+        f"Search with {settings['search.provider']} ({settings['permissions.search']}), "
+        f"fetch with {settings['fetch.provider']} ({settings['permissions.fetch']}), "
+        f"proxy mode {settings['proxy.mode']}."
+    )
+    rows = {
+        one.provider.name: (group.lower(), status_of(one).words.lower(), one.key_source)
+        for group, members in grouped(provider_statuses(context)).items()
+        for one in members
+    }
+    index = pd.Index(list(rows), name="provider")
+    table = FullTable(list(rows.values()), index=index, columns=["group", "status", "key from"])
+    html = [markup.text(lead), table._repr_html_() or "", markup.dim(markup.text(_HOW))]
+    return {
+        "text/plain": f"{lead}\n\n{table!r}\n\n{_HOW}",
+        "text/html": markup.wrapper("".join(map(markup.line, html))),
+    }

@@ -1,0 +1,1 @@
+"""Choosing a page's main content."""

@@ -1,0 +1,106 @@
+"""Recognise a page whose text is left to its scripts, and find that text if it is only hidden."""
+
+from __future__ import annotations
+
+import re
+from itertools import accumulate
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from webmagic.pages.content.bot_challenge import SHORT
+from webmagic.pages.dom.boilerplate import blocks_apart, is_hidden
+from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.parse import Parsed
+from webmagic.pages.dom.segment import walk
+
+_WANTS_SCRIPT = re.compile(
+    r"""(?:enable|turn\ on|activate|requires?|needs?|without|activer|activa|habilit\w+)
+        \ (?:\w+\ )?javascript
+      | javascript\ (?:\w+\ ){0,3}(?:required|disabled|enabled|not\ available|aktivier|deaktiviert)
+      | (?:启用|开启|включите)\ ?javascript | javascript\ ?を有効""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SCRIPT = re.compile("<(?:no)?script", re.IGNORECASE)
+_LOADING = re.compile(  # "Loading results…", but not "Loading bay rules"
+    r"(?:loading|加载中)(?:\b[\w ]{0,20}[.…]+)?|(?:please wait|redirecting)\b[\w ]{0,20}[.…]*",
+    re.IGNORECASE,
+)
+_MAINS = ":is(main, [role=main])"
+# Where React, Vue, Next, Nuxt, Gatsby and Angular put a page.
+_APPS = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root)"
+_MOST_TRIES = 8  # each walks a part of the page again
+# Hidden text under either of these is an error message or a dialog, waiting for its turn.
+_LEAST_CHARACTERS, _LEAST_BLOCKS = 500, 3
+
+
+def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
+    """Whether the page says nothing, or has only a site's furniture around an empty middle."""
+    tree, head, doc = parsed
+    if not doc.texts:
+        return True
+    if _is_long(doc, chosen):
+        return False
+    if _only_pleads(doc, head.title) and _SCRIPT.search(html):
+        return True
+    mounts = _mounts(tree)
+    is_hollow = 0 < len(mounts) <= _MOST_TRIES and all(map(_is_vacant, mounts))
+    return is_hollow and not says_something(doc, chosen)
+
+
+def says_something(doc: Document, chosen: list[int]) -> bool:
+    """Whether the chosen blocks are more than furniture and pleas for JavaScript."""
+    if _is_long(doc, chosen):
+        return True
+    apart = blocks_apart(doc)
+    return bool(_statements([doc.texts[index] for index in chosen if not apart[index]]))
+
+
+def uncover(tree: LexborHTMLParser) -> bool:
+    """Reveal the longest hidden text in the place of the main text. Return whether there is one."""
+    candidates = [
+        node
+        for mount in _mounts(tree)[:_MOST_TRIES]
+        for node in mount.css(":is(div, section, article):is([hidden], [style])")
+        if is_hidden(node.attributes)
+    ]
+    hidden = (walk(node).texts for node in candidates[:_MOST_TRIES])
+    sizes = [sum(map(len, texts)) if len(texts) >= _LEAST_BLOCKS else 0 for texts in hidden]
+    if max(sizes, default=0) < _LEAST_CHARACTERS:
+        return False
+    longest = candidates[sizes.index(max(sizes))]
+    for name in {"hidden", "style"} & longest.attributes.keys():
+        del longest.attrs[name]
+    return True
+
+
+def _mounts(tree: LexborHTMLParser) -> list[LexborNode]:
+    """Return the places where the main text belongs."""
+    return tree.css(_MAINS) or tree.css(_APPS)
+
+
+def _is_long(doc: Document, chosen: list[int]) -> bool:
+    sizes = (len(doc.texts[index].strip()) for index in chosen)
+    return any(size > SHORT for size in accumulate(sizes))
+
+
+def _only_pleads(doc: Document, title: str) -> bool:
+    if sum(map(len, doc.texts)) > SHORT:
+        return False
+    said = _statements(doc.texts)
+    return len(said) < len(doc.texts) and sum(len(line) for line in said if line not in title) < 25
+
+
+def _statements(texts: list[str]) -> list[str]:
+    """Return the lines that say more than that scripts are needed or on their way."""
+    lines = (" ".join(text.split()) for text in texts)
+    return [line for line in lines if not (_WANTS_SCRIPT.search(line) or _LOADING.fullmatch(line))]
+
+
+def _is_vacant(mount: LexborNode) -> bool:
+    if is_hidden(mount.attributes):
+        return True
+    doc = walk(mount)
+    return all(
+        "noscript" in label or _LOADING.fullmatch(text.strip())
+        for text, label in zip(doc.texts, doc.own_labels, strict=True)
+    )

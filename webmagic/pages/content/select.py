@@ -1,0 +1,54 @@
+"""Choose the blocks that are a page's main text."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+import numpy as np
+
+from webmagic.pages.content.classifier import PageTree, scores
+from webmagic.pages.content.duplicates import without_copies
+from webmagic.pages.content.features import Features, Floats, describe
+from webmagic.pages.content.postprocess import mend
+from webmagic.pages.content.threshold import first_choice
+from webmagic.pages.content.vocabulary import Vocabulary
+from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.head import Head
+
+MODEL_FILE = files(__package__) / "model.npz"
+_PAGE_KIND = re.compile(
+    r"forum|thread|topic|community|question|discuss|product|collection|docs|blog|news"
+)
+
+
+class Model(NamedTuple):
+    vocabulary: Vocabulary
+    weights: dict[str, Floats]
+
+
+@cache
+def shipped_model() -> Model:
+    with MODEL_FILE.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        words = arrays["vocabulary"].astype(str).tolist()
+        weights = {name: arrays[name].astype(np.float32) for name in arrays if name != "vocabulary"}
+    return Model(Vocabulary(words), weights)
+
+
+def features_of(doc: Document, head: Head, url: str, vocabulary: Vocabulary) -> Features:
+    title = f"{head.title} {head.first('og.title')}"
+    summary = head.first("description", "og.description")
+    kinds = " ".join([head.kinds(), *_PAGE_KIND.findall(url.lower())[:4]])
+    return describe(doc, title, summary, kinds, vocabulary)
+
+
+def choose_blocks(doc: Document, head: Head, url: str) -> list[int]:
+    if not doc.blocks:
+        return []
+    model = shipped_model()
+    features = features_of(doc, head, url, model.vocabulary)
+    odds = scores(PageTree(features), model.weights)
+    keep = first_choice(odds, features.weights**2)
+    return without_copies(doc, mend(doc, keep, odds.tolist(), features.parents.tolist()))

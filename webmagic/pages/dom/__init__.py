@@ -1,0 +1,1 @@
+"""Parsing HTML into blocks."""

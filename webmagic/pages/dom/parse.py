@@ -1,0 +1,44 @@
+"""Parse HTML once, within the limits, into its tree, its head and its blocks."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.head import Head
+from webmagic.pages.dom.limits import check_markup, check_size
+from webmagic.pages.dom.segment import walk
+
+_THIN = 500  # characters
+
+
+class Parsed(NamedTuple):
+    tree: LexborHTMLParser
+    head: Head
+    doc: Document
+
+
+def parse(html: str) -> Parsed:
+    check_size(len(html))
+    markup = html.encode(errors="ignore")
+    check_markup(markup)
+    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+    return Parsed(tree, Head(tree), blocks_of(tree, html))
+
+
+def blocks_of(tree: LexborHTMLParser, html: str) -> Document:
+    if (body := tree.body) is None:
+        return Document()
+    doc = walk(body)
+    if sum(map(len, doc.texts)) < _THIN and _is_all_furniture(doc, html):
+        return walk(body, skip_furniture=False)
+    return doc
+
+
+def _is_all_furniture(doc: Document, html: str) -> bool:
+    """An unclosed <nav> swallows the page, and an index page may be nothing else."""
+    if not doc.texts and "<script" not in html:
+        return bool(doc.furniture)
+    return any(node.css_first("main, article, h1, p + p + p") for node in doc.furniture)

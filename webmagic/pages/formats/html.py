@@ -1,0 +1,39 @@
+"""Read a page of HTML from start to finish."""
+
+from __future__ import annotations
+
+from webmagic.pages.content.bot_challenge import SHORT, is_challenge_page
+from webmagic.pages.content.js_required import is_shell, says_something, uncover
+from webmagic.pages.content.select import choose_blocks
+from webmagic.pages.dom.parse import blocks_of, parse
+from webmagic.pages.markdown.blocks import write_markdown
+from webmagic.pages.markdown.inline import InlineWriter
+from webmagic.pages.markdown.links import Links
+from webmagic.pages.metadata.extract import read_metadata
+from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCOVERED, Page
+
+
+def read_html(html: str, url: str) -> Page:
+    parsed = parse(html)
+    tree, head, doc = parsed
+    is_short = len(doc.texts) < 100 and sum(map(len, doc.texts)) < 4 * SHORT
+    if is_short and is_challenge_page(head.title, " ".join(" ".join(doc.texts).split()), html):
+        return Page(title=head.title or None, status="blocked", notice=BLOCKED)
+
+    chosen = choose_blocks(doc, head, url)
+    is_empty = is_shell(parsed, chosen, html)
+    was_hidden = is_empty and "<script" in html and uncover(tree)
+    if was_hidden:
+        doc = blocks_of(tree, html)
+        parsed, chosen = parsed._replace(doc=doc), choose_blocks(doc, head, url)
+        is_empty = not says_something(doc, chosen)
+    if is_empty:
+        cause = NEEDS_SCRIPTS if "<script" in html else NO_TEXT
+        return read_metadata(parsed, [], url)._replace(status="empty", notice=cause)
+
+    text = write_markdown(doc, chosen, InlineWriter(doc, Links(url, head.base), html))
+    page = read_metadata(parsed, chosen, url)
+    if not text:
+        return page._replace(status="empty", notice=NO_TEXT)
+    notice = PAYWALLED if head.declares_a_paywall() else UNCOVERED if was_hidden else None
+    return page._replace(text=text, notice=notice)

@@ -1,0 +1,125 @@
+"""Write chosen blocks as Markdown: paragraphs, headings, lists, quotes, code and tables."""
+
+from __future__ import annotations
+
+from webmagic.pages.content.duplicates import LONG, echoes
+from webmagic.pages.dom.document import Cell, Code, Document, Frame, Table
+from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
+from webmagic.pages.markdown.escaping import backticks, escape_line_start
+from webmagic.pages.markdown.inline import InlineWriter
+from webmagic.text import strip_controls
+
+_LONGEST_REPEAT = 300  # a longer cell is written once, and the other slots it spans hold a ditto
+_CUT = " […]"
+_MARKUP = frozenset("<*[`~$\\")
+
+
+def write_markdown(doc: Document, chosen: list[int], inline: InlineWriter) -> str:
+    out: list[str] = []
+    previous: tuple[Frame, ...] = ()
+    echoed = echoes(doc, chosen)
+    for index in chosen:
+        start, end, spans, frames = doc.blocks[index]
+        level = 0
+        if frames and frames[-1][0][0] == "h":
+            level = int(frames[-1][0][1])
+            frames = frames[:-1]
+
+        whole = doc.wholes.get(index)
+        if isinstance(whole, Code):
+            fence = backticks(whole.text, 3)
+            text = f"{fence}{whole.language}\n{whole.text}\n{fence}"
+        elif whole is not None:
+            text = _table(whole, doc, inline)
+        elif level:
+            text = " ".join(inline.lines(start, end, spans, heading=True))
+            if text.endswith(" #"):
+                text = text[:-1] + "\\#"
+            text = text and f"{'#' * level} {text}"
+        else:
+            lines = inline.lines(start, end, spans)
+            if len(lines) == 1:  # the commonest, spared the join
+                text = escape_line_start(lines[0])
+            else:
+                text = "  \n".join(map(escape_line_start, lines))
+            if index in echoed:
+                runs_on = index - 1 in echoed and frames == previous and out[-1].endswith(_CUT)
+                text = "" if runs_on else _opening(text)
+        # Pages that style their lists print the item's number as text too.
+        if not text or text == "\u200b" or (frames and text == f"{frames[-1][1] - 1}\\."):
+            continue
+        if frames or previous:
+            gap, text = _framed(text, frames, previous)
+            out += gap, text
+        else:
+            out += "\n\n", text
+        previous = frames
+    return strip_controls("".join(out[1:]))
+
+
+def _opening(markdown: str) -> str:
+    """Enough of a quotation to show what is being answered, if that cuts no markup in two."""
+    words = markdown[: LONG - 10]
+    words = (words.rpartition(" ")[0] or words).rstrip()  # "$11,4" is a different number
+    return markdown if _MARKUP.intersection(words) else words + _CUT
+
+
+def _framed(text: str, frames: tuple[Frame, ...], previous: tuple[Frame, ...]) -> tuple[str, str]:
+    """Return the gap before a block, and the block with its list markers and quote marks."""
+    shared = 0
+    while shared < min(len(frames), len(previous)) and frames[shared] == previous[shared]:
+        shared += 1
+    first = rest = between = ""
+    for depth, (tag, number, _, _) in enumerate(frames):
+        if tag[0] == "h":  # a list or quote inside a heading
+            continue
+        marker = "> " if tag != "li" else f"{number - 1}. " if number else "- "
+        indent = marker if tag != "li" else " " * len(marker)
+        first += indent if depth < shared else marker
+        rest += indent
+        if depth < shared:
+            between = rest
+    tight = False
+    if shared < len(frames) and frames[shared][0] == "li":
+        _, number, _, its_list = frames[shared]
+        if shared < len(previous):
+            tight = previous[shared][3] == its_list
+        else:  # only a bullet or a "1." may interrupt its parent's paragraph
+            tight = shared > 0 and number in (0, 2)
+    if "\n" in text:
+        head, *lines = text.split("\n")
+        text = "\n".join([head, *(rest + line if line else rest.rstrip() for line in lines)])
+    return "\n" if tight else f"\n{between.rstrip()}\n", first + text
+
+
+def _table(table: Table, doc: Document, inline: InlineWriter) -> str:
+    written: dict[Cell, str] = {}
+
+    def text_of(cell: Cell | None, *, heading: bool = False) -> str:
+        if cell is None or cell.start == cell.end:
+            return ""
+        if cell not in written:
+            lines = inline.lines(cell.start, cell.end, heading=heading)
+            written[cell] = (" " if heading else "<br>").join(lines).replace("|", "\\|")
+        elif len(written[cell]) > _LONGEST_REPEAT:
+            return "″"
+        return written[cell]
+
+    grid = lay_out(table)
+    if grid is None:  # no grid can be made, but the text is still worth having
+        rows = ["; ".join(filter(None, map(text_of, row.cells))) for row in table.rows]
+        return "\n\n".join(escape_line_start(row) for row in rows if row)
+    banners, head, body = split_head(table, grid, doc)
+    width = len(grid[0])
+    names = [
+        " / ".join(filter(None, (text_of(cell, heading=True) for cell in dict.fromkeys(column))))
+        for column in zip(*head, strict=True)
+    ]
+    lines = [names or [""] * width, ["---"] * width]
+    for row in body:
+        cells = [text_of(row[0])] + [""] * (width - 1) if is_banner(row) else [*map(text_of, row)]
+        if any(cells):
+            lines.append(cells)
+    captions = [text_of(cell, heading=True) for cell in (table.caption, *banners)]
+    paragraphs = [escape_line_start(caption) for caption in captions if caption]
+    return "\n\n".join([*paragraphs, "\n".join(f"| {' | '.join(line)} |" for line in lines)])

@@ -1,0 +1,1 @@
+"""A document's tables as DataFrames."""

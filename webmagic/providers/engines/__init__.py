@@ -1,0 +1,1 @@
+"""Search engines that are read from their result pages, and SearXNG."""

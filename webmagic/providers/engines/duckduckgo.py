@@ -1,0 +1,85 @@
+"""DuckDuckGo's page for browsers without JavaScript."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from webmagic.dates import iso_day
+from webmagic.model import Hit, Query, Request
+from webmagic.providers.base import ALL_FILTERS
+from webmagic.providers.common.regions import duckduckgo_region
+from webmagic.providers.common.site_operators import with_site_operators
+from webmagic.providers.common.unsupported import needs_period, too_long, unknown_region
+from webmagic.providers.engines.base import ResultPage, link_of, text_of
+from webmagic.urls import is_web_url
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser as Page
+    from selectolax.lexbor import LexborNode as Node
+
+_MAX_CHARS = 499
+_OWN_HOST = r"(?:(?:https?:)?//(?:\w+\.)?duckduckgo\.com)?"
+_WRAPPER = re.compile(rf"{_OWN_HOST}/l/\?(?:[^#]*&)?uddg=([^&#]*)")
+_AD = re.compile(rf"{_OWN_HOST}/y\.js")
+_BANG = re.compile(r"(?<!\S)!\w\S*")
+
+
+class DuckDuckGo(ResultPage):
+    name = "duckduckgo"
+    title = "DuckDuckGo"
+    default_url = "https://html.duckduckgo.com"
+    honours = ALL_FILTERS
+    no_results_marker = ".no-results, .result--no-result"
+    next_page_marker = ".nav-link form"
+
+    def refusal(self, query: Query) -> str | None:
+        return (
+            too_long(self.as_sent(query), _MAX_CHARS)
+            or needs_period(query)
+            or unknown_region(query, query.region and duckduckgo_region(query.region))
+        )
+
+    def as_sent(self, query: Query) -> str:
+        # Unquoted, a word such as !important redirects to another site's search.
+        quoted = query._replace(text=_BANG.sub(r"'\g<0>'", query.text))
+        return with_site_operators(quoted, lambda text: len(text) <= _MAX_CHARS)
+
+    def request(self, query: Query) -> Request:
+        url = f"{self.base_url}/html/"
+        form = {
+            "q": self.as_sent(query),
+            "b": "",
+            "kl": (query.region and duckduckgo_region(query.region)) or "",
+            "df": str(query.since)[0] if query.since else "",
+        }
+        # The form is refused unless it names the page that it is on.
+        return Request("POST", url, headers={"Referer": url}, form=form)
+
+    def entries(self, page: Page) -> Sequence[Node]:
+        results = page.css("#links :is(.result, .web-result):not(.result--ad, .result--no-result)")
+        return [entry for entry in results if not _AD.match(_target(entry))]
+
+    def hit(self, entry: Node) -> Hit | None:
+        if not is_web_url(url := _target(entry)):
+            return None
+        days = (iso_day(span.text()) for span in entry.css(".result__extras__url > span"))
+        return Hit(
+            url,
+            text_of(entry.css_first("a.result__a")),
+            text_of(entry.css_first(".result__snippet")),
+            published=next(filter(None, days), None),
+        )
+
+    def is_challenge(self, page: Page) -> bool:
+        markers = "#challenge-form, .anomaly-modal__title, form[action*='anomaly.js']"
+        return page.css_first(markers) is not None
+
+
+def _target(entry: Node) -> str:
+    link = link_of(entry.css_first("a.result__a"))
+    wrapped = _WRAPPER.match(link)
+    # Decoded once, and "+" left alone: the target's own escapes are part of its address.
+    return unquote(wrapped[1]) if wrapped else link

@@ -1,0 +1,1 @@
+"""Providers that only fetch."""

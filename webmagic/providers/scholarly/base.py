@@ -1,0 +1,114 @@
+"""What the catalogues have in common: paging, DOIs, names and kinds of work."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import ClassVar
+from urllib.parse import quote
+
+from webmagic.errors import Code, WebError
+from webmagic.model import Hit, Hits, Query, Reply, Tier
+from webmagic.providers.base import SearchProvider
+from webmagic.providers.common.json_fields import string
+from webmagic.providers.scholarly import query_syntax
+
+# Crossref's and OpenAlex's kinds of work, as CSL types.
+CSL_TYPES: Mapping[str | None, str] = {
+    "journal-article": "article-journal",
+    "proceedings-article": "paper-conference",
+    "posted-content": "article",
+    "preprint": "article",
+    "book": "book",
+    "monograph": "book",
+    "edited-book": "book",
+    "reference-book": "book",
+    "book-chapter": "chapter",
+    "book-section": "chapter",
+    "book-part": "chapter",
+    "reference-entry": "entry",
+    "dissertation": "thesis",
+    "report": "report",
+    "dataset": "dataset",
+    "standard": "standard",
+}
+
+
+class Catalogue(SearchProvider):
+    tier = Tier.SCHOLARLY
+    max_limit = 1000
+    concurrency = 1
+    honours = frozenset({"since"})
+    max_page_size: ClassVar[int] = 100
+    counts_exactly: ClassVar[bool] = True  # if not, the list may rightly end before its total
+
+    def refusal(self, query: Query) -> str | None:
+        if not re.search(r"\w", self.as_sent(query._replace(since=None))):
+            return "needs a word to search for"  # or it would list its whole catalogue
+        return super().refusal(query)
+
+    def page_size(self, query: Query) -> int:
+        return min(query.limit, self.max_page_size)
+
+    def page(
+        self,
+        reply: Reply,
+        query: Query,
+        rows: Sequence[Hit],
+        *,
+        total: int | None,
+        size: int | None,
+        following: Mapping[str, str | int] | None,
+        notices: Sequence[str] = (),
+    ) -> Hits:
+        """Return one page of results, and the request for the next if more are due.
+
+        `size` is the page size that the service says it used, and `following` the parameters
+        that ask for the next page, or None if it offers none.
+        """
+        request = reply.request
+        reached = request.offset + len(rows)
+        more = bool(following) if total is None else reached < total
+        if more and not reached:
+            raise WebError(Code.UPSTREAM, "counted results and listed none", "Try again.")
+        if request.offset and not rows and total is None:  # with a total, the broker asks again
+            raise WebError(Code.UPSTREAM, "promised more results and listed none", "Try again.")
+        if more and rows and reached < min(query.limit, self.max_limit):
+            if following and (request.offset or not size or size >= self.page_size(query)):
+                params = {**(request.params or {}), **following}
+                next_page = replace(request, params=params, offset=reached)
+                return Hits(rows, total, more, next_page, notices)
+            if request.offset and self.counts_exactly:
+                raise WebError(Code.UPSTREAM, f"broke off after {reached:,} results", "Try again.")
+            notices = [*notices, f"{self.name} listed only {reached:,} of the results asked for."]
+        return Hits(rows, total, more, notices=notices)
+
+
+class RankingCatalogue(Catalogue):
+    """A catalogue with no query syntax: it ranks works by how well they match the words."""
+
+    def refusal(self, query: Query) -> str | None:
+        if query_syntax.Term("operator", "NOT") in query_syntax.split(query.text):
+            return "cannot leave words out, and would search for them instead"
+        return super().refusal(query)
+
+    def syntax_notices(self, query: Query) -> list[str]:
+        if any(term.kind in ("operator", "phrase") for term in query_syntax.split(query.text)):
+            return [f"{self.name} ignores quotation marks, AND and OR."]
+        return []
+
+
+def bare_doi(value: object) -> str | None:
+    """Return a DOI without its resolver, in lower case so that catalogues agree."""
+    match = re.search(r"10\.\d{4,}[.\d]*/\S+", string(value) or "")
+    return match[0].lower() if match else None
+
+
+def doi_url(doi: str) -> str:
+    # Old DOIs hold "<", ">" and "#".
+    return "https://doi.org/" + quote(doi, safe="/():;,", errors="replace")
+
+
+def full_name(family: object, given: object) -> str | None:
+    return ", ".join(filter(None, [string(family), string(given)])) or None

@@ -1,0 +1,101 @@
+"""Crossref, where publishers register most DOIs."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+from typing import Any
+
+from webmagic.dates import day_from_parts
+from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.providers.common.json_fields import dig, integer, items, needed, string
+from webmagic.providers.common.plain_text import from_publisher
+from webmagic.providers.scholarly.base import CSL_TYPES, RankingCatalogue, doi_url, full_name
+
+# Without a selection each work brings its reference list, and a page outgrows the size cap.
+_FIELDS = (
+    "DOI,title,subtitle,author,published,issued,type,container-title,volume,issue,page,"
+    "abstract,is-referenced-by-count,updated-by"
+)
+
+
+class Crossref(RankingCatalogue):
+    name = "crossref"
+    title = "Crossref"
+    default_url = "https://api.crossref.org"
+    min_interval_seconds = 1
+    max_page_size = 200
+    storage_terms = "Bibliographic data may be kept and shared; rights in abstracts not verified."
+
+    def request(self, query: Query) -> Request:
+        params: dict[str, str | int] = {
+            "query": query.text,
+            "rows": self.page_size(query),
+            "select": _FIELDS,
+        }
+        if query.since:
+            params["filter"] = f"from-pub-date:{query.since.start}"
+        if self.contact:
+            params["mailto"] = self.contact
+        return Request("GET", f"{self.base_url}/works", params)
+
+    def parse(self, reply: Reply, query: Query) -> Hits:
+        found = reply.json()["message"]
+        rows = [_hit(work) for work in needed(found["items"], list)]
+        notices = self.syntax_notices(query)
+        if rows and len(query.text.split()) > 1:
+            notices.append("crossref lists and counts works that match any of the words.")
+        return self.page(
+            reply,
+            query,
+            rows,
+            total=needed(found["total-results"], int),
+            size=integer(found.get("items-per-page")),
+            following={"offset": reply.request.offset + len(rows)},
+            notices=notices,
+        )
+
+    def complaint(self, reply: Reply) -> str:
+        said = "; ".join(problem["message"] for problem in reply.json()["message"])
+        return said.replace(self.contact, "your contact address") if self.contact else said
+
+
+def _hit(work: Any) -> Hit:
+    doi = needed(work["DOI"], str).lower()
+    title, abstract = _title(work), from_publisher(work.get("abstract"))
+    parts = _date_parts(work)
+    names = (
+        full_name(dig(author, "family"), dig(author, "given")) or string(dig(author, "name"))
+        for author in items(work.get("author"))
+    )
+    updates = [dig(update, "type") for update in items(work.get("updated-by"))]
+    # Not every publisher reports a retraction, so silence is not a "no".
+    retracted = "retraction" in updates or re.match(r"RETRACTED\b", title or "")
+    return Hit(
+        doi_url(doi),
+        title,
+        abstract,
+        published=day_from_parts(*parts) if len(parts) == 3 else None,
+        authors=list(filter(None, names)),
+        doi=doi,
+        year=parts[0] if parts else None,
+        venue=from_publisher(work.get("container-title")),
+        abstract=abstract,
+        cited_by=integer(work.get("is-referenced-by-count")),
+        retracted=True if retracted else None,
+        work_type=CSL_TYPES.get(string(work.get("type"))),
+        volume=string(work.get("volume")),
+        issue=string(work.get("issue")),
+        pages=string(work.get("page")),
+    )
+
+
+def _title(work: Any) -> str | None:
+    title, subtitle = from_publisher(work.get("title")), from_publisher(work.get("subtitle"))
+    return f"{title}: {subtitle}" if title and subtitle and subtitle not in title else title
+
+
+def _date_parts(work: Any) -> list[int]:
+    """Return as much as is known of the year, month and day."""
+    dates = items(dig(work, "published", "date-parts") or dig(work, "issued", "date-parts"))
+    return list(takewhile(integer, items(dates[0]))) if dates else []

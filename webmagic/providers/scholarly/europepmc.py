@@ -1,0 +1,125 @@
+"""Europe PMC, which holds PubMed and the life sciences' preprints."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from webmagic.dates import iso_day, unpadded_day
+from webmagic.errors import Code
+from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.providers.common.json_fields import dig, integer, items, needed, string
+from webmagic.providers.common.plain_text import from_publisher
+from webmagic.providers.common.unsupported import too_long
+from webmagic.providers.scholarly import query_syntax
+from webmagic.providers.scholarly.base import Catalogue, bare_doi, full_name
+from webmagic.providers.scholarly.query_syntax import Term
+
+_FIELDS = "[A-Z][A-Z_]+|sort_date|sort_cited|(?i:title|abstract|auth|journal|doi|src|kw|mesh)"
+_TYPE_BY_SOURCE = {"PPR": "article", "PAT": "patent", "ETH": "thesis", "NBK": "book"}
+
+
+class EuropePMC(Catalogue):
+    name = "europepmc"
+    title = "Europe PMC"
+    default_url = "https://www.ebi.ac.uk"
+    min_interval_seconds = 0.2
+    concurrency = 2
+    storage_terms = "Not verified; rights in abstracts follow the article."
+
+    def refusal(self, query: Query) -> str | None:
+        return too_long(self.as_sent(query), 1499) or super().refusal(query)
+
+    def as_sent(self, query: Query) -> str:
+        text = query_syntax.join(
+            [_escaped(term) for term in query_syntax.split(query.text, _FIELDS)]
+        )
+        if not (since := query.since):
+            return text
+        # Issues are dated ahead, so the range cannot end today.
+        return f"({text}) AND FIRST_PDATE:[{since.start} TO {since.today.year + 10}-12-31]"
+
+    def request(self, query: Query) -> Request:
+        params: dict[str, str | int] = {
+            "query": self.as_sent(query),
+            "format": "json",
+            "resultType": "core",
+            "pageSize": self.page_size(query),
+            "cursorMark": "*",
+        }
+        return Request("GET", f"{self.base_url}/europepmc/webservices/rest/search", params)
+
+    def parse(self, reply: Reply, query: Query) -> Hits:
+        body = reply.json()
+        if "errCode" in body:  # under HTTP 200
+            is_outage = (integer(body["errCode"]) or 0) >= 500
+            raise self.error(Code.UPSTREAM if is_outage else Code.BAD_REQUEST, reply)
+        cursor = string(body.get("nextCursorMark"))
+        moved_on = cursor != (reply.request.params or {}).get("cursorMark")
+        return self.page(
+            reply,
+            query,
+            [_hit(work) for work in needed(body["resultList"]["result"], list)],
+            total=needed(body["hitCount"], int),
+            size=integer(dig(body, "request", "pageSize")),
+            following={"cursorMark": cursor} if cursor and moved_on else None,
+        )
+
+    def complaint(self, reply: Reply) -> str:
+        return needed(reply.json()["errMsg"], str)
+
+
+def _escaped(term: Term) -> Term:
+    """Keep a plain word from being read as a field name, a wildcard or an operator."""
+    if term.kind != "word" or term.field:
+        return term
+    word = term.text.strip("?!:;,[]{}")
+    is_syntax = word.lower() in ("and", "or", "not") or re.search(r"[:/\[\]{}^~!\\]", word)
+    return Term("phrase" if is_syntax else "word", word)
+
+
+def _hit(work: Any) -> Hit:
+    source, journal = needed(work["source"], str), work.get("journalInfo")
+    abstract = from_publisher(work.get("abstractText"))
+    first = work.get("firstPublicationDate")
+    # A print date is padded to the 1st; an electronic one is a real day.
+    is_exact = first == work.get("electronicPublicationDate") or source == "PPR"
+    published = iso_day(first) if is_exact else unpadded_day(first)
+    year = (string(work.get("pubYear")) or iso_day(first) or "")[:4]
+    retracted = "Retracted Publication" in items(dig(work, "pubTypeList", "pubType"))
+    return Hit(
+        f"https://europepmc.org/article/{source}/{needed(work['id'], str)}",
+        from_publisher(work.get("title")),
+        abstract,
+        published=published,
+        authors=_authors(work),
+        doi=bare_doi(work.get("doi")),
+        year=int(year) if year.isdecimal() else None,
+        venue=from_publisher(
+            dig(journal, "journal", "title") or dig(work, "bookOrReportDetails", "publisher")
+        ),
+        abstract=abstract,
+        cited_by=integer(work.get("citedByCount")),
+        open_access_url=_open_access_url(work),
+        retracted=retracted if retracted or source == "MED" else None,  # PubMed tracks them
+        work_type="article-journal" if journal else _TYPE_BY_SOURCE.get(source),
+        volume=string(dig(journal, "volume")),
+        issue=string(dig(journal, "issue")),
+        pages=string(work.get("pageInfo")),
+    )
+
+
+def _authors(work: Any) -> list[str]:
+    names = [
+        full_name(dig(author, "lastName"), dig(author, "firstName") or dig(author, "initials"))
+        or string(dig(author, "collectiveName") or dig(author, "fullName"))
+        for author in items(dig(work, "authorList", "author"))
+    ]
+    listed = (string(work.get("authorString")) or "").removesuffix(".").split(", ")
+    return list(filter(None, names or listed))
+
+
+def _open_access_url(work: Any) -> str | None:
+    links = items(dig(work, "fullTextUrlList", "fullTextUrl"))
+    free = (link for link in links if dig(link, "availabilityCode") in ("OA", "F"))
+    return string(dig(next(free, None), "url"))

@@ -1,0 +1,1 @@
+"""Commercial search and fetch APIs."""

@@ -1,0 +1,109 @@
+"""BibTeX that classic bibtex, biblatex and pandoc all read, and in which text never runs."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from webmagic.review.citations.entry import Work
+from webmagic.review.citations.names import Name
+
+ENTRY = re.compile(rb"^\s*@", re.MULTILINE)
+
+# The entry type, and the field that holds the venue.
+_TYPES = {
+    "article-journal": ("article", "journal"),
+    "paper-conference": ("inproceedings", "booktitle"),
+    "chapter": ("incollection", "booktitle"),
+    "book": ("book", "series"),
+    "report": ("techreport", "institution"),
+}
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": "$|$",  # pandoc drops \textbar, and the default font has a dash there
+        "`": r"\textasciigrave{}",
+    }
+)
+# BibTeX counts braces even after a backslash, so an odd one brings an unseen partner.
+_PARTNERED = _ESCAPES | str.maketrans({"{": r"\{\vphantom{\}}", "}": r"\vphantom{\{}\}"})
+_PAIRED = re.compile(r"[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+")
+_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0307\u0308\u030a\u030c\u0327", "`'^~.\"rvc", strict=True)
+)
+_LETTERS = {"Ø": r"{\O}", "Ł": r"{\L}", "Æ": r"{\AE}"}
+
+
+def write(works: Mapping[str, Work]) -> str:
+    return "\n".join(_entry(key, work) for key, work in works.items())
+
+
+def _entry(key: str, work: Work) -> str:
+    kind, venue_field = _TYPES.get(work.type, ("misc", "howpublished"))
+    fields = {
+        "author": " and ".join(map(_name, work.authors)),
+        "title": _title(work.title),
+        venue_field: _escape(work.venue),
+        "year": str(work.year or ""),
+        "date": work.published,
+        "volume": _escape(work.volume),
+        "number": _escape(work.issue),
+        "pages": "--".join(map(_escape, re.split(r"[-–]+", work.pages))),
+        "doi": _verbatim(work.doi),
+        "eprint": work.arxiv,
+        "archiveprefix": work.arxiv and "arXiv",
+        "url": _verbatim(work.url),
+        "urldate": work.accessed,
+        # Left to itself, biblatex would drop the "van" of "van Dyke" from a citation.
+        "options": "useprefix=true" if any(name.particle for name in work.authors) else "",
+        "key": "" if work.authors else key,  # what classic styles sort by, lacking an author
+        "note": work.note,
+    }
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@{kind}{{{key},\n{lines}}}\n"
+
+
+def _escape(text: str, paired: bool = False) -> str:
+    escapes = _ESCAPES if paired else _PARTNERED
+    return _LIGATURE.sub("{}", unicodedata.normalize("NFC", text).translate(escapes))
+
+
+def _title(title: str) -> str:
+    """Brace the words whose case matters, which styles would otherwise change."""
+    paired = bool(_PAIRED.fullmatch(title))
+    pieces = re.split(r"([^\W_]+(?:['’][^\W_]+)*)", unicodedata.normalize("NFC", title))
+    for place, piece in enumerate(pieces):
+        # Styles raise first letters as well, which spoils "p53", "β" and a command's name.
+        is_symbol = re.match(r"[a-z]+\d|[α-ω]", piece) or pieces[place - 1].endswith("slash{}")
+        is_kept = place % 2 and (piece != piece.lower() or is_symbol)
+        pieces[place] = f"{{{piece}}}" if is_kept else _escape(piece, paired)
+    return "".join(pieces)
+
+
+def _name(name: Name) -> str:
+    if not name.given:
+        return f"{{{_escape(name.family)}}}"
+    # Classic bibtex abbreviates a name to its first byte, which is half of an accented letter.
+    given = re.sub(r"(?<![^\s.-])[^\x00-\x7f]", _initial, _escape(name.given))
+    written = ", ".join(filter(None, [_escape(name.family), name.suffix, given]))
+    return re.sub(r"(?i)(?<=\s)and(?=\s)", r"{\g<0>}", written)
+
+
+def _initial(found: re.Match[str]) -> str:
+    base, *marks = list(unicodedata.normalize("NFD", found[0]))
+    if base.isascii() and (accent := _ACCENTS.get("".join(marks))):
+        return f"{{\\{accent}{{{base}}}}}"
+    return _LETTERS.get(found[0], found[0])
+
+
+def _verbatim(address: str) -> str:
+    """These fields take no escapes, so whatever TeX could obey is percent-encoded."""
+    return quote(address, safe="!#$%&'()*+,/:;<=>?@[]~", errors="replace")

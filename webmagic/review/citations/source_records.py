@@ -1,0 +1,105 @@
+"""What each search or fetch said about a work: from its snapshot, or else from its row."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from webmagic.broker.session import Session
+from webmagic.frames.provenance import held_snapshot
+from webmagic.frames.validate import day_in, is_true, year_in
+from webmagic.review.works.matching import Identity, identify
+from webmagic.storage.objects import is_hash
+from webmagic.storage.snapshot import Snapshot
+from webmagic.text import one_line
+
+_TEXTS = ("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages")
+_PAGE = (*_TEXTS, "authors", "year")
+ROW_COLUMNS = (
+    *("url", "title", "author", "published", "year", "doi", "venue", "retracted"),
+    *("status", "retrieved_at", "hash"),
+)
+
+
+class Account(NamedTuple):
+    url: str
+    facts: dict[str, Any]  # only those that are known
+    evidence: str
+    accessed: str
+    hash: str
+    catalogued: bool  # a catalogue's record, rather than what a page says of itself
+    from_pdf: bool = False
+    captured: str = ""  # the day of a third party's copy, such as the Wayback Machine's
+
+
+def account_in_row(row: Mapping[str, str]) -> Account:
+    facts = _facts(
+        {
+            **row,
+            "authors": row["author"].split("; "),
+            "published": day_in(row["published"]),
+            "year": year_in(row["year"]) or year_in(row["published"]),
+            "retracted": is_true(row["retracted"]),
+        }
+    )
+    catalogued = bool(row["doi"] or row["venue"])
+    digest = row["hash"] if is_hash(row["hash"]) else ""
+    evidence = _evidence(row["status"]) if digest else "unread"
+    return Account(row["url"], facts, evidence, day_in(row["retrieved_at"]), digest, catalogued)
+
+
+class Snapshots:
+    """Reads each snapshot once, and keeps what a citation needs rather than the pages' text."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._accounts: dict[str, dict[str, list[tuple[Identity, Account]]]] = {}
+        self.absent: set[str] = set()
+
+    def account(self, digest: str, work: Identity) -> Account | None:
+        """Return what a snapshot says about a work, if it is stored here."""
+        if digest not in self._accounts:
+            snapshot = held_snapshot(self._session, digest)
+            self._accounts[digest] = _by_name(snapshot) if snapshot else {}
+            if not snapshot and is_hash(digest):
+                self.absent.add(digest)
+        named = self._accounts[digest]
+        # A fetch is of one page, filed under "", whichever of the work's addresses it has.
+        for name in ("", work.address, work.doi, work.arxiv, work.open_copy):
+            for other, account in named.get(name, ()):
+                if not (name and work.contradicts(other)):
+                    return account
+        return None
+
+
+def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, Account]]]:
+    data = snapshot.data
+    day = data["retrieved_at"][:10]
+    if snapshot.kind == "fetch":
+        facts = _facts({name: data.get(name) for name in _PAGE})
+        evidence, is_pdf = _evidence(snapshot.outcome), data.get("document") == "pdf"
+        page = Account(snapshot.subject, facts, evidence, day, snapshot.hash, False, is_pdf)
+        page = page._replace(captured=day_in(data.get("captured_at") or ""))
+        return {"": [(identify(page.url), page)]}
+    named: dict[str, list[tuple[Identity, Account]]] = {}
+    for row in data["rows"]:
+        facts = _facts({**row, "authors": row.get("authors") or [row.get("author") or ""]})
+        account = Account(row["url"], facts, "listed", day, snapshot.hash, data["scholarly"])
+        work = identify(row["url"], row.get("doi") or "", row.get("open_access_url") or "")
+        for name in filter(None, (work.doi, work.arxiv, work.address)):
+            named.setdefault(name, []).append((work, account))
+    return named
+
+
+def _facts(fields: Mapping[str, Any]) -> dict[str, Any]:
+    facts: dict[str, Any] = {name: one_line(fields.get(name) or "") for name in _TEXTS}
+    names = (name for author in fields["authors"] or () for name in author.split("; "))
+    facts["authors"] = tuple(filter(None, map(one_line, names)))
+    facts["published"] = day_in(facts["published"])
+    facts["year"] = fields.get("year") or year_in(facts["published"])
+    facts["retracted"] = fields.get("retracted")
+    return {name: value for name, value in facts.items() if value}
+
+
+def _evidence(status: str) -> str:
+    return {"": "listed", "ok": "read"}.get(status, "unread")

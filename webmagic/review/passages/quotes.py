@@ -1,0 +1,134 @@
+"""Is this sentence really in that snapshot?"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+
+from webmagic.broker.session import Session
+from webmagic.display import markup
+from webmagic.display.results_view import wrapped
+from webmagic.display.static_view import highlighted
+from webmagic.errors import Code, WebError
+from webmagic.review.passages.bm25 import Source, question_terms, rank
+from webmagic.review.passages.exact_match import find, folded
+from webmagic.review.passages.passages import page_at, place_label, readable
+from webmagic.review.passages.tokenize import LETTER
+from webmagic.storage.snapshot import Snapshot
+from webmagic.text import one_line
+from webmagic.text.markdown import rendered
+from webmagic.text.offsets import OffsetMappedText
+
+_MARKS = re.compile(r"[][*_`\\<>#]|(?<!\S)[-+] ")
+_TOKEN = re.compile(rf"{LETTER}+|\S")
+
+
+@dataclass(frozen=True, repr=False)
+class Match:
+    """True only when the quotation was found. A miss has no offsets, and may have `nearest`."""
+
+    found: bool
+    text: str  # the quotation, as given
+    hash: str
+    url: str
+    start: int | None = None
+    end: int | None = None
+    page: int | None = None  # in a PDF: the match's page, or else the nearest passage's
+    passage: str | None = None  # the stored text from `start` to `end`
+    nearest: str | None = None
+    truncated: bool = False  # only the start of the page was stored
+    is_markdown: bool = True  # as a web page's text is; a PDF's or a plain file's is not
+
+    def __bool__(self) -> bool:
+        return self.found
+
+    def __repr__(self) -> str:
+        verdict = "Found" if self.found else "Not found"
+        lines = [f"{verdict}: {one_line(self.text)}", self._remark(), *wrapped([self._nearest()])]
+        return "\n".join(filter(None, [*lines, one_line(self.url), self.hash]))
+
+    def _repr_html_(self) -> str:
+        verdict = "<b>✓ Found</b>" if self.found else markup.badge("✗ Not found")
+        nearest = self._nearest()
+        source = markup.link(self.url, markup.text(self.url, 80))
+        parts = [
+            markup.line(f"{verdict} <bdi>“{markup.text(self.text)}”</bdi>"),
+            markup.line(markup.dim(markup.text(self._remark()))),
+            markup.line(
+                nearest and highlighted(nearest, self._shared(nearest)), "margin-left:14px"
+            ),
+            markup.line(f"{source} {markup.short_hash(self.hash)}", "font-size:12px"),
+        ]
+        return markup.wrapper(
+            markup.line("".join(parts), f"line-height:1.6;margin:4px 0;{markup.WRAPPED}")
+        )
+
+    def _remark(self) -> str:
+        if self.found:
+            return f"At {place_label(self.page, self.start, self.end)}."
+        cut = "Only the start of this page was stored. " if self.truncated else ""
+        if not self.nearest:
+            return f"{cut}No passage comes near it."
+        return cut + (f"Nearest passage, on page {self.page}:" if self.page else "Nearest passage:")
+
+    def _nearest(self) -> str:
+        return readable(self.nearest or "", self.is_markdown)
+
+    def _shared(self, nearest: str) -> list[tuple[int, int]]:
+        """Return the runs of words that the quotation has right, so that the gaps stand out."""
+        tokens = list(_TOKEN.finditer(nearest))
+        matcher = SequenceMatcher(
+            None, [one[0] for one in tokens], _TOKEN.findall(self.text), False
+        )
+        return [
+            (tokens[start].start(), tokens[start + size - 1].end())
+            for start, _, size in matcher.get_matching_blocks()
+            if size > 1
+        ]
+
+
+def quote(session: Session, digest: str, text: str) -> Match:
+    quotation = folded(OffsetMappedText(text)).text.strip() if isinstance(text, str) else ""
+    if not quotation:
+        cause = "quote needs some text to look for."
+        raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
+    snapshot = session.snapshot(digest)
+    stored = _text_of(snapshot)
+    is_markdown = _is_markdown(snapshot)
+    miss = Match(False, text, snapshot.hash, snapshot.subject, is_markdown=is_markdown)
+    miss = replace(miss, truncated=snapshot.data["truncated"])
+    # People copy from the page in a browser, or from the Markdown in the text column.
+    span = find(quotation, folded(rendered(stored))) if is_markdown else None
+    # Plain words are not sought in Markdown, where "un**safe**" would seem to hold "safe".
+    if not span and (not is_markdown or _MARKS.search(quotation)):
+        span = find(quotation, folded(OffsetMappedText(stored)))
+    if span:
+        start, end = span
+        page = page_at(snapshot, start)
+        return replace(miss, found=True, start=start, end=end, page=page, passage=stored[start:end])
+    source = Source(stored, paged=bool(snapshot.data.get("page_starts")))
+    for near in rank([source], question_terms(text), 1):
+        nearest = stored[near.start : near.end]
+        return replace(miss, nearest=nearest, page=page_at(snapshot, near.start))
+    return miss
+
+
+def _is_markdown(snapshot: Snapshot) -> bool:
+    """In a PDF or a plain text file, the marks of "a*b*c" and "- 5" are part of what it says."""
+    data = snapshot.data
+    return (
+        data.get("document") not in ("pdf", "text") or data.get("content_type") == "text/markdown"
+    )
+
+
+def _text_of(snapshot: Snapshot) -> str:
+    """A page that was not read is an error: "not found" would say that it had been."""
+    if snapshot.kind == "search":
+        cause = "That is the hash of a search, and a snippet is not the page."
+        raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and use that hash.")
+    if not snapshot.data.get("text"):
+        why = "it is a file with no text" if snapshot.outcome == "ok" else snapshot.outcome
+        cause = f"No text of {one_line(snapshot.subject, 120)} was read ({why})."
+        raise WebError(Code.INVALID_INPUT, cause, "Fetch a readable copy, and use that hash.")
+    return str(snapshot.data["text"])

@@ -1,0 +1,99 @@
+"""Merging the rows that are the same work."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from webmagic import columns
+from webmagic.display.records import SHOWN_ROWS, View
+from webmagic.display.static_view import StaticView
+from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
+from webmagic.frames.table import Table, view_of
+from webmagic.frames.validate import is_true, require, texts, year_in
+from webmagic.review.works.matching import identities, work_numbers
+from webmagic.storage.objects import is_hash
+from webmagic.text import count
+
+# These describe one retrieval. Filled from another row, they would no longer match the hash.
+_OF_ONE_RETRIEVAL = frozenset(columns.FETCH) - {"title", "author", "published"}
+_ADDED = [*COLUMNS, "duplicates"]
+
+
+def dedupe(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each work: its first read row, or else its first, with gaps filled."""
+    require(frame, "dedupe", ["url"], "search or fetch")
+    works = np.array(work_numbers(identities(frame)), dtype="intp")
+    unread = np.array([status != "ok" for status in texts(frame, "status")], dtype="bool")
+    order = np.lexsort((unread, works))
+
+    def first_rows(wanted: Any) -> Any:
+        """Return each work's first row that is wanted, or else its first."""
+        ranked = order[np.lexsort((~np.asarray(wanted, dtype="bool")[order], works[order]))]
+        return ranked[np.diff(works[ranked], prepend=-1) > 0]
+
+    leads = first_rows(~unread)
+    sources = {
+        name: leads if name in _OF_ONE_RETRIEVAL else first_rows(frame[name].notna())
+        for name in frame.columns
+        if name not in _ADDED
+    }
+    if "retracted" in sources:  # one catalogue's word for it outweighs another's silence
+        said = np.array(list(map(is_true, texts(frame, "retracted"))), dtype="bool")
+        rows = first_rows(said)
+        sources["retracted"] = np.where(said[rows], rows, sources["retracted"])
+    if "year" in sources and "published" in sources:  # a preprint's day is not the paper's
+        years, days = texts(frame, "year"), texts(frame, "published")
+        sources["published"] = [
+            dated if year_in(years[row]) in (None, year_in(days[dated])) else row
+            for row, dated in zip(sources["year"], sources["published"], strict=True)
+        ]
+    merged = {name: frame[name].take(rows).reset_index(drop=True) for name, rows in sources.items()}
+
+    found: list[list[Origin]] = [[] for _ in leads]
+    for work, more in zip(works.tolist(), origins(frame), strict=True):
+        found[work] += more
+    for place, name in enumerate(COLUMNS):
+        cells = [as_cell([origin[place] for origin in work]) for work in found]
+        merged[name] = pd.Series([cell if cell.strip() else None for cell in cells])
+    merged["duplicates"] = pd.Series([len(work) - 1 for work in found], dtype="int64")
+    return Works(merged, copy=False)
+
+
+class Works(Table):
+    """Displays as the table that it came from, with who found each row."""
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        bundle, metadata = super()._repr_mimebundle_(include, exclude)
+        if list(self.columns).count("hashes") == 1:  # `verify` and `pack` need the merged ones too
+            hashes = metadata["webmagic"]["hashes"]
+            hashes += filter(is_hash, " ".join(texts(self, "hashes")).split())
+            metadata["webmagic"]["hashes"] = list(dict.fromkeys(hashes))
+        return bundle, metadata
+
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        if self.columns.has_duplicates or not set(_ADDED) <= set(self.columns):
+            return super()._view(shown)
+        hidden = list(_ADDED)
+        if set(columns.SEARCH) <= set(self.columns):
+            hidden += [name for name in columns.FETCH if name not in (*columns.SEARCH, "status")]
+        finders = [_finders(found) for found in origins(self.iloc[:shown])]
+        finders += [""] * (len(self) - len(finders))
+        shape = self.drop(columns=hidden, errors="ignore").assign(**{"Found by": finders})
+        if {"query", "position"} <= set(shape.columns):  # a page that no search listed has neither
+            shape = shape.assign(query=texts(self, "query"), position=texts(self, "position"))
+        if not (view := view_of(shape, shown)):
+            return None
+        removed = int(pd.to_numeric(self["duplicates"], errors="coerce").sum())
+        note = f"{count(removed, 'duplicate')} merged into these rows."
+        return StaticView(view.html(), [view.plain()], [note])
+
+
+def _finders(found: list[Origin]) -> str:
+    providers = ", ".join(dict.fromkeys(one.provider for one in found if one.provider))
+    queries = len({one.query for one in found if one.query})
+    return f"{providers} ({queries:,} queries)" if queries > 1 else providers

@@ -1,0 +1,83 @@
+"""The search log's columns, and how it reads."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from webmagic.display.markup import badge, dim, line, row, short_hash, table, text
+from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.static_view import StaticView, extent, has_only
+from webmagic.frames.table import Table
+from webmagic.storage.objects import is_hash
+from webmagic.text import one_line
+
+_LIMITS = ("limit", "sites", "exclude", "since", "region")
+_FLOW = ("total", "retrieved", "duplicates", "dropped", "kept")
+COUNTS = ("limit", *_FLOW)
+COLUMNS = (
+    *("provider", "query", "sent", *_LIMITS, "options", "date", "outcome"),
+    *(*_FLOW, "notice", "hash"),
+)
+_SHOWN_SEARCHES = 100  # a log is read whole, unlike a list of results
+
+
+class _Log(Table):
+    _scope: ClassVar[str]
+
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        if not has_only(self, COLUMNS):
+            return None
+        records = records_of(self, max(shown, _SHOWN_SEARCHES))
+        if not all(is_hash(record["hash"]) for record in records):
+            return None
+        sums = {name: int(self[name].sum()) for name in _FLOW if self[name].notna().any()}
+        sums.pop("total", None)  # catalogues' totals overlap
+        flow = [name for name in _FLOW if name != "dropped" or sums.get(name)]
+        headings = ["Source", "Query", "Date", *map(str.capitalize, flow), "Hash"]
+        rows = [row(_cells(record, flow)) for record in records]
+        figures = ", ".join(f"{sums[name]:,} {name}" for name in flow if name in sums)
+        searches = extent(len(records), len(self), "search", "searches")
+        return StaticView(
+            table(headings, rows) if rows else "",
+            [one for record in records for one in _lines(record, flow)],
+            [f"{searches}. In all: {figures}." if figures else f"{searches}.", self._scope],
+        )
+
+
+class ArchiveLog(_Log):
+    _scope = "Taken from the archive, empty and failed searches included."
+
+
+class FrameLog(_Log):
+    _scope = "Empty and failed searches leave no rows: search_log() finds them in the archive."
+
+
+def _details(record: Record) -> list[str]:
+    limits = [f"{name} {record[name]}" for name in _LIMITS if record[name]]
+    sent = record["sent"] not in (None, record["query"]) and f"Sent as: {record['sent']}"
+    settings = " · ".join(filter(None, [*limits, record["options"]]))
+    return [detail for detail in (sent, settings, record["notice"]) if detail]
+
+
+def _figure(number: int | None) -> str:
+    return "–" if number is None else f"{number:,}"
+
+
+def _cells(record: Record, flow: list[str]) -> list[str]:
+    mark = "" if record["outcome"] == "ok" else f" {badge(record['outcome'])}"
+    query = line(f"<b><bdi>{text(record['query'])}</bdi></b>{mark}")
+    query += "".join(line(dim(text(detail))) for detail in _details(record))
+    return [
+        text(record["provider"] or "auto"),
+        line(query, "max-width:420px;overflow-wrap:anywhere"),
+        line(text(record["date"] or "–"), "white-space:nowrap"),
+        *(line(_figure(record[name]), "text-align:right") for name in flow),
+        short_hash(record["hash"]),
+    ]
+
+
+def _lines(record: Record, flow: list[str]) -> list[str]:
+    figures = ", ".join(f"{name} {_figure(record[name])}" for name in flow)
+    facts = [*_details(record), f"{record['date'] or 'Undated'}: {figures}", record["hash"]]
+    heading = f"[{record['outcome']}] {record['provider'] or 'auto'}: {record['query']}"
+    return [one_line(heading), *(f"   {one_line(fact)}" for fact in facts), ""]

@@ -1,0 +1,94 @@
+"""Reading an archive from a zip, in place: nothing is ever extracted."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import struct
+import zipfile
+import zlib
+from collections import defaultdict
+from typing import BinaryIO, cast
+
+from webmagic.storage.folder_reader import Tree, refusal
+
+# A zip may expand to this many times its own size, or to the floor if that is more.
+MAX_EXPANSION = 100
+EXPANSION_FLOOR = 256_000_000
+
+
+def expands_too_far(zip_size: int, expanded: int) -> bool:
+    return expanded > max(EXPANSION_FLOOR, MAX_EXPANSION * zip_size)
+
+
+class ZipTree(Tree):
+    faults = (
+        *(OSError, EOFError, ValueError, OverflowError, RuntimeError),
+        *(zipfile.BadZipFile, zlib.error, struct.error),
+    )
+
+    def __init__(self, path: str, marker: str, label: str | None = None) -> None:
+        """Open the tree whose top holds `marker`. People often zip the enclosing folder too."""
+        self.root = label or path
+        try:
+            self._zip = zipfile.ZipFile(path)
+        except self.faults as error:
+            raise refusal(self.root, f"is not a readable zip ({error})") from None
+        entries = self._checked_entries(os.path.getsize(path))
+        tops = [name.removesuffix(marker) for name in entries if f"/{name}".endswith(f"/{marker}")]
+        if len(tops) != 1:
+            raise refusal(self.root, "holds several archives" if tops else f"has no {marker}")
+        self._entries = {
+            name.removeprefix(tops[0]): entry
+            for name, entry in entries.items()
+            if name.startswith(tops[0])
+        }
+        self._folders: defaultdict[str, set[str]] = defaultdict(set)
+        for name in self._entries:
+            parts = name.split("/", 3)
+            for depth, part in enumerate(parts):
+                self._folders["/".join(parts[:depth])].add(part)
+
+    def where(self, name: str) -> str:
+        return f"{self.root}/{name}"
+
+    def has(self, name: str) -> bool:
+        return name in self._entries
+
+    def open(self, name: str) -> BinaryIO | None:
+        if name not in self._entries:
+            return None
+        with self.reading(name):
+            return io.BufferedReader(cast(io.RawIOBase, self._zip.open(self._entries[name])))
+
+    def read(self, name: str, limit: int) -> bytes | None:
+        if (entry := self._entries.get(name)) is None:
+            return None
+        if entry.file_size > limit:
+            raise self._oversized(name, limit)
+        with self.reading(name), self._zip.open(entry) as file:
+            return file.read(entry.file_size + 1)  # a bare read() would inflate without bound
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(self._folders.get(folder, ()))
+
+    def _checked_entries(self, zip_size: int) -> dict[str, zipfile.ZipInfo]:
+        entries = {}
+        for entry in self._zip.infolist():
+            name = entry.filename.replace("\\", "/")
+            if name.startswith("/") or name[1:2] == ":" or ".." in name.split("/"):
+                raise refusal(self.root, f"has a path that escapes its folder: {name!r}")
+            if stat.S_ISLNK(entry.external_attr >> 16):
+                raise refusal(self.root, f"has a symbolic link: {name!r}")
+            if name in entries:
+                raise refusal(self.root, f"has two files named {name!r}")
+            # Only these two can be read in bounded steps.
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise refusal(self.root, "uses a compression method other than deflate")
+            if not name.endswith("/"):
+                entries[name] = entry
+        expanded = sum(entry.file_size for entry in entries.values())
+        if expands_too_far(zip_size, expanded):
+            raise refusal(self.root, f"would expand from {zip_size:,} to {expanded:,} bytes")
+        return entries

@@ -1,0 +1,42 @@
+"""A page's Markdown as a reader sees it, with the way back to the stored offsets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from webmagic.text.offsets import Edit, OffsetMappedText
+
+_TARGET = r"""\((?:<[^<>\n]*+>|[^()\s]|\([^()\s]*+\))*+(?:[ ]"[^"\n]*+")?\)"""
+_NESTED = r"\*\*[^\s*][^*\n]*+\*\*|\*[^\s*][^*\n]*+\*"
+LINK_TARGET = re.compile(rf"\]{_TARGET}")
+# The named group is what stays. Struck text keeps its marks: it is not what the page says.
+_SYNTAX = re.compile(
+    rf"""\\(?P<escaped>[!-/:-@\[-`{{-~\n])
+      | ^```[^\n`]*+\n(?P<block>(?s:.*?))^```$
+      | `(?P<code>[^`\n]++)`
+      | !?\[(?P<label>(?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]{_TARGET}
+      | (?!(?<=\d)\*\d) (?P<stars>\*{{1,3}}) (?=\S)
+        (?P<starred>(?:\\.|[^\\\n*]++|{_NESTED}){{1,200}}?) (?<!\s) (?P=stars) (?!\*)
+      | (?<!\w)(?P<bars>__?+)(?=\S)(?P<barred>[^_\n]++)(?<=\S)(?P=bars)(?!\w)
+      | (?<=\d)<sup>(?P<power>[-−+]?\d+)</sup>
+      | </?su[bp]>
+      | ^[ ]*+(?:>[ ]?)++(?:(?:\#{{1,6}}|[-*+])[ ])? | ^[ ]*+(?:\#{{1,6}}|[-*+])[ ]""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def rendered(markdown: str) -> OffsetMappedText:
+    return OffsetMappedText(markdown).edited(_edits(markdown, 0, len(markdown)))
+
+
+def _edits(markdown: str, start: int, end: int, depth: int = 0) -> Iterator[Edit]:
+    for found in _SYNTAX.finditer(markdown, start, end):
+        if not (kind := found.lastgroup):
+            yield found.start(), found.end(), ""
+            continue
+        # Ten to the sixth must not read as 106.
+        yield found.start(), found.start(kind), "^" if kind == "power" else ""
+        if kind in ("label", "starred", "barred") and depth < 4:
+            yield from _edits(markdown, *found.span(kind), depth + 1)
+        yield found.end(kind), found.end(), ""
