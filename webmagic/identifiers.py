@@ -1,4 +1,4 @@
-"""Pick a DOI out of an identifier or an address."""
+"""What identifies a work: its DOI, its arXiv id and its canonical URL."""
 
 from __future__ import annotations
 
@@ -8,24 +8,17 @@ from urllib.parse import unquote
 
 from webmagic.urls import ascii_host
 
-_DOI_IN_TEXT = re.compile(r"\b10\.\d{4,9}/[^\s\"?#]+")
-
-
-def find_doi(text: str) -> str | None:
-    found = _DOI_IN_TEXT.search(unquote(text) if "://" in text else text)
-    if not found:
-        return None
-    doi = found[0].rstrip(".,;")
-    return doi[:-1] if doi.endswith(")") and doi.count(")") > doi.count("(") else doi
-
-
 _DOI = r"(10\.\d{4,9}(?:\.\d+)*/\S+)"
-_TYPED_DOI = re.compile(rf"(?:doi:\s*)?{_DOI}")
+_ANY_DOI = re.compile(_DOI)
+_DOI_IN_TEXT = re.compile(rf"\b{_DOI}")
+_TYPED_DOI = re.compile(rf"(?:doi:\s*)?{_DOI}", re.IGNORECASE)
 _RESOLVER = re.compile(rf"(?:dx\.)?doi\.org/{_DOI}")
 _PUBLISHER = re.compile(
     rf"(?:[^/]+/doi(?:/(?:abs|full|e?pdf))?|link\.springer\.com/(?:article|chapter))/{_DOI}"
 )
-_ARXIV_ID = r"(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z]{2})?/\d{7})(?:v\d+)?"
+
+_ARXIV_ID = r"(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z-]+)?/\d{7})(?:v\d+)?"
+_TYPED_ARXIV_ID = re.compile(rf"arxiv:\s*({_ARXIV_ID})", re.IGNORECASE)
 _ARXIV_PAGE = re.compile(rf"(?:export\.)?arxiv\.org/(?:abs|pdf|html)/{_ARXIV_ID}(?:\.pdf)?")
 _ARXIV_DOI = re.compile(rf"10\.48550/arxiv\.{_ARXIV_ID}")
 
@@ -39,8 +32,36 @@ _ROUTE = re.compile(r"(?!:~:|page=\d+$)(?:!|.*[/=])")
 _ESCAPES = re.compile(r"(?:%(?!2[356BF]|3[BDF])[0-9A-F]{2})+", re.IGNORECASE)
 
 
+def typed_doi(text: str) -> str | None:
+    """Return the DOI, in its own case, if the whole text is "10.…" or "doi:10.…"."""
+    found = _TYPED_DOI.fullmatch(text.strip())
+    return found[1] if found else None
+
+
+def typed_arxiv_id(text: str) -> str | None:
+    """Return the id, with its version and in its own case, if the whole text is "arxiv:…"."""
+    found = _TYPED_ARXIV_ID.fullmatch(text.strip())
+    return found[1] if found else None
+
+
+def doi_in_field(value: str) -> str | None:
+    """Return the DOI in a catalogue's DOI field, where all that follows its start is part of it."""
+    found = _ANY_DOI.search(value)
+    return found[1] if found else None
+
+
+def find_doi(text: str) -> str | None:
+    """Return the first DOI in prose or a URL, without the punctuation or query that follows."""
+    text = unquote(text) if "://" in text else text
+    found = _DOI_IN_TEXT.search(re.sub(r'["?#]', " ", text))
+    if not found:
+        return None
+    doi = found[0].rstrip(".,;")
+    return doi[:-1] if doi.endswith(")") and doi.count(")") > doi.count("(") else doi
+
+
 def canonical_url(url: str) -> str:
-    """Drop only what never tells two pages apart. The result is a key, not an address."""
+    """Drop only what never tells two pages apart. The result is a key, not a URL to fetch."""
     parts = _URL.fullmatch(url.strip())
     assert parts
     scheme, host, path, query, fragment = parts.groups("https")
@@ -57,29 +78,29 @@ def canonical_url(url: str) -> str:
     return key
 
 
-def doi_of(cell: str, address: str = "") -> str:
-    """Return the DOI in a `doi` cell, or else the one that a canonical address resolves."""
-    if found := _TYPED_DOI.fullmatch(cell.strip().lower()):
-        return found[1]
-    return (cell and _doi_at(_RESOLVER, canonical_url(cell))) or _doi_at(_RESOLVER, address)
+def doi_of(cell: str, url: str = "") -> str:
+    """Return the DOI in a `doi` cell, or else the one that a canonical URL resolves."""
+    if doi := typed_doi(cell):
+        return doi.lower()
+    return (cell and _doi_at(_RESOLVER, canonical_url(cell))) or _doi_at(_RESOLVER, url)
 
 
-def doi_in_publisher_url(address: str) -> str:
+def doi_in_publisher_url(url: str) -> str:
     """Return what may be a DOI: a publisher can add a suffix that looks like part of it."""
-    return _doi_at(_PUBLISHER, address)
+    return _doi_at(_PUBLISHER, url)
 
 
-def _doi_at(pattern: re.Pattern[str], address: str) -> str:
-    if "/10." not in address:
+def _doi_at(pattern: re.Pattern[str], url: str) -> str:
+    if "/10." not in url:
         return ""
-    found = pattern.fullmatch(unquote(address.partition("?")[0]).lower())
+    found = pattern.fullmatch(unquote(url.partition("?")[0]).lower())
     return found[1] if found else ""
 
 
 def arxiv_id_of(name: str) -> str:
-    """Return the id, with no version, in a canonical address or in arXiv's own DOI."""
+    """Return the id, with no version, in a canonical URL or in arXiv's own DOI."""
     if "arxiv" not in name:
         return ""
     found = _ARXIV_DOI.fullmatch(name) or _ARXIV_PAGE.fullmatch(name.partition("?")[0].lower())
     # An old id's subject class is optional: math.GT/0309136 is math/0309136.
-    return re.sub(r"\.[a-z]{2}/", "/", found[1]) if found else ""
+    return re.sub(r"\.[a-z-]+/", "/", found[1]) if found else ""

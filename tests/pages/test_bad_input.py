@@ -103,4 +103,4 @@ def test_no_bytes_make_the_reader_raise(body, position, noise, kind):
     page = read_body(io.BytesIO(body), kind, URL)
 
     assert page.text == strip_controls(page.text)
-    assert page.text or page.notice or page.kind == "data"
+    assert page.text or page.notice or page.format == "data"

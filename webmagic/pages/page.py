@@ -13,7 +13,10 @@ PAYWALLED = "The page says that it is for subscribers, so this may be only part 
 
 
 class Page(NamedTuple):
-    """A page's main text as Markdown, and what it says about itself."""
+    """A document's main text as Markdown, and its metadata.
+
+    An immutable value, made for each body that is read. A fetch copies it into a snapshot.
+    """
 
     text: str = ""
     title: str | None = None
@@ -24,7 +27,7 @@ class Page(NamedTuple):
     venue: str | None = None
     site: str | None = None
     language: str | None = None
-    kind: Literal["html", "pdf", "text", "data"] = "html"
+    format: str = "html"  # a name in `formats.registry.FORMATS`
     status: Literal["ok", "blocked", "empty"] = "ok"
     notice: str | None = None
     encoding: str | None = None
@@ -33,3 +36,6 @@ class Page(NamedTuple):
     @property
     def author(self) -> str | None:
         return "; ".join(self.authors) or None
+
+
+EMPTY_BODY = Page(format="text", status="empty", notice=NO_TEXT)

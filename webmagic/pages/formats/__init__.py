@@ -1,1 +1,1 @@
-"""One reader for each document format."""
+"""The document formats: a registry, and one module for each."""

@@ -1,16 +1,48 @@
-"""Read a page of HTML from start to finish."""
+"""Read the text and the tables of an HTML page."""
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING, BinaryIO
+
+from webmagic.errors import WebError
 from webmagic.pages.content.bot_challenge import SHORT, is_challenge_page
 from webmagic.pages.content.js_required import is_shell, says_something, uncover
 from webmagic.pages.content.select import choose_blocks
+from webmagic.pages.dom.limits import check_size
 from webmagic.pages.dom.parse import blocks_of, parse
+from webmagic.pages.formats.plain import decode, size_of
 from webmagic.pages.markdown.blocks import write_markdown
 from webmagic.pages.markdown.inline import InlineWriter
 from webmagic.pages.markdown.links import Links
 from webmagic.pages.metadata.extract import read_metadata
 from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCOVERED, Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TABLE = re.compile("<table", re.IGNORECASE)
+
+
+def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
+    try:
+        encoding, html = decode_html(file, content_type, url)
+        return read_html(html, url)._replace(encoding=encoding)
+    except WebError as error:
+        return Page(notice=str(error))
+
+
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+    from webmagic.pages.tables.dataframes import data_frames
+
+    _, html = decode_html(file, content_type, url)
+    return data_frames(parse(html)) if _TABLE.search(html) else []
+
+
+def decode_html(file: BinaryIO, content_type: str | None, url: str) -> tuple[str, str]:
+    """Return the encoding's name and the text. A file past the size limit is not loaded."""
+    check_size(size_of(file))
+    return decode(file.read(), content_type, url)
 
 
 def read_html(html: str, url: str) -> Page:

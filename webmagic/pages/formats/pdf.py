@@ -31,7 +31,7 @@ _PLACEHOLDERS = frozenset({"admin", "administrator", "author", "owner", "unknown
 _PRINTED_DOI = re.compile(r"\bdoi(?:\.org/|:? ?)(10\.\S+)", re.IGNORECASE)
 
 
-def read_pdf(file: BinaryIO) -> Page:
+def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(file)) as pdf:
             title, author = (_property(pdf, name) for name in ("Title", "Author"))
@@ -39,10 +39,10 @@ def read_pdf(file: BinaryIO) -> Page:
             printed_title, printed_authors = _heading(pdf) if texts and texts[0] else ("", ())
     except pdfium.PdfiumError as error:
         fault = "locked with a password" if error.err_code in _LOCKED else "damaged"
-        return Page(kind="pdf", notice=f"The PDF is {fault}, so its text was not read. {_BYTES}")
+        return Page(format="pdf", notice=f"The PDF is {fault}, so its text was not read. {_BYTES}")
 
     page = Page(
-        kind="pdf",
+        format="pdf",
         title=("" if _FILE_NAME.search(title) else title) or printed_title or None,
         authors=(() if author.lower() in _PLACEHOLDERS else split_names(author)) or printed_authors,
     )
@@ -97,10 +97,10 @@ def _page_texts(pdf: pdfium.PdfDocument) -> list[str | None] | None:
         else:
             texts.append(strip_controls(text.replace("\r\n", "\n").replace("\r", "\n")).strip())
     words = set(re.findall(r"[^\W\d]+(?:-[^\W\d]+)?", " ".join(filter(None, texts)).lower()))
-    return [text and _mend_hyphens(text, words) for text in texts]
+    return [text and _join_hyphenated(text, words) for text in texts]
 
 
-def _mend_hyphens(text: str, words: set[str]) -> str:
+def _join_hyphenated(text: str, words: set[str]) -> str:
     """PDFium marks a hyphen at a line's end. It stays if the paper has it elsewhere too."""
     pieces = text.split("\ufffe")
     out = pieces[:1]

@@ -9,6 +9,7 @@ from typing import ClassVar
 from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
+from webmagic.identifiers import doi_in_field
 from webmagic.model import Hit, Hits, Query, Reply, Tier
 from webmagic.providers.base import SearchProvider
 from webmagic.providers.common.json_fields import string
@@ -101,8 +102,8 @@ class RankingCatalogue(Catalogue):
 
 def bare_doi(value: object) -> str | None:
     """Return a DOI without its resolver, in lower case so that catalogues agree."""
-    match = re.search(r"10\.\d{4,}[.\d]*/\S+", string(value) or "")
-    return match[0].lower() if match else None
+    doi = doi_in_field(string(value) or "")
+    return doi.lower() if doi else None
 
 
 def doi_url(doi: str) -> str:

@@ -45,10 +45,10 @@ def fields_from_body(
         fields |= {"status": page.status, "notices": [page.notice] if page.notice else []}
     if fields["status"] == "ok":
         known = page._asdict()
-        for name in ("kind", "status", "notice"):
+        for name in ("format", "status", "notice"):
             del known[name]
         fields |= {name: value for name, value in known.items() if value}
-        fields["document"] = page.kind
+        fields["document"] = page.format
     return fields
 
 

@@ -1,0 +1,41 @@
+"""Bodies that need no parser: plain text, and data files, which are kept as bytes."""
+
+from __future__ import annotations
+
+import os
+from typing import BinaryIO
+
+from webmagic.pages.page import EMPTY_BODY, Page
+from webmagic.text import strip_controls
+
+MAX_TEXT_BYTES = 4_000_000
+
+
+def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
+    if size_of(file) > MAX_TEXT_BYTES:
+        limit = f"{MAX_TEXT_BYTES // 10**6} MB"
+        notice = f"Text over {limit} is kept as a data file. webmagic.open() gives its bytes."
+        return Page(format="data", notice=notice)
+    encoding, text = decode(file.read(), content_type, url)
+    text = strip_controls(text.replace("\r\n", "\n").replace("\r", "\n"))
+    if not text or text.isspace():
+        return EMPTY_BODY
+    return Page(text, format="text", encoding=encoding)
+
+
+def read_data(file: BinaryIO, content_type: str | None, url: str) -> Page:
+    return Page(format="data")
+
+
+def size_of(file: BinaryIO) -> int:
+    """Return the file's length, and leave it at its start."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    return size
+
+
+def decode(body: bytes, content_type: str | None, url: str) -> tuple[str, str]:
+    """Return the encoding's name and the text."""
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(content_type, body, url=url)
