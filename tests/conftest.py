@@ -4,6 +4,7 @@ import ssl
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -11,9 +12,14 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import webmagic
+from tests.support import network
+from tests.support.archives import CSV, serve_search
+from tests.support.checks import article
 from tests.support.home import write_config
 from tests.support.kernel import Kernel, Shell
-from tests.support.standin import Raw, StandIn
+from tests.support.standin import Answer, Raw, StandIn
+from webmagic.cli import main
+from webmagic.net.tls import CA_VARIABLES
 
 LOOPBACK_ONLY = Path(__file__).parent / "support" / "loopback_only"
 runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
@@ -24,10 +30,12 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):
-    """Keep the developer's keys, proxies and folders out of every test."""
+    """Keep the developer's keys, proxies, authorities and folders out of every test."""
     for name in list(os.environ):
         if name.upper().endswith(("_API_KEY", "_PROXY")) or name.startswith("WEBMAGIC_"):
             monkeypatch.delenv(name)
+    for name in CA_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("WEBMAGIC_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.chdir(tmp_path)
@@ -86,13 +94,13 @@ def kernel(web):
 @pytest.fixture
 def shell(web):
     """IPython in this process, on the same home as `web`, with the extension loaded."""
-    main = sys.modules["__main__"]
+    main_module = sys.modules["__main__"]
     ipython = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     ipython.run_line_magic("load_ext", "webmagic")
     yield Shell(ipython)
     ipython.run_line_magic("unload_ext", "webmagic")
     InteractiveShell.clear_instance()
-    sys.modules["__main__"] = main
+    sys.modules["__main__"] = main_module
 
 
 @pytest.fixture
@@ -109,3 +117,75 @@ def command(web):
         )
 
     return run
+
+
+@pytest.fixture
+def cli(web, capsys):
+    """The command in this process, since starting Python each time would take most of the run."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def study(web, server, tmp_path):
+    """An archive, evidence, with a search, a page and a data file. `web` no longer has it open."""
+    serve_search(server)
+    url = server.on("/page", article())
+    data_url = server.on("/costs.csv", Answer(CSV, headers={"Content-Type": "text/csv"}))
+    with web.archive("evidence"):
+        hits, page, data = web.search("heat pump"), web.fetch(url), web.fetch(data_url)
+    folder = tmp_path / "evidence"
+    return SimpleNamespace(
+        folder=folder, url=url, data_url=data_url, hits=hits, page=page, data=data
+    )
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def tinyproxy(tmp_path_factory):
+    with network.tinyproxy(tmp_path_factory.mktemp("tinyproxy")) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="session")
+def microsocks():
+    with network.microsocks() as proxy:
+        yield proxy
+
+
+@pytest.fixture(params=["tinyproxy", "microsocks"])
+def proxy(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def authority_file(authority, tmp_path_factory):
+    path = tmp_path_factory.mktemp("authority") / "ca.pem"
+    authority.cert_pem.write_to_path(path)
+    return str(path)
+
+
+@pytest.fixture
+def trusted(authority_file, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", authority_file)
+
+
+@pytest.fixture
+def secure_site(authority):
+    with StandIn(tls=network.serving_as(authority, "127.0.0.1", "example.com")) as site:
+        yield site

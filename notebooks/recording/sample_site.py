@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import trustme
 
-from tests.settings.network import serving_as, tunnel_to
+from tests.support.network import serving_as, tunnel_to
 from tests.support.standin import Answer, StandIn
 
 CONTENT = Path(__file__).parent / "content"

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.archives.helpers import (
+from tests.support import replies
+from tests.support.archives import (
     CSV,
     contents,
     hash_of,
@@ -15,7 +16,6 @@ from tests.archives.helpers import (
     save_notebook,
     serve_search,
 )
-from tests.support import replies
 from tests.support.checks import PROSE, article, fails
 from tests.support.standin import Answer
 from webmagic.cli.read_table import read_frame

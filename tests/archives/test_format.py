@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 
 import webmagic
-from tests.archives.helpers import CSV, flip, object_in, recording_of, rewrite_recording
 from tests.support import replies
+from tests.support.archives import CSV, flip, object_in, recording_of, rewrite_recording
 from tests.support.checks import files_in
 from tests.support.home import write_config
 from tests.support.needs import program

@@ -9,7 +9,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import webmagic
-from tests.archives.helpers import CSV, flip, hash_of, object_in, save_notebook, serve_search
+from tests.support.archives import CSV, flip, hash_of, object_in, save_notebook, serve_search
 from tests.support.checks import PROSE, article, fails, files_in
 from tests.support.standin import Answer
 

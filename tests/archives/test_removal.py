@@ -7,17 +7,12 @@ from pathlib import Path
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.archives.helpers import CSV, contents, flip, hash_of, serve_search
 from tests.support import replies
+from tests.support.archives import CSV, contents, flip, hash_of, serve_search
 from tests.support.checks import article, fails, files_in, move_clock, object_path
 from tests.support.standin import Answer
 
 DAY = 86400
-
-
-@pytest.fixture
-def home(tmp_path):
-    return tmp_path / "home"
 
 
 def age(paths, days):

@@ -10,7 +10,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import webmagic
-from tests.archives.helpers import (
+from tests.support import replies
+from tests.support.archives import (
     CSV,
     contents,
     flip,
@@ -19,7 +20,6 @@ from tests.archives.helpers import (
     recording_of,
     serve_search,
 )
-from tests.support import replies
 from tests.support.checks import article, fails, files_in
 from tests.support.standin import Answer
 

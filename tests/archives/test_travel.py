@@ -8,7 +8,8 @@ import zipfile
 import pandas as pd
 from pandas.testing import assert_frame_equal
 
-from tests.archives.helpers import (
+from tests.support import replies
+from tests.support.archives import (
     CSV,
     commit_all,
     contents,
@@ -18,7 +19,6 @@ from tests.archives.helpers import (
     save_notebook,
     serve_search,
 )
-from tests.support import replies
 from tests.support.checks import article
 from tests.support.standin import Answer
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from tests.archives.helpers import (
+from tests.support.archives import (
     contents,
     flip,
     hash_of,

@@ -17,11 +17,6 @@ from tests.support.checks import article, fails, files_in, object_path
 
 
 @pytest.fixture
-def home(tmp_path):
-    return tmp_path / "home"
-
-
-@pytest.fixture
 def page(web, server):
     server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
     return web.fetch(server.on("/page", article()))

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 import rispy
 
-from tests.review.documents import FILLER, page
 from tests.support import needs
 from tests.support.checks import fails
+from tests.support.documents import FILLER, page
 from tests.support.replies import duckduckgo_page, rows, wayback_capture, works
 from webmagic.cli import main
 

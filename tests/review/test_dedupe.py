@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.review.documents import FILLER, page
 from tests.support.checks import fails
+from tests.support.documents import FILLER, page
 from tests.support.replies import works
 from tests.support.standin import redirect
 

@@ -2,8 +2,8 @@ import bm25s
 import pandas as pd
 import pytest
 
-from tests.review.documents import FILLER, page, pdf
 from tests.support.checks import fails
+from tests.support.documents import FILLER, page, pdf
 from tests.support.replies import works
 
 

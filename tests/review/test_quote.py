@@ -1,5 +1,5 @@
-from tests.review.documents import FILLER, page, pdf
 from tests.support.checks import fails
+from tests.support.documents import FILLER, page, pdf
 from tests.support.replies import works
 from tests.support.standin import Answer
 

@@ -2,8 +2,8 @@ import sys
 
 import pandas as pd
 
-from tests.review.documents import FILLER, page
 from tests.support.checks import fails
+from tests.support.documents import FILLER, page
 from tests.support.replies import works
 
 

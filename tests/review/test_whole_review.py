@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tests.review.documents import FILLER, page
+from tests.support.documents import FILLER, page
 from tests.support.home import write_config
 from tests.support.replies import openalex_page
 

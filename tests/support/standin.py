@@ -114,6 +114,7 @@ class StandIn(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
         self.requests = []
+        self.callers = set()  # the IP address that each connection came from
         self._routes = {}
         self._open = set()
         self._lock = threading.Lock()
@@ -142,6 +143,7 @@ class StandIn(socketserver.ThreadingTCPServer):
         return answer if isinstance(answer, Answer | Raw) else Answer(answer)
 
     def finish_request(self, request, client_address):
+        self.callers.add(client_address[0])
         with contextlib.suppress(OSError):
             if self.tls:
                 request = self.tls.wrap_socket(request, server_side=True)

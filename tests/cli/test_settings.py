@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.settings.helpers import KEY, key_sent
+from tests.support.keys import KEY, key_sent
 from webmagic.cli import main
 
 

@@ -4,9 +4,9 @@ import base64
 import json
 from urllib.parse import quote
 
-from tests.settings.helpers import KEY, nbconvert
-from tests.settings.network import PASSWORD, closed_port
 from tests.support.checks import PROSE, article, files_in
+from tests.support.keys import KEY, nbconvert
+from tests.support.network import PASSWORD, closed_port
 from tests.support.replies import firecrawl_page, jina_page, rows, tavily_results
 from tests.support.standin import Answer, Raw, redirect
 

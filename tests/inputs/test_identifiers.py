@@ -1,6 +1,6 @@
 import pytest
 
-from tests.review.documents import FILLER, page
+from tests.support.documents import FILLER, page
 from tests.support.standin import redirect
 
 

@@ -1,4 +1,4 @@
-"""Real proxies on loopback, and stand-ins that can tell who connected to them."""
+"""Real proxies on loopback, and what a stand-in needs to play a proxy or an HTTPS site."""
 
 import contextlib
 import select
@@ -9,7 +9,7 @@ import time
 from typing import NamedTuple
 
 from tests.support.needs import program
-from tests.support.standin import Raw, StandIn
+from tests.support.standin import Raw
 
 PASSWORD = "canary-proxy-5f1c9e"
 
@@ -21,18 +21,6 @@ class RealProxy(NamedTuple):
 
     def address(self, password=PASSWORD):
         return f"{self.scheme}://user:{password}@127.0.0.1:{self.port}"
-
-
-class Witness(StandIn):
-    """Notes the address that each connection came from."""
-
-    def __init__(self, **options):
-        super().__init__(**options)
-        self.callers = set()
-
-    def finish_request(self, request, client_address):
-        self.callers.add(client_address[0])
-        super().finish_request(request, client_address)
 
 
 def closed_port():

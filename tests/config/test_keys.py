@@ -5,8 +5,8 @@ import os
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from tests.settings.helpers import KEY, at_once, key_sent
 from tests.support.checks import fails
+from tests.support.keys import KEY, at_once, key_sent
 from tests.support.replies import duckduckgo_page, rows
 from webmagic import WebWarning
 

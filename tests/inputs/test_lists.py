@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.review.documents import FILLER, page
 from tests.support.checks import fails
+from tests.support.documents import FILLER, page
 from tests.support.replies import rows, tavily_results
 from webmagic.cli import main
 

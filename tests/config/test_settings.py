@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import webmagic
-from tests.settings.helpers import KEY, at_once
 from tests.support.checks import fails
+from tests.support.keys import KEY, at_once
 from tests.support.replies import bing_page, duckduckgo_page, rows
 from webmagic.providers import built_in
 

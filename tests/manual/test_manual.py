@@ -19,7 +19,7 @@ from tests.support.standin import Answer
 from webmagic.errors import Code
 from webmagic.notebook.flags import FLAGS
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def page(name):

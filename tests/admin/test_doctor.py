@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from tests.settings.helpers import KEY
-from tests.settings.network import PASSWORD, tunnel_to
 from tests.support.checks import PROSE, article, fails, files_in, object_path
+from tests.support.keys import KEY
+from tests.support.network import PASSWORD, tunnel_to
 from tests.support.replies import SEARCH_REPLIES, jina_page, wayback_capture, works
 from tests.support.standin import Answer, StandIn
 from webmagic.admin.probe import QUERY

@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from tests.settings.helpers import KEY
-from tests.settings.network import closed_port
 from tests.support.checks import PROSE, article, fails
+from tests.support.keys import KEY
+from tests.support.network import closed_port
 from tests.support.replies import READER_REPLIES, firecrawl_page, jina_page
 from tests.support.standin import Answer, Raw, redirect
 

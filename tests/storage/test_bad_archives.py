@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 import webmagic
-from tests.archives.helpers import (
+from tests.support.archives import (
     contents,
     hash_of,
     object_in,

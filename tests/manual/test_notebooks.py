@@ -13,7 +13,7 @@ import pytest
 
 from notebooks.recording import running
 from notebooks.recording.__main__ import rebuild
-from tests.review.documents import FILLER, page
+from tests.support.documents import FILLER, page
 from tests.support.replies import catalogue, duckduckgo_page, openalex_page, rows, works
 from tests.support.standin import Answer
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.settings.helpers import KEY, at_once, key_sent
 from tests.support.checks import PROSE, article, fails, files_in
+from tests.support.keys import KEY, at_once, key_sent
 from tests.support.replies import duckduckgo_page, jina_page, rows
 from tests.support.standin import StandIn, redirect
 

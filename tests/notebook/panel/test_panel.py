@@ -8,8 +8,8 @@ import time
 import ipywidgets
 import pytest
 
-from tests.settings.helpers import KEY, key_sent
 from tests.support.checks import fails
+from tests.support.keys import KEY, key_sent
 from tests.support.replies import bing_page, duckduckgo_block, rows, tavily_usage
 from tests.support.standin import Answer
 from webmagic.admin.probe import QUERY

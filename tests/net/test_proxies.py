@@ -4,9 +4,9 @@ import os
 import pytest
 import trustme
 
-from tests.settings.helpers import KEY
-from tests.settings.network import PASSWORD, Witness, closed_port, serving_as, tunnel_to
 from tests.support.checks import PROSE, article, fails, files_in
+from tests.support.keys import KEY
+from tests.support.network import PASSWORD, closed_port, serving_as, tunnel_to
 from tests.support.replies import duckduckgo_page, jina_page, rows, tavily_usage
 from tests.support.standin import Answer, StandIn
 from webmagic import WebWarning
@@ -203,7 +203,7 @@ def test_a_custom_proxy_is_never_half_on(web, server, tinyproxy):
 def test_a_redirect_through_a_proxy_is_still_guarded(new_web, server, tinyproxy):
     web = new_web({"fetch.allow_networks": [HERE]})
     use_custom(web, tinyproxy.address())
-    with Witness(host="127.0.0.9") as inner, fails("WEB_BLOCKED_URL"):
+    with StandIn(host="127.0.0.9") as inner, fails("WEB_BLOCKED_URL"):
         web.fetch(server.on("/go", Answer(status=302, headers={"Location": inner.url})))
     assert not inner.callers
 

@@ -3,10 +3,10 @@ import re
 import ipywidgets
 from playwright.sync_api import expect
 
-from tests.settings.helpers import KEY
-from tests.settings.network import PASSWORD
 from tests.support.checks import files_in
+from tests.support.keys import KEY
 from tests.support.lab import Lab, write_notebook
+from tests.support.network import PASSWORD
 from tests.support.replies import rows, tavily_results, tavily_usage
 
 SECOND_KEY = "tvly-canary-second-fedcba98"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.settings.helpers import KEY, key_sent
+from tests.support.keys import KEY, key_sent
 from tests.support.replies import firecrawl_credits, tavily_usage
 from tests.support.standin import Answer
 
