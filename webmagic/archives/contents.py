@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from markupsafe import Markup
+
 from webmagic.broker.replay import describe
 from webmagic.broker.session import Session
 from webmagic.display import markup
@@ -139,18 +141,21 @@ def _plain(account: _Account) -> str:
 
 
 def _html(account: _Account) -> str:
-    name = account.name and f"Archive <b><bdi>{markup.text(account.name)}</bdi></b> · "
+    name = (
+        account.name
+        and "Archive " + markup.bold(markup.isolated(markup.text(account.name))) + " · "
+    )
     parts = [markup.line(name + markup.text(account.state))]
     parts += map(markup.note, account.notes)
     if account.listed:
         table = markup.table(["Request", "Recorded", "Hash"], map(_row, account.listed))
         parts.append(markup.line(table, "margin-top:6px"))
-    return markup.wrapper("".join(parts))
+    return str(markup.wrapper(markup.join(parts)))
 
 
-def _row(entry: ArchiveEntry) -> str:
+def _row(entry: ArchiveEntry) -> Markup:
     one = entry.recording
-    request = markup.line(f"<bdi>{markup.text(describe(one.request))}</bdi>")
+    request = markup.line(markup.isolated(markup.text(describe(one.request))))
     request += markup.line(markup.dim(markup.text(entry.details)))
     day = markup.line(one.recorded_at[:10], "white-space:nowrap")
     cell = markup.line(request, markup.WRAPPED)

@@ -5,18 +5,21 @@ from __future__ import annotations
 from itertools import groupby
 from operator import itemgetter
 
+from markupsafe import Markup
+
 from webmagic import columns
 from webmagic.display.excerpt import BETWEEN_CELLS, excerpt
 from webmagic.display.markup import (
     WRAPPED,
     badge,
     dim,
+    join,
     line,
-    link,
     row,
     short_hash,
     table,
     text,
+    title_link,
 )
 from webmagic.display.records import Record
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
@@ -24,6 +27,8 @@ from webmagic.text import count, one_line
 
 
 class FetchView(Results):
+    """Fetched pages, each with its status and the opening of its text."""
+
     needs, own, subject = columns.FETCH, columns.FETCH, "url"
 
     def footer(self) -> list[str]:
@@ -36,7 +41,7 @@ class FetchView(Results):
             notes.insert(0, f"{self.extent('page')}, {read:,} read by {self.source()}.")
         return notes + self.notices()
 
-    def html(self) -> str:
+    def html(self) -> Markup:
         if len(self.frame) == 1 and not self.added:
             return self._card(self.records[0]) + self.html_footer()
         rows = []
@@ -49,7 +54,7 @@ class FetchView(Results):
             cells = [dim(text(label)), line(page, WRAPPED), _status(record)]
             rows.append(row([*cells, *self.added_cells(record), short_hash(record["hash"])]))
         headings = ["", "Page", "Status", *map(text, self.added), "Hash"]
-        return (table(headings, rows) if rows else "") + self.html_footer()
+        return (table(headings, rows) if rows else Markup()) + self.html_footer()
 
     def plain(self) -> str:
         lines = []
@@ -62,47 +67,49 @@ class FetchView(Results):
             lines += [*wrapped(opening or [record["error"] or _no_text(record)], "   "), ""]
         return "\n".join([*lines, *wrapped(self.footer())]).rstrip()
 
-    def _card(self, record: Record) -> str:
+    def _card(self, record: Record) -> Markup:
         blocks = excerpt(record["text"], 1200, record["title"])
         body = [
-            _drawn(kind, [block for _, block in run])
+            _blocks_html(kind, [block for _, block in run])
             for kind, run in groupby(blocks, itemgetter(0))
         ]
         if not body:
             body = [_BLOCKS["paragraph"].format(text(record["error"] or _no_text(record)))]
         size = f" · {count(len(str(record['text'])), 'character')}" if record["text"] else ""
-        source = f"{_status(record)} {dim(text('· ' + _retrieval(record) + size + ' ·'))}"
-        parts = [_heading(record, "font-size:16px"), *body]
-        parts.append(
-            line(f"{source} {short_hash(record['hash'])}", "font-size:12px;margin-top:8px")
-        )
-        return line("".join(parts), f"line-height:1.5;margin:4px 0;{WRAPPED}")
+        source = dim(text(f"· {_retrieval(record)}{size} ·"))
+        footer = join([_status(record), source, short_hash(record["hash"])], " ")
+        parts = [
+            _heading(record, "font-size:16px"),
+            *body,
+            line(footer, "font-size:12px;margin-top:8px"),
+        ]
+        return line(join(parts), f"line-height:1.5;margin:4px 0;{WRAPPED}")
 
 
 _BLOCKS = {
-    "heading": '<div style="margin-top:8px"><b>{}</b></div>',
-    "paragraph": '<div style="margin-top:6px" dir="auto">{}</div>',
-    "item": '<div style="margin-left:14px" dir="auto">• {}</div>',
-    "code": '<div style="margin-left:14px;font-family:monospace;font-size:12px">{}</div>',
+    "heading": Markup('<div style="margin-top:8px"><b>{}</b></div>'),
+    "paragraph": Markup('<div style="margin-top:6px" dir="auto">{}</div>'),
+    "item": Markup('<div style="margin-left:14px" dir="auto">• {}</div>'),
+    "code": Markup('<div style="margin-left:14px;font-family:monospace;font-size:12px">{}</div>'),
 }
 
 
-def _drawn(kind: str, blocks: list[str]) -> str:
+def _blocks_html(kind: str, blocks: list[str]) -> Markup:
     if kind != "row":
-        return "".join(_BLOCKS[kind].format(text(block)) for block in blocks)
+        return join(_BLOCKS[kind].format(text(block)) for block in blocks)
     return table([], (row(map(text, block.split(BETWEEN_CELLS))) for block in blocks))
 
 
-def _heading(record: Record, style: str = "") -> str:
-    title = link(record["url"], f"<b><bdi>{text(title_of(record), 200)}</bdi></b>")
+def _heading(record: Record, style: str = "") -> Markup:
+    title = title_link(record["url"], title_of(record), 200)
     return line(title, style) + line(
         dim(text(" · ".join(filter(None, [details_of(record), byline_of(record)]))))
     )
 
 
-def _status(record: Record) -> str:
+def _status(record: Record) -> Markup:
     if record["status"] == "ok":
-        return "read"
+        return text("read")
     is_http = record["status"] == "http_error" and record["http_status"]
     return badge(str(record["http_status"] if is_http else record["status"]))
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import re
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.display.markup import (
+    join,
     note,
     text,
 )
@@ -16,10 +18,12 @@ from webmagic.display.records import Record, records_of, values_of
 from webmagic.text import count, one_line
 
 _SHOWN_NOTICES = 5
-_LINE = re.compile(r"\S.{0,75}(?= |$)|\S+")
+_WRAPPER = textwrap.TextWrapper(width=76, break_long_words=False, break_on_hyphens=False)
 
 
 class Results:
+    """The base of both views: the rows shown, the columns a user added, and the footer."""
+
     needs: tuple[str, ...]
     own: tuple[str, ...]
     subject: str  # the column that says which request a notice is about
@@ -36,7 +40,7 @@ class Results:
         return values_of(self.frame[name])
 
     def added_cells(self, record: Record) -> list[str]:
-        return ["" if record[name] is None else text(record[name], 120) for name in self.added]
+        return ["" if record[name] is None else text(str(record[name]), 120) for name in self.added]
 
     def added_lines(self, record: Record) -> list[str]:
         return [one_line(f"{name}: {record[name]}", 160) for name in self.added]
@@ -72,8 +76,8 @@ class Results:
     def footer(self) -> list[str]:
         raise NotImplementedError
 
-    def html_footer(self) -> str:
-        return "".join(map(note, self.footer()))
+    def html_footer(self) -> Markup:
+        return join(map(note, self.footer()))
 
 
 def title_of(record: Record) -> str:
@@ -101,6 +105,5 @@ def byline_of(record: Record) -> str:
 
 
 def wrapped(paragraphs: Iterable[object], indent: str = "") -> list[str]:
-    # textwrap would take longer than the rest of a cached search.
-    lines = (part for whole in paragraphs for part in _LINE.findall(one_line(str(whole))))
+    lines = (part for whole in paragraphs for part in _WRAPPER.wrap(one_line(str(whole))))
     return [indent + part for part in lines]

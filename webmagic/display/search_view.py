@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from markupsafe import Markup
+
 from webmagic import columns
 from webmagic.display.markup import (
-    CELL,
     WRAPPED,
     badge,
     dim,
+    heading_row,
     line,
-    link,
     row,
     short_hash,
     table,
     text,
+    title_link,
 )
 from webmagic.display.records import Record
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
@@ -23,6 +25,8 @@ from webmagic.text import one_line
 
 
 class SearchView(Results):
+    """Results under a heading for each query."""
+
     needs, own, subject = columns.SEARCH, columns.SCHOLARLY, "query"
 
     def footer(self) -> list[str]:
@@ -35,22 +39,21 @@ class SearchView(Results):
         more = " More are available." if any(self.values("truncated")) else ""
         return [summary + more, *self.notices()]
 
-    def html(self) -> str:
+    def html(self) -> Markup:
         rows = []
         for heading, record in self._with_headings():
             if heading:
-                cell = f'<th colspan="{3 + len(self.added)}" style="{CELL}">'
-                rows.append(f"<tr>{cell}{text(heading, 200)}</th></tr>")
-            title = link(record["url"], f"<b><bdi>{text(title_of(record), 200)}</bdi></b>")
+                rows.append(heading_row(heading, 3 + len(self.added)))
+            title = title_link(record["url"], title_of(record), 200)
             if record.get("retracted"):
-                title = f"{badge('RETRACTED')} {title}"
+                title = badge("RETRACTED") + " " + title
             result = (
                 line(title) + line(dim(text(details_of(record)))) + line(text(_snippet(record)))
             )
             cells = [dim(text(record["position"])), line(result, WRAPPED)]
             rows.append(row([*cells, *self.added_cells(record), short_hash(record["hash"])]))
         headings = ["#", "Result", *map(text, self.added), "Hash"]
-        return (table(headings, rows) if rows else "") + self.html_footer()
+        return (table(headings, rows) if rows else Markup()) + self.html_footer()
 
     def plain(self) -> str:
         lines, last_hash = [], None

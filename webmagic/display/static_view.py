@@ -1,26 +1,26 @@
-"""What this package's tables share in how they display."""
+"""A view made of ready pieces, and helpers that several tables' views share."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from html import escape
 from typing import NamedTuple
 
 import pandas as pd
+from markupsafe import Markup
 
-from webmagic.display.markup import note
+from webmagic.display.markup import element, isolated, join, note
 from webmagic.text import count, strip_controls
 
 
 class StaticView(NamedTuple):
     """A view that is already written out."""
 
-    markup: str
+    markup: Markup
     lines: list[str]
     notes: list[str]
 
-    def html(self) -> str:
-        return self.markup + "".join(map(note, self.notes))
+    def html(self) -> Markup:
+        return self.markup + join(map(note, self.notes))
 
     def plain(self) -> str:
         return strip_controls("\n".join([*self.lines, *self.notes]))
@@ -44,7 +44,7 @@ def extent(shown: int, total: int, noun: str, plural: str | None = None) -> str:
     return whole if shown >= total else f"First {shown} of {whole}"
 
 
-def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> str:
+def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> Markup:
     """Return `words` as HTML, with the spans marked. They may overlap."""
     joined: list[list[int]] = []
     for start, end in sorted(spans):
@@ -52,8 +52,9 @@ def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> str:
             joined[-1][1] = max(end, joined[-1][1])
         else:
             joined.append([start, end])
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end in joined:
-        pieces.append(f"{escape(words[done:start])}<mark>{escape(words[start:end])}</mark>")
+        pieces += [words[done:start], element("mark", words[start:end])]
         done = end
-    return f"<bdi>{strip_controls(''.join(pieces) + escape(words[done:]))}</bdi>"
+    return isolated(join([*pieces, words[done:]]))

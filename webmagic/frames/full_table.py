@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.display import markup
 from webmagic.display.records import SHOWN_ROWS, View, records_of
@@ -14,6 +15,8 @@ from webmagic.text import one_line
 
 
 class FullTable(Table):
+    """A table that shows every row and the whole of every cell."""
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         names = [*self.index.names, *self.columns]
         return _FullView(self) if len(set(names)) == len(names) else None
@@ -29,13 +32,10 @@ class _FullView:
         self._headings = [one_line(str(name)) for name in flat.columns]
         self._rows = [list(map(_cell, record.values())) for record in records_of(flat, len(flat))]
 
-    def html(self) -> str:
+    def html(self) -> Markup:
         wrapped = "max-width:640px;overflow-wrap:break-word"
-        rows = (
-            markup.row(markup.line(markup.text(cell), wrapped) for cell in row)
-            for row in self._rows
-        )
-        return markup.table([*map(markup.text, self._headings)], rows)
+        rows = (markup.row(markup.line(cell, wrapped) for cell in row) for row in self._rows)
+        return markup.table(self._headings, rows)
 
     def plain(self) -> str:
         rows = [self._headings, *self._rows]

@@ -21,6 +21,8 @@ COLUMNS = ("queries", "providers", "hashes")
 
 
 class Origin(NamedTuple):
+    """One search or fetch that returned a row."""
+
     query: str  # "" for a fetch
     provider: str
     hash: str
@@ -47,7 +49,7 @@ def as_cell(values: Iterable[str]) -> str:
 
 
 def held_snapshot(session: Session, digest: str) -> Snapshot | None:
-    """Return None for a hash that was never here, as in a colleague's CSV. Damage still raises."""
+    """Return None for a hash that was never here, as in a colleague's CSV. Corruption raises."""
     try:
         return session.snapshot(digest) if is_hash(digest) else None
     except WebError as error:

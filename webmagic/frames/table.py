@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.display import markup
 from webmagic.display.fetch_view import FetchView
@@ -18,17 +19,20 @@ CITES_NOTHING = {"webmagic": {"hashes": [], "cites": False}}
 
 
 class Table(pd.DataFrame):
-    """Subclasses override `_view`. A frame that it does not suit displays as pandas would."""
+    """A DataFrame that displays through a view, and records its hashes in the output's metadata.
+
+    Subclasses override `_view`. A frame that the view does not suit displays as pandas would.
+    Users' pickles name this class and `UncitedTable`, so neither may move or be renamed.
+    """
 
     @property
     def _constructor(self) -> type[Table]:
         return type(self)
 
-    def __getattr__(self, name: str) -> Any:  # type: ignore[misc]
-        # IPython asks for a dozen of these on each display, and pandas would search the columns.
-        if name.startswith(("_repr_", "_ipython_")):
-            raise AttributeError(name)
-        return super().__getattr__(name)
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Subclasses are free to move, so a pickle must not name them.
+        stable = UncitedTable if isinstance(self, UncitedTable) else Table
+        return stable, (), self.__getstate__()
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         return view_of(self, shown)
@@ -47,12 +51,14 @@ class Table(pd.DataFrame):
         return bundle, {"webmagic": {"hashes": hashes_in(self)}}
 
     def _html(self, view: View | None) -> str | None:
-        html = view.html() if view else pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
-        return html and markup.wrapper(html)
+        if view:
+            return str(markup.wrapper(view.html()))
+        html = pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
+        return str(markup.wrapper(Markup(html))) if html else None  # pandas has escaped the cells
 
 
 class UncitedTable(Table):
-    """A table that tells of hashes without citing them."""
+    """A table that lists hashes without citing them."""
 
     def _repr_mimebundle_(
         self, include: Any = None, exclude: Any = None
@@ -70,6 +76,6 @@ def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:
         if present.issuperset(view.needs):
             made = view(frame, shown)
             # `frame.isna()` and `frame.describe()` have our columns and none of our values.
-            sound = all(is_hash(one["hash"]) and type(one["url"]) is str for one in made.records)
-            return made if sound else None
+            suits = all(is_hash(one["hash"]) and type(one["url"]) is str for one in made.records)
+            return made if suits else None
     return None

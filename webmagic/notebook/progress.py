@@ -69,9 +69,10 @@ def _output(report: Report) -> tuple[dict[str, str], dict[str, Any]]:
         # With no rows, this is the only place to cite the search from.
         if len(hashes) == 1 and report.snapshots[0].data.get("rows") == []:
             plain += f" · {hashes[0]}"
-            html += f" {markup.dim('·')} {markup.short_hash(hashes[0])}"
+            html += " " + markup.dim("·") + " " + markup.short_hash(hashes[0])
     elif not report.finished and len(report.jobs) > 1:
         done = sum(job.done for job in report.jobs)
-        html = f'<progress value="{done}" max="{len(report.jobs)}"></progress> {html}'
-    bundle = {"text/plain": plain, "text/html": markup.wrapper(markup.line(html, "font-size:12px"))}
+        html = markup.element("progress", value=done, max=len(report.jobs)) + " " + html
+    html = markup.wrapper(markup.line(html, "font-size:12px"))
+    bundle = {"text/plain": plain, "text/html": str(html)}
     return bundle, {"webmagic": {"hashes": hashes}}

@@ -1,1 +1,6 @@
-"""What people do with stored results: verify, compare, pack, search within, and cite."""
+"""Tools for a literature review, which work on results that are already stored.
+
+`works` merges duplicate rows, logs the searches and charts them by year. `passages` ranks the
+passages of fetched pages and checks quotations. `citations` writes bibliographies.
+Nothing here sends a request or changes a snapshot.
+"""

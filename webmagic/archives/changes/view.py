@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-import html
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.archives.changes.diff import ADDED, REMOVED, word_diff
-from webmagic.display.markup import CELL, WRAPPED, badge, dim, line, link, note, row, table, text
+from webmagic.display.markup import (
+    WRAPPED,
+    badge,
+    bold,
+    dim,
+    element,
+    heading_row,
+    isolated,
+    join,
+    line,
+    link,
+    note,
+    row,
+    table,
+    text,
+)
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import has_only
 from webmagic.frames.table import UncitedTable
-from webmagic.text import count, one_line, strip_controls
+from webmagic.text import count, one_line
 
 COLUMNS = ("url", "change", "diff")
 SEARCH_COLUMNS = (*COLUMNS, "query", "provider")
@@ -25,17 +40,20 @@ _CONTEXT = 160  # characters on each side of an edit
 _LONGEST_LINE = 1200
 # Translucent, so that the theme's own text colour reads on them, light or dark.
 _TINTS = {REMOVED: "rgba(248,81,73,{})", ADDED: "rgba(46,160,67,{})"}
-_TAGS = {REMOVED: "del", ADDED: "ins"}
 _TERMINAL = {REMOVED: "\x1b[31m", ADDED: "\x1b[32m"}
 
 
 class Changes(UncitedTable):
+    """The table that `changes` returns."""
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         suits = has_only(self, COLUMNS, SEARCH_COLUMNS) and self["change"].isin(_CHANGES).all()
         return ChangesView(self, shown) if suits else None
 
 
 class ChangesView:
+    """A count of each kind of change, and the rows with their diffs."""
+
     def __init__(self, frame: pd.DataFrame, shown: int) -> None:
         self.counts = Counter(frame["change"].tolist())
         self.whole = shown >= len(frame)
@@ -64,14 +82,14 @@ class ChangesView:
                     lines.append(f"    {colour}{part}\x1b[0m" if colour else f"    {part}")
         return "\n".join([*lines, *[""] * bool(lines), f"{self.summary()} {self.remark()}".strip()])
 
-    def html(self) -> str:
+    def html(self) -> Markup:
         rows = []
         for heading, records in self._groups():
             if heading:
-                rows.append(f'<tr><th colspan="2" style="{CELL}">{text(heading, 200)}</th></tr>')
+                rows.append(heading_row(heading, 2))
             rows += map(_row, records)
         listing = table(["Change", "Page"], rows) if rows else ""
-        return line(f"<b>{self.summary()}</b>", "margin-bottom:4px") + listing + note(self.remark())
+        return line(bold(self.summary()), "margin-bottom:4px") + listing + note(self.remark())
 
     def _groups(self) -> Iterator[tuple[str, Iterator[Record]]]:
         return groupby(
@@ -90,14 +108,14 @@ def _lines(record: Record, most: int | None) -> list[str]:
     return [*lines[:half], gap, *lines[-half:]]
 
 
-def _row(record: Record) -> str:
+def _row(record: Record) -> Markup:
     url, change = str(record["url"] or ""), record["change"]
-    page = line(link(url, text(url, 120))) + "".join(_drawn(_lines(record, _SHOWN_LINES)))
-    label = {"same": dim(change), "changed": f"<b>{change}</b>"}.get(change) or badge(change)
+    page = line(link(url, text(url, 120))) + join(_diff_html(_lines(record, _SHOWN_LINES)))
+    label = {"same": dim(change), "changed": bold(change)}.get(change) or badge(change)
     return row([label, line(page, WRAPPED)])
 
 
-def _drawn(lines: Sequence[str]) -> Iterator[str]:
+def _diff_html(lines: Sequence[str]) -> Iterator[Markup]:
     runs = [(mark, [*run]) for mark, run in groupby(lines, lambda one: one[:2])]
     place = 0
     while place < len(runs):
@@ -114,7 +132,7 @@ def _drawn(lines: Sequence[str]) -> Iterator[str]:
         place += 1
 
 
-def _edited(old: str, new: str) -> Iterator[str]:
+def _edited(old: str, new: str) -> Iterator[Markup]:
     """Draw a sentence and its replacement, picking out the words if most of it stayed."""
     runs = word_diff(old, new)
     kept = sum(len(went) for same, went, _ in runs if same)
@@ -122,20 +140,20 @@ def _edited(old: str, new: str) -> Iterator[str]:
         if kept * 2 < min(len(old), len(new)) or len(runs) > 200:
             yield _marked(mark, text(whole, _LONGEST_LINE))
         else:
-            yield _marked(mark, "".join(_words(mark, str(run[side]), run[0]) for run in runs))
+            yield _marked(mark, join(_words(mark, str(run[side]), run[0]) for run in runs))
 
 
 def _words(mark: str, words: str, same: bool) -> str:
+    """Return unchanged words as plain text, with the spaces at their edges, and mark the others."""
     if len(words) > 2 * _CONTEXT + 20:
         words = f"{words[:_CONTEXT]} … {words[-_CONTEXT:]}"
-    escaped = html.escape(strip_controls(words))  # the spaces at its edges matter
     if same or not words:
-        return escaped
+        return words
     style = f"background-color:{_TINTS[mark].format(0.4)};text-decoration:none"
-    return f'<{_TAGS[mark]} style="{style}">{escaped}</{_TAGS[mark]}>'
+    return element("del" if mark == REMOVED else "ins", words, style=style)
 
 
-def _marked(mark: str, markup: str) -> str:
+def _marked(mark: str, content: Markup) -> Markup:
     style = f"background-color:{_TINTS[mark].format(0.15)};padding:2px 6px;margin-top:2px"
     sign = "−" if mark == REMOVED else "+"
-    return line(f"<b>{sign}</b> <bdi>{markup}</bdi>", style)
+    return line(bold(sign) + " " + isolated(content), style)

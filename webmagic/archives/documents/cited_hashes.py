@@ -34,13 +34,13 @@ class Citation(NamedTuple):
     place: str
 
 
-class Document(NamedTuple):
+class CitingDocument(NamedTuple):
     citations: list[Citation]
     code: list[str]  # a notebook's code cells
     unrecorded_code: list[str]  # those whose outputs list no hash
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path) -> CitingDocument:
     text = _text(path)
     if path.suffix.lower() != ".ipynb":
         citations = [
@@ -49,7 +49,7 @@ def read_document(path: Path) -> Document:
             for typed in _hashes_in(line)
         ]
         code = [text] if path.suffix.lower() == ".py" else []
-        return Document(citations, code, code)
+        return CitingDocument(citations, code, code)
     try:
         return _notebook(orjson.loads(text)["cells"], path)
     except (ValueError, LookupError, TypeError, AttributeError):
@@ -78,8 +78,8 @@ def _hashes_in(text: str) -> list[str]:
     return [PREFIX + digits.lower() for digits in found]
 
 
-def _notebook(cells: list[Any], path: Path) -> Document:
-    document = Document([], [], [])
+def _notebook(cells: list[Any], path: Path) -> CitingDocument:
+    document = CitingDocument([], [], [])
     for number, cell in enumerate(cells, 1):
         source = "".join(cell["source"])
         outputs = cell.get("outputs", ())

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from webmagic.archives.documents.cited_hashes import Citation, Document, read_document
+from webmagic.archives.documents.cited_hashes import Citation, CitingDocument, read_document
 from webmagic.archives.documents.scan_code import archives_named
 from webmagic.atomic_files import StrPath
 from webmagic.broker.open_archive import open_archive
@@ -20,7 +20,7 @@ from webmagic.urls import is_web_url
 
 class Sources(NamedTuple):
     archives: list[Archive]
-    documents: dict[Path, Document]
+    documents: dict[Path, CitingDocument]
 
     @property
     def citations(self) -> list[Citation]:

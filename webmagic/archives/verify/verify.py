@@ -11,7 +11,7 @@ import pandas as pd
 from webmagic.archives.documents.scan_code import opens_an_archive
 from webmagic.archives.documents.sources import implied_archives, read_sources
 from webmagic.archives.verify.check_objects import FAULTS, Finding, ObjectCheck, worst
-from webmagic.archives.verify.view import COLUMNS, SEPARATOR, Verification
+from webmagic.archives.verify.view import Verification
 from webmagic.atomic_files import StrPath
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
@@ -46,7 +46,7 @@ def verify(session: Session, paths: Sequence[StrPath]) -> pd.DataFrame:
         for inspection in inspections:
             check.add_everything_in(inspection)
     rows = sorted(check.rows(), key=lambda row: row[1] not in FAULTS)
-    return Verification(rows, columns=list(COLUMNS))
+    return Verification.from_rows(rows)
 
 
 class _Check:
@@ -76,12 +76,12 @@ class _Check:
         for digest in inspection.hashes():
             self._add(inspection, digest)
 
-    def rows(self) -> Iterator[tuple[str | None, str, str]]:
+    def rows(self) -> Iterator[tuple[str | None, str, list[str]]]:
         for finding in self._unreadable:
-            yield None, finding.status, message_line(finding.where)
+            yield None, finding.status, [message_line(finding.where)]
         for digest, finding in self._findings.items():
             parts = [finding.where, self._roles.get(digest), _cited_in(list(self._places[digest]))]
-            yield digest, finding.status, message_line(SEPARATOR.join(filter(None, parts)))
+            yield digest, finding.status, [message_line(part) for part in parts if part]
 
     def _add(self, inspection: ObjectCheck, digest: str) -> None:
         finding = inspection.finding(digest)

@@ -4,18 +4,32 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.archives.verify.check_objects import FAULTS, STATUSES
-from webmagic.display.markup import WRAPPED, badge, dim, line, note, row, short_hash, table, text
+from webmagic.display.markup import (
+    WRAPPED,
+    badge,
+    bold,
+    dim,
+    element,
+    join,
+    line,
+    note,
+    row,
+    short_hash,
+    table,
+    text,
+)
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import has_only
 from webmagic.frames.table import UncitedTable
 from webmagic.text import count, one_line
 
 COLUMNS = ("hash", "status", "where")
-SEPARATOR = " · "
 
 _OBJECT_NAME_TAIL = re.compile(r"(?<=[/\\][0-9a-f]{14})[0-9a-f]{48}\b")
 _WITHHELD = (
@@ -25,13 +39,34 @@ _WITHHELD = (
 
 
 class Verification(UncitedTable):
+    """The table that `verify` returns."""
+
+    # The parts that each `where` cell was joined from. pandas hands `_metadata` on to slices.
+    _metadata = ["_where_parts"]  # noqa: RUF012
+    _where_parts: Mapping[str, Sequence[str]] | None = None
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[tuple[str | None, str, Sequence[str]]]) -> Verification:
+        """Each row is a hash, a status, and the parts of `where`, of which the file comes first."""
+        cells, where_parts = [], {}
+        for digest, status, parts in rows:
+            where = " · ".join(parts)
+            cells.append((digest, status, where))
+            where_parts[where] = parts
+        table = cls(cells, columns=list(COLUMNS))
+        table._where_parts = where_parts
+        return table
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         suits = has_only(self, COLUMNS) and self["status"].isin(STATUSES).all()
-        return _View(self, shown) if suits else None
+        return _View(self, shown, self._where_parts or {}) if suits else None
 
 
 class _View:
-    def __init__(self, frame: pd.DataFrame, shown: int) -> None:
+    def __init__(
+        self, frame: pd.DataFrame, shown: int, where_parts: Mapping[str, Sequence[str]]
+    ) -> None:
+        self.where_parts = where_parts
         self.records = records_of(frame, shown)
         self.counts = Counter(frame["status"].tolist())
         self.total = len(frame)
@@ -54,30 +89,29 @@ class _View:
         lines = []
         for record in self.records:
             lines.append(f"{record['status']:<9}{one_line(str(record['hash'] or 'a recording'))}")
-            lines += [" " * 9 + one_line(part) for part in _parts(record)]
+            lines += [" " * 9 + one_line(part) for part in self._parts(record)]
         return "\n".join([*lines, *[""] * bool(lines), *self.notes(), " ".join(self.verdict())])
 
-    def html(self) -> str:
+    def html(self) -> Markup:
         verdict, rest = self.verdict()
-        lead = badge(verdict) if self.faults or not self.total else f"<b>{verdict}</b>"
-        listing = table(["Status", "Where", "Hash"], map(_row, self.records)) if self.total else ""
-        listing += "".join(map(note, self.notes()))
+        lead = badge(verdict) if self.faults or not self.total else bold(verdict)
+        rows = (_row(record, *self._parts(record)) for record in self.records)
+        listing = table(["Status", "Where", "Hash"], rows) if self.total else Markup()
+        listing += join(map(note, self.notes()))
         if self.total and not self.faults:
-            listing = f"<details><summary>{dim('Show the hashes')}</summary>{listing}</details>"
-        return line(f"{lead} {rest}", "margin-bottom:4px") + listing
+            listing = element("details", element("summary", dim("Show the hashes")) + listing)
+        return line(join([lead, rest], " "), "margin-bottom:4px") + listing
+
+    def _parts(self, record: Record) -> list[str]:
+        """Return the lines of `where`. An intact object's file only repeats its hash."""
+        where = str(record["where"])
+        file, *others = self.where_parts.get(where, [where])
+        return others if others and record["status"] == "ok" else [file, *others]
 
 
-def _parts(record: Record) -> list[str]:
-    """Return the lines of `where`. A sound object's file only repeats its hash."""
-    file, *others = str(record["where"]).split(SEPARATOR)
-    return others if others and record["status"] == "ok" else [file, *others]
-
-
-def _row(record: Record) -> str:
-    file, *rest = _parts(record)
-    first = f'<span title="{text(file)}">{text(_OBJECT_NAME_TAIL.sub("…", file))}</span>'
-    others = map(text, rest)
+def _row(record: Record, file: str, *others: str) -> Markup:
+    first = element("span", text(_OBJECT_NAME_TAIL.sub("…", file)), title=one_line(file))
     status = record["status"]
-    where = line(line(first) + "".join(line(dim(part)) for part in others), WRAPPED)
+    where = line(line(first) + join(line(dim(text(part))) for part in others), WRAPPED)
     digest = short_hash(record["hash"]) if record["hash"] else ""
     return row([badge(status) if status in FAULTS else text(status), where, digest])

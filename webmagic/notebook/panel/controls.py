@@ -40,7 +40,7 @@ class Controls:
 
     def show(self, settings: Settings) -> None:
         for name, widget in self._widgets.items():
-            # Text that was refused stays, to be mended, until the setting itself changes.
+            # Text that was refused stays, to be fixed, until the setting itself changes.
             if self._in_force.get(name) != settings[name]:
                 self._in_force[name] = settings[name]
                 widget.value = _as_typed(settings[name])
@@ -61,7 +61,7 @@ class Controls:
                 self._web.configure({name: value})
             except WebError as error:
                 is_text = isinstance(widget, widgets.Text)
-                # A password in a refused address must not linger as widget state.
+                # A password in a refused URL must not linger as widget state.
                 widget.value = mask(widget.value) if is_text else in_force
                 if is_text:
                     widget.add_class("wm-refused")

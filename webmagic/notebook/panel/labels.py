@@ -21,20 +21,20 @@ GROUPS = {
 }
 
 
-class Status(NamedTuple):
+class StatusLabel(NamedTuple):
     words: str
     tone: str
 
 
 def grouped(provider_statuses: Mapping[str, ProviderStatus]) -> dict[str, list[ProviderStatus]]:
     groups: dict[str, list[ProviderStatus]] = {name: [] for name in GROUPS}
-    for standing in provider_statuses.values():
-        provider = standing.provider
-        if standing.automatic or provider.tier is Tier.SCHOLARLY:
+    for status in provider_statuses.values():
+        provider = status.provider
+        if status.automatic or provider.tier is Tier.SCHOLARLY:
             group = provider.tier.capitalize()
         else:
             group = "Readers" if isinstance(provider, Reader) else "Other"
-        groups[group].append(standing)
+        groups[group].append(status)
     return {name: members for name, members in groups.items() if members}
 
 
@@ -42,29 +42,29 @@ def title_of(provider: Provider) -> str:
     return provider.title or provider.name
 
 
-def status_of(standing: ProviderStatus) -> Status:
-    if standing.key_problem:
-        return Status("Key unreadable", "bad")
-    if standing.rest:
-        return Status(
-            f"Resting, {duration(max(1, round(standing.rest.seconds_left)))} left", "warn"
+def status_of(status: ProviderStatus) -> StatusLabel:
+    if status.key_problem:
+        return StatusLabel("Key unreadable", "bad")
+    if status.rest:
+        return StatusLabel(
+            f"Resting, {duration(max(1, round(status.rest.seconds_left)))} left", "warn"
         )
     # A switch means nothing to a provider that only runs when it is named.
-    if standing.left_out and (standing.automatic or standing.provider.settings["enabled"]):
-        return Status(standing.left_out.capitalize(), "idle")
-    return Status("Ready", "good")
+    if status.left_out and (status.automatic or status.provider.settings["enabled"]):
+        return StatusLabel(status.left_out.capitalize(), "idle")
+    return StatusLabel("Ready", "good")
 
 
-def quota_words(standing: ProviderStatus, allowance: QuotaStatus | None) -> str:
-    if standing.provider.tier is not Tier.PAID or not standing.key_source:
+def quota_label(status: ProviderStatus, quota: QuotaStatus | None) -> str:
+    if status.provider.tier is not Tier.PAID or not status.key_source:
         return ""
-    if not reports_quota(type(standing.provider)):
+    if not reports_quota(type(status.provider)):
         return "quota not reported"
-    if allowance is None:
+    if quota is None:
         return ""
-    if allowance.error:
+    if quota.error:
         return "quota unknown"
-    if allowance.remaining is None:
-        return allowance.note or "no limit"
-    limit = "" if allowance.limit is None else f" of {allowance.limit:,.0f}"
-    return f"{allowance.remaining:,.0f}{limit} left"
+    if quota.remaining is None:
+        return quota.note or "no limit"
+    limit = "" if quota.limit is None else f" of {quota.limit:,.0f}"
+    return f"{quota.remaining:,.0f}{limit} left"

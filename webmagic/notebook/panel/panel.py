@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets as widgets
 from IPython.core.getipython import get_ipython
+from markupsafe import Markup
 
 from webmagic.admin.provider_status import provider_statuses
 from webmagic.broker.runtime.context import Context
 from webmagic.config.keys import PROXY
+from webmagic.display.markup import element
 from webmagic.errors import WebError, hide_traceback
 from webmagic.frames.full_table import FullTable
 from webmagic.notebook.panel import forms
@@ -34,7 +36,7 @@ _COUNTDOWN_SECONDS = 5
 def settings_panel(web: Web) -> Panel:
     panel = Panel(web)
     if shell := get_ipython():
-        # A cell may change a setting or start a rest. Only the newest panel follows.
+        # A cell may change a setting or start a cooldown. Only the newest panel follows.
         hooks = shell.events.callbacks["post_run_cell"]
         hooks[:] = [hook for hook in hooks if not isinstance(getattr(hook, "__self__", 0), Panel)]
         shell.events.register("post_run_cell", panel.refresh)
@@ -42,6 +44,11 @@ def settings_panel(web: Web) -> Panel:
 
 
 class Panel(widgets.VBox):  # type: ignore[misc]
+    """The settings widget. It lives until it is closed, and keeps no settings of its own.
+
+    The kernel's thread and background threads both call `refresh`, which takes a lock.
+    """
+
     # In ipywidgets 7 this would take the place of `_repr_mimebundle_`.
     _ipython_display_ = None
     _countdown: threading.Timer | None = None
@@ -50,11 +57,10 @@ class Panel(widgets.VBox):  # type: ignore[misc]
         first = provider_statuses(Context(web.session.home))  # raises for a broken config.toml
         self._web = web
         self._showing = threading.RLock()
-        self._saved, self._trouble, proxy_note = Note(), Note(), Note()
+        self._saved, self._error_note, proxy_note = Note(), Note(), Note()
         self._controls = controls = Controls(web, self._on_saved)
         self._rows = {
-            name: ProviderRow(web, standing, controls, self.refresh)
-            for name, standing in first.items()
+            name: ProviderRow(web, status, controls, self.refresh) for name, status in first.items()
         }
         hint = "socks5://user:password@host:1080"
         self._proxy = SecretEditor(
@@ -76,14 +82,16 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             self._tabs.set_title(index, title)
         self._tabs.observe(self.refresh, "selected_index")
         top = box(
-            label('<span role="heading" aria-level="2">Web settings</span>', "title"),
+            label(element("span", "Web settings", role="heading", aria_level=2), "title"),
             self._saved.widget,
             button("Reload", "settings and quotas", self._on_reload),
             style="top",
         )
         css = resources.files(__package__).joinpath("panel.css").read_text(encoding="utf-8")
-        style = label(f"<style>{css}</style>", "hidden")
-        super().__init__([style, top, self._trouble.widget, forms.choosers(controls), self._tabs])
+        style = label(element("style", Markup(css)), "hidden")
+        super().__init__(
+            [style, top, self._error_note.widget, forms.choosers(controls), self._tabs]
+        )
         styled(self, "panel")
         self.refresh()
 
@@ -93,10 +101,10 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             context = Context(self._web.session.home)
             try:
                 self._show(context)
-                trouble = context.settings.load_error
+                load_error = context.settings.load_error
             except WebError as error:
-                trouble = error
-            self._trouble.say(str(trouble or ""), "bad")
+                load_error = error
+            self._error_note.say(str(load_error or ""), "bad")
 
     def close(self) -> None:
         if self._countdown:

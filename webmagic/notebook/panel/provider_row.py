@@ -9,38 +9,50 @@ from typing import TYPE_CHECKING
 from webmagic.admin.probe import Probe, probe
 from webmagic.admin.provider_status import ProviderStatus
 from webmagic.admin.quota import QuotaStatus, quota_statuses, reports_quota
-from webmagic.display.markup import text
+from webmagic.display.markup import element, text
 from webmagic.errors import WebError
 from webmagic.model import Tier
 from webmagic.notebook.panel.controls import Controls
-from webmagic.notebook.panel.labels import quota_words, status_of, title_of
+from webmagic.notebook.panel.labels import quota_label, status_of, title_of
 from webmagic.notebook.panel.secret_field import SecretEditor
-from webmagic.notebook.panel.widgets import Note, box, button, in_background, label, styled, toned
+from webmagic.notebook.panel.widgets import (
+    Note,
+    box,
+    button,
+    in_background,
+    label,
+    set_content,
+    styled,
+    toned,
+)
+from webmagic.text import one_line
 
 if TYPE_CHECKING:
     from webmagic.api import Web
 
 
 class ProviderRow:
+    """One provider's widgets, which live as long as the panel. Requests run in the background."""
+
     def __init__(
-        self, web: Web, standing: ProviderStatus, controls: Controls, changed: Callable[[], None]
+        self, web: Web, status: ProviderStatus, controls: Controls, changed: Callable[[], None]
     ) -> None:
-        provider = standing.provider
+        provider = status.provider
         name, title = provider.name, title_of(provider)
         self._web = web
         self._name = name
-        self._status_of = standing
+        self._status = status
         self._changed = changed
         self._quota_status: QuotaStatus | None = None
-        self._look_ups = 0
+        self._lookups = 0
         self._testing = False
         self._drawing = threading.Lock()
         self._note = note = Note()
-        self._status = label()
+        self._status_label = label()
         self._test = button("Test", title, self._on_test)
         self._key = None
-        first, entry = label(text(title), "name"), label()
-        if standing.automatic:
+        first, entry = label(title, "name"), label()
+        if status.automatic:
             first = controls.switch(f"providers.{name}.enabled", title, note)
         if provider.key_env:
             hint = "Key (optional)" if provider.key_optional else "Paste a key"
@@ -51,61 +63,60 @@ class ProviderRow:
         elif provider.tier is Tier.OWN_SERVER:
             setting, hint = f"providers.{name}.base_url", "https://search.example.org"
             entry = styled(controls.words(setting, f"{title} address", hint, note), "unlabelled")
-        self.widget = box(first, self._status, entry, self._test, note.widget, style="row")
+        self.widget = box(first, self._status_label, entry, self._test, note.widget, style="row")
 
-    def show(self, standing: ProviderStatus) -> None:
-        before, self._status_of = self._status_of, standing
-        provider = standing.provider
+    def show(self, status: ProviderStatus) -> None:
+        before, self._status = self._status, status
+        provider = status.provider
         if self._key:
-            self._key.show(standing.key_source)
-        needs_key = provider.key_env and not (provider.key_optional or standing.key_source)
-        self._test.disabled = bool(needs_key) or (standing.automatic and not provider.base_url)
-        if standing.key_problem:
-            self._note.say(str(standing.key_problem), "bad")
-        is_news = (before.left_out, before.key_source) != (standing.left_out, standing.key_source)
-        if is_news or not self._look_ups:
+            self._key.show(status.key_source)
+        needs_key = provider.key_env and not (provider.key_optional or status.key_source)
+        self._test.disabled = bool(needs_key) or (status.automatic and not provider.base_url)
+        if status.key_problem:
+            self._note.say(str(status.key_problem), "bad")
+        has_changed = (before.left_out, before.key_source) != (status.left_out, status.key_source)
+        if has_changed or not self._lookups:
             self.load_quota()
         self._show_status()
 
     def load_quota(self) -> None:
         if self._quota_status and self._quota_status.error:
             self._note.say(None)
-        self._look_ups += 1
+        self._lookups += 1
         self._quota_status = None
-        standing, look_up = self._status_of, self._look_ups
+        status, lookup = self._status, self._lookups
 
         def load() -> None:
             try:
-                allowance = quota_statuses(self._web.session, [self._name])[self._name]
+                quota = quota_statuses(self._web.session, [self._name])[self._name]
             except WebError as error:
-                allowance = QuotaStatus(error=error)
-            if look_up == self._look_ups:  # or it is about a key that has been replaced
-                self._quota_status = allowance
-                if allowance.error:
-                    self._note.say(f"Quota: {allowance.error.cause}", "bad")
+                quota = QuotaStatus(error=error)
+            if lookup == self._lookups:  # or it is about a key that has been replaced
+                self._quota_status = quota
+                if quota.error:
+                    self._note.say(f"Quota: {quota.error.cause}", "bad")
                 self._show_status()
 
         # Opening the panel must not contact a vendor that is switched off.
-        if reports_quota(type(standing.provider)) and not (
-            standing.left_out or standing.key_problem
-        ):
+        if reports_quota(type(status.provider)) and not (status.left_out or status.key_problem):
             self._quota_status = QuotaStatus(note="asking for the quota…")
             in_background(load)
         self._show_status()
 
     def _show_status(self) -> None:
         with self._drawing:  # or an older status could overwrite the quota that has just come
-            standing = self._status_of
-            words, tone = status_of(standing)
-            why = text(standing.rest.cause) if standing.rest else ""
-            state = f'<span class="wm-state wm-is-{tone}" title="{why}">{text(words)}</span>'
-            quota = quota_words(standing, self._quota_status)
-            self._status.value = f"{state} {toned(f'· {quota}', 'dim')}" if quota else state
+            status = self._status
+            words, tone = status_of(status)
+            why = one_line(status.rest.cause) if status.rest else ""
+            state = element("span", text(words), class_=f"wm-state wm-is-{tone}", title=why)
+            if quota := quota_label(status, self._quota_status):
+                state += " " + toned(f"· {quota}", "dim")
+            set_content(self._status_label, state)
 
     def _on_new_key(self) -> None:
-        look_ups = self._look_ups
+        lookups = self._lookups
         self._changed()
-        if look_ups == self._look_ups:
+        if lookups == self._lookups:
             self.load_quota()
 
     def _on_test(self) -> None:

@@ -11,9 +11,19 @@ import traitlets.log
 
 from webmagic.admin.keys import delete_secret, save_secret
 from webmagic.broker.session import Session
-from webmagic.display.markup import text
+from webmagic.display.markup import element
 from webmagic.errors import WebError
-from webmagic.notebook.panel.widgets import Note, box, button, label, show, styled, toned
+from webmagic.notebook.panel.widgets import (
+    Note,
+    box,
+    button,
+    label,
+    set_content,
+    show,
+    styled,
+    toned,
+)
+from webmagic.text import one_line
 
 _ENTERED = "Entered: now press Save"
 
@@ -53,6 +63,8 @@ class _SecretField(widgets.Password):  # type: ignore[misc]
 
 
 class SecretEditor:
+    """The field and buttons for one secret in the vault. It lives as long as the panel."""
+
     def __init__(
         self,
         session: Callable[[], Session],
@@ -82,9 +94,9 @@ class SecretEditor:
         self._source = source
         step = self._step if source else None
         typing, settled = not source or step == "edit", source and not step
-        place = text("In the vault" if source == "vault" else f"In {source}")
-        where = f'<span class="wm-dim" title="{place}">{place}</span>'
-        self._where.value = toned("Delete for good?", "bad") if step == "delete" else where
+        place = one_line("In the vault" if source == "vault" else f"In {source}")
+        where = element("span", place, class_="wm-dim", title=place)
+        set_content(self._where, toned("Delete for good?", "bad") if step == "delete" else where)
         self._delete.disabled = source != "vault"
         for part, visible in (
             (self._field, typing),

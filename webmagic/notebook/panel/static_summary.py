@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.admin.provider_status import provider_statuses
 from webmagic.broker.runtime.context import Context
@@ -27,8 +28,8 @@ def static_summary(context: Context) -> dict[str, str]:
     }
     index = pd.Index(list(rows), name="provider")
     table = FullTable(list(rows.values()), index=index, columns=["group", "status", "key from"])
-    html = [markup.text(lead), table._repr_html_() or "", markup.dim(markup.text(_HOW))]
+    html = [lead, Markup(table._repr_html_() or ""), markup.dim(_HOW)]
     return {
         "text/plain": f"{lead}\n\n{table!r}\n\n{_HOW}",
-        "text/html": markup.wrapper("".join(map(markup.line, html))),
+        "text/html": str(markup.wrapper(markup.join(map(markup.line, html)))),
     }

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as widgets
+from markupsafe import Markup
 
-from webmagic.display.markup import text
+from webmagic.display.markup import element, text
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -21,8 +22,15 @@ def box(*children: Any, style: str) -> Any:
     return styled(widgets.Box(children), style)
 
 
-def label(markup: str = "", *classes: str) -> Any:
-    return styled(widgets.HTML(markup), "label", *classes)
+def label(content: str = "", *classes: str) -> Any:
+    widget = styled(widgets.HTML(), "label", *classes)
+    set_content(widget, content)
+    return widget
+
+
+def set_content(widget: Any, content: str) -> None:
+    """Change what a label shows. Anything but `Markup` is escaped."""
+    widget.value = str(text(content))
 
 
 def button(verb: str, subject: str, action: Callable[[], None], *classes: str) -> Any:
@@ -37,13 +45,13 @@ def show(widget: Any, visible: object) -> None:
     (widget.remove_class if visible else widget.add_class)("wm-hidden")
 
 
-def toned(message: str, tone: str) -> str:
-    return f'<span class="wm-{tone}">{text(message)}</span>'
+def toned(message: str, tone: str) -> Markup:
+    return element("span", text(message), class_=f"wm-{tone}")
 
 
 def heading(title: str, note: str = "") -> Any:
-    markup = f'<span role="heading" aria-level="3">{text(title)}</span> {toned(note, "dim")}'
-    return label(markup, "heading")
+    name = element("span", title, role="heading", aria_level=3)
+    return label(name + " " + toned(note, "dim"), "heading")
 
 
 def in_background(work: Callable[[], None]) -> None:
@@ -58,5 +66,5 @@ class Note:
 
     def say(self, message: str | None, tone: str = "dim") -> None:
         role = "alert" if tone == "bad" else "status"
-        self.widget.value = f'<div role="{role}">{toned(message, tone)}</div>' if message else ""
+        set_content(self.widget, element("div", toned(message, tone), role=role) if message else "")
         show(self.widget, message)

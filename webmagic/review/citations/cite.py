@@ -6,10 +6,21 @@ import re
 from pathlib import Path
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.atomic_files import AtomicFile, read_file
 from webmagic.broker.session import Session
-from webmagic.display.markup import WRAPPED, badge, dim, line, link, row, short_hash, table, text
+from webmagic.display.markup import (
+    WRAPPED,
+    badge,
+    dim,
+    line,
+    row,
+    short_hash,
+    table,
+    text,
+    title_link,
+)
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import StaticView, extent, has_only
 from webmagic.errors import Code, WebError, warn
@@ -60,6 +71,8 @@ def _save(path: Path, content: str, entry: re.Pattern[bytes]) -> None:
 
 
 class Bibliography(Table):
+    """The table that `cite` returns: a row for each entry written."""
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         if not has_only(self, COLUMNS):
             return None
@@ -70,7 +83,7 @@ class Bibliography(Table):
         summary = ", ".join(f"{number:,} {evidence}" for evidence, number in tally.items())
         rows = [row(_cells(one)) for one in records]
         return StaticView(
-            table(["Key", "Work", "Evidence", "Hash"], rows) if rows else "",
+            table(["Key", "Work", "Evidence", "Hash"], rows) if rows else Markup(),
             [one_line(f"{one['key']} [{one['evidence']}] {one['title']}", 160) for one in records],
             [
                 extent(len(records), len(self), "entry", "entries")
@@ -80,8 +93,8 @@ class Bibliography(Table):
         )
 
 
-def _cells(record: Record) -> list[str]:
-    title = link(str(record["url"]), f"<b><bdi>{text(record['title'], 200)}</bdi></b>")
+def _cells(record: Record) -> list[Markup]:
+    title = title_link(str(record["url"]), record["title"], 200)
     facts = [record["author"] and one_line(record["author"], 90), record["year"], record["type"]]
     details = dim(text(" · ".join(str(fact) for fact in facts if fact)))
     evidence = record["evidence"]

@@ -11,9 +11,9 @@ _EVIDENCE = {"read": "Read", "listed": "Listed in search results, not read", "un
 
 
 class Work(NamedTuple):
-    """Every text is one line, and "" when unknown."""
+    """What a bibliography says of one work. Every text is one line, and "" when unknown."""
 
-    identity: str  # the DOI, arXiv id or canonical address
+    identity: str  # the DOI, arXiv id or canonical URL
     type: str  # as CSL names it
     title: str
     authors: tuple[Name, ...]

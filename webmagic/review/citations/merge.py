@@ -1,4 +1,4 @@
-"""From rows to works: one entry for each, described by its best account."""
+"""From rows to works: one entry for each, described by its best record."""
 
 from __future__ import annotations
 
@@ -13,7 +13,12 @@ from webmagic.frames.validate import texts
 from webmagic.identifiers import doi_of
 from webmagic.review.citations.entry import Work
 from webmagic.review.citations.names import Name, parse_name
-from webmagic.review.citations.source_records import ROW_COLUMNS, Account, Snapshots, account_in_row
+from webmagic.review.citations.source_records import (
+    ROW_COLUMNS,
+    SourceRecord,
+    SourceRecords,
+    record_in_row,
+)
 from webmagic.review.works.matching import Identity, identify, identities, work_numbers
 from webmagic.text import count, one_line
 from webmagic.urls import is_web_url, mask
@@ -22,39 +27,39 @@ _STRENGTH = ("read", "listed", "unread")
 
 
 def works_in(session: Session, frame: pd.DataFrame) -> list[Work]:
-    snapshots = Snapshots(session)
+    stored = SourceRecords(session)
     named = identities(frame)
     rows = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
     described = []
     for number, (cells, found) in enumerate(zip(rows, origins(frame), strict=True)):
-        shown = account_in_row(dict(zip(ROW_COLUMNS, cells, strict=True)))
+        shown = record_in_row(dict(zip(ROW_COLUMNS, cells, strict=True)))
         if not shown.url.strip():
             if not any(cells):
                 continue  # a spreadsheet's empty row
             cause = f"Row {number + 1} of the table has no url."
             raise WebError(Code.INVALID_INPUT, cause, "Fill it in, or leave the row out.")
         digests = dict.fromkeys([shown.hash, *(origin.hash for origin in found)])
-        held = [snapshots.account(digest, named[number]) for digest in digests]
-        accounts = [held[0] or shown, *filter(None, held[1:])]
-        described.append((number, accounts, _corrections(shown, accounts)))
-    if snapshots.absent:
+        held = [stored.record(digest, named[number]) for digest in digests]
+        records = [held[0] or shown, *filter(None, held[1:])]
+        described.append((number, records, _corrections(shown, records)))
+    if stored.absent:
         warn(
-            f"{count(len(snapshots.absent), 'snapshot')} of the table could not be found, so "
+            f"{count(len(stored.absent), 'snapshot')} of the table could not be found, so "
             "entries may lack their type, volume and pages. Open the archive that it came from."
         )
 
-    named = _with_declared_dois(named, {number: accounts[0] for number, accounts, _ in described})
+    named = _with_declared_dois(named, {number: records[0] for number, records, _ in described})
     numbers = work_numbers(named)
-    works: dict[int, tuple[list[Identity], list[Account], dict[str, Any]]] = {}
-    for number, accounts, corrections in described:
-        names, every_account, every_correction = works.setdefault(numbers[number], ([], [], {}))
+    works: dict[int, tuple[list[Identity], list[SourceRecord], dict[str, Any]]] = {}
+    for number, records, corrections in described:
+        names, every_record, every_correction = works.setdefault(numbers[number], ([], [], {}))
         names.append(named[number])
-        every_account += accounts
+        every_record += records
         every_correction |= corrections
     return [_work(*parts) for parts in works.values()]
 
 
-def _with_declared_dois(named: list[Identity], accounts: dict[int, Account]) -> list[Identity]:
+def _with_declared_dois(named: list[Identity], records: dict[int, SourceRecord]) -> list[Identity]:
     """Let a publisher's page go by the DOI that it declares, unless that may be another's.
 
     One printed in a PDF could be a reference's, and pages of different titles may all give
@@ -62,11 +67,11 @@ def _with_declared_dois(named: list[Identity], accounts: dict[int, Account]) -> 
     """
     declared: dict[int, str] = {}
     titles: dict[str, set[str | None]] = {}
-    for number, account in accounts.items():
-        doi = identify(account.url, account.facts.get("doi", "")).doi
-        if doi and not (named[number].doi or account.from_pdf):
+    for number, record in records.items():
+        doi = identify(record.url, record.facts.get("doi", "")).doi
+        if doi and not (named[number].doi or record.from_pdf):
             declared[number] = doi
-            titles.setdefault(doi, set()).add(account.facts.get("title"))
+            titles.setdefault(doi, set()).add(record.facts.get("title"))
     return [
         one._replace(doi=declared[number])
         if number in declared and len(titles[declared[number]]) == 1
@@ -75,12 +80,12 @@ def _with_declared_dois(named: list[Identity], accounts: dict[int, Account]) -> 
     ]
 
 
-def _corrections(shown: Account, accounts: list[Account]) -> dict[str, Any]:
+def _corrections(shown: SourceRecord, records: list[SourceRecord]) -> dict[str, Any]:
     """Return what the row says and no snapshot does, which its owner must have typed."""
     return {
         name: value
         for name, value in shown.facts.items()
-        if all(_unguarded(value) != _unguarded(one.facts.get(name)) for one in accounts)
+        if all(_unguarded(value) != _unguarded(one.facts.get(name)) for one in records)
     }
 
 
@@ -91,33 +96,33 @@ def _unguarded(value: Any) -> Any:
     return value.removeprefix("'") if isinstance(value, str) else value
 
 
-def _authority(account: Account) -> tuple[Any, ...]:
-    """Order accounts, best first, by what they hold and never by their place in the table."""
-    facts = account.facts
+def _authority(record: SourceRecord) -> tuple[Any, ...]:
+    """Order records, best first, by what they hold and never by their place in the table."""
+    facts = record.facts
     return (
-        not account.catalogued,
-        _is_preprint(account),
+        not record.catalogued,
+        _is_preprint(record),
         not any(", " in name for name in facts.get("authors", ())),
-        _STRENGTH.index(account.evidence),
+        _STRENGTH.index(record.evidence),
         -len(facts),
-        account.accessed,
-        account.hash,
-        account.url,
+        record.accessed,
+        record.hash,
+        record.url,
     )
 
 
-def _is_preprint(account: Account) -> bool:
-    venue = account.facts.get("venue", "").lower()
-    return account.facts.get("work_type") == "article" or venue.startswith("arxiv")
+def _is_preprint(record: SourceRecord) -> bool:
+    venue = record.facts.get("venue", "").lower()
+    return record.facts.get("work_type") == "article" or venue.startswith("arxiv")
 
 
-def _work(names: list[Identity], accounts: list[Account], corrections: dict[str, Any]) -> Work:
-    accounts = sorted(accounts, key=_authority)
-    best = accounts[0]
+def _work(names: list[Identity], records: list[SourceRecord], corrections: dict[str, Any]) -> Work:
+    records = sorted(records, key=_authority)
+    best = records[0]
     facts: dict[str, Any] = {}
-    for account in reversed(accounts):
-        facts |= account.facts
-        if _is_preprint(account) and not _is_preprint(best):
+    for record in reversed(records):
+        facts |= record.facts
+        if _is_preprint(record) and not _is_preprint(best):
             facts.pop("venue", None)  # arXiv is not the journal
     facts |= corrections
     if "published" in corrections and "year" not in corrections:
@@ -125,8 +130,8 @@ def _work(names: list[Identity], accounts: list[Account], corrections: dict[str,
     own_doi = max(name.doi for name in names)
     doi = own_doi or doi_of(facts.get("doi", ""))
     arxiv = max(name.arxiv for name in names)
-    witness = min(accounts, key=lambda account: _STRENGTH.index(account.evidence))
-    url = one_line(mask(witness.url))
+    strongest = min(records, key=lambda record: _STRENGTH.index(record.evidence))
+    url = one_line(mask(strongest.url))
     published, venue = facts.get("published", ""), facts.get("venue", "")
     kind = best.facts.get("work_type") or _likely_type(best, venue, doi, arxiv)
     return Work(
@@ -147,14 +152,14 @@ def _work(names: list[Identity], accounts: list[Account], corrections: dict[str,
         arxiv=arxiv,
         url=url if is_web_url(url) else "",
         retracted=facts.get("retracted", False),
-        evidence=witness.evidence,
-        accessed=witness.accessed,
-        captured=witness.captured,
-        hash=witness.hash,
+        evidence=strongest.evidence,
+        accessed=strongest.accessed,
+        captured=strongest.captured,
+        hash=strongest.hash,
     )
 
 
-def _likely_type(best: Account, venue: str, doi: str, arxiv: str) -> str:
+def _likely_type(best: SourceRecord, venue: str, doi: str, arxiv: str) -> str:
     if venue == "Wikipedia":
         return "entry-encyclopedia"
     if _is_preprint(best) or (arxiv and not venue):

@@ -21,7 +21,9 @@ ROW_COLUMNS = (
 )
 
 
-class Account(NamedTuple):
+class SourceRecord(NamedTuple):
+    """What one search or fetch said about one work."""
+
     url: str
     facts: dict[str, Any]  # only those that are known
     evidence: str
@@ -32,7 +34,7 @@ class Account(NamedTuple):
     captured: str = ""  # the day of a third party's copy, such as the Wayback Machine's
 
 
-def account_in_row(row: Mapping[str, str]) -> Account:
+def record_in_row(row: Mapping[str, str]) -> SourceRecord:
     facts = _facts(
         {
             **row,
@@ -45,49 +47,51 @@ def account_in_row(row: Mapping[str, str]) -> Account:
     catalogued = bool(row["doi"] or row["venue"])
     digest = row["hash"] if is_hash(row["hash"]) else ""
     evidence = _evidence(row["status"]) if digest else "unread"
-    return Account(row["url"], facts, evidence, day_in(row["retrieved_at"]), digest, catalogued)
+    return SourceRecord(
+        row["url"], facts, evidence, day_in(row["retrieved_at"]), digest, catalogued
+    )
 
 
-class Snapshots:
+class SourceRecords:
     """Reads each snapshot once, and keeps what a citation needs rather than the pages' text."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._accounts: dict[str, dict[str, list[tuple[Identity, Account]]]] = {}
+        self._records: dict[str, dict[str, list[tuple[Identity, SourceRecord]]]] = {}
         self.absent: set[str] = set()
 
-    def account(self, digest: str, work: Identity) -> Account | None:
+    def record(self, digest: str, work: Identity) -> SourceRecord | None:
         """Return what a snapshot says about a work, if it is stored here."""
-        if digest not in self._accounts:
+        if digest not in self._records:
             snapshot = held_snapshot(self._session, digest)
-            self._accounts[digest] = _by_name(snapshot) if snapshot else {}
+            self._records[digest] = _by_name(snapshot) if snapshot else {}
             if not snapshot and is_hash(digest):
                 self.absent.add(digest)
-        named = self._accounts[digest]
-        # A fetch is of one page, filed under "", whichever of the work's addresses it has.
+        named = self._records[digest]
+        # A fetch is of one page, filed under "", whichever of the work's URLs it has.
         for name in ("", work.address, work.doi, work.arxiv, work.open_copy):
-            for other, account in named.get(name, ()):
+            for other, record in named.get(name, ()):
                 if not (name and work.contradicts(other)):
-                    return account
+                    return record
         return None
 
 
-def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, Account]]]:
+def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]]]:
     data = snapshot.data
     day = data["retrieved_at"][:10]
     if snapshot.kind == "fetch":
         facts = _facts({name: data.get(name) for name in _PAGE})
         evidence, is_pdf = _evidence(snapshot.outcome), data.get("document") == "pdf"
-        page = Account(snapshot.subject, facts, evidence, day, snapshot.hash, False, is_pdf)
+        page = SourceRecord(snapshot.subject, facts, evidence, day, snapshot.hash, False, is_pdf)
         page = page._replace(captured=day_in(data.get("captured_at") or ""))
         return {"": [(identify(page.url), page)]}
-    named: dict[str, list[tuple[Identity, Account]]] = {}
+    named: dict[str, list[tuple[Identity, SourceRecord]]] = {}
     for row in data["rows"]:
         facts = _facts({**row, "authors": row.get("authors") or [row.get("author") or ""]})
-        account = Account(row["url"], facts, "listed", day, snapshot.hash, data["scholarly"])
+        record = SourceRecord(row["url"], facts, "listed", day, snapshot.hash, data["scholarly"])
         work = identify(row["url"], row.get("doi") or "", row.get("open_access_url") or "")
         for name in filter(None, (work.doi, work.arxiv, work.address)):
-            named.setdefault(name, []).append((work, account))
+            named.setdefault(name, []).append((work, record))
     return named
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import bm25s
 import numpy as np
 
-from webmagic.review.passages.tokenize import Term, fold, terms_of
+from webmagic.review.passages.tokenize import QuestionTerm, fold, terms_of
 from webmagic.text.markdown import LINK_TARGET
 
 # It sets its own level to DEBUG, which would print in any notebook that logs.
@@ -24,11 +24,15 @@ _CUTS = [re.compile(rf"(?s:.*){end}") for end in (r"(?:[.!?][\"”’)]?\s|[。�
 
 
 class Source(NamedTuple):
+    """One text to cut into passages."""
+
     text: str
     paged: bool = False  # a blank line may be a page break, which no passage should cross
 
 
 class Ranked(NamedTuple):
+    """A passage, as offsets into one of the sources, with its score."""
+
     source: int
     start: int
     end: int
@@ -36,11 +40,11 @@ class Ranked(NamedTuple):
     words: list[str]
 
 
-def question_terms(question: str) -> list[Term]:
+def question_terms(question: str) -> list[QuestionTerm]:
     return terms_of(question, bm25s.stopwords.STOPWORDS_EN)
 
 
-def rank(sources: Iterable[Source], terms: list[Term], limit: int) -> list[Ranked]:
+def rank(sources: Iterable[Source], terms: list[QuestionTerm], limit: int) -> list[Ranked]:
     """Return the best passages that hold any term. Ties keep the order of the pages."""
     places: list[tuple[int, int, int]] = []
     corpus: list[list[int]] = []

@@ -8,9 +8,18 @@ from numbers import Integral
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.broker.session import Session
-from webmagic.display.markup import WRAPPED, dim, line, link, row, short_hash, table, text
+from webmagic.display.markup import (
+    WRAPPED,
+    dim,
+    line,
+    row,
+    short_hash,
+    table,
+    title_link,
+)
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.results_view import wrapped
 from webmagic.display.static_view import StaticView, extent, has_only, highlighted
@@ -101,6 +110,8 @@ def readable(passage: str, is_markdown: bool) -> str:
 
 
 class Passages(Table):
+    """The table that `passages` returns, with the matching words marked."""
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         if not has_only(self, COLUMNS):
             return None
@@ -108,7 +119,7 @@ class Passages(Table):
         if not all(type(one["passage"]) is type(one["url"]) is str for one in records):
             return None
         if not records:
-            return StaticView("", [], ["No passage holds any of those words."])
+            return StaticView(Markup(), [], ["No passage holds any of those words."])
         lines = [
             part
             for one in records
@@ -129,12 +140,12 @@ def _where(record: Record) -> str:
     return place_label(record["page"], record["start"], record["end"]) or "not in the stored page"
 
 
-def _cells(record: Record) -> list[str]:
+def _cells(record: Record) -> list[Markup]:
     words = readable(record["passage"], not record["page"])
-    address = record["url"]
+    url = record["url"]
     if record["page"]:
-        address = f"{address.partition('#')[0]}#page={record['page']}"
-    title = link(address, f"<b><bdi>{text(record['title'] or record['url'], 120)}</bdi></b>")
+        url = f"{url.partition('#')[0]}#page={record['page']}"
+    title = title_link(url, record["title"] or record["url"], 120)
     marked = highlighted(words, spans_of(terms_of(str(record["matched"])), words))
-    passage = line(f"{title} {dim(text('· ' + _where(record)))}") + line(marked)
+    passage = line(title + " " + dim(f"· {_where(record)}")) + line(marked)
     return [dim(f"{record['score']:.2f}"), line(passage, WRAPPED), short_hash(record["hash"])]

@@ -49,20 +49,19 @@ class Match:
         return "\n".join(filter(None, [*lines, one_line(self.url), self.hash]))
 
     def _repr_html_(self) -> str:
-        verdict = "<b>✓ Found</b>" if self.found else markup.badge("✗ Not found")
+        verdict = markup.bold("✓ Found") if self.found else markup.badge("✗ Not found")
         nearest = self._nearest()
         source = markup.link(self.url, markup.text(self.url, 80))
         parts = [
-            markup.line(f"{verdict} <bdi>“{markup.text(self.text)}”</bdi>"),
+            markup.line(verdict + " " + markup.isolated(f"“{one_line(self.text)}”")),
             markup.line(markup.dim(markup.text(self._remark()))),
             markup.line(
                 nearest and highlighted(nearest, self._shared(nearest)), "margin-left:14px"
             ),
-            markup.line(f"{source} {markup.short_hash(self.hash)}", "font-size:12px"),
+            markup.line(source + " " + markup.short_hash(self.hash), "font-size:12px"),
         ]
-        return markup.wrapper(
-            markup.line("".join(parts), f"line-height:1.6;margin:4px 0;{markup.WRAPPED}")
-        )
+        card = markup.line(markup.join(parts), f"line-height:1.6;margin:4px 0;{markup.WRAPPED}")
+        return str(markup.wrapper(card))
 
     def _remark(self) -> str:
         if self.found:

@@ -23,7 +23,9 @@ _OPTIONAL = re.compile("[\u0300-\u036f\u05b0-\u05bc\u064b-\u0652\u00ad]")
 _FOLDABLE = re.compile(r"[^\x00-@\[-\x7f]")
 
 
-class Term(NamedTuple):
+class QuestionTerm(NamedTuple):
+    """One word of a question, and the pattern that finds its forms in a text."""
+
     word: str
     stem: str  # in every form of the word, so a quick test comes before the pattern
     pattern: re.Pattern[str]
@@ -36,22 +38,22 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).casefold()
 
 
-def terms_of(question: str, stop_words: Collection[str] = ()) -> list[Term]:
-    terms: dict[re.Pattern[str], Term] = {}
+def terms_of(question: str, stop_words: Collection[str] = ()) -> list[QuestionTerm]:
+    terms: dict[re.Pattern[str], QuestionTerm] = {}
     for found in _WORD.finditer(fold(question)):
         for term in _pairs(found[0]) if found["run"] else [_word(found[0])]:
             terms.setdefault(term.pattern, term)
     return [term for term in terms.values() if term.word not in stop_words] or [*terms.values()]
 
 
-def _pairs(run: str) -> Iterator[Term]:
+def _pairs(run: str) -> Iterator[QuestionTerm]:
     # Overlapping pairs of characters find words with no dictionary, as in Lucene.
     for start in range(max(1, len(run) - 1)):
         pair = run[start : start + 2]
-        yield Term(pair, pair[0], re.compile(r"\n?".join(pair)))  # a PDF wraps anywhere
+        yield QuestionTerm(pair, pair[0], re.compile(r"\n?".join(pair)))  # a PDF wraps anywhere
 
 
-def _word(word: str) -> Term:
+def _word(word: str) -> QuestionTerm:
     stem, endings = word, ""
     if len(word) > 2 and word.isascii() and word.isalpha():  # English plurals
         if found := re.fullmatch(r"(.{2,}[^aeiou])(?:y|ies)", word):
@@ -61,10 +63,10 @@ def _word(word: str) -> Term:
         else:
             stem, endings = re.sub(r"(?<=..[^siu])s$", "", word), "s?"
     # The boundary is checked after the stem, since `re` skips ahead only to a leading literal.
-    return Term(word, stem, re.compile(rf"{stem}(?<!{LETTER}{stem}){endings}(?!{LETTER})"))
+    return QuestionTerm(word, stem, re.compile(rf"{stem}(?<!{LETTER}{stem}){endings}(?!{LETTER})"))
 
 
-def spans_of(terms: list[Term], text: str) -> list[tuple[int, int]]:
+def spans_of(terms: list[QuestionTerm], text: str) -> list[tuple[int, int]]:
     folded = OffsetMappedText(text).sub(_FOLDABLE, fold)
     found = (one for term in terms for one in term.pattern.finditer(folded.text))
     return [folded.origin(*one.span()) for one in found]

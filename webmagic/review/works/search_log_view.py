@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from webmagic.display.markup import badge, dim, line, row, short_hash, table, text
+from markupsafe import Markup
+
+from webmagic.display.markup import (
+    badge,
+    bold,
+    dim,
+    isolated,
+    join,
+    line,
+    row,
+    short_hash,
+    table,
+    text,
+)
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import StaticView, extent, has_only
 from webmagic.frames.table import Table
@@ -22,6 +35,8 @@ _SHOWN_SEARCHES = 100  # a log is read whole, unlike a list of results
 
 
 class _Log(Table):
+    """The table that `search_log` returns. `_scope` says which searches it can know of."""
+
     _scope: ClassVar[str]
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
@@ -38,7 +53,7 @@ class _Log(Table):
         figures = ", ".join(f"{sums[name]:,} {name}" for name in flow if name in sums)
         searches = extent(len(records), len(self), "search", "searches")
         return StaticView(
-            table(headings, rows) if rows else "",
+            table(headings, rows) if rows else Markup(),
             [one for record in records for one in _lines(record, flow)],
             [f"{searches}. In all: {figures}." if figures else f"{searches}.", self._scope],
         )
@@ -63,10 +78,10 @@ def _figure(number: int | None) -> str:
     return "–" if number is None else f"{number:,}"
 
 
-def _cells(record: Record, flow: list[str]) -> list[str]:
-    mark = "" if record["outcome"] == "ok" else f" {badge(record['outcome'])}"
-    query = line(f"<b><bdi>{text(record['query'])}</bdi></b>{mark}")
-    query += "".join(line(dim(text(detail))) for detail in _details(record))
+def _cells(record: Record, flow: list[str]) -> list[Markup]:
+    mark = "" if record["outcome"] == "ok" else " " + badge(record["outcome"])
+    query = line(bold(isolated(text(record["query"]))) + mark)
+    query += join(line(dim(text(detail))) for detail in _details(record))
     return [
         text(record["provider"] or "auto"),
         line(query, "max-width:420px;overflow-wrap:anywhere"),
