@@ -234,14 +234,14 @@ def test_a_click_on_test_answers_ask_but_not_deny(open_panel, web, server):
     assert len(server.requests) == 1
 
 
-def test_a_rest_shows_its_time_and_ends_by_itself(open_panel, server):
+def test_a_cooldown_shows_its_time_and_ends_by_itself(open_panel, server):
     server.on("/duckduckgo", duckduckgo_block())
     server.on("/bing", Answer("", 429, {"Retry-After": 1}))
     panel = open_panel()
 
     panel["Test DuckDuckGo"].click()
-    panel.wait_for("Resting, 15 min left")
+    panel.wait_for("Cooldown, 15 min left")
     panel["Test Bing"].click()
     finish_background_work()
     assert "HTTP 429" in panel.html
-    panel.wait_until(lambda text: text.count("Resting") == 1)
+    panel.wait_until(lambda text: text.count("Cooldown") == 1)

@@ -47,7 +47,7 @@ def status_of(status: ProviderStatus) -> StatusLabel:
         return StatusLabel("Key unreadable", "bad")
     if status.rest:
         return StatusLabel(
-            f"Resting, {duration(max(1, round(status.rest.seconds_left)))} left", "warn"
+            f"Cooldown, {duration(max(1, round(status.rest.seconds_left)))} left", "warn"
         )
     # A switch means nothing to a provider that only runs when it is named.
     if status.left_out and (status.automatic or status.provider.settings["enabled"]):
