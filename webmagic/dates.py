@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 from datetime import date, datetime
 
-# English, German, French, Spanish, Italian, Portuguese, Dutch, Polish and Russian.
+# A line for each month: names read everywhere | only in pages | only in a search engine's results.
+# Engines cut names short, and Polish ones cut short are other months in Czech and Croatian.
 _MONTH_NAMES = """
-    january jan januar jänner janvier janv enero ene gennaio janeiro januari stycznia января
-    february feb februar février févr febrero febbraio fevereiro februari lutego февраля
-    march mar märz mrz mär mars marzo março maart marca марта
-    april apr avril abril abr aprile kwietnia апреля
-    may mai mayo maggio maio mei maja мая
-    june jun juni juin junio giugno junho czerwca июня
-    july jul juli juillet juil julio luglio julho lipca июля
-    august aug août agosto augustus sierpnia августа
-    september sep sept septembre septiembre settembre setembro września сентября
-    october oct oktober okt octobre octubre ottobre outubro października октября
-    november nov novembre noviembre novembro listopada ноября
-    december dec dezember dez décembre déc diciembre dic dicembre dezembro grudnia декабря
+january jan januar jänner janvier janv enero ene gennaio janeiro januari января | stycznia | ocak
+february feb februar février févr febrero febbraio fevereiro februari февраля | lutego | şubat
+march mar märz mär mars marzo março maart марта | mrz marca | mrt maret marts mart
+april apr avril abril abr aprile апреля | kwietnia | nisan
+may mai mayo maggio maio mei мая | maja | maj mayıs
+june jun juni juin junio giugno junho июня | czerwca | haziran
+july jul juli juillet juil julio luglio julho июля | lipca | temmuz
+august aug août agosto augustus августа | sierpnia | augusti agustus ağustos
+september sep sept septembre septiembre settembre setembro сентября | września | eylül
+october oct oktober okt octobre octubre ottobre outubro октября | października | ekim
+november nov novembre noviembre novembro ноября | listopada | kasım
+december dec dezember dez décembre déc diciembre dic dicembre dezembro декабря | grudnia \
+    | desember aralık
 """
-_MONTHS = {
-    name: number
-    for number, line in enumerate(_MONTH_NAMES.strip().splitlines(), 1)
-    for name in line.split()
+_MONTHS = [[names.split() for names in line.split("|")] for line in _MONTH_NAMES.split("\n")[1:-1]]
+_PAGE_MONTHS = {
+    name: number for number, (common, own, _) in enumerate(_MONTHS, 1) for name in common + own
 }
+
 _YEAR = r"(?:1[5-9]|20)\d\d"
 _YEAR_ALONE = re.compile(rf"(?<!\d){_YEAR}(?!\d)")
 _COMPACT = re.compile(rf"({_YEAR})(\d\d)(\d\d)(?:T|\d{{4}}$|\d{{6}}$|$)")
@@ -40,22 +43,25 @@ _BEFORE_YEAR = re.compile(
           | (?<![\d.])(?P<one>\d\d?)(?P<mark>[./-])\ ?(?P<two>\d\d?)(?P=mark)\ ? )$""",
     re.VERBOSE | re.IGNORECASE,
 )
+# The shapes that engines print. A date in another shape is part of the snippet's own text.
+_DATELINE = re.compile(
+    r"\d{4}[^a-z]+|[\d. ]+|(?:(?:\d\d?(?:er|[.,])?|(?!of )[^\W\d]+\.?,?) )+\d{4}"
+)
+_RELATIVE = re.compile(
+    r"(?:il y a|vor|hace|há) \d+ \w+|\d+ ?\w+ (?:ago|fa|geleden|önce|trước|назад|전)"
+    r"|\d+ ?\w{1,4}前",
+    re.IGNORECASE,
+)
+_UNSET_CLOCK = "1970-01-01"
 
 
 def find_date(text: str) -> str | None:
     """Return the first full date in the text as YYYY-MM-DD, in the time zone it was written in."""
     if compact := _COMPACT.match(text):
-        return _valid(*compact.groups())
-    for year in _YEAR_ALONE.finditer(text):
-        found = None
-        if before := _BEFORE_YEAR.search(text, max(0, year.start() - 24), year.start()):
-            found = _ending_in_year(before, year[0])
-        if not found and (after := _AFTER_YEAR.match(text, year.end())):
-            month = after[1] or _MONTHS.get(after[3].lower(), 0)
-            found = _valid(year[0], month, after[2] or after[4])
-        if found:
-            return found
-    return None
+        day = day_from_parts(*compact.groups())
+        return None if day == _UNSET_CLOCK else day
+    days = (day for day, _ in _dates_in(text, _page_month))
+    return next((day for day in days if day != _UNSET_CLOCK), None)
 
 
 def find_year(text: str) -> int | None:
@@ -63,58 +69,9 @@ def find_year(text: str) -> int | None:
     return int(found[0]) if found else None
 
 
-def _ending_in_year(found: re.Match[str], year: str) -> str | None:
-    if name := found["month"] or found["month_first"]:
-        return _valid(year, _MONTHS.get(name.lower(), 0), found["day"] or found["day_second"])
-    one, two = int(found["one"]), int(found["two"])
-    if found["mark"] == "." or one > 12 or one == two:
-        return _valid(year, two, one)
-    return _valid(year, one, two) if two > 12 else None  # 03/04/2020 is March or April
-
-
-def _valid(year: str | int, month: str | int, day: str | int) -> str | None:
+def day_from_parts(year: str | int, month: str | int, day: str | int) -> str | None:
     try:
-        found = date(int(year), int(month), int(day))
-    except ValueError:
-        return None
-    return None if found == date(1970, 1, 1) else found.isoformat()  # an unset clock
-
-
-# Polish, Czech and Croatian are left out: they give the same names to different months.
-_ENGINE_MONTH_NAMES = (
-    "january janvier januar jänner enero gennaio janeiro januari ocak января",
-    "february février februar febrero febbraio fevereiro februari şubat февраля",
-    "march mars märz marzo março maart mrt maret marts mart марта",
-    "april avril abril aprile nisan апреля",
-    "may mai mayo maggio maio mei maj mayıs мая",
-    "june juin juni junio giugno junho haziran июня",
-    "july juillet juli julio luglio julho temmuz июля",
-    "august août agosto augustus augusti agustus ağustos августа",
-    "september septembre septiembre settembre setembro eylül сентября",
-    "october octobre oktober octubre ottobre outubro ekim октября",
-    "november novembre noviembre novembro kasım ноября",
-    "december décembre dezember diciembre dicembre dezembro desember aralık декабря",
-)
-_DAY, _YEAR_GROUP = r"(?P<day>\d{1,2})", r"(?P<year>\d{4})"
-_NUMBER, _NAME = r"(?P<month>\d{1,2})", r"(?P<month>[^\W\d]{3,})\.?"
-# 03/04/2025 is absent on purpose: it is March in one country and April in the next.
-_WRITTEN = (
-    rf"{_NAME} {_DAY},? {_YEAR_GROUP}",
-    rf"{_DAY}(?:\.|er)? (?:de )?{_NAME},? (?:de )?{_YEAR_GROUP}(?: г\.)?",
-    rf"{_DAY} (?:thg|tháng) {_NUMBER},? {_YEAR_GROUP}",
-    rf"{_DAY}\. ?{_NUMBER}\. ?{_YEAR_GROUP}",
-    rf"{_YEAR_GROUP} ?[-/.年년] ?{_NUMBER} ?[-/.月월] ?{_DAY} ?[.日일]?",
-)
-_RELATIVE = re.compile(
-    r"(?:il y a|vor|hace|há) \d+ \w+|\d+ ?\w+ (?:ago|fa|geleden|önce|trước|назад|전)"
-    r"|\d+ ?\w{1,4}前",
-    re.IGNORECASE,
-)
-
-
-def day_from_parts(year: int, month: int, day: int) -> str | None:
-    try:
-        return date(year, month, day).isoformat()
+        return date(int(year), int(month), int(day)).isoformat()
     except (ValueError, OverflowError):
         return None
 
@@ -122,7 +79,7 @@ def day_from_parts(year: int, month: int, day: int) -> str | None:
 def iso_day(value: object) -> str | None:
     """Read a date or time that starts like 2025-09-05."""
     match = re.match(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", _text(value))
-    return day_from_parts(*map(int, match.groups())) if match else None
+    return day_from_parts(*match.groups()) if match else None
 
 
 def unpadded_day(value: object) -> str | None:
@@ -149,10 +106,13 @@ def http_day(value: object) -> str | None:
 def written_day(text: str) -> str | None:
     """Read a date as a result page prints it. "2 days ago" is rounded, so it names no day."""
     text = " ".join(text.lower().split())
-    for pattern in _WRITTEN:
-        if match := re.fullmatch(pattern, text):
-            return day_from_parts(int(match["year"]), _month(match["month"]), int(match["day"]))
-    return None
+    text = re.sub(r"^(\d\d?) (?:thg|tháng) (\d\d?),? ", r"\1.\2.", text)  # Vietnamese for "month"
+    text = re.sub(r"^(\d\d?\D{4,}\d{4}) г\.$", r"\1", text)  # Russian for "year"
+    text = re.sub(r"^(\d{4}.*\d) ?[.日일]$", r"\1", text)  # what may follow a final day
+    if not _DATELINE.fullmatch(text):
+        return None
+    whole = (0, len(text))
+    return next((day for day, span in _dates_in(text, _engine_month) if span == whole), None)
 
 
 def split_dateline(snippet: str, separator: str, label: str | None) -> tuple[str, str | None]:
@@ -167,14 +127,37 @@ def split_dateline(snippet: str, separator: str, label: str | None) -> tuple[str
     return snippet.strip(), None
 
 
-def _month(written: str) -> int:
+def _dates_in(text: str, month_of: Callable[[str], int]) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Yield each full date and its span. Years are found first, since they are quick to find."""
+    for year in _YEAR_ALONE.finditer(text):
+        before = _BEFORE_YEAR.search(text, max(0, year.start() - 24), year.start())
+        if before and (day := _ending_in_year(before, year[0], month_of)):
+            yield day, (before.start(), year.end())
+        if after := _AFTER_YEAR.match(text, year.end()):
+            month = after[1] or month_of(after[3])
+            if day := day_from_parts(year[0], month, after[2] or after[4]):
+                yield day, (year.start(), after.end())
+
+
+def _ending_in_year(found: re.Match[str], year: str, month_of: Callable[[str], int]) -> str | None:
+    if name := found["month"] or found["month_first"]:
+        return day_from_parts(year, month_of(name), found["day"] or found["day_second"])
+    one, two = int(found["one"]), int(found["two"])
+    if found["mark"] == "." or one > 12 or one == two:
+        return day_from_parts(year, two, one)
+    return day_from_parts(year, one, two) if two > 12 else None  # 03/04/2020 is March or April
+
+
+def _page_month(name: str) -> int:
+    return _PAGE_MONTHS.get(name.lower(), 0)
+
+
+def _engine_month(start: str) -> int:
     """Return 0 for a name or abbreviation that fits no month, or more than one."""
-    if written.isdecimal():
-        return int(written)
     fits = [
         number
-        for number, names in enumerate(_ENGINE_MONTH_NAMES, 1)
-        if f" {written}" in f" {names}"
+        for number, (common, _, own) in enumerate(_MONTHS, 1)
+        if any(name.startswith(start) for name in common + own)
     ]
     return fits[0] if len(fits) == 1 else 0
 
