@@ -1,6 +1,6 @@
 """The small neural network that scores blocks by passing messages up and down the page's tree.
 
-`scores` is written against the `Tree` protocol, so training differentiates this very function.
+`scores` is written against the `BlockTree` protocol, so training differentiates this very function.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from webmagic.pages.content.vocabulary import Bags
 NEAR = 6  # blocks on either side
 
 
-class Tree(Protocol):
+class BlockTree(Protocol):
     """The ways in which values move about a page."""
 
     def block_inputs(self, weights: Mapping[str, Any]) -> Any: ...
@@ -44,7 +44,7 @@ class Tree(Protocol):
         """
 
 
-def scores(tree: Tree, weights: Mapping[str, Any]) -> Any:
+def scores(tree: BlockTree, weights: Mapping[str, Any]) -> Any:
     """Return the log-odds that each block is main text.
 
     A first round judges each block where it stands. A second compares it with the rest.

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from itertools import accumulate
 
 from webmagic.pages.dom.boilerplate import FOLDED
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 
 LONG = 60  # characters: shorter texts recur by chance
 _LEAST_BULK = 5  # long blocks
@@ -22,7 +22,7 @@ _COPY = re.compile(
 )
 
 
-def without_copies(doc: Document, chosen: list[int]) -> list[int]:
+def without_copies(doc: SegmentedPage, chosen: list[int]) -> list[int]:
     """Drop each element whose whole text is also elsewhere, if its class or size shows a copy."""
     long = {index: text for index in chosen if len(text := doc.texts[index].strip()) > LONG}
     if len(set(long.values())) == len(long):
@@ -52,7 +52,7 @@ def without_copies(doc: Document, chosen: list[int]) -> list[int]:
 
 
 def _suspects(
-    doc: Document, texts: list[str], long: dict[int, str], places: dict[str, list[int]]
+    doc: SegmentedPage, texts: list[str], long: dict[int, str], places: dict[str, list[int]]
 ) -> list[tuple[int, int, str, bool]]:
     """Return the end, start and label of what may be a copy, and whether its size says so.
 
@@ -78,11 +78,11 @@ def _suspects(
     return sorted(found, key=lambda suspect: (-suspect[0], suspect[1]))
 
 
-def _is_quoted(doc: Document, index: int) -> bool:
-    return any(frame[0] == "blockquote" for frame in doc.blocks[index][3])
+def _is_quoted(doc: SegmentedPage, index: int) -> bool:
+    return any(container[0] == "blockquote" for container in doc.blocks[index][3])
 
 
-def echoes(doc: Document, chosen: list[int]) -> set[int]:
+def echoes(doc: SegmentedPage, chosen: list[int]) -> set[int]:
     """Return the quoted blocks that repeat what the page said earlier, as replies in a forum do."""
     said: set[str] = set()
     found = set()

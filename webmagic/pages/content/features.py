@@ -1,4 +1,4 @@
-"""Describe a page's blocks and boxes in numbers, for the network that picks the main text."""
+"""Describe a page's blocks and boxes in numbers, for the classifier that picks the main text."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webmagic.pages.content.vocabulary import Bags, Vocabulary
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 
 Floats: TypeAlias = NDArray[np.float32]
 Indices: TypeAlias = NDArray[np.intp]
@@ -20,6 +20,8 @@ _OPENING = 30  # characters of a block whose words count: "Share this", "Related
 
 
 class Features(NamedTuple):
+    """One page as the arrays that the classifier takes."""
+
     blocks: Floats  # a row of measures for each block
     boxes: Floats
     starts: Indices  # each box's range of blocks
@@ -54,7 +56,7 @@ _ONE_HOT = np.eye(6, dtype=np.float32)[1:]
 
 
 def describe(
-    doc: Document, title: str, summary: str, kinds: str, vocabulary: Vocabulary
+    doc: SegmentedPage, title: str, summary: str, kinds: str, vocabulary: Vocabulary
 ) -> Features:
     """`title`, `summary` and `kinds` are what the page's head says about it."""
     texts = [text.strip()[:10_000] or " " for text in doc.texts]  # so no 16-bit count overflows

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from webmagic.pages.content.bot_challenge import SHORT
 from webmagic.pages.dom.boilerplate import blocks_apart, is_hidden
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 from webmagic.pages.dom.parse import Parsed
 from webmagic.pages.dom.segment import walk
 
@@ -34,7 +34,7 @@ _LEAST_CHARACTERS, _LEAST_BLOCKS = 500, 3
 
 
 def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
-    """Whether the page says nothing, or has only a site's furniture around an empty middle."""
+    """Whether the page says nothing, or has only a site's boilerplate around an empty middle."""
     tree, head, doc = parsed
     if not doc.texts:
         return True
@@ -47,8 +47,8 @@ def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
     return is_hollow and not says_something(doc, chosen)
 
 
-def says_something(doc: Document, chosen: list[int]) -> bool:
-    """Whether the chosen blocks are more than furniture and pleas for JavaScript."""
+def says_something(doc: SegmentedPage, chosen: list[int]) -> bool:
+    """Whether the chosen blocks are more than boilerplate and pleas for JavaScript."""
     if _is_long(doc, chosen):
         return True
     apart = blocks_apart(doc)
@@ -78,12 +78,12 @@ def _mounts(tree: LexborHTMLParser) -> list[LexborNode]:
     return tree.css(_MAINS) or tree.css(_APPS)
 
 
-def _is_long(doc: Document, chosen: list[int]) -> bool:
+def _is_long(doc: SegmentedPage, chosen: list[int]) -> bool:
     sizes = (len(doc.texts[index].strip()) for index in chosen)
     return any(size > SHORT for size in accumulate(sizes))
 
 
-def _only_pleads(doc: Document, title: str) -> bool:
+def _only_pleads(doc: SegmentedPage, title: str) -> bool:
     if sum(map(len, doc.texts)) > SHORT:
         return False
     said = _statements(doc.texts)

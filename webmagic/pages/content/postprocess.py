@@ -1,4 +1,4 @@
-"""Make the network's block-by-block choice read as a whole text, with no silent holes."""
+"""Make the classifier's block-by-block choice read as a whole text, with no silent holes."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from itertools import compress, count, pairwise
 from operator import ne
 
 from webmagic.pages.dom.boilerplate import blocks_apart
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 
 _BRIEF = 1_200  # characters: a page this short has little to leave out
-_NEXT_TO_NOTHING = 100  # characters: the network has failed on a page unlike those it knows
+_NEXT_TO_NOTHING = 100  # characters: the classifier has failed on a page unlike those it knows
 _PROSE = 200  # characters: a block this long is a paragraph
 _SENTENCE = 80  # characters
 _WIDEST_HOLE = 12  # blocks
@@ -20,11 +20,13 @@ _BARE = re.compile(r"(?: ?(?:p|li|ul|ol|dl|dt|dd|blockquote|h[2-6]))+")  # with 
 _NO_DIGITS = str.maketrans("", "", "0123456789")  # "post-17" is of a kind with "post-18"
 
 
-def mend(doc: Document, keep: list[bool], odds: list[float], parents: list[int]) -> list[int]:
+def postprocess(
+    doc: SegmentedPage, keep: list[bool], odds: list[float], parents: list[int]
+) -> list[int]:
     """Return the blocks to keep, given each one's first verdict, log-odds and innermost box."""
     is_brief = len(odds) < 60 and sum(map(len, doc.texts)) < _BRIEF
     if is_brief or sum(map(len, compress(doc.texts, keep))) < _NEXT_TO_NOTHING:
-        _keep_all_but_furniture(doc, keep)
+        _keep_all_but_boilerplate(doc, keep)
     _keep_prose(doc, odds, parents, keep)
     _finish_runs(doc, odds, parents, keep)
     _keep_kin(doc, keep)
@@ -42,12 +44,12 @@ def _extent(keep: list[bool]) -> tuple[int, int]:
     return keep.index(True), len(keep) - 1 - keep[::-1].index(True)
 
 
-def _heading_level(doc: Document, index: int) -> int:
-    frames = doc.blocks[index][3]
-    return int(frames[-1][0][1]) if frames and frames[-1][0][0] == "h" else 0
+def _heading_level(doc: SegmentedPage, index: int) -> int:
+    containers = doc.blocks[index][3]
+    return int(containers[-1][0][1]) if containers and containers[-1][0][0] == "h" else 0
 
 
-def _keep_all_but_furniture(doc: Document, keep: list[bool]) -> None:
+def _keep_all_but_boilerplate(doc: SegmentedPage, keep: list[bool]) -> None:
     for index, is_apart in enumerate(blocks_apart(doc)):
         in_sentence = doc.own_labels[index].split()[:1] == ["p"]
         if not is_apart and (in_sentence or not doc.is_links(index)):
@@ -59,12 +61,12 @@ def _changes(keep: list[bool]) -> list[int]:
     return list(compress(count(), map(ne, keep, keep[1:])))
 
 
-def _list_of(doc: Document, index: int) -> int | None:
-    frames = doc.blocks[index][3] if 0 <= index < len(doc.blocks) else ()
-    return frames[0][3] if frames and frames[0][0] == "li" else None
+def _list_of(doc: SegmentedPage, index: int) -> int | None:
+    containers = doc.blocks[index][3] if 0 <= index < len(doc.blocks) else ()
+    return containers[0][3] if containers and containers[0][0] == "li" else None
 
 
-def _take_lists_whole(doc: Document, keep: list[bool]) -> None:
+def _take_lists_whole(doc: SegmentedPage, keep: list[bool]) -> None:
     """A list with items missing misleads, so its items vote. Lists of posts or cards do not."""
     end = 0
     for index in _changes(keep):
@@ -81,8 +83,10 @@ def _take_lists_whole(doc: Document, keep: list[bool]) -> None:
             keep[start:end] = [is_kept] * (end - start)
 
 
-def _keep_prose(doc: Document, odds: list[float], parents: list[int], keep: list[bool]) -> None:
-    """Where the network wavers over a paragraph inside the text, to lose it is the worse error."""
+def _keep_prose(
+    doc: SegmentedPage, odds: list[float], parents: list[int], keep: list[bool]
+) -> None:
+    """Keep a doubtful paragraph inside the text, since to lose it is the worse error."""
     first, last = _extent(keep)
     prose = [index for index in range(first, last + 1) if len(doc.texts[index]) > _PROSE]
     homes = {parents[index] for index in prose if keep[index]}
@@ -91,7 +95,9 @@ def _keep_prose(doc: Document, odds: list[float], parents: list[int], keep: list
             keep[index] = odds[index] > (-3 if parents[index] in homes else -1)
 
 
-def _finish_runs(doc: Document, odds: list[float], parents: list[int], keep: list[bool]) -> None:
+def _finish_runs(
+    doc: SegmentedPage, odds: list[float], parents: list[int], keep: list[bool]
+) -> None:
     """A run of like paragraphs keeps its first and last, and the part behind "Read more"."""
     labels = doc.own_labels
     for change in _changes(keep):
@@ -108,7 +114,7 @@ def _finish_runs(doc: Document, odds: list[float], parents: list[int], keep: lis
             index += step
 
 
-def _keep_kin(doc: Document, keep: list[bool]) -> None:
+def _keep_kin(doc: SegmentedPage, keep: list[bool]) -> None:
     """Posts, references and cards share their class, and if most of them are text then all are."""
     kinds = "\0".join(doc.own_labels).translate(_NO_DIGITS).split("\0")
     totals = Counter(kinds)
@@ -125,7 +131,7 @@ def _keep_kin(doc: Document, keep: list[bool]) -> None:
 
 
 def _fill_hole(
-    doc: Document, parents: list[int], keep: list[bool], before: int, after: int
+    doc: SegmentedPage, parents: list[int], keep: list[bool], before: int, after: int
 ) -> None:
     """Between two kept blocks, keep code, tables, formulas, and text marked up like their own."""
     labels, boxes = doc.own_labels, (parents[before], parents[after])
@@ -140,8 +146,8 @@ def _fill_hole(
             keep[index] = bool(is_alike or (in_plain_box and is_plain))
 
 
-def _keep_ending(doc: Document, parents: list[int], keep: list[bool]) -> None:
-    """A text may end in code, a table or a formula, where the network expects it to be over."""
+def _keep_ending(doc: SegmentedPage, parents: list[int], keep: list[bool]) -> None:
+    """A text may end in code, a table or a formula, where the classifier expects it to be over."""
     _, last = _extent(keep)
     for index in range(last + 1, min(last + 4, len(keep))):
         shares_box = doc.starts[parents[index]] <= last
@@ -149,7 +155,7 @@ def _keep_ending(doc: Document, parents: list[int], keep: list[bool]) -> None:
             keep[last : index + 1] = [True] * (index + 1 - last)
 
 
-def _keep_headings(doc: Document, odds: list[float], keep: list[bool]) -> None:
+def _keep_headings(doc: SegmentedPage, odds: list[float], keep: list[bool]) -> None:
     """A section keeps its heading. Above the text's start, a lesser heading is often a teaser."""
     first = keep.index(True) if any(keep) else 0
     for index in _changes(keep):

@@ -12,10 +12,10 @@ import numpy as np
 from webmagic.pages.content.classifier import PageTree, scores
 from webmagic.pages.content.duplicates import without_copies
 from webmagic.pages.content.features import Features, Floats, describe
-from webmagic.pages.content.postprocess import mend
+from webmagic.pages.content.postprocess import postprocess
 from webmagic.pages.content.threshold import first_choice
 from webmagic.pages.content.vocabulary import Vocabulary
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 from webmagic.pages.dom.head import Head
 
 MODEL_FILE = files(__package__) / "model.npz"
@@ -25,6 +25,8 @@ _PAGE_KIND = re.compile(
 
 
 class Model(NamedTuple):
+    """The classifier's vocabulary and weights, loaded once for the process."""
+
     vocabulary: Vocabulary
     weights: dict[str, Floats]
 
@@ -37,18 +39,18 @@ def shipped_model() -> Model:
     return Model(Vocabulary(words), weights)
 
 
-def features_of(doc: Document, head: Head, url: str, vocabulary: Vocabulary) -> Features:
+def features_of(doc: SegmentedPage, head: Head, url: str, vocabulary: Vocabulary) -> Features:
     title = f"{head.title} {head.first('og.title')}"
     summary = head.first("description", "og.description")
     kinds = " ".join([head.kinds(), *_PAGE_KIND.findall(url.lower())[:4]])
     return describe(doc, title, summary, kinds, vocabulary)
 
 
-def choose_blocks(doc: Document, head: Head, url: str) -> list[int]:
+def choose_blocks(doc: SegmentedPage, head: Head, url: str) -> list[int]:
     if not doc.blocks:
         return []
     model = shipped_model()
     features = features_of(doc, head, url, model.vocabulary)
     odds = scores(PageTree(features), model.weights)
     keep = first_choice(odds, features.weights**2)
-    return without_copies(doc, mend(doc, keep, odds.tolist(), features.parents.tolist()))
+    return without_copies(doc, postprocess(doc, keep, odds.tolist(), features.parents.tolist()))

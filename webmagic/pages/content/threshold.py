@@ -20,7 +20,7 @@ def first_choice(odds: Floats, sizes: Floats) -> list[bool]:
 
 def _bar(odds: Floats, sizes: Floats) -> float:
     """Where the main text stands out, a doubtful block is clutter. Elsewhere it may be text."""
-    chances = (1 + np.tanh(odds / 4)) / 2  # softened, since the network is too sure on new sites
+    chances = (1 + np.tanh(odds / 4)) / 2  # softened, since the classifier is too sure on new sites
     expected = sizes * chances
     sureness = float(expected @ chances / (expected.sum() + 1e-9))
     return min(max(10 * (sureness - 0.72), -3), float(odds.max()) - 2)

@@ -50,6 +50,8 @@ def keys_in(texts: Sequence[str]) -> NDArray[np.uint64]:
 
 
 class Vocabulary:
+    """The word stems that the classifier has vectors for. It is part of the model."""
+
     def __init__(self, words: Sequence[str]) -> None:
         self.words = words
         self._keys = np.array([key_of(word) for word in words], np.uint64)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from selectolax.lexbor import LexborNode
 
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 
 Attributes: TypeAlias = dict[str, str | None]
 
@@ -69,7 +69,7 @@ def is_page_footer(names: str) -> bool:
     return not _PART_OF_TEXT.search(names)
 
 
-def blocks_apart(doc: Document) -> list[bool]:
+def blocks_apart(doc: SegmentedPage) -> list[bool]:
     """Return whether each block is in something that calls itself a header, banner or the like."""
     apart = [_APART.search(label) is not None for label in doc.own_labels]
     for start, end, label in zip(doc.starts, doc.ends, doc.labels, strict=True):

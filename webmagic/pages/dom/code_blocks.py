@@ -6,7 +6,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from webmagic.pages.dom.document import Code
+from webmagic.pages.dom.document import CodeBlock
 from webmagic.pages.dom.limits import too_deep
 
 _LANGUAGE = re.compile(
@@ -19,9 +19,9 @@ _NEEDS_CARE = "br,div,p,li,tr,button,script,style,svg,.ln,.lnt,[class*=linen],[c
 _NOT_CODE = frozenset({"button", "script", "style", "svg", "-comment"})
 
 
-def read_code(pre: LexborNode, depth_left: int) -> Code:
+def read_code(pre: LexborNode, depth_left: int) -> CodeBlock:
     text = _lines(pre, depth_left) if pre.css_first(_NEEDS_CARE) else pre.text()
-    return Code(text.replace("\xa0", " ").rstrip().lstrip("\n"), _language(pre))
+    return CodeBlock(text.replace("\xa0", " ").rstrip().lstrip("\n"), _language(pre))
 
 
 def _lines(pre: LexborNode, depth_left: int) -> str:

@@ -13,7 +13,7 @@ class Formula(NamedTuple):
     display: bool
 
 
-class Code(NamedTuple):
+class CodeBlock(NamedTuple):
     text: str
     language: str
 
@@ -31,7 +31,7 @@ class Row(NamedTuple):
     cells: list[Cell]
 
 
-class Table(NamedTuple):
+class HtmlTable(NamedTuple):
     rows: list[Row]
     caption: Cell | None
 
@@ -44,15 +44,17 @@ END, LINE_BREAK, IMAGE = "end", "line break", "image"
 
 # A list item, quote or heading around a block: its tag, the item's number plus one (0 for a
 # bullet), and the positions at which it and its list began.
-Frame: TypeAlias = tuple[str, int, int, int]
+Container: TypeAlias = tuple[str, int, int, int]
 
 # Blocks and boxes are plain tuples, because a page has hundreds and named ones cost more.
-# A block: its range of parts, the spans open at its start, and the frames around it.
-Block: TypeAlias = tuple[int, int, tuple[Span, ...], tuple[Frame, ...]]
+# A block: its range of parts, the spans open at its start, and the containers around it.
+Block: TypeAlias = tuple[int, int, tuple[Span, ...], tuple[Container, ...]]
 
 
 @dataclass(slots=True)
-class Document:
+class SegmentedPage:
+    """One HTML page cut into text blocks. `segment.walk` fills it, and it lasts for one read."""
+
     parts: list[str] = field(default_factory=list)  # runs of text, in reading order
     marks: dict[int, Mark] = field(default_factory=dict)  # by position in `parts`
     alts: dict[int, str] = field(default_factory=dict)  # what an IMAGE mark shows
@@ -69,11 +71,15 @@ class Document:
     ends: list[int] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # tags, classes, ids and roles
 
-    wholes: dict[int, Code | Table] = field(default_factory=dict)  # blocks never taken in part
-    tables: list[tuple[int, Table]] = field(default_factory=list)  # with the part each starts at
+    wholes: dict[int, CodeBlock | HtmlTable] = field(
+        default_factory=dict
+    )  # blocks never taken in part
+    tables: list[tuple[int, HtmlTable]] = field(
+        default_factory=list
+    )  # with the part each starts at
     formulas: set[int] = field(default_factory=set)  # blocks that hold one
     has_quotes: bool = False
-    furniture: list[LexborNode] = field(default_factory=list)  # what the walk passed over
+    boilerplate: list[LexborNode] = field(default_factory=list)  # what the walk passed over
 
     # Things met on the way, each with the block that it is in or just before.
     images: list[int] = field(default_factory=list)

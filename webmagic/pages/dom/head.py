@@ -17,6 +17,8 @@ _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*\b")
 
 
 class Head:
+    """What one page declares about itself in its title, meta tags and JSON-LD."""
+
     def __init__(self, tree: LexborHTMLParser) -> None:
         self.title = ""
         self.base = ""

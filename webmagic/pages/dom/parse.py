@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 from webmagic.pages.dom.head import Head
 from webmagic.pages.dom.limits import check_markup, check_size
 from webmagic.pages.dom.segment import walk
@@ -15,9 +15,11 @@ _THIN = 500  # characters
 
 
 class Parsed(NamedTuple):
+    """One page's DOM, head and blocks, shared by the steps of one read."""
+
     tree: LexborHTMLParser
     head: Head
-    doc: Document
+    doc: SegmentedPage
 
 
 def parse(html: str) -> Parsed:
@@ -28,17 +30,17 @@ def parse(html: str) -> Parsed:
     return Parsed(tree, Head(tree), blocks_of(tree, html))
 
 
-def blocks_of(tree: LexborHTMLParser, html: str) -> Document:
+def blocks_of(tree: LexborHTMLParser, html: str) -> SegmentedPage:
     if (body := tree.body) is None:
-        return Document()
+        return SegmentedPage()
     doc = walk(body)
-    if sum(map(len, doc.texts)) < _THIN and _is_all_furniture(doc, html):
-        return walk(body, skip_furniture=False)
+    if sum(map(len, doc.texts)) < _THIN and _is_all_boilerplate(doc, html):
+        return walk(body, skip_boilerplate=False)
     return doc
 
 
-def _is_all_furniture(doc: Document, html: str) -> bool:
+def _is_all_boilerplate(doc: SegmentedPage, html: str) -> bool:
     """An unclosed <nav> swallows the page, and an index page may be nothing else."""
     if not doc.texts and "<script" not in html:
-        return bool(doc.furniture)
-    return any(node.css_first("main, article, h1, p + p + p") for node in doc.furniture)
+        return bool(doc.boilerplate)
+    return any(node.css_first("main, article, h1, p + p + p") for node in doc.boilerplate)

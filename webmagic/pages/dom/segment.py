@@ -15,14 +15,14 @@ from webmagic.pages.dom.boilerplate import (
     is_page_footer,
 )
 from webmagic.pages.dom.code_blocks import read_code
-from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Document, Frame, Row, Span
+from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Container, Row, SegmentedPage, Span
 from webmagic.pages.dom.limits import MAX_DEPTH, too_deep
 from webmagic.pages.dom.math import formula_of, is_typeset_copy
 from webmagic.pages.dom.table_grid import OpenTable, cell_of
 
 # Kinds from BOX upwards end the running block.
 INLINE, SPAN, SKIP, BREAK, PICTURE, MATH, BUTTON = range(7)
-BOX, LIST, ITEM, FRAME, PRE, TABLE, ROW, CELL = range(7, 15)
+BOX, LIST, ITEM, CONTAINER, PRE, TABLE, ROW, CELL = range(7, 15)
 
 _STYLES = {
     "a": "link", "b": "strong", "strong": "strong", "i": "em", "em": "em", "code": "code",
@@ -43,7 +43,7 @@ _KINDS = {
             figure footer form header hgroup hr legend main nav noscript p section summary""",
         LIST: "ul ol menu",
         ITEM: "li",
-        FRAME: "blockquote h1 h2 h3 h4 h5 h6",
+        CONTAINER: "blockquote h1 h2 h3 h4 h5 h6",
         PRE: "pre xmp listing plaintext",
         TABLE: "table",
         ROW: "tr",
@@ -57,15 +57,15 @@ _TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text
 _ELEMENTS = {_SAMPLE.create_node(tag).tag_id: (tag, kind) for tag, kind in _KINDS.items()}
 _ELEMENTS[_COMMENT] = ("", SKIP)
 _OTHER = ("", INLINE)
-_MAX_NESTING = 12  # of spans or frames; deeper ones are flattened, which keeps output linear
+_MAX_NESTING = 12  # of spans or containers; deeper ones are flattened, which keeps output linear
 
 
-def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
+def walk(root: LexborNode, *, skip_boilerplate: bool = True) -> SegmentedPage:
     """Return the blocks under `root`. Raises WEB_TOO_LARGE for a tree that is too deep.
 
-    This loop is a third of the reader's time, so it is one function over local variables.
+    This loop is a third of a page's reading time, so it is one function over local variables.
     """
-    doc = Document()
+    doc = SegmentedPage()
     parts, marks, blocks, texts = doc.parts, doc.marks, doc.blocks, doc.texts
     starts, ends, labels = doc.starts, doc.ends, doc.labels
     own_labels, linked_sizes = doc.own_labels, doc.linked
@@ -74,7 +74,7 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
 
     stack: list[tuple[LexborNode, int, Any]] = [(root, BOX, (0, 0, (), root.tag, root.attributes))]
     spans: tuple[Span, ...] = ()
-    frames: tuple[Frame, ...] = ()
+    containers: tuple[Container, ...] = ()
     lists: list[list[int]] = [[0, 0, -1]]  # the next number, the step, and where it began
     tables: list[OpenTable] = []
     # The running block, which begins with its first visible text.
@@ -85,7 +85,7 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
     def end_block() -> None:
         nonlocal start, linked, lead
         end = len(parts)
-        blocks.append((start, end, first_spans, frames))
+        blocks.append((start, end, first_spans, containers))
         texts.append(parts[start] if end - start == 1 else "".join(parts[start:]))
         linked_sizes.append(linked)
         own_labels.append(lead)
@@ -108,16 +108,16 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
                 if start >= 0:
                     end_block()
                 lead = ""
-                first, first_part, outer_frames, label, attributes = state
+                first, first_part, outer_containers, label, attributes = state
                 if kind > BOX:
-                    frames = outer_frames
+                    containers = outer_containers
                     if kind == LIST:
                         lists.pop()
                     elif kind == CELL and tables:
                         cell = cell_of(label, attributes, first_part, len(parts))
                         tables[-1].add(label, cell, len(blocks) - first)
                     elif kind == TABLE:
-                        tables.pop().close(doc, tables, first, first_part, frames)
+                        tables.pop().close(doc, tables, first, first_part, containers)
                 last = len(blocks)
                 if last > first:
                     if attributes:
@@ -181,12 +181,12 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
                         not is_content(names.split())
                         or tag == "nav"
                         or ("role" in attributes and attributes["role"] in ROLES)
-                        or (tag == "footer" and not frames and is_page_footer(names))
+                        or (tag == "footer" and not containers and is_page_footer(names))
                     )
-                    and skip_furniture
+                    and skip_boilerplate
                     and kind < TABLE
                 ):
-                    doc.furniture.append(node)
+                    doc.boilerplate.append(node)
                     node = node.next
                     continue
                 if (
@@ -197,28 +197,28 @@ def walk(root: LexborNode, *, skip_furniture: bool = True) -> Document:
                     node = node.next
                     continue
             position = len(parts)
-            stack.append((node, kind, (len(blocks), position, frames, tag, attributes)))
+            stack.append((node, kind, (len(blocks), position, containers, tag, attributes)))
             if kind == BOX:  # the commonest, spared the other tests
                 pass
             elif kind == ITEM:
                 counter = lists[-1]
                 if counter[1] and "value" in attributes:
                     counter[0] = _integer(attributes["value"], counter[0])
-                if len(frames) < _MAX_NESTING:
+                if len(containers) < _MAX_NESTING:
                     ordinal = max(counter[0], 0) + 1 if counter[1] else 0
-                    frames = (*frames, (tag, ordinal, position, counter[2]))
+                    containers = (*containers, (tag, ordinal, position, counter[2]))
                 counter[0] += counter[1]
             elif kind == LIST:
                 lists.append(
                     [*_numbering(node, attributes), position] if tag == "ol" else [0, 0, position]
                 )
-            elif kind == FRAME:
+            elif kind == CONTAINER:
                 if tag == "blockquote":
                     doc.has_quotes = True
                 else:
                     doc.headings.append((len(blocks), tag))
-                if len(frames) < _MAX_NESTING:
-                    frames = (*frames, (tag, 0, position, position))
+                if len(containers) < _MAX_NESTING:
+                    containers = (*containers, (tag, 0, position, position))
             elif kind == PRE:
                 code = read_code(node, MAX_DEPTH - len(stack))
                 if code.text:

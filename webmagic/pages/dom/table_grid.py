@@ -6,7 +6,7 @@ import re
 from bisect import bisect_right
 from typing import TypeAlias
 
-from webmagic.pages.dom.document import Cell, Document, Frame, Row, Table
+from webmagic.pages.dom.document import Cell, Container, HtmlTable, Row, SegmentedPage
 
 Grid: TypeAlias = list[list[Cell | None]]
 
@@ -47,23 +47,23 @@ class OpenTable:
 
     def close(
         self,
-        doc: Document,
+        doc: SegmentedPage,
         outer: list[OpenTable],
         first: int,
         first_part: int,
-        frames: tuple[Frame, ...],
+        containers: tuple[Container, ...],
     ) -> None:
         """If this is a data table, replace its blocks, from `first` on, with a single one."""
         if outer:
             outer[-1].levels_inside = max(outer[-1].levels_inside, self.levels_inside + 1)
         if len(doc.blocks) == first or not self._holds_data(doc, first):
             return
-        table = Table(self.rows, self.caption)
+        table = HtmlTable(self.rows, self.caption)
         doc.tables.append((first_part, table))
         for index in range(first, len(doc.blocks)):
             doc.wholes.pop(index, None)
         doc.wholes[first] = table
-        doc.blocks[first:] = [(first_part, len(doc.parts), (), frames)]
+        doc.blocks[first:] = [(first_part, len(doc.parts), (), containers)]
         doc.texts[first:] = [" ".join(doc.texts[first:])]
         doc.linked[first:] = [sum(doc.linked[first:])]
         doc.own_labels[first:] = ["datatable"]
@@ -74,7 +74,7 @@ class OpenTable:
             while met and met[-1][0] >= first:
                 met.pop()
 
-    def _holds_data(self, doc: Document, first: int) -> bool:
+    def _holds_data(self, doc: SegmentedPage, first: int) -> bool:
         rows = [row.cells for row in self.rows if row.cells]
         if self.declared_layout or self.levels_inside > 1 or len(rows) < 2:
             return False
@@ -91,7 +91,7 @@ class OpenTable:
         return not is_menu and len(lengths) > 2 and max(lengths) < 400 + 100 * len(rows)
 
 
-def lay_out(table: Table) -> Grid | None:
+def lay_out(table: HtmlTable) -> Grid | None:
     """Return equal rows in which a cell fills every slot it spans; None if spans explode it."""
     budget = 500 + _SLOTS_PER_CELL * sum(len(row.cells) for row in table.rows)
     grid: Grid = []
@@ -145,7 +145,9 @@ def is_banner(row: list[Cell | None]) -> bool:
     return len(row) > 1 and row[0] is not None and row[0] is row[-1]
 
 
-def split_head(table: Table, grid: Grid, doc: Document) -> tuple[list[Cell | None], Grid, Grid]:
+def split_head(
+    table: HtmlTable, grid: Grid, doc: SegmentedPage
+) -> tuple[list[Cell | None], Grid, Grid]:
     """Return the banners above the columns' names, the rows of names, and the other rows."""
     rows = [
         (line, getattr(row.section, "tag", ""))
@@ -178,7 +180,7 @@ def _names_columns(line: list[Cell | None]) -> bool:
     return bool(filled) and all(cell.is_header for cell in filled)
 
 
-def _is_bold(line: list[Cell | None], doc: Document) -> bool:
+def _is_bold(line: list[Cell | None], doc: SegmentedPage) -> bool:
     """Editors that cannot write <th> set the first row in bold."""
     bold = []
     for cell in filter(None, line):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from webmagic.pages.content.duplicates import LONG, echoes
-from webmagic.pages.dom.document import Cell, Code, Document, Frame, Table
+from webmagic.pages.dom.document import Cell, CodeBlock, Container, HtmlTable, SegmentedPage
 from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
 from webmagic.pages.markdown.escaping import backticks, escape_line_start
 from webmagic.pages.markdown.inline import InlineWriter
@@ -14,19 +14,19 @@ _CUT = " […]"
 _MARKUP = frozenset("<*[`~$\\")
 
 
-def write_markdown(doc: Document, chosen: list[int], inline: InlineWriter) -> str:
+def write_markdown(doc: SegmentedPage, chosen: list[int], inline: InlineWriter) -> str:
     out: list[str] = []
-    previous: tuple[Frame, ...] = ()
+    previous: tuple[Container, ...] = ()
     echoed = echoes(doc, chosen)
     for index in chosen:
-        start, end, spans, frames = doc.blocks[index]
+        start, end, spans, containers = doc.blocks[index]
         level = 0
-        if frames and frames[-1][0][0] == "h":
-            level = int(frames[-1][0][1])
-            frames = frames[:-1]
+        if containers and containers[-1][0][0] == "h":
+            level = int(containers[-1][0][1])
+            containers = containers[:-1]
 
         whole = doc.wholes.get(index)
-        if isinstance(whole, Code):
+        if isinstance(whole, CodeBlock):
             fence = backticks(whole.text, 3)
             text = f"{fence}{whole.language}\n{whole.text}\n{fence}"
         elif whole is not None:
@@ -43,17 +43,17 @@ def write_markdown(doc: Document, chosen: list[int], inline: InlineWriter) -> st
             else:
                 text = "  \n".join(map(escape_line_start, lines))
             if index in echoed:
-                runs_on = index - 1 in echoed and frames == previous and out[-1].endswith(_CUT)
+                runs_on = index - 1 in echoed and containers == previous and out[-1].endswith(_CUT)
                 text = "" if runs_on else _opening(text)
         # Pages that style their lists print the item's number as text too.
-        if not text or text == "\u200b" or (frames and text == f"{frames[-1][1] - 1}\\."):
+        if not text or text == "\u200b" or (containers and text == f"{containers[-1][1] - 1}\\."):
             continue
-        if frames or previous:
-            gap, text = _framed(text, frames, previous)
+        if containers or previous:
+            gap, text = _with_markers(text, containers, previous)
             out += gap, text
         else:
             out += "\n\n", text
-        previous = frames
+        previous = containers
     return strip_controls("".join(out[1:]))
 
 
@@ -64,13 +64,15 @@ def _opening(markdown: str) -> str:
     return markdown if _MARKUP.intersection(words) else words + _CUT
 
 
-def _framed(text: str, frames: tuple[Frame, ...], previous: tuple[Frame, ...]) -> tuple[str, str]:
+def _with_markers(
+    text: str, containers: tuple[Container, ...], previous: tuple[Container, ...]
+) -> tuple[str, str]:
     """Return the gap before a block, and the block with its list markers and quote marks."""
     shared = 0
-    while shared < min(len(frames), len(previous)) and frames[shared] == previous[shared]:
+    while shared < min(len(containers), len(previous)) and containers[shared] == previous[shared]:
         shared += 1
     first = rest = between = ""
-    for depth, (tag, number, _, _) in enumerate(frames):
+    for depth, (tag, number, _, _) in enumerate(containers):
         if tag[0] == "h":  # a list or quote inside a heading
             continue
         marker = "> " if tag != "li" else f"{number - 1}. " if number else "- "
@@ -80,8 +82,8 @@ def _framed(text: str, frames: tuple[Frame, ...], previous: tuple[Frame, ...]) -
         if depth < shared:
             between = rest
     tight = False
-    if shared < len(frames) and frames[shared][0] == "li":
-        _, number, _, its_list = frames[shared]
+    if shared < len(containers) and containers[shared][0] == "li":
+        _, number, _, its_list = containers[shared]
         if shared < len(previous):
             tight = previous[shared][3] == its_list
         else:  # only a bullet or a "1." may interrupt its parent's paragraph
@@ -92,7 +94,7 @@ def _framed(text: str, frames: tuple[Frame, ...], previous: tuple[Frame, ...]) -
     return "\n" if tight else f"\n{between.rstrip()}\n", first + text
 
 
-def _table(table: Table, doc: Document, inline: InlineWriter) -> str:
+def _table(table: HtmlTable, doc: SegmentedPage, inline: InlineWriter) -> str:
     written: dict[Cell, str] = {}
 
     def text_of(cell: Cell | None, *, heading: bool = False) -> str:

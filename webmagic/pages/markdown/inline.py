@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Document, Formula, Span
+from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Formula, SegmentedPage, Span
 from webmagic.pages.markdown.escaping import (
     backticks,
     delimited,
@@ -23,7 +23,9 @@ _TEX_COMMAND = re.compile(r"\\(?:frac|sum|int|math[a-z]+|alpha|beta|sqrt|cdot|ti
 
 
 class InlineWriter:
-    def __init__(self, doc: Document, links: Links, html: str) -> None:
+    """Writes the text of one page's blocks as Markdown, with emphasis, links and formulas."""
+
+    def __init__(self, doc: SegmentedPage, links: Links, html: str) -> None:
         self.parts, self.marks, self.alts = doc.parts, doc.marks, doc.alts
         self.links = links
         self.html = html

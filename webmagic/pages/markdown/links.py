@@ -1,4 +1,4 @@
-"""Make a link's address absolute and safe to put in Markdown."""
+"""Make a link's URL absolute and safe to put in Markdown."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ _MAX_BASE = 2_000  # every relative link repeats it
 
 
 class Links:
+    """Resolves the links of one page against its URL or its <base>."""
+
     def __init__(self, url: str, declared_base: str) -> None:
         base = mask(url)
         if declared_base and is_web_url(declared := _join(base, declared_base.strip())):

@@ -1,4 +1,4 @@
-"""Find the headline that a reader sees, and the names and date printed near it."""
+"""Find the headline that a visitor sees, and the names and date printed near it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from webmagic.dates import find_date
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 from webmagic.pages.metadata.authors import BYLINE, names_in_byline
 from webmagic.text import one_line
 
@@ -32,7 +32,9 @@ _OTHER_DATE = re.compile(
 
 
 class Byline:
-    def __init__(self, doc: Document, chosen: list[int], declared_title: str) -> None:
+    """The headline of one page, and the authors and date printed near it."""
+
+    def __init__(self, doc: SegmentedPage, chosen: list[int], declared_title: str) -> None:
         self.doc, self.chosen = doc, chosen
         self.title = ""
         # The first real paragraph: a byline stands between the headline and about here.
@@ -116,8 +118,8 @@ class Byline:
         if _DATED.search(self.doc.own_labels[index]) or BYLINE.match(text):
             return True
         # With no label, only a line that is little more than the date, and no sentence or entry.
-        frames = self.doc.blocks[index][3]
-        is_entry = bool(frames) and index >= self.opening
+        containers = self.doc.blocks[index][3]
+        is_entry = bool(containers) and index >= self.opening
         return index in self.nearby and len(text) < 50 and not text.endswith(".") and not is_entry
 
     def authors(self) -> tuple[str, ...]:

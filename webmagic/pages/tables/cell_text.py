@@ -6,7 +6,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Cell, Document, Formula
+from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Cell, Formula, SegmentedPage
 from webmagic.text import one_line
 
 _SMALL = {
@@ -17,7 +17,7 @@ _FIGURES = re.compile(r"[-+−–0-9]+")
 _NOTE = re.compile(r"\[.{1,30}\]|[*†‡§¶]+")
 
 
-def cell_text(doc: Document, cell: Cell | None) -> str:
+def cell_text(doc: SegmentedPage, cell: Cell | None) -> str:
     """Lines are joined with a line feed, so that two numbers never fuse into one."""
     if cell is None:
         return ""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from webmagic.pages.dom.document import Document, Table
+from webmagic.pages.dom.document import HtmlTable, SegmentedPage
 from webmagic.pages.dom.limits import too_large
 from webmagic.pages.dom.parse import Parsed
 from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
@@ -41,7 +41,7 @@ def data_frames(parsed: Parsed) -> list[pd.DataFrame]:
     return [_frame(table, *usual) for table in tables]
 
 
-def _as_text(doc: Document, table: Table) -> TextTable:
+def _as_text(doc: SegmentedPage, table: HtmlTable) -> TextTable:
     grid = lay_out(table)
     if grid is None:
         raise too_large("a table whose spans cover far more slots than it has cells")

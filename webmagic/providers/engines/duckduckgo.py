@@ -81,5 +81,5 @@ class DuckDuckGo(ResultPage):
 def _target(entry: Node) -> str:
     link = link_of(entry.css_first("a.result__a"))
     wrapped = _WRAPPER.match(link)
-    # Decoded once, and "+" left alone: the target's own escapes are part of its address.
+    # Decoded once, and "+" left alone: the target's own escapes are part of its URL.
     return unquote(wrapped[1]) if wrapped else link

@@ -42,7 +42,7 @@ class Wayback(Reader):
         )
 
     def failure(self, reply: Reply) -> WebError | None:
-        fix = "Check the address, or try another date with --at."
+        fix = "Check the URL, or try another date with --at."
         if 300 <= reply.status < 400:
             return WebError(Code.UPSTREAM, "has only a redirect that leads to no capture", fix)
         if _captured_at(reply):

@@ -11,8 +11,8 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import needed
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import Catalogue, bare_doi
-from webmagic.providers.scholarly.query_syntax import Term
+from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi
+from webmagic.providers.scholarly.query_syntax import QueryTerm
 from webmagic.text import one_line
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _STOP_WORDS = {
 # fmt: on
 
 
-class Arxiv(Catalogue):
+class Arxiv(ScholarlyProvider):
     name = "arxiv"
     title = "arXiv"
     default_url = "https://export.arxiv.org"
@@ -89,27 +89,27 @@ class Arxiv(Catalogue):
 
 def _expression(text: str) -> str:
     """Name a field for each word and put AND between them, where arXiv would assume OR."""
-    written: list[Term] = []
+    written: list[QueryTerm] = []
     fields = ["all"]
     for term in _without_stop_words(query_syntax.split(text, _FIELDS)):
         if term.kind == "operator":
             if term.text == "NOT" and written and written[-1].text == "AND":
                 written.pop()
-            written.append(Term("operator", term.text.replace("NOT", "ANDNOT")))
+            written.append(QueryTerm("operator", term.text.replace("NOT", "ANDNOT")))
         elif term.kind == ")":
             fields.pop()
             written.append(term)
         else:
             if written and written[-1].kind not in ("operator", "("):
-                written.append(Term("operator", "AND"))
+                written.append(QueryTerm("operator", "AND"))
             term = term._replace(field=term.field or fields[-1])
             if term.kind == "(":
                 fields.append(term.field)
-            written.append(Term("(", "(") if term.kind == "(" else _escaped(term))
+            written.append(QueryTerm("(", "(") if term.kind == "(" else _escaped(term))
     return query_syntax.join(written)
 
 
-def _without_stop_words(split: list[Term]) -> list[Term]:
+def _without_stop_words(split: list[QueryTerm]) -> list[QueryTerm]:
     if any(term.kind not in ("word", "phrase") for term in split):
         return split  # an expression is its author's own
     kept = [
@@ -122,7 +122,7 @@ def _without_stop_words(split: list[Term]) -> list[Term]:
     return kept or split
 
 
-def _escaped(term: Term) -> Term:
+def _escaped(term: QueryTerm) -> QueryTerm:
     """Make a phrase of a word with punctuation inside: arXiv reads a hyphen as NOT."""
     if term.kind != "word" or term.field in ("cat", "id", "au", "rn"):
         return term

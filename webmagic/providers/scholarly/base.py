@@ -36,7 +36,9 @@ CSL_TYPES: Mapping[str | None, str] = {
 }
 
 
-class Catalogue(SearchProvider):
+class ScholarlyProvider(SearchProvider):
+    """The base of providers that search a catalogue of scholarly works, a page at a time."""
+
     tier = Tier.SCHOLARLY
     max_limit = 1000
     concurrency = 1
@@ -86,11 +88,11 @@ class Catalogue(SearchProvider):
         return Hits(rows, total, more, notices=notices)
 
 
-class RankingCatalogue(Catalogue):
+class RankingProvider(ScholarlyProvider):
     """A catalogue with no query syntax: it ranks works by how well they match the words."""
 
     def refusal(self, query: Query) -> str | None:
-        if query_syntax.Term("operator", "NOT") in query_syntax.split(query.text):
+        if query_syntax.QueryTerm("operator", "NOT") in query_syntax.split(query.text):
             return "cannot leave words out, and would search for them instead"
         return super().refusal(query)
 

@@ -10,7 +10,7 @@ from webmagic.dates import day_from_parts
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
-from webmagic.providers.scholarly.base import CSL_TYPES, RankingCatalogue, doi_url, full_name
+from webmagic.providers.scholarly.base import CSL_TYPES, RankingProvider, doi_url, full_name
 
 # Without a selection each work brings its reference list, and a page outgrows the size cap.
 _FIELDS = (
@@ -19,7 +19,7 @@ _FIELDS = (
 )
 
 
-class Crossref(RankingCatalogue):
+class Crossref(RankingProvider):
     name = "crossref"
     title = "Crossref"
     default_url = "https://api.crossref.org"

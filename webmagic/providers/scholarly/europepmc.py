@@ -12,14 +12,14 @@ from webmagic.providers.common.json_fields import dig, integer, items, needed, s
 from webmagic.providers.common.plain_text import from_publisher
 from webmagic.providers.common.unsupported import too_long
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import Catalogue, bare_doi, full_name
-from webmagic.providers.scholarly.query_syntax import Term
+from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi, full_name
+from webmagic.providers.scholarly.query_syntax import QueryTerm
 
 _FIELDS = "[A-Z][A-Z_]+|sort_date|sort_cited|(?i:title|abstract|auth|journal|doi|src|kw|mesh)"
 _TYPE_BY_SOURCE = {"PPR": "article", "PAT": "patent", "ETH": "thesis", "NBK": "book"}
 
 
-class EuropePMC(Catalogue):
+class EuropePMC(ScholarlyProvider):
     name = "europepmc"
     title = "Europe PMC"
     default_url = "https://www.ebi.ac.uk"
@@ -69,13 +69,13 @@ class EuropePMC(Catalogue):
         return needed(reply.json()["errMsg"], str)
 
 
-def _escaped(term: Term) -> Term:
+def _escaped(term: QueryTerm) -> QueryTerm:
     """Keep a plain word from being read as a field name, a wildcard or an operator."""
     if term.kind != "word" or term.field:
         return term
     word = term.text.strip("?!:;,[]{}")
     is_syntax = word.lower() in ("and", "or", "not") or re.search(r"[:/\[\]{}^~!\\]", word)
-    return Term("phrase" if is_syntax else "word", word)
+    return QueryTerm("phrase" if is_syntax else "word", word)
 
 
 def _hit(work: Any) -> Hit:

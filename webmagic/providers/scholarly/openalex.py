@@ -11,7 +11,7 @@ from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import CSL_TYPES, Catalogue, bare_doi, doi_url
+from webmagic.providers.scholarly.base import CSL_TYPES, ScholarlyProvider, bare_doi, doi_url
 from webmagic.urls import is_web_url
 
 _FIELDS = (
@@ -21,7 +21,7 @@ _FIELDS = (
 _TYPE_BY_SOURCE = {"journal": "article-journal", "conference": "paper-conference"}
 
 
-class OpenAlex(Catalogue):
+class OpenAlex(ScholarlyProvider):
     name = "openalex"
     title = "OpenAlex"
     default_url = "https://api.openalex.org"
@@ -70,8 +70,8 @@ class OpenAlex(Catalogue):
             reset = reply.headers.get("x-ratelimit-reset", "")
             fix = "The allowance renews at midnight UTC."
             fix += "" if self.has_key else " A free key gives ten times as much."
-            rest = int(reset) if reset.isdecimal() else None
-            return self.error(Code.QUOTA_EXCEEDED, reply, rest, fix)
+            cooldown = int(reset) if reset.isdecimal() else None
+            return self.error(Code.QUOTA_EXCEEDED, reply, cooldown, fix)
         bad_key = reply.status == 403 and "key" in said
         return self.error(Code.UNAUTHORIZED if bad_key else Code.RATE_LIMITED, reply)
 

@@ -20,7 +20,9 @@ _TOKEN = r"""
 """
 
 
-class Term(NamedTuple):
+class QueryTerm(NamedTuple):
+    """One word, phrase, range, operator or bracket of a query."""
+
     kind: Literal["word", "phrase", "range", "operator", "(", ")"]
     text: str
     field: str = ""  # of a term, or of all the terms in a bracket
@@ -30,29 +32,31 @@ class Term(NamedTuple):
         return f"{self.field}:{text}" if self.field else text
 
 
-def split(query: str, fields: str = "(?!)") -> list[Term]:
+def split(query: str, fields: str = "(?!)") -> list[QueryTerm]:
     """Return the terms, without stray punctuation. `fields` matches the service's field names."""
-    terms: list[Term] = []
+    terms: list[QueryTerm] = []
     field = ""
     query = re.sub("[“”„]", '"', query)
     for match in re.finditer(_TOKEN.format(fields=fields), query, re.VERBOSE):
         field = match["field"] or field
         if match["bracket"]:
-            terms.append(Term("(", "(", field) if match["bracket"] == "(" else Term(")", ")"))
+            terms.append(
+                QueryTerm("(", "(", field) if match["bracket"] == "(" else QueryTerm(")", ")")
+            )
         elif match["operator"] or match["minus"]:
             operator = match["operator"] or "NOT"
-            terms.append(Term("operator", operator.replace("ANDNOT", "NOT")))
+            terms.append(QueryTerm("operator", operator.replace("ANDNOT", "NOT")))
         elif match["range"]:
-            terms.append(Term("range", match["range"], field))
+            terms.append(QueryTerm("range", match["range"], field))
         elif not match[0] or match[0] == f"{field}:":
             continue  # the field is for the bracket that follows
         elif re.search(r"\w", text := match["phrase"] or match["word"] or ""):
-            terms.append(Term("phrase" if match["phrase"] else "word", text, field))
+            terms.append(QueryTerm("phrase" if match["phrase"] else "word", text, field))
         field = ""
     return _balanced(terms)
 
 
-def join(terms: list[Term]) -> str:
+def join(terms: list[QueryTerm]) -> str:
     text = ""
     for term in terms:
         tight = not text or text.endswith("(") or term.kind == ")"
@@ -60,9 +64,9 @@ def join(terms: list[Term]) -> str:
     return text
 
 
-def _balanced(terms: list[Term]) -> list[Term]:
+def _balanced(terms: list[QueryTerm]) -> list[QueryTerm]:
     """Drop brackets that pair with none, or hold nothing, as in "1) the f() function"."""
-    kept: list[Term] = []
+    kept: list[QueryTerm] = []
     opened: list[int] = []
     for term in terms:
         if term.kind == "(":

@@ -9,7 +9,7 @@ from webmagic.dates import unpadded_day
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
-from webmagic.providers.scholarly.base import RankingCatalogue, bare_doi
+from webmagic.providers.scholarly.base import RankingProvider, bare_doi
 
 _FIELDS = (
     "title,url,abstract,year,publicationDate,authors,externalIds,venue,journal,"
@@ -25,7 +25,7 @@ _TYPES = {
 }
 
 
-class SemanticScholar(RankingCatalogue):
+class SemanticScholar(RankingProvider):
     name = "semanticscholar"
     title = "Semantic Scholar"
     default_url = "https://api.semanticscholar.org"

@@ -11,7 +11,7 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, needed, string
 from webmagic.providers.common.plain_text import from_highlighted
-from webmagic.providers.scholarly.base import Catalogue
+from webmagic.providers.scholarly.base import ScholarlyProvider
 
 _EDITION = re.compile(r"https://([\w-]+)\.wikipedia\.org")
 _ERROR_CODES = {
@@ -22,7 +22,7 @@ _ERROR_CODES = {
 }
 
 
-class Wikipedia(Catalogue):
+class Wikipedia(ScholarlyProvider):
     name = "wikipedia"
     title = "Wikipedia"
     default_url = "https://en.wikipedia.org"

@@ -88,8 +88,8 @@ class TavilyKeyless(_TavilySearch):
         # The cap has an envelope of its own. Like Tavily's SDK, go by that and not by the status.
         cap = dig(envelope(reply), "error")
         if string(dig(cap, "code")):
-            rest = integer(cap.get("retry_after_seconds"))
-            return self.error(Code.RATE_LIMITED, reply, rest, "Wait, or set a Tavily key.")
+            cooldown = integer(cap.get("retry_after_seconds"))
+            return self.error(Code.RATE_LIMITED, reply, cooldown, "Wait, or set a Tavily key.")
         return super().failure(reply)
 
 
