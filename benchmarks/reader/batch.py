@@ -1,4 +1,4 @@
-"""Several pages as one `Tree` of sparse matrices, which autograd can differentiate through."""
+"""Several pages as one `BlockTree` of sparse matrices, which autograd can differentiate through."""
 
 from __future__ import annotations
 

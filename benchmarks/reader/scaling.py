@@ -1,4 +1,4 @@
-"""Show that the reader's time and memory grow linearly, and that refusals are quick."""
+"""Show that the time and memory to read a page grow linearly, and that refusals are quick."""
 
 from __future__ import annotations
 

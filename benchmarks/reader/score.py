@@ -1,19 +1,21 @@
-"""Score the page reader beside trafilatura: text, CPU time and metadata.
+"""Score page extraction beside trafilatura: text, CPU time and metadata.
 
-python benchmarks/reader/score.py               # the shipped model, on every labelled page
-python benchmarks/reader/score.py --hold-out 0  # unseen sites, after train.py --hold-out 0
+python benchmarks/reader/score.py DATA               # the shipped model, on every labelled page
+python benchmarks/reader/score.py DATA --hold-out 0  # unseen sites, after the same for train.py
 """
 
 from __future__ import annotations
 
 import argparse
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import trafilatura
-from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without, scorer
+from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without
+from overlap import page_f1, word_f1, words
 
 import webmagic
 from webmagic.pages.content import select
@@ -33,24 +35,29 @@ def is_right(field: str, got: str | None, label: str) -> bool:
     if field == "date":
         return got == label[:10]
     found, wanted = (
-        [word for word in scorer.words(text) if word not in ("and", "und")]
-        for text in (got or "", label)
+        [word for word in words(text) if word not in ("and", "und")] for text in (got or "", label)
     )
-    return bool(scorer.text_overlap(found, wanted, 1).f1 >= 0.8)
+    return word_f1(found, wanted) >= 0.8
 
 
 def score_text(pages: Iterable[Labelled]) -> None:
-    readers = {"webmagic": read_with_webmagic, "trafilatura": read_with_trafilatura}
-    groups: dict[str, dict[str, list[Any]]] = {name: defaultdict(list) for name in readers}
-    cpu: dict[str, list[float]] = {name: [] for name in readers}
+    extractors = {"webmagic": read_with_webmagic, "trafilatura": read_with_trafilatura}
+    groups: dict[str, list[list[float]]] = defaultdict(list)
+    cpu: dict[str, list[float]] = {name: [] for name in extractors}
     for page in pages:
-        for name, reader in readers.items():
-            score = scorer.score_page(reader, page)
-            cpu[name].append(score.cpu_ms)
-            for group in scorer.groups_of(page):
-                groups[name][group].append(score)
-    for name in readers:
-        scorer.print_report(name, groups[name])
+        scores = []
+        for name, extract in extractors.items():
+            started = time.process_time()
+            text = extract(page["html"], page["url"])
+            cpu[name].append(1000 * (time.process_time() - started))
+            scores.append(page_f1(text, page))
+        groups[f"{page['set']}/{page['page_type']}"].append(scores)
+        if page["expected_text"] is not None:
+            groups["all with a full text"].append(scores)
+    print(f"{'F1':<22}{'pages':>6}" + "".join(f"{name:>13}" for name in extractors))
+    for group, rows in sorted(groups.items()):
+        means = "".join(f"{fmean(column):>13.3f}" for column in zip(*rows, strict=True))
+        print(f"{group:<22}{len(rows):>6}{means}")
     ours, theirs = map(fmean, cpu.values())
     print(f"\nCPU a page: {ours:.2f} ms against {theirs:.2f} ms, {theirs / ours:.1f} times as fast")
 
@@ -75,7 +82,7 @@ def score_metadata(pages: Iterable[Labelled]) -> None:
 
 
 def with_their_models(pages: list[Labelled], folds: list[int]) -> Iterator[Labelled]:
-    """Yield each fold's pages while the reader uses the model that never saw their sites."""
+    """Yield each fold's pages while webmagic uses the model that never saw their sites."""
     if not folds:
         read_with_webmagic(pages[0]["html"], "")
         yield from pages
@@ -87,10 +94,11 @@ def with_their_models(pages: list[Labelled], folds: list[int]) -> Iterator[Label
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Score the page reader beside trafilatura.")
+    parser = argparse.ArgumentParser(description="Score page extraction beside trafilatura.")
+    parser.add_argument("data", type=Path, help="the folder of labelled pages")
     parser.add_argument("--hold-out", nargs="+", type=int, choices=range(FOLDS), default=[])
-    folds = parser.parse_args().hold_out
-    pages = labelled_pages()
+    args = parser.parse_args()
+    pages, folds = labelled_pages(args.data), args.hold_out
     read_with_trafilatura(pages[0]["html"], "")
     score_text(with_their_models(pages, folds))
     score_metadata(with_their_models(pages, folds))

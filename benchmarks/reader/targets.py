@@ -7,7 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from dataset import Labelled, scorer
+from dataset import Labelled
+from overlap import words
 
 from webmagic.pages.content.features import Floats
 
@@ -22,18 +23,18 @@ class Targets(NamedTuple):
 
 
 def targets_of(page: Labelled, texts: list[str]) -> Targets:
-    blocks = [scorer.words(text) for text in texts]
+    blocks = [words(text) for text in texts]
     sizes = np.array([len(block) for block in blocks], np.float32)
     if page["expected_text"] is None:
         return Targets(*_from_phrases(page, blocks), sizes, 0)
-    lines = [tuple(scorer.words(line)) for line in page["expected_text"].splitlines()]
+    lines = [tuple(words(line)) for line in page["expected_text"].splitlines()]
     expected = list(chain(*lines))
     trust = np.sqrt(sizes + 1)
     return Targets(_from_text(blocks, lines, expected), trust / trust.sum(), sizes, len(expected))
 
 
-def _runs(words: list[str]) -> list[tuple[str, ...]]:
-    return list(zip(*(words[start:] for start in range(_RUN)), strict=False))
+def _runs(tokens: list[str]) -> list[tuple[str, ...]]:
+    return list(zip(*(tokens[start:] for start in range(_RUN)), strict=False))
 
 
 def _from_text(
@@ -60,7 +61,7 @@ def _from_phrases(page: Labelled, blocks: list[list[str]]) -> tuple[Floats, Floa
     texts = ["".join(block) for block in blocks]
 
     def holders(phrases: list[str]) -> list[list[int]]:
-        keys = ["".join(scorer.words(phrase)) for phrase in phrases]
+        keys = ["".join(words(phrase)) for phrase in phrases]
         return [[n for n, text in enumerate(texts) if key in text] for key in keys if key]
 
     wanted, trust = np.zeros((2, len(blocks)), np.float32)

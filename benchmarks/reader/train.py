@@ -1,7 +1,7 @@
-"""Train the network that picks a page's main text, and write webmagic/pages/model.npz.
+"""Train the classifier that picks a page's main text, and write its model.npz.
 
-python benchmarks/reader/train.py               # on every labelled page: the shipped model
-python benchmarks/reader/train.py --hold-out 0  # without a fold of sites, for score.py
+python benchmarks/reader/train.py DATA               # on every labelled page: the shipped model
+python benchmarks/reader/train.py DATA --hold-out 0  # without a fold of sites, for score.py
 """
 
 from __future__ import annotations
@@ -129,7 +129,7 @@ def train(examples: Sequence[Example], words: int, recipe: Recipe) -> Weights:
     average = {name: values.copy() for name, values in weights.items()}
     momentum, energy = ({name: 0 * values for name, values in weights.items()} for _ in range(2))
     order = np.concatenate([rng.permutation(len(examples)) for _ in range(recipe.epochs)])
-    steps = len(order) // PAGES_PER_STEP
+    steps = max(1, len(order) // PAGES_PER_STEP)
     for step, chosen in enumerate(np.array_split(order, steps), 1):
         pages = [
             examples[n][rng.integers(VARIANTS) + 1 if rng.random() < recipe.variant_share else 0]
@@ -151,28 +151,32 @@ def train(examples: Sequence[Example], words: int, recipe: Recipe) -> Weights:
     return average | scales
 
 
-def write_model(pages: Sequence[Labelled], path: Path) -> None:
+def write_model(pages: Sequence[Labelled], path: Path, recipe: Recipe) -> None:
     vocabulary = make_vocabulary(pages)
     rng = np.random.default_rng(0)
     examples = []
     for page in pages:
         if example := make_example(page, vocabulary, rng):
             examples += [example] * copies_of(page)
-    weights = train(examples, len(vocabulary.words), Recipe())
+    weights = train(examples, len(vocabulary.words), recipe)
     arrays: dict[str, Any] = {name: values.astype(np.float16) for name, values in weights.items()}
     np.savez_compressed(path, vocabulary=np.array(vocabulary.words, "S7"), **arrays)
     print(f"{len(pages)} pages, {len(vocabulary.words)} words: wrote {path}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Train the page reader's network.")
-    parser.add_argument("--hold-out", nargs="+", type=int, choices=range(FOLDS), default=[])
-    folds = parser.parse_args().hold_out
-    pages = labelled_pages()
-    for fold in folds:
-        write_model([page for page in pages if fold_of(page) != fold], model_without(fold))
-    if not folds:
-        write_model(pages, Path(str(MODEL_FILE)))
+    parser = argparse.ArgumentParser(description="Train the classifier of main text.")
+    parser.add_argument("data", type=Path, help="the folder of labelled pages")
+    parser.add_argument("--epochs", type=int, default=Recipe().epochs)
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("--hold-out", nargs="+", type=int, choices=range(FOLDS), default=[])
+    target.add_argument("--output", type=Path, help="write here, and keep the shipped model")
+    args = parser.parse_args()
+    pages, recipe = labelled_pages(args.data), Recipe(epochs=args.epochs)
+    for fold in args.hold_out:
+        write_model([page for page in pages if fold_of(page) != fold], model_without(fold), recipe)
+    if not args.hold_out:
+        write_model(pages, args.output or Path(str(MODEL_FILE)), recipe)
 
 
 if __name__ == "__main__":

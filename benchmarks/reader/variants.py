@@ -1,4 +1,4 @@
-"""Altered copies of a labelled page, so that the network meets short and bare pages too."""
+"""Altered copies of a labelled page, so that the classifier meets short and bare pages too."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from targets import Targets
 
-from webmagic.pages.dom.document import Document
+from webmagic.pages.dom.document import SegmentedPage
 
 
-def vary(doc: Document, targets: Targets, rng: np.random.Generator) -> tuple[Document, Targets]:
+def vary(
+    doc: SegmentedPage, targets: Targets, rng: np.random.Generator
+) -> tuple[SegmentedPage, Targets]:
     """Remove some boilerplate or all of it, and often much of the main text."""
     wanted = targets.wanted >= 0.5
     keep = np.ones(len(wanted), bool)
@@ -39,13 +41,13 @@ def vary(doc: Document, targets: Targets, rng: np.random.Generator) -> tuple[Doc
     )
 
 
-def _subset(doc: Document, keep: NDArray[np.bool_], classless: bool) -> Document:
+def _subset(doc: SegmentedPage, keep: NDArray[np.bool_], classless: bool) -> SegmentedPage:
     def named(label: str) -> str:
         return " ".join(filter(_TAGS.fullmatch, label.split())) if classless else label
 
     kept = keep.nonzero()[0].tolist()
     moved = [0, *keep.cumsum().tolist()]
-    part = Document(
+    part = SegmentedPage(
         texts=[doc.texts[n] for n in kept],
         linked=[doc.linked[n] for n in kept],
         own_labels=[named(doc.own_labels[n]) for n in kept],
