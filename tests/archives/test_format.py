@@ -1,4 +1,4 @@
-"""Format 1 is permanent. These fixtures are never made again: a new format gets its own.
+"""Format 1 is permanent. These fixtures, which 0.1.0 wrote, are never made again.
 
 The suite runs under pandas 2.2 and 3, so the stored values also hold the two to each other.
 """
@@ -10,36 +10,18 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 import webmagic
 from tests.support import replies
 from tests.support.archives import CSV, flip, object_in, recording_of, rewrite_recording
-from tests.support.checks import files_in
+from tests.support.checks import assert_holds, files_in
 from tests.support.home import write_config
 from tests.support.needs import program
 
 FIXTURES = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_bytes())
 MANUAL = Path(__file__).parents[2] / "docs" / "archive-format.md"
-
-
-def rows_of(frame):
-    def plain(value):
-        if isinstance(value, pd.Timestamp):
-            return value.isoformat()
-        return None if pd.isna(value) else value
-
-    rows = frame.astype(object).to_dict("records")
-    return [{column: plain(value) for column, value in row.items()} for row in rows]
-
-
-def assert_holds(frame, rows):
-    """A later version may add columns, and may change no value."""
-    assert len(frame) == len(rows)
-    for found, expected in zip(rows_of(frame), rows, strict=True):
-        assert {column: found[column] for column in expected} == expected
 
 
 @pytest.mark.parametrize("name", ["archive", "archive.zip"])

@@ -4,6 +4,7 @@ import contextlib
 import time
 from datetime import UTC, datetime, timedelta
 
+import pandas as pd
 import pytest
 
 import webmagic
@@ -26,6 +27,31 @@ def fails(code, *words):
     assert len("\n".join(error._render_traceback_()).splitlines()) <= 2
     for word in words:
         assert word in str(error)
+
+
+def rows_of(frame):
+    def plain(value):
+        if isinstance(value, pd.Timestamp):
+            return value.isoformat()
+        return None if pd.isna(value) else value
+
+    rows = frame.astype(object).to_dict("records")
+    return [{column: plain(value) for column, value in row.items()} for row in rows]
+
+
+def assert_holds(frame, rows):
+    """A later version may add columns, and may change no value."""
+    assert len(frame) == len(rows)
+    for found, expected in zip(rows_of(frame), rows, strict=True):
+        assert {column: found[column] for column in expected} == expected
+
+
+def wait_until(condition, seconds=120):
+    """Poll for something that must happen. The limit is there only to end a failing test."""
+    give_up = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < give_up, "it never happened"
+        time.sleep(0.02)
 
 
 def files_in(folder):
