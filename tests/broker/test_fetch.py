@@ -1,10 +1,13 @@
 """Direct fetch: rows, bytes, redirects, the cache and batches."""
 
 import asyncio
+import contextlib
 import gzip
 import hashlib
+import sys
 import threading
 import time
+import traceback
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +15,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.support.checks import PROSE, article, fails, files_in
+from tests.support.checks import PROSE, article, fails, files_in, wait_until
 from tests.support.standin import Answer, Raw, StandIn, redirect
 
 CSV = b"year,pumps\r\n2023,60\r\n2024,98\r\n"
@@ -236,28 +239,27 @@ def test_a_password_in_a_url_is_refused_and_not_repeated(web, tmp_path, scheme, 
     assert not [path for path in files_in(tmp_path) if b"hunter2" in path.read_bytes()]
 
 
-def test_a_batch_has_at_most_six_requests_on_one_host_and_32_in_all(web):
-    flying, peaks, lock = [], [], threading.Lock()
+@pytest.mark.parametrize(("hosts", "pages", "most"), [(1, 14, 6), (8, 6, 32)])
+def test_a_batch_has_six_requests_on_one_host_and_32_in_all(web, hosts, pages, most):
+    flying, peaks = [], []
+    lock, full = threading.Lock(), threading.Event()
 
     def answer(request):
         with lock:
-            flying.append(host := request.headers["host"])
-            peaks.append((flying.count(host), len(flying)))
-        time.sleep(0.15)
+            flying.append(request.path)
+            peaks.append(len(flying))
+            if len(flying) >= most:
+                full.set()
+        full.wait(60)
+        time.sleep(0.15)  # for one request too many to show itself
         with lock:
-            flying.remove(host)
+            flying.remove(request.path)
         return b"data"
 
-    servers = [StandIn(f"127.0.0.{number}").__enter__() for number in range(1, 9)]
-    try:
-        web.fetch([one.on(f"/{page}", answer) for one in servers for page in range(12)])
-        assert 6 < max(total for _, total in peaks) <= 32
-        peaks.clear()
-        web.fetch([servers[0].on(f"/more/{page}", answer) for page in range(14)])
-        assert 1 < max(on_host for on_host, _ in peaks) <= 6
-    finally:
-        for one in servers:
-            one.__exit__()
+    with contextlib.ExitStack() as stack:
+        sites = [stack.enter_context(StandIn(f"127.0.0.{n + 1}")) for n in range(hosts)]
+        web.fetch([site.on(f"/{page}", answer) for site in sites for page in range(pages)])
+    assert max(peaks) == most
 
 
 def test_a_host_that_asks_for_a_long_wait_is_left_alone(web, server):
@@ -268,14 +270,41 @@ def test_a_host_that_asks_for_a_long_wait_is_left_alone(web, server):
 
 
 def test_a_hosts_429_slows_the_rest_of_the_batch(web, server):
-    server.on("/", Answer("", 429, {"Retry-After": "1"}), Answer(b"data", delay=0.3))
+    all_arrived = threading.Barrier(6)
+
+    def busy(request):
+        all_arrived.wait(60)
+        return Answer("", 429, {"Retry-After": "1"})
+
+    # Whichever reply makes room for the seventh request, it is a 429.
+    server.on("/", *[busy] * 6, b"data")
     frame = web.fetch([f"{server.url}/{number}" for number in range(7)])
-    assert (frame["status"] == "ok").sum() == 6
-    assert server.requests[-1].at - server.requests[0].at >= 1
+    assert (frame["status"] == "ok").sum() == 1
+    assert server.requests[6].at - server.requests[5].at >= 1
+
+
+def once_shared(answer, followers):
+    """Hold a reply back until that many other calls wait for it, or one sends its own request."""
+    requests = []
+
+    def is_following(frame):
+        names = [caller.f_code.co_qualname for caller, _ in traceback.walk_stack(frame)]
+        return names[0] == "Condition.wait" and any("SingleFlight." in name for name in names)
+
+    def waiting():
+        return sum(map(is_following, sys._current_frames().values()))
+
+    def reply(request):
+        requests.append(request)
+        wait_until(lambda: len(requests) > 1 or waiting() >= followers)
+        return answer
+
+    return reply
 
 
 def test_identical_requests_in_flight_share_one_call(web, server):
-    url = server.on("/page", Answer("", 503, delay=1))  # a reply that the cache does not keep
+    not_cached = Answer("", 503)
+    url = server.on("/page", once_shared(not_cached, followers=3))
     with ThreadPoolExecutor(4) as pool:
         frames = list(pool.map(web.fetch, [url] * 4))
     assert len(server.requests) == 1
@@ -284,7 +313,8 @@ def test_identical_requests_in_flight_share_one_call(web, server):
 
 
 def test_a_shared_failure_is_no_cache_hit_and_keeps_its_cause(web, server):
-    url = server.on("/page", Answer(b"cut", headers={"Content-Encoding": "gzip"}, delay=1))
+    corrupt = Answer(b"cut", headers={"Content-Encoding": "gzip"})
+    url = server.on("/page", once_shared(corrupt, followers=2))
     with ThreadPoolExecutor(3) as pool:
         errors = [call.exception() for call in [pool.submit(web.fetch, url) for _ in range(3)]]
     assert len(server.requests) == 1

@@ -1,7 +1,7 @@
 """Which providers `auto` tries, and what their answers add up to."""
 
 import socket
-from itertools import pairwise
+import time
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -232,9 +232,12 @@ def test_requests_keep_to_the_pace(new_web, server):
     server.on("/exa", replies.exa_results(rows()))
     web = new_web(KEYS | {"providers.exa.min_interval_seconds": 0.3})
     web.search("warm up", provider="exa")
+    started = time.monotonic()
     web.search(["a", "b", "c"], provider="exa")
-    arrivals = [request.at for request in server.requests[1:]]
-    assert min(later - earlier for earlier, later in pairwise(arrivals)) > 0.15
+    # Load can bring two arrivals together, but cannot bring one forward.
+    _, second, third = sorted(request.at - started for request in server.requests[1:])
+    assert second >= 0.3
+    assert third >= 0.6
 
 
 def test_a_batch_stores_its_successes_and_resumes(web, server):

@@ -22,7 +22,7 @@ import psutil
 
 import webmagic
 from tests.support import replies
-from tests.support.checks import files_in
+from tests.support.checks import files_in, wait_until
 from tests.support.home import write_config
 from tests.support.kernel import Kernel
 from tests.support.standin import Answer
@@ -68,9 +68,8 @@ def kill_writers(folder, server, processes, kills):
                 before = receipts.stat().st_size
                 print(file=parent.stdin, flush=True)
                 writer = int(parent.stdout.readline())
-                for _ in range(2000 if turn == 0 else 0):  # on any machine, some work gets done
-                    if receipts.stat().st_size == before:
-                        time.sleep(0.01)
+                if turn == 0:  # on any machine, some work gets done
+                    wait_until(lambda size=before: receipts.stat().st_size > size)
                 time.sleep(chance.uniform(0.01, 0.4))
                 os.kill(writer, signal.SIGKILL)
             assert parent.communicate()[1] == ""
@@ -117,12 +116,15 @@ def share_a_pace(folder, server, kernels, interval):
         for kernel in everyone:
             kernel.run("%web_search --provider tavily-keyless --refresh warm up")
         server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
+        began = time.monotonic()
         assert all_search("served") == {"ok"}
-        arrivals = [request.at for request in server.received("/duckduckgo")]
+        arrivals = sorted(request.at for request in server.received("/duckduckgo"))
         server.on("/duckduckgo", replies.duckduckgo_block())
         assert all_search("blocked") == {"WEB_PROVIDER_RATE_LIMITED"}
     return {
         "shortest gap": min(later - earlier for earlier, later in pairwise(arrivals)),
+        # Load can bring two arrivals together, but cannot bring one forward.
+        "pace from the start": min((arrivals[n] - began) / n for n in range(1, kernels)),
         "mean gap": (arrivals[-1] - arrivals[0]) / (kernels - 1),
         "requests once blocked": len(server.received("/duckduckgo")) - kernels,
     }
@@ -138,6 +140,7 @@ def serve_mixed_calls(server):
 def count_leaks(home, site, calls):
     """Make live, cached and failing calls. Run it apart from the server, which has threads too."""
     web = webmagic.Web(home)
+    threads_at_start = threading.active_count()
 
     def work(numbers):
         for number in numbers:
@@ -145,7 +148,9 @@ def count_leaks(home, site, calls):
             web.fetch([f"{site}/moved?{number}", f"{site}/cut"])
 
     def held():
-        time.sleep(0.2)  # for workers that have answered but not yet ended
+        # Workers that have answered may not have ended yet. One that has leaked never will.
+        with contextlib.suppress(AssertionError):
+            wait_until(lambda: threading.active_count() <= threads_at_start, seconds=20)
         gc.collect()
         process = psutil.Process()
         return threading.active_count(), process.num_fds(), tracemalloc.get_traced_memory()[0]

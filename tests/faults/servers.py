@@ -33,9 +33,11 @@ def repeats(start, piece, pause):
 
 
 def resets(data):
+    """Data that overflows the sockets' buffers has been partly read when the reset comes."""
+
     def write(connection):
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         connection.sendall(data)
-        time.sleep(0.1)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         socket.close(connection.detach())
 
@@ -58,7 +60,7 @@ def misbehaviours():
         "drips the body": (repeats(OK + b"\r\n", b"1,2\n", 0.1), UNREACHABLE),
         "hangs up": (sends(b""), UNREACHABLE),
         "resets at once": (resets(b""), UNREACHABLE),
-        "resets in the body": (resets(OK + b"\r\n1,2\n"), UPSTREAM),
+        "resets in the body": (resets(OK + b"\r\n" + b"1,2\n" * 250_000), UPSTREAM),
         "is not HTTP": (sends(b"SSH-2.0-server\r\n\r\n"), UPSTREAM),
         "promises more than it sends": (sends(OK + b"Content-Length: 99\r\n\r\n1,2\n"), UPSTREAM),
         "sends more than it promised": (sends(OK + b"Content-Length: 2\r\n\r\n1,2\n"), UPSTREAM),

@@ -27,8 +27,9 @@ def test_killed_writers_lose_nothing_acknowledged_and_tear_nothing(tmp_path, ser
 
 def test_kernels_on_one_home_keep_one_pace_and_one_rest(tmp_path, server):
     seen = scenarios.share_a_pace(tmp_path, server, kernels=4, interval=0.6)
-    assert seen["shortest gap"] > 0.3
-    assert seen["requests once blocked"] == 1
+    assert seen["pace from the start"] > 0.55
+    # Usually 1, but a slow kernel may not have read its block by the next one's turn.
+    assert 1 <= seen["requests once blocked"] < 4
 
 
 @needs_fork

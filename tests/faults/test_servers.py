@@ -9,16 +9,18 @@ from tests.support.checks import article, fails, files_in
 from tests.support.standin import Answer, Raw
 
 CASES = servers.misbehaviours()
+TIMEOUT = "providers.direct.timeout_seconds"
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_right_error_in_little_memory_with_nothing_kept(new_web, server, tmp_path, case):
     answer, code = CASES[case]
-    # Only the cases that wait for it should depend on the deadline.
-    waits = case.startswith(("stalls", "drips"))
-    web = new_web(servers.SETTINGS | ({} if waits else {"providers.direct.timeout_seconds": 30}))
+    web = new_web({"fetch.max_bytes": servers.CAP})
     web.fetch(server.on("/warm", Answer(b"", 404, {"Connection": "close"})))
     stored = len(files_in(tmp_path / "home" / "store" / "objects"))
+    # Only a request that is meant to time out gets the short deadline.
+    if case.startswith(("stalls", "drips")):
+        web.configure({TIMEOUT: servers.DEADLINE})
 
     tracemalloc.start()
     try:
@@ -29,6 +31,7 @@ def test_the_right_error_in_little_memory_with_nothing_kept(new_web, server, tmp
         tracemalloc.stop()
 
     assert len(files_in(tmp_path / "home" / "store" / "objects")) == stored + 1  # the failed row
+    web.configure({TIMEOUT: 120})
     assert web.fetch(server.on("/bad", article()))["status"][0] == "ok"
 
 

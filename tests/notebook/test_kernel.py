@@ -1,30 +1,33 @@
 """What only a real kernel shows: outputs, help, completion and interrupts."""
 
-import time
+import threading
 
 import IPython
 import pytest
 
 from tests.support import replies
-from tests.support.checks import article
+from tests.support.checks import article, wait_until
 from tests.support.standin import Answer
 
 
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.02)
-    raise AssertionError("it never happened")
-
-
 def test_progress_ends_as_one_status_line(kernel, server):
+    shown = threading.Event()
+
+    def once_progress_shows(request):
+        shown.wait(60)
+        return replies.bing_page(replies.rows())
+
+    def watch(message):
+        if message["msg_type"] == "display_data":
+            shown.set()
+
     server.on("/duckduckgo", replies.duckduckgo_block())
-    server.on("/bing", Answer(replies.bing_page(replies.rows()), delay=0.6))
+    server.on("/bing", once_progress_shows)
     cell = "%%web_search\nheat pump\npump heat"
 
-    live = kernel.run(cell)
+    live = kernel.finish(kernel.start(cell), on_message=watch)
 
+    assert not live.error
     assert len(live.of("display_data")) == 1
     assert live.displays[0]["text/plain"].startswith("Searching… ")
     expected = "bing · 6 results for 2 searches · live · after trying duckduckgo · not archived · "

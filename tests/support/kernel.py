@@ -60,7 +60,7 @@ class Kernel:
     def start(self, code, stdin=False):
         return self.client.execute(code, allow_stdin=stdin, stop_on_error=False)
 
-    def finish(self, request, timeout=120):
+    def finish(self, request, timeout=120, on_message=lambda message: None):
         cell = Cell()
         while True:
             message = self.client.get_iopub_msg(timeout=timeout)
@@ -69,6 +69,7 @@ class Kernel:
             if message["content"].get("execution_state") == "idle":
                 return cell
             cell.messages.append(message)
+            on_message(message)
 
     def run(self, code, answers=(), fails=False):
         """Run a cell, typing `answers` at its prompts. It must raise exactly if `fails`."""
