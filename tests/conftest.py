@@ -61,7 +61,7 @@ def sites(server, monkeypatch, tmp_path):
 
     def tunnel(connection):
         connection.sendall(b"HTTP/1.1 200 Connected\r\n\r\n")
-        far_end.finish_request(connection, None)
+        far_end.finish_request(connection, connection.getpeername())
 
     with StandIn(tls=tls) as far_end:
         server.on("", Raw(tunnel))
