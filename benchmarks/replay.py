@@ -16,7 +16,6 @@ from benchmarks.timing import shown
 from tests.support import replies
 from tests.support.home import write_config
 from tests.support.standin import StandIn
-from webmagic.archives.pack import pack
 
 QUERIES = [f"heat pump {number}" for number in range(1000)]
 ROWS = 10
@@ -37,8 +36,7 @@ def _record(folder):
         author = webmagic.Web(write_config(folder / "author", server.url, _searxng(url)))
         author.archive(folder / "evidence")
         author.search(QUERIES, provider="searxng")
-        archive = author.session.archive
-        pack(archive, archive.recordings(), folder / "evidence.zip")
+        author.pack(folder / "evidence")
         cassette = vcr.use_cassette(str(folder / "cassette.yaml"), record_mode="all")
         with cassette, httpx.Client(trust_env=False) as client:
             _ask_each(client, url)

@@ -41,7 +41,7 @@ def unwritable(path: StrPath, error: OSError) -> WebError:
     return WebError(
         Code.STORE_UNWRITABLE,
         f"Cannot write to {os.fspath(path)}: {error.strerror or error}.",
-        "Free some space or mend the folder's permissions; WEBMAGIC_HOME names another home.",
+        "Free some space or fix the folder's permissions; WEBMAGIC_HOME names another home.",
     )
 
 

@@ -24,6 +24,7 @@ class Code(StrEnum):
     NOT_RECORDED = "WEB_NOT_RECORDED"
     STORE_DAMAGED = "WEB_STORE_DAMAGED"
     STORE_UNWRITABLE = "WEB_STORE_UNWRITABLE"
+    INTERNAL = "WEB_INTERNAL_ERROR"
     UNAUTHORIZED = "WEB_PROVIDER_UNAUTHORIZED"
     QUOTA_EXCEEDED = "WEB_PROVIDER_QUOTA_EXCEEDED"
     RATE_LIMITED = "WEB_PROVIDER_RATE_LIMITED"
@@ -46,12 +47,13 @@ class Attempt(NamedTuple):
     proxy_mode: str = ""
     proxied: bool = False
     pinned: bool | None = None  # whether every hop went to an address that we checked
+    reply_hash: str | None = None  # of the redacted reply, when the attempt failed on one
 
 
 class WebError(Exception):
     """A failure with a stable `code`, its cause, the next step, and every attempt made.
 
-    `rest` is how many seconds the provider asked us to stay away; 0 says that the failure
+    `rest` is the cooldown that the provider asked for, in seconds; 0 says that the failure
     concerns this request alone, and None leaves the choice to the broker.
     """
 

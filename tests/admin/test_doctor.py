@@ -47,15 +47,15 @@ def test_a_probe_has_no_fallback_and_stays_out_of_the_archive(healthy, server, t
     web = healthy()
     with web.archive(tmp_path / "evidence"):
         before = files_in(tmp_path / "evidence")
-        assert web.doctor().loc["jina", "detail"] == "WEB_PROVIDER_UPSTREAM: HTTP 500."
+        assert web.doctor().loc["jina", "detail"] == "WEB_PROVIDER_UPSTREAM: HTTP 500"
     assert files_in(tmp_path / "evidence") == before
 
 
-def test_what_is_off_resting_denied_or_offline_is_sent_nothing(healthy, server, monkeypatch):
+def test_what_is_off_cooling_down_denied_or_offline_is_sent_nothing(healthy, server, monkeypatch):
     web = healthy({"providers.bing.enabled": False})
     server.on("/duckduckgo/", Answer("", 429))
     web.doctor()
-    assert "resting" in web.doctor().loc["duckduckgo", "detail"]
+    assert "cooling down" in web.doctor().loc["duckduckgo", "detail"]
     assert (len(server.received("/duckduckgo")), server.received("/bing")) == (1, [])
 
     server.requests.clear()

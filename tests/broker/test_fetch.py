@@ -266,7 +266,7 @@ def test_a_host_that_asks_for_a_long_wait_is_left_alone(web, server):
     server.on("/busy", Answer("", 429, {"Retry-After": "3600"}))
     frame = web.fetch([f"{server.url}/busy/{number}" for number in range(30)])
     assert len(server.requests) <= 6
-    assert frame["error"].str.contains("asked us to wait").sum() == 30 - len(server.requests)
+    assert frame["error"].str.contains("cooling down").sum() == 30 - len(server.requests)
 
 
 def test_a_hosts_429_slows_the_rest_of_the_batch(web, server):

@@ -100,14 +100,14 @@ def test_jinas_second_endpoint_is_only_for_passing_failures(reading_web, server,
     assert asked(server) == ["jina-cn", then]
 
 
-def test_an_unreachable_endpoint_rests_while_the_other_serves(reading_web, server):
+def test_an_unreachable_endpoint_cools_down_while_the_other_serves(reading_web, server):
     server.on("/jina/", jina_page(ACCOUNT))
     endpoints = [f"http://127.0.0.1:{closed_port()}", f"{server.url}/jina"]
     web = reading_web({"providers.jina.base_urls": endpoints})
 
     for number in (1, 2):
         assert web.fetch(f"{PAGE}/{number}", provider="jina")["text"][0] == ACCOUNT
-    assert web.log()["detail"][2].startswith("resting")
+    assert web.log()["detail"][2].startswith("cooling down")
 
 
 @pytest.mark.parametrize("reader", READER_REPLIES)
@@ -128,7 +128,7 @@ def test_a_local_name_is_kept_back_even_when_the_resolver_is_silent(
         return over.wait() and [] if host == "wiki.corp" else look_up(host, *others, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", silent)
-    monkeypatch.setattr("webmagic.broker.operations.fetch.hosted.READ_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("webmagic.broker.handlers.fetch.hosted.READ_TIMEOUT_SECONDS", 0.1)
     with fails("WEB_PROVIDER_UNREACHABLE"):
         reading_web({"fetch.fallback_to_direct": False}).fetch("http://wiki.corp/", provider="jina")
     over.set()

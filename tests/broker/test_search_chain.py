@@ -129,7 +129,7 @@ def test_an_option_is_never_dropped_in_silence(new_web, server):
     server.on("/brave-web", replies.brave_page(rows()))
     web = new_web({"providers.duckduckgo.enabled": False})
     assert set(web.search("heat pump", since="week")["provider"]) == {"brave-web"}
-    with fails("INVALID_INPUT", "bing", "--since"):
+    with fails("INVALID_INPUT", "bing", "since"):
         web.search("heat pump", since="week", provider="bing")
     assert asked(server) == ["brave-web"]
 
@@ -174,18 +174,18 @@ def test_a_refresh_replaces_the_cached_answer_whoever_gave_it(web, server):
     assert_frame_equal(web.search("heat pump"), fresh)
 
 
-def test_a_blocked_engine_rests_across_kernels_and_for_longer_each_time(
+def test_a_blocked_engine_cools_down_across_kernels_and_for_longer_each_time(
     new_web, server, monkeypatch
 ):
     server.on("/duckduckgo", replies.duckduckgo_block())
     server.on("/bing", replies.bing_page(rows()))
     new_web().search([f"heat pump {number}" for number in range(6)])
-    with fails("WEB_PROVIDER_RATE_LIMITED", "resting for 15 min"):
+    with fails("WEB_PROVIDER_RATE_LIMITED", "cooling down for 15 min"):
         new_web().search("heat pump", provider="duckduckgo")
     assert asked(server).count("duckduckgo") == 1
 
     move_clock(monkeypatch, 16 * 60)
-    for said in ("challenge", "resting for 30 min"):
+    for said in ("challenge", "cooling down for 30 min"):
         with fails("WEB_PROVIDER_RATE_LIMITED", said):
             new_web().search("heat pump", provider="duckduckgo")
 
@@ -194,7 +194,10 @@ def test_a_blocked_engine_rests_across_kernels_and_for_longer_each_time(
 def test_retry_after_is_honoured_up_to_a_day(new_web, server, told):
     server.on("/exa", Answer({"error": "slow down"}, 429, {"Retry-After": told}))
     web = new_web(KEYS)
-    for said in ("slow down", "resting for 2 h" if told.isdigit() else "resting for 24 h"):
+    for said in (
+        "slow down",
+        f"cooling down for {2 if told.isdigit() else 24} h",
+    ):
         with fails("WEB_PROVIDER_RATE_LIMITED", said):
             web.search("heat pump", provider="exa")
 
@@ -204,7 +207,7 @@ def test_retry_after_on_a_challenge_page_is_honoured(web, server, status):
     block = replies.duckduckgo_block(status)
     block.headers["Retry-After"] = "7200"
     server.on("/duckduckgo", block)
-    for said in ("challenge", "resting for 2 h"):
+    for said in ("challenge", "cooling down for 2 h"):
         with fails("WEB_PROVIDER_RATE_LIMITED", said):
             web.search("heat pump", provider="duckduckgo")
 
@@ -225,7 +228,7 @@ def test_an_engine_that_never_answers_is_skipped_for_a_while(new_web, server):
         settings = {"base_url": address, "timeout_seconds": 0.2}
         web = new_web({f"providers.duckduckgo.{name}": settings[name] for name in settings})
         assert "no whole answer" in web.search("heat pump 1")["notice"][0]
-        assert "resting" in web.search("heat pump 2")["notice"][0]
+        assert "cooling down" in web.search("heat pump 2")["notice"][0]
 
 
 def test_requests_keep_to_the_pace(new_web, server):
@@ -246,7 +249,7 @@ def test_a_batch_stores_its_successes_and_resumes(web, server):
 
     server.on("/duckduckgo", answer)
     queries = ["one", "bad", "two"]
-    with fails("WEB_PROVIDER_UPSTREAM", "1 of 3", '"bad"', "--keep-going"):
+    with fails("WEB_PROVIDER_UPSTREAM", "1 of 3", '"bad"', "keep_going=True"):
         web.search(queries, provider="duckduckgo")
     with pytest.warns(webmagic.WebWarning, match='"bad"'):
         frame = web.search(queries, provider="duckduckgo", keep_going=True)
@@ -282,16 +285,16 @@ def test_a_search_reply_has_a_size_cap(web, server):
         ("x", {"provider": "bong"}, "Did you mean bing?"),
         ("x", {"provider": "jina"}, "cannot search"),
         ("x", {"provider": "bing,nope"}, "nope"),
-        ("x", {"provider": "auto,bing"}, "--provider"),
-        *[("x", {"limit": bad}, "--limit") for bad in (0, -1, 1001, 2.5, "ten", True)],
+        ("x", {"provider": "auto,bing"}, "provider"),
+        *[("x", {"limit": bad}, "limit") for bad in (0, -1, 1001, 2.5, "ten", True)],
         *[("x", {"region": bad}, "en-GB") for bad in ("wt-wt", "en-UK", "us-en", "english", "")],
         *[
             ("x", {"region": country}, "a country or a language")
             for country in ("uk", "UK", "CA", "FR", "ca", "br", "ar", "se", "us")
         ],
-        *[("x", {"since": bad}, "--since") for bad in ("01/02/2024", "2024-02-30", "2999-01-01")],
-        ("x", {"sites": "gov.uk/path"}, "--site"),
-        ("x", {"exclude": [1]}, "--exclude"),
+        *[("x", {"since": bad}, "since") for bad in ("01/02/2024", "2024-02-30", "2999-01-01")],
+        ("x", {"sites": "gov.uk/path"}, "sites"),
+        ("x", {"exclude": [1]}, "exclude"),
         ("x", {"repin": True}, "archive"),
     ],
 )

@@ -112,4 +112,4 @@ def test_doctor_exits_non_zero_only_when_something_failed(run):
     assert run("doctor", "--offline")[0] == 0
     status, output = run("doctor", "--format", "csv")
     assert status == 1
-    assert "crossref,failed,WEB_PROVIDER_BAD_REQUEST: HTTP 404." in output
+    assert "crossref,failed,WEB_PROVIDER_BAD_REQUEST: HTTP 404" in output

@@ -142,7 +142,7 @@ def test_a_damaged_vault_is_kept_and_free_search_goes_on(web, server, home, cont
 
 def test_a_key_is_saved_though_the_settings_are_broken(web, new_web, server, home):
     (home / "config.toml").write_text("[search", encoding="utf-8")
-    with pytest.warns(WebWarning, match="Saved, but the settings need mending"):
+    with pytest.warns(WebWarning, match="Saved, but the settings need fixing"):
         web.set_key("tavily", KEY)
     assert key_sent(new_web(), server) == KEY
 

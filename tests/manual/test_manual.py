@@ -17,7 +17,7 @@ from tests.support.checks import article
 from tests.support.needs import program
 from tests.support.standin import Answer
 from webmagic.errors import Code
-from webmagic.notebook.flags import FLAGS
+from webmagic.notebook.flags import flags_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -82,7 +82,7 @@ def test_every_error_code_is_listed():
 
 
 def test_every_flag_is_listed():
-    flags = {f"--{name}" for name in FLAGS["web_search"] | FLAGS["web_fetch"]}
+    flags = {f"--{name}" for name in flags_of("web_search") | flags_of("web_fetch")}
     assert {word for word in first_column("docs/magics.md") if word[0] == "-"} == flags
 
 

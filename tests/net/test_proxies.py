@@ -253,7 +253,7 @@ def test_verification_stays_on_beside_a_private_authority(new_web, authority, tr
         assert not site.requests
 
 
-def test_a_bad_bundle_is_named_and_mending_it_needs_no_restart(
+def test_a_bad_bundle_is_named_and_fixing_it_needs_no_restart(
     web, secure_site, authority, tmp_path, monkeypatch
 ):
     page, bundle = secure_site.on("/page", article()), tmp_path / "bundle.pem"

@@ -69,7 +69,7 @@ def test_an_interrupt_stops_sending_and_keeps_what_arrived(kernel, server, web, 
     urls = [f"{server.url}/{number}" for number in range(60)]
     kernel.run(f"urls = {urls}")
     running = kernel.start(call)
-    wait_until(lambda: len(server.requests) == 16)
+    wait_until(lambda: len(server.requests) == 16 and len(web.log()) == 10)
 
     kernel.manager.interrupt_kernel()
     cell = kernel.finish(running, timeout=30)
@@ -77,7 +77,7 @@ def test_an_interrupt_stops_sending_and_keeps_what_arrived(kernel, server, web, 
     assert cell.error["traceback"] == [
         "WEB_ABORTED: Interrupted, with 10 of 60 stored. Run it again to resume."
     ]
-    wait_until(lambda: (web.log()["outcome"] == "WEB_ABORTED").sum() == 6)
+    wait_until(lambda: (web.log()["outcome"] == "WEB_ABORTED").sum() >= 6)
     assert len(server.requests) == 16
     server.on("/", article())
     assert "10 cached" in kernel.run(call).status

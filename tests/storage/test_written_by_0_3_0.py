@@ -1,6 +1,7 @@
 """What release 0.3.0 wrote opens to the same values. Later columns may only follow its own."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -108,3 +109,8 @@ def test_a_pickled_frame_can_still_be_worked_with(old_home, tmp_path):
         web.cite(works, tmp_path / "works.bib")
     bibliography = (tmp_path / "works.bib").read_text(encoding="utf-8")
     assert all(doi in bibliography for doi in works["doi"])
+
+
+@pytest.mark.parametrize("name", ["works.dedupe\nWorks", "citations.bibliography\nBibliography"])
+def test_a_pickle_may_name_a_table_class_that_has_moved(name):
+    assert issubclass(pickle.loads(f"cwebmagic.research.{name}\n.".encode()), pd.DataFrame)

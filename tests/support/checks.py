@@ -63,7 +63,7 @@ def object_path(home, digest):
 
 
 def move_clock(monkeypatch, seconds):
-    """Make snapshots and rests look `seconds` older."""
+    """Make snapshots and cooldowns look `seconds` older."""
 
     class Later(datetime):
         @classmethod
@@ -71,5 +71,5 @@ def move_clock(monkeypatch, seconds):
             return datetime.now(tz) + timedelta(seconds=seconds)
 
     real_time = time.time
-    monkeypatch.setattr("webmagic.storage.snapshot.datetime", Later)
+    monkeypatch.setattr("webmagic.operations.snapshot.datetime", Later)
     monkeypatch.setattr(time, "time", lambda: real_time() + seconds)

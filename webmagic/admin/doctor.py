@@ -27,6 +27,7 @@ from webmagic.frames.full_table import FullTable
 from webmagic.model import Setting, Tier
 from webmagic.net.tls import context_for, trust_now
 from webmagic.providers import registry
+from webmagic.spelling import spell
 from webmagic.text import count, duration
 from webmagic.urls import host_of
 
@@ -46,7 +47,7 @@ class _Finding(NamedTuple):
 
 
 def doctor(session: Session, *, paid: bool = False) -> pd.DataFrame:
-    context = Context(session.home)
+    context = session.context()
     findings = [*_versions(), *_plugins(), *_store(session)]
     known = {os.fspath(path): f"<{name}>" for name, path in session.home.folders._asdict().items()}
     try:
@@ -107,13 +108,13 @@ def _objects(session: Session) -> _Finding:
     """Check an even sample of the smaller objects, so that a large store takes no longer."""
     objects = session.home.store.objects
     hashes = list(objects.hashes())
-    sound = []
+    intact = []
     for digest in hashes[:: len(hashes) // _SAMPLED_OBJECTS + 1]:
         with contextlib.suppress(OSError):
             if os.path.getsize(objects.where(digest)) <= _SAMPLED_BYTES:
-                sound.append(objects.is_intact(digest))
-    detail = f"{len(hashes):,} stored, {len(sound):,} checked, {sound.count(False):,} damaged"
-    return _Finding("objects", "ok" if all(sound) else "failed", detail)
+                intact.append(objects.is_intact(digest))
+    detail = f"{len(hashes):,} stored, {len(intact):,} checked, {intact.count(False):,} damaged"
+    return _Finding("objects", "ok" if all(intact) else "failed", detail)
 
 
 def _settings(context: Context) -> Iterator[_Finding]:
@@ -195,19 +196,18 @@ def _providers(session: Session, context: Context, *, paid: bool) -> Iterator[_F
         elif failure.code == Code.PERMISSION_DENIED:
             yield _Finding(name, "skipped", failure.cause)
         else:
-            cause = failure.cause.removeprefix(f"{name}: ").removeprefix(f"{PAGE}: ")
-            yield _Finding(name, "failed", f"{failure.code}: {cause}")
+            yield _Finding(name, "failed", f"{failure.code}: {probes[name].summary}")
 
 
-def _unasked(standing: ProviderStatus, *, paid: bool) -> _Finding | None:
-    provider = standing.provider
-    reason = standing.left_out if provider.settings["enabled"] else "switched off"
+def _unasked(status: ProviderStatus, *, paid: bool) -> _Finding | None:
+    provider = status.provider
+    reason = status.left_out if provider.settings["enabled"] else "switched off"
     if not reason and provider.tier is Tier.PAID and not paid:
-        reason = "paid: probe it with paid=True or --paid"
+        reason = f"paid: probe it with {spell('paid', True)}"
     if reason:
         return _Finding(provider.name, "skipped", reason)
-    if rest := standing.rest:
+    if cooldown := status.cooldown:
         # Not its cause, in which the vendor may quote the query that led to it.
-        detail = f"{rest.code}: resting for {duration(rest.seconds_left)} more"
+        detail = f"{cooldown.code}: cooling down for {duration(cooldown.seconds_left)} more"
         return _Finding(provider.name, "failed", detail)
     return None

@@ -41,7 +41,7 @@ def save_secret(home: Home, name: str, pasted: str) -> str | None:
     try:
         settings = home.settings_files.load()
     except WebError as error:
-        return f"Saved, but the settings need mending. {error}"
+        return f"Saved, but the settings need fixing. {error}"
     if settings.literal_key(name):
         return f"Saved, but providers.{name}.api_key in config.toml comes first. Remove it there."
     if name == PROXY and settings["proxy.mode"] != "custom":
@@ -58,7 +58,7 @@ def delete_secret(home: Home, name: str) -> str | None:
     try:
         settings = home.settings_files.load()
     except WebError as error:
-        return f"Deleted, but the settings need mending. {error}"
+        return f"Deleted, but the settings need fixing. {error}"
     if name in secret_names() and (source := Keys(settings, home.vault).source(name)):
         return f"{name} still has a key, from {source}."
     if name == PROXY and settings["proxy.mode"] == "custom":

@@ -1,12 +1,12 @@
-"""How each provider stands, from local files alone."""
+"""The status of each provider, from local files alone."""
 
 from __future__ import annotations
 
 import contextlib
 from typing import NamedTuple
 
-from webmagic.broker.operations.fetch.hosted import endpoints_of
-from webmagic.broker.operations.search.operation import why_not_automatic
+from webmagic.broker.handlers.fetch.hosted import endpoints_of
+from webmagic.broker.handlers.search.handler import why_not_automatic
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.sending.attempt import key_for
 from webmagic.broker.sending.rate_limit import RateLimiter
@@ -22,7 +22,7 @@ class ProviderStatus(NamedTuple):
     left_out: str | None  # why auto passes over it, or why it cannot be asked at all
     key_source: str | None
     key_problem: WebError | None
-    rest: Cooldown | None
+    cooldown: Cooldown | None
 
 
 def provider_statuses(context: Context) -> dict[str, ProviderStatus]:
@@ -40,17 +40,18 @@ def _status_of(context: Context, provider: Provider) -> ProviderStatus:
         why_not_automatic(context, provider) if isinstance(provider, SearchProvider) else None,
         context.keys.source(provider.name) if keyed else None,
         context.keys.problem(provider.name) if keyed else None,
-        _rest(context, provider),
+        _cooldown(context, provider),
     )
 
 
-def _rest(context: Context, provider: Provider) -> Cooldown | None:
-    """Return the rest that ends first, if every one of its endpoints is resting."""
+def _cooldown(context: Context, provider: Provider) -> Cooldown | None:
+    """Return the cooldown that ends first, if every one of its endpoints is cooling down."""
     with contextlib.suppress(WebError):
         key = key_for(context, provider)
         cooldowns = [
-            RateLimiter(context, provider, where, key).rest() for where in endpoints_of(provider)
+            RateLimiter.for_provider(context, provider, where, key).cooldown()
+            for where in endpoints_of(provider)
         ]
         if cooldowns and all(cooldowns):
-            return min(filter(None, cooldowns), key=lambda rest: rest.until)
+            return min(filter(None, cooldowns), key=lambda cooldown: cooldown.until)
     return None

@@ -1,4 +1,4 @@
-"""Asking the paid providers what allowance is left. This is no search, and is not counted."""
+"""Asking the paid providers what quota is left. This is no search, and is not counted."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import pandas as pd
 
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.sending.attempt import ProviderAttempt, with_provider_prefix
+from webmagic.broker.sending.blame import wrap_parser_errors
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.full_table import FullTable
@@ -33,7 +34,7 @@ def quota_statuses(
     session: Session, names: Collection[str] | None = None
 ) -> dict[str, QuotaStatus]:
     """Ask the named providers, or every paid one, at once. A failure spoils only its own entry."""
-    context = Context(session.home)
+    context = session.context()
     providers = [
         context.provider(declared)
         for name, declared in registry.every().items()
@@ -43,27 +44,30 @@ def quota_statuses(
 
     def ask(provider: Provider) -> None:
         try:
-            found[provider.name] = _quota_status(session, context, provider)
+            found[provider.name] = _quota_status(context, provider)
         except WebError as error:
             found[provider.name] = QuotaStatus(error=with_provider_prefix(provider.name, error))
 
-    context.workers.run(providers, ask)
+    with context:
+        context.pool.run(providers, ask)
     return {provider.name: found[provider.name] for provider in providers}
 
 
-def _quota_status(session: Session, context: Context, provider: Provider) -> QuotaStatus:
+def _quota_status(context: Context, provider: Provider) -> QuotaStatus:
     if not reports_quota(type(provider)):
         return QuotaStatus(note="not reported: see the vendor's dashboard")
     if provider.key_env and not provider.has_key:
         return QuotaStatus(note="no key")
-    if session.is_offline:
+    if context.offline:
         return QuotaStatus(note="offline: not asked")
-    if damage := context.settings.load_error:
-        raise damage
-    with ProviderAttempt(context, provider, provider.base_url, paced=False).attempt([]) as call:
+    context.check_may_send()
+    attempt = ProviderAttempt(context, provider, provider.base_url, rate_limited=False)
+    with attempt.running([]):
         request = provider.quota_request()
         assert request
-        return _checked(provider.parse_quota(call.send(request)))
+        reply = attempt.send(request)
+        with wrap_parser_errors(provider):
+            return _checked(provider.parse_quota(reply))
 
 
 def _checked(quota: Quota) -> QuotaStatus:

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from webmagic.broker.replay import describe
 from webmagic.broker.session import Session
 from webmagic.display import markup
 from webmagic.errors import WebError
 from webmagic.frames.table import CITES_NOTHING
+from webmagic.operations import OPERATIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count, one_line, without_user_name
@@ -30,7 +30,7 @@ class ArchiveEntry(NamedTuple):
     def details(self) -> str:
         one = self.recording
         parts = [
-            one.request["kind"],
+            one.operation.name,
             one.provider,
             one.outcome != "ok" and one.outcome.replace("_", " "),
             one.role == "failure" and "tried again online",
@@ -52,11 +52,14 @@ def entries_of(archive: Archive) -> list[ArchiveEntry]:
 
 
 def tally(recordings: Sequence[Recording]) -> str:
-    kinds = Counter(one.request["kind"] for one in recordings)
-    return " and ".join(count(kinds[one], one, f"{one}es") for one in ("search", "fetch"))
+    kinds = Counter(one.operation for one in recordings)
+    *others, last = (
+        count(kinds[one], one.name, one.plural) for one in OPERATIONS.values() if kinds[one]
+    )
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-class _Account(NamedTuple):
+class _Overview(NamedTuple):
     name: str
     state: str
     notes: list[str]
@@ -84,20 +87,20 @@ class OpenArchive:
         self._restore()
 
     def __repr__(self) -> str:
-        return _plain(self._account())
+        return _plain(self._overview())
 
     def _repr_mimebundle_(
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
-        account = self._account()
-        return {"text/plain": _plain(account), "text/html": _html(account)}, CITES_NOTHING
+        overview = self._overview()
+        return {"text/plain": _plain(overview), "text/html": _html(overview)}, CITES_NOTHING
 
-    def _account(self) -> _Account:
+    def _overview(self) -> _Overview:
         archive = self._session.archive
         offline = self._session.is_offline
         if archive is None:
             how = "Only cached results are served." if offline else "%web_archive PATH opens one."
-            return _Account("", "No archive is open.", [how])
+            return _Overview("", "No archive is open.", [how])
         if offline:
             mode = "offline: replaying, and sending nothing"
         elif archive.writable:
@@ -108,13 +111,13 @@ class OpenArchive:
         try:
             held = entries_of(archive)
         except WebError as damage:
-            return _Account(archive.name, mode, [place, str(damage)])
+            return _Overview(archive.name, mode, [place, str(damage)])
         notes = [f"{_contents(held)} in {place}"]
         if not self._listing:
-            return _Account(archive.name, mode, notes)
+            return _Overview(archive.name, mode, notes)
         if len(held) > _SHOWN_REQUESTS:
             notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
-        return _Account(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
+        return _Overview(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
 
 
 def _contents(held: Sequence[ArchiveEntry]) -> str:
@@ -126,36 +129,36 @@ def _contents(held: Sequence[ArchiveEntry]) -> str:
     return f"{tally(recordings)}{withheld}, recorded {' to '.join(days)},"
 
 
-def _plain(account: _Account) -> str:
-    lines = [f"Archive {account.name} · {account.state}" if account.name else account.state]
-    lines += account.notes
-    for entry in account.listed:
+def _plain(overview: _Overview) -> str:
+    lines = [f"Archive {overview.name} · {overview.state}" if overview.name else overview.state]
+    lines += overview.notes
+    for entry in overview.listed:
         one = entry.recording
         lines += [
             "",
-            describe(one.request),
+            one.description,
             f"{one.recorded_at[:10]} · {entry.details}",
             one.hash,
         ]
     return "\n".join(map(one_line, lines))
 
 
-def _html(account: _Account) -> str:
+def _html(overview: _Overview) -> str:
     name = (
-        account.name
-        and "Archive " + markup.bold(markup.isolated(markup.text(account.name))) + " · "
+        overview.name
+        and "Archive " + markup.bold(markup.isolated(markup.text(overview.name))) + " · "
     )
-    parts = [markup.line(name + markup.text(account.state))]
-    parts += map(markup.note, account.notes)
-    if account.listed:
-        table = markup.table(["Request", "Recorded", "Hash"], map(_row, account.listed))
+    parts = [markup.line(name + markup.text(overview.state))]
+    parts += map(markup.note, overview.notes)
+    if overview.listed:
+        table = markup.table(["Request", "Recorded", "Hash"], map(_row, overview.listed))
         parts.append(markup.line(table, "margin-top:6px"))
     return str(markup.wrapper(markup.join(parts)))
 
 
 def _row(entry: ArchiveEntry) -> Markup:
     one = entry.recording
-    request = markup.line(markup.isolated(markup.text(describe(one.request))))
+    request = markup.line(markup.isolated(markup.text(one.description)))
     request += markup.line(markup.dim(markup.text(entry.details)))
     day = markup.line(one.recorded_at[:10], "white-space:nowrap")
     cell = markup.line(request, markup.WRAPPED)

@@ -12,27 +12,76 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from webmagic.atomic_files import AtomicFile, unwritable
+import msgspec
+import pandas as pd
+
+from webmagic.archives.contents import tally
+from webmagic.archives.documents.sources import read_sources
+from webmagic.archives.pack_selection import needed_by
+from webmagic.atomic_files import AtomicFile, StrPath, unwritable
+from webmagic.broker.open_archive import open_archive
+from webmagic.broker.runtime.home import Home
+from webmagic.display.static_view import size
 from webmagic.errors import Code, WebError
+from webmagic.frames.noted_table import NotedTable
+from webmagic.spelling import spell
 from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
 from webmagic.storage.objects import hash_of_file, object_name
 from webmagic.storage.recording import Recording
 from webmagic.storage.zip_reader import MAX_EXPANSION, expands_too_far
+from webmagic.text import count
 
 _UNIX = 3
 
 Opener = Callable[[], BinaryIO]
 
 
-class Packed(NamedTuple):
+class _Packed(NamedTuple):
     recordings: list[Recording]
     size: int
     hash: str
 
 
 def pack(
+    home: Home,
+    location: StrPath,
+    output: StrPath | None,
+    only_for: Sequence[StrPath],
+    *,
+    hashes_only: bool,
+) -> pd.DataFrame:
+    archive = open_archive(home, location, create=False, may_send=False)
+    recordings = everything = archive.recordings()
+    if only_for:
+        recordings = needed_by(read_sources(home, only_for), everything)
+    if not recordings:
+        cause = f"{archive.name} holds nothing{' that those files need' * bool(everything)}."
+        raise WebError(Code.INVALID_INPUT, cause, "Run the notebook with it open, and save it.")
+    beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
+    path = Path(output or beside).expanduser()
+    packed = _write_zip(archive, recordings, path, hashes_only=hashes_only)
+    rows = [
+        (
+            *(one.operation.name, one.description, one.version, one.outcome),
+            *("withheld" if one.hash in one.withheld else "included", one.hash),
+        )
+        for one in sorted(packed.recordings, key=lambda one: one.recorded_at)
+    ]
+    left = len(everything) - len(recordings)
+    left_out = f" Left out {count(left, 'recording')}." if left else ""
+    listing = NotedTable.of(
+        rows,
+        ["kind", "request", "version", "outcome", "content", "hash"],
+        f"Wrote {path} ({size(packed.size)}), with {tally(packed.recordings)}.{left_out}",
+        f"To have it checked, end its address with #{packed.hash.replace(':', '=')}",
+    )
+    listing.attrs |= {"path": os.fspath(path), "hash": packed.hash}
+    return listing
+
+
+def _write_zip(
     archive: Archive, recordings: Sequence[Recording], path: Path, *, hashes_only: bool = False
-) -> Packed:
+) -> _Packed:
     """Everything is checked on the way, and a fault leaves no zip behind."""
     _check_destination(archive, path)
     shipped = [_as_shipped(archive, one, hashes_only) for one in recordings]
@@ -61,11 +110,11 @@ def pack(
             atomic.commit(path.absolute())
     except OSError as error:
         raise unwritable(path, error) from None
-    return Packed(shipped, size, digest)
+    return _Packed(shipped, size, digest)
 
 
 def _check_destination(archive: Archive, path: Path) -> None:
-    fix = "Name another with --output, such as evidence.zip."
+    fix = f"Name another, as in {spell('output', 'evidence.zip')}."
     if path.suffix.lower() != ".zip":
         raise WebError(Code.INVALID_INPUT, f"{path} does not end in .zip.", fix)
     if path.resolve().is_relative_to(archive.path.resolve()):
@@ -81,9 +130,9 @@ def _check_destination(archive: Archive, path: Path) -> None:
 def _as_shipped(archive: Archive, recording: Recording, hashes_only: bool) -> Recording:
     if recording.hash not in recording.withheld:
         archive.snapshot(recording)
-    # A fetch's snapshot holds the page's text. One with no body holds only an error.
-    if hashes_only and recording.request["kind"] == "fetch" and recording.bodies:
-        recording = recording._replace(withheld=recording.hashes)
+    # A page's snapshot holds its text. One with no body holds only an error.
+    if hashes_only and recording.operation.bodies_travel and recording.bodies:
+        recording = msgspec.structs.replace(recording, withheld=recording.hashes)
     return recording.named()
 
 

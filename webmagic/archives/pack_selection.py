@@ -15,7 +15,6 @@ from webmagic.storage.recording import (
     by_request,
     latest_of,
     pin_of,
-    subject_key,
     with_original_bytes,
 )
 from webmagic.text import count
@@ -40,7 +39,7 @@ def needed_by(sources: Sources, recordings: Sequence[Recording]) -> list[Recordi
                 refreshed |= found
     subjects: defaultdict[str, list[Recording]] = defaultdict(list)
     for recording in recordings:
-        subjects[subject_key(recording.request)].append(recording)
+        subjects[recording.subject_key].append(recording)
     chosen = {
         one.name: one
         for key, about in subjects.items()

@@ -7,15 +7,14 @@ import re
 from pathlib import Path
 
 from webmagic.atomic_files import StrPath
-from webmagic.broker.operations.fetch.direct import direct_exchange, download
-from webmagic.broker.pipeline import offline_by_environment
+from webmagic.broker.handlers.fetch.direct import DirectFetcher
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
-from webmagic.broker.sending.attempt import audited, with_provider_prefix
-from webmagic.broker.sending.rate_limit import Brakes
+from webmagic.broker.sending.attempt import with_provider_prefix
 from webmagic.errors import Code, WebError
-from webmagic.inputs.requests import UserRequest, fetch_asks
+from webmagic.operations.base import UserRequest
+from webmagic.operations.fetch import FETCH
 from webmagic.providers.fetchers.direct import Direct
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import PREFIX
@@ -39,7 +38,7 @@ def _downloaded(home: Home, address: str, may_send: bool) -> Archive:
     if fragment and not check:
         cause = "The archive's address ends in a check that cannot be read."
         raise WebError(Code.INVALID_INPUT, cause, "Write #sha256= and all 64 hex digits.")
-    ask, store = fetch_asks([url])[0], home.store
+    request, store = FETCH.requests([url], {})[0], home.store
     key = cache_key("archive", url)
     expected = check and PREFIX + check[1]
     digest = expected or store.ref(key)
@@ -47,48 +46,45 @@ def _downloaded(home: Home, address: str, may_send: bool) -> Archive:
         if digest and not expected and store.downloads.has(digest):
             # The address may serve another zip by now, so only a checked one may replace this.
             fix = f"To download it again, end its address with #sha256={digest[len(PREFIX) :]}"
-            raise WebError(Code.STORE_DAMAGED, f"The copy of {ask.shown} is altered.", fix)
+            raise WebError(Code.STORE_DAMAGED, f"The copy of {request.redacted} is altered.", fix)
         if not may_send:
-            cause = f"{ask.shown} has not been downloaded, and this sends nothing."
+            cause = f"{request.redacted} has not been downloaded, and this sends nothing."
             raise WebError(
                 Code.NOT_RECORDED, cause, "Open it first with %web_archive or --archive."
             )
-        digest = _download(home, ask)
+        digest = _download(home, request)
         if expected and digest != expected:
-            cause = f"{ask.shown} has {digest}, not the {expected} that was asked for."
+            cause = f"{request.redacted} has {digest}, not the {expected} that was asked for."
             raise WebError(Code.STORE_DAMAGED, cause, "Check the address and the hash.")
-    archive = Archive.open(Path(store.downloads.where(digest)), label=ask.shown)
+    archive = Archive.open(Path(store.downloads.where(digest)), label=request.redacted)
     # Only now, or a login page that came in the zip's place would be remembered for good.
     if store.ref(key) != digest:
         store.set_ref(key, digest)
     return archive
 
 
-def _download(home: Home, ask: UserRequest) -> str:
-    if ask.problem:
-        raise ask.problem
-    if offline_by_environment():
-        cause = f"WEBMAGIC_OFFLINE is set, and {ask.shown} has not been downloaded."
-        raise WebError(Code.NOT_RECORDED, cause, "Open it once online, or give the zip's path.")
-    context, job = Context(home), Job(ask)
-    if context.settings.load_error:
-        raise context.settings.load_error
-    request_context = direct_exchange(context)
-    downloaded: list[str] = []
+def _download(home: Home, request: UserRequest) -> str:
+    if request.error:
+        raise request.error
+    job, hashes = Job(request), []
+    with Context(home) as context:
+        context.check_may_send(
+            f"WEBMAGIC_OFFLINE is set, and {request.redacted} has not been downloaded.",
+            "Open it once online, or give the zip's path.",
+        )
+        fetcher = DirectFetcher(context, context.provider(Direct))
 
-    def fetch(job: Job) -> None:
-        with audited(job.attempts, context.provider(Direct), ask.host, request_context):
-            brakes, objects = Brakes(context.stop), home.store.downloads
-            got = download(context, ask.text, request_context, brakes, objects, MAX_DOWNLOAD_BYTES)
+        def download(job: Job) -> None:
+            got = fetcher.download(job, home.store.downloads, MAX_DOWNLOAD_BYTES)
             if got.status != 200:
                 raise WebError(Code.UPSTREAM, f"HTTP {got.status}", "Check the address.")
-            downloaded.append(got.body_hash)
+            hashes.append(got.body_hash)
 
-    try:
-        context.workers.run([job], fetch)
-    except WebError as error:
-        job.error = with_provider_prefix(ask.shown, error)
-        raise job.error from None
-    finally:
-        context.audit([job.entry()])
-    return downloaded[0]
+        try:
+            context.pool.run([job], download)
+        except WebError as error:
+            job.error = with_provider_prefix(request.redacted, error)
+            raise job.error from None
+        finally:
+            context.audit([job.entry()])
+    return hashes[0]

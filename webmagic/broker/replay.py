@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import Code, WebError, warn
-from webmagic.inputs.requests import UserRequest, has_masked_secret
+from webmagic.inputs.addresses import has_masked_secret
+from webmagic.operations.base import UserRequest
+from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import Objects
-from webmagic.storage.recording import Recording, latest_of, pin_of, subject_of, with_original_bytes
-from webmagic.text import one_line
-
-_FLAGS = {"sites": "site"}
-
-
-def describe(request: Mapping[str, Any]) -> str:
-    """Write a request as the magic's arguments."""
-    flags = [
-        f"--{_FLAGS.get(name, name)} {','.join(map(str, value)) if type(value) is list else value}"
-        for name, value in request.items()
-        if name not in ("kind", "query", "url")
-    ]
-    return one_line(" ".join([*flags, subject_of(request)]), 160)
+from webmagic.storage.recording import (
+    Recording,
+    latest_of,
+    pin_of,
+    subject_key,
+    with_original_bytes,
+)
 
 
 class Replay:
+    """An archive as one batch uses it: `replay` on the calling thread, `record` on workers."""
+
     def __init__(self, archive: Archive, mode: Mode, *, offline: bool) -> None:
         self.archive = archive
         self.recording = archive.writable and not offline
@@ -39,12 +33,12 @@ class Replay:
 
     def replay(self, job: Job) -> None:
         """Answer the job if the archive can. Offline, it must."""
-        versions = self._versions(job.ask)
+        versions = self._versions(job.request)
         if self._offline:
             wants_latest = self._mode.refresh and not self._mode.repin
             chosen = (None if wants_latest else pin_of(versions)) or latest_of(versions)
             if chosen is None:
-                raise self._not_recorded(job.ask)
+                raise self._not_recorded(job.request)
         elif self._mode.refresh or (chosen := pin_of(versions)) is None:
             return
         elif self.archive.withholds(chosen):
@@ -58,11 +52,11 @@ class Replay:
     def record(self, job: Job, source: Objects) -> None:
         if not (self.recording and job.snapshot):
             return
-        ask = job.ask
-        versions = self._versions(ask)
+        request = job.request
+        versions = self._versions(request)
         new = self.archive.record(
-            ask.request,
-            self._credential(ask),
+            request.as_recorded(),
+            self._credential(request),
             job.snapshot,
             source,
             versions,
@@ -71,38 +65,41 @@ class Replay:
         job.archived = True
         job.pin_kept = pin_of([*versions, new]) not in (new, None)
 
-    def _versions(self, ask: UserRequest) -> list[Recording]:
-        request = ask.request
-        found = self.archive.about(request)
+    def _about(self, request: UserRequest) -> list[Recording]:
+        return self.archive.about(subject_key(request.operation.name, request.redacted))
+
+    def _versions(self, request: UserRequest) -> list[Recording]:
+        found = self._about(request)
         if self._mode.need_body:
             versions = with_original_bytes(found)
         else:
-            versions = [one for one in found if one.request == request]
+            recorded = request.as_recorded()
+            versions = [one for one in found if one.request == recorded]
         # The masked address, as a table shows it, serves while it can mean only one thing.
-        if has_masked_secret(ask.text) and len({one.credential for one in versions}) == 1:
+        if has_masked_secret(request.text) and len({one.credential for one in versions}) == 1:
             return versions
-        return [one for one in versions if one.credential == self._credential(ask)]
+        return [one for one in versions if one.credential == self._credential(request)]
 
-    def _credential(self, ask: UserRequest) -> str | None:
-        if ask.text not in self._credentials:
-            self._credentials[ask.text] = ask.credential()
-        return self._credentials[ask.text]
+    def _credential(self, request: UserRequest) -> str | None:
+        if request.text not in self._credentials:
+            self._credentials[request.text] = request.credential()
+        return self._credentials[request.text]
 
-    def _not_recorded(self, ask: UserRequest) -> WebError:
+    def _not_recorded(self, request: UserRequest) -> WebError:
         from difflib import get_close_matches
 
-        wanted = describe(ask.request)
-        same_subject = [describe(one.request) for one in self.archive.about(ask.request)]
+        wanted = request.description
+        same_subject = [one.description for one in self._about(request)]
         others = {
-            describe(one.request)
+            one.description
             for one in self.archive.recordings()
-            if one.request["kind"] == ask.kind
+            if one.operation is request.operation
         }
         nearest = dict.fromkeys([*same_subject, *get_close_matches(wanted, others, cutoff=0.3)])
         listed = "; ".join(f"`{text}`" for text in list(nearest)[:3])
         return WebError(
             Code.NOT_RECORDED,
-            f"{self.archive.name} is offline and has no {ask.kind} for `{wanted}`. "
+            f"{self.archive.name} is offline and has no {request.operation.name} for `{wanted}`. "
             + (f"Nearest: {listed}." if listed else ""),
-            "Nothing was sent. To record it, open the archive's folder without --offline.",
+            f"Nothing was sent. To record it, open its folder without {spell('offline')}.",
         )

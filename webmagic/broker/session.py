@@ -8,14 +8,16 @@ from typing import BinaryIO, NamedTuple
 
 from webmagic.broker import pipeline
 from webmagic.broker.batch_errors import error_of
-from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.context import Context, Mode, offline_by_environment
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Report
 from webmagic.errors import Code, WebError
-from webmagic.inputs.requests import UserRequest, fetch_asks
+from webmagic.operations.base import UserRequest
+from webmagic.operations.fetch import FETCH, FetchSnapshot
+from webmagic.operations.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import PREFIX, Objects
-from webmagic.storage.snapshot import Snapshot, is_snapshot, read_snapshot
+from webmagic.storage.snapshot import is_snapshot, read_snapshot
 from webmagic.text import count, one_line
 
 _HASH_PREFIX = re.compile(r"(?:sha256:|hash://sha256/)?([0-9a-f]{4,64})(?:…|\.\.\.)?")
@@ -35,16 +37,22 @@ class Body(NamedTuple):
 
 
 class Session(NamedTuple):
+    """Immutable: opening or closing an archive makes another, so a running batch keeps its own."""
+
     home: Home
     archive: Archive | None = None
     offline: bool = False
 
     @property
     def is_offline(self) -> bool:
-        return self.offline or pipeline.offline_by_environment()
+        return self.offline or offline_by_environment()
 
-    def run(self, asks: list[UserRequest], mode: Mode) -> Report:
-        return pipeline.run(self.home, asks, mode, self.archive, offline=self.offline)
+    def run(self, requests: list[UserRequest], mode: Mode) -> Report:
+        return pipeline.run(self.home, requests, mode, self.archive, offline=self.offline)
+
+    def context(self, mode: Mode | None = None) -> Context:
+        """Return what it takes to send outside the pipeline, for requests that are no evidence."""
+        return Context(self.home, mode, offline=self.offline)
 
     def moved_to(self, home: Home) -> Session:
         # The copy opens the archive anew: a zip's file position must not be shared.
@@ -84,31 +92,31 @@ class Session(NamedTuple):
             if not is_snapshot(objects, digest):
                 return Body(objects.open(digest))
             return self.body_of(read_snapshot(objects, digest))
-        asks = fetch_asks(url_or_hash, provider="direct") if isinstance(url_or_hash, str) else []
-        if len(asks) != 1:
+        is_text = isinstance(url_or_hash, str)
+        requests = FETCH.requests(url_or_hash, {"provider": "direct"}) if is_text else []
+        if len(requests) != 1:
             raise WebError(Code.INVALID_INPUT, "One URL or hash is needed.", "Give just one.")
-        (job,) = self.run(asks, Mode(need_body=True)).jobs
+        (job,) = self.run(requests, Mode(need_body=True)).jobs
         if job.error or not job.snapshot:
             raise error_of(job)
         return self.body_of(job.snapshot)
 
     def body_of(self, snapshot: Snapshot) -> Body:
-        data = snapshot.data
-        if error := snapshot.error():
-            raise error
-        if snapshot.kind == "search":
-            cause = "That is the hash of a search, which lists pages and holds none."
+        if snapshot.error:
+            raise snapshot.error.exception()
+        if not isinstance(snapshot, FetchSnapshot):
+            cause = f"That is the hash of a {snapshot.kind}, which lists pages and holds none."
             raise WebError(Code.INVALID_INPUT, cause, "Use webmagic.load, or open a row's url.")
-        if snapshot.outcome != "ok":
+        if snapshot.status != "ok" or not snapshot.body_hash:
             raise _not_ok(snapshot)
-        if not data["original"]:
+        if not snapshot.original:
             cause = f"That is {snapshot.provider}'s rendering, not the page's own bytes."
             raise WebError(Code.INVALID_INPUT, cause, "Give the URL, which is fetched directly.")
-        digest, objects = data["body_hash"], self._object_stores()[-1]
+        digest, objects = snapshot.body_hash, self._object_stores()[-1]
         if not (objects.has(digest) or objects.has(snapshot.hash)):
             objects = self.home.store.objects  # a body lies beside its snapshot
-        content_type = data.get("content_type_header")
-        return Body(objects.open(digest), content_type, data.get("final_url") or snapshot.subject)
+        url = snapshot.final_url or snapshot.subject
+        return Body(objects.open(digest), snapshot.content_type_header, url)
 
     def _object_stores(self) -> list[Objects]:
         return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]
@@ -131,8 +139,8 @@ class Session(NamedTuple):
         )
 
 
-def _not_ok(snapshot: Snapshot) -> WebError:
-    status = snapshot.data["http_status"] or 0
+def _not_ok(snapshot: FetchSnapshot) -> WebError:
+    status = snapshot.http_status or 0
     if snapshot.outcome == "blocked" or status == 429:
         code = Code.RATE_LIMITED
     elif snapshot.outcome == "empty":

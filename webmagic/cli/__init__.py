@@ -15,6 +15,7 @@ from webmagic import __version__
 from webmagic.cli import archives, cite, search_fetch, settings
 from webmagic.cli.options import Commands, add_common_options
 from webmagic.errors import Code, Interrupted, WebError
+from webmagic.spelling import using_flags
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -36,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # a legacy code page cannot hold every title
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), using_flags():
             warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
             return _run(options)
     except WebError as error:

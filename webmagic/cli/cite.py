@@ -10,6 +10,7 @@ from webmagic.cli.options import Commands
 from webmagic.cli.output import print_frame
 from webmagic.cli.read_table import read_frame
 from webmagic.errors import Code, WebError
+from webmagic.operations import FETCH, SEARCH
 from webmagic.text import count
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def _frame(web: Web, source: str) -> pd.DataFrame:
 
 def _archived(web: Web) -> list[pd.DataFrame]:
     from webmagic.archives.contents import entries_of
-    from webmagic.frames.build import fetch_frame, search_frame
+    from webmagic.frames.build import frame_of
 
     if not (archive := web.session.archive):
         cause = "There is nothing to cite."
@@ -58,6 +59,8 @@ def _archived(web: Web) -> list[pd.DataFrame]:
         raise WebError(Code.INVALID_INPUT, cause, fix)
     recordings = [entry.recording for entry in entries_of(archive)]
     return [
-        build([archive.snapshot(one) for one in recordings if one.request["kind"] == kind])
-        for kind, build in (("search", search_frame), ("fetch", fetch_frame))
+        frame_of(
+            operation, [archive.snapshot(one) for one in recordings if one.operation is operation]
+        )
+        for operation in (SEARCH, FETCH)
     ]

@@ -6,14 +6,16 @@ import argparse
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from webmagic.errors import Code, WebError
+from webmagic.operations.base import Operation
+from webmagic.spelling import flag_for
 
 if TYPE_CHECKING:
     from webmagic.api import Web
 
-Handler = Callable[["Web", argparse.Namespace], int | None]
+Command = Callable[["Web", argparse.Namespace], int | None]
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +26,24 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     common.add_argument("--format", choices=("table", "csv", "json"), help="default: table")
 
 
+def add_operation_options(parser: argparse.ArgumentParser, operation: Operation) -> None:
+    for name, option in operation.options.items():
+        how: dict[str, Any] = {"action": "store_true"}
+        if option.metavar:
+            how = {"action": "append" if option.repeats else "store", "metavar": option.metavar}
+        parser.add_argument(flag_for(name), dest=name, help=option.help, **how)
+
+
+def operation_options(options: argparse.Namespace, operation: Operation) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in operation.options}
+
+
 class Commands:
     def __init__(self, parser: argparse.ArgumentParser) -> None:
         self._commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def add(
-        self, name: str, run: Handler, summary: str, *, records: bool = False
+        self, name: str, run: Command, summary: str, *, records: bool = False
     ) -> argparse.ArgumentParser:
         """Add a subcommand. Only one that `records` may create or add to --archive."""
         parser = self._commands.add_parser(

@@ -43,7 +43,8 @@ def read_frame(name: str) -> pd.DataFrame:
 def _csv(name: str) -> pd.DataFrame:
     import pandas as pd
 
-    from webmagic.columns import FETCH, SCHOLARLY
+    from webmagic.operations.fetch import COLUMNS as FETCH
+    from webmagic.operations.search import SCHOLARLY_COLUMNS as SCHOLARLY
 
     # Left to guess, pandas reads the query "2024" as a number and the title "NA" as missing.
     types = dict.fromkeys((*SCHOLARLY, *FETCH), "str") | _NOT_TEXT

@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from webmagic import notebook_state
-from webmagic.cli.options import Commands
+from webmagic.cli.options import Commands, add_operation_options, operation_options
 from webmagic.cli.output import print_frame
 from webmagic.cli.read_inputs import entries
 from webmagic.errors import Code, WebError
+from webmagic.operations import FETCH, SEARCH
+from webmagic.operations.base import Operation
 
 if TYPE_CHECKING:
     from webmagic.api import Web
@@ -23,20 +25,13 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     search = commands.add("search", _search, "Search the web.", records=True)
     search.add_argument("words", nargs="*", metavar="WORD", help="one query; - reads a list")
-    _add_request_options(search, "queries")
-    search.add_argument("--limit", metavar="N", help="the most rows for each query")
-    search.add_argument("--site", action="append", default=[], metavar="DOMAIN")
-    search.add_argument("--exclude", action="append", default=[], metavar="DOMAIN")
-    search.add_argument("--since", metavar="WHEN", help="day, week, month, year or a date")
-    search.add_argument("--region", metavar="CODE", help="such as en-GB")
-    search.add_argument("--keep-going", action="store_true", help="print the queries that worked")
+    _add_request_options(search, SEARCH, "queries")
 
     fetch = commands.add("fetch", _fetch, "Read pages and files.", records=True)
     fetch.add_argument(
         "urls", nargs="*", metavar="URL", help="or a DOI or arXiv: id; - reads a list"
     )
-    _add_request_options(fetch, "URLs")
-    fetch.add_argument("--at", metavar="DATE", help="with --provider wayback")
+    _add_request_options(fetch, FETCH, "URLs")
 
     show = commands.add("show", _show, "Print a stored snapshot.")
     show.add_argument("hash", help="or a unique prefix of it")
@@ -45,39 +40,22 @@ def register(commands: Commands) -> None:
     commands.add("usage", _usage, "Count requests by provider.")
 
 
-def _add_request_options(parser: argparse.ArgumentParser, noun: str) -> None:
+def _add_request_options(parser: argparse.ArgumentParser, operation: Operation, noun: str) -> None:
     parser.add_argument("--from", dest="file", metavar="FILE", help=f"a list of {noun}, or a CSV")
-    parser.add_argument("--provider", action="append", metavar="NAME")
-    parser.add_argument("--refresh", action="store_true", help="bypass every cache")
-    parser.add_argument("--repin", action="store_true", help="refresh, and move the archive's pin")
+    add_operation_options(parser, operation)
 
 
 def _search(web: Web, options: argparse.Namespace) -> None:
+    queries = entries(" ".join(options.words), options.file, SEARCH.subject)
     with _status_on_stderr():
-        frame = web.search(
-            entries(" ".join(options.words), options.file, "query"),
-            provider=options.provider,
-            limit=options.limit,
-            sites=options.site,
-            exclude=options.exclude,
-            since=options.since,
-            region=options.region,
-            refresh=options.refresh,
-            repin=options.repin,
-            keep_going=options.keep_going,
-        )
+        frame = web.search(queries, **operation_options(options, SEARCH))
     print_frame(frame, options.format)
 
 
 def _fetch(web: Web, options: argparse.Namespace) -> int:
+    urls = entries("\n".join(options.urls), options.file, FETCH.subject)
     with _status_on_stderr():
-        frame = web.fetch(
-            entries("\n".join(options.urls), options.file, "url"),
-            provider=options.provider,
-            at=options.at,
-            refresh=options.refresh,
-            repin=options.repin,
-        )
+        frame = web.fetch(urls, **operation_options(options, FETCH))
     print_frame(frame, options.format)
     return int("status" in frame and (frame["status"] == "failed").any())
 

@@ -21,7 +21,7 @@ STATE_FORMAT = 1
 PROXY_URL = "proxy.url"  # how the custom proxy's address is listed; the vault holds it
 
 
-class Catalogue(Protocol):
+class ProviderRegistry(Protocol):
     """What the settings need to know about providers."""
 
     def declared_settings(self, name: str) -> Mapping[str, Setting] | None:
@@ -35,11 +35,11 @@ class Settings:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        registry: ProviderRegistry,
         layers: Mapping[str, Mapping[str, Any]],
         load_error: WebError | None = None,
     ) -> None:
-        self._catalogue = catalogue
+        self._registry = registry
         self._layers = layers
         self._origins = {name: origin for origin, values in layers.items() for name in values}
         self._values = {name: setting.default for name, setting in GENERAL.items()}
@@ -57,7 +57,7 @@ class Settings:
         return self.provider(provider)[field]
 
     def overridden(self, values: Mapping[str, Any]) -> Settings:
-        return Settings(self._catalogue, {**self._layers, "this call": values}, self.load_error)
+        return Settings(self._registry, {**self._layers, "this call": values}, self.load_error)
 
     def origin(self, name: str) -> str:
         return self._origins.get(name, "default")
@@ -65,7 +65,7 @@ class Settings:
     def provider(self, name: str) -> Mapping[str, Any]:
         """Return a provider's table, without its key."""
         if name not in self._tables:
-            declared = self._catalogue.declared_settings(name) or {}
+            declared = self._registry.declared_settings(name) or {}
             self._tables[name] = {
                 field: self._values.get(f"providers.{name}.{field}", setting.default)
                 for field, setting in declared.items()
@@ -78,10 +78,10 @@ class Settings:
 
 
 class SettingsFiles:
-    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
+    def __init__(self, folder: Path, registry: ProviderRegistry) -> None:
         self.config_path = folder / "config.toml"
         self.state_path = folder / "state.json"
-        self._catalogue = catalogue
+        self._registry = registry
         self._last: tuple[tuple[bytes, bytes | None], Settings] | None = None
 
     def load(self) -> Settings:
@@ -132,9 +132,9 @@ class SettingsFiles:
         try:
             saved = self._saved(state)
         except WebError as load_error:
-            return Settings(self._catalogue, layers, load_error)
+            return Settings(self._registry, layers, load_error)
         layers["state.json"] = self._check(saved, self.state_path)
-        return Settings(self._catalogue, layers)
+        return Settings(self._registry, layers)
 
     def _toml(self, content: bytes) -> dict[str, Any]:
         try:
@@ -144,7 +144,7 @@ class SettingsFiles:
             problem, fix = "is not UTF-8 text", "Save it again as UTF-8."
         except tomllib.TOMLDecodeError as error:
             problem = f"is not valid TOML: {error}{_culprit(text, error)}"
-            fix = 'Mend that line. Text goes in straight quotes, as in provider = "auto".'
+            fix = 'Fix that line. Text goes in straight quotes, as in provider = "auto".'
         raise WebError(Code.INVALID_INPUT, f"{self.config_path} {problem}.", fix)
 
     def _saved(self, content: bytes | None) -> dict[str, Any]:
@@ -158,7 +158,7 @@ class SettingsFiles:
             fix = "Upgrade webmagic."
         except (ValueError, LookupError, TypeError):
             problem = "is damaged"
-            fix = "Mend it, or delete it and choose your settings again in %web_settings."
+            fix = "Fix it, or delete it and choose your settings again in %web_settings."
         raise WebError(Code.INVALID_INPUT, f"{self.state_path} {problem}.", fix)
 
     def _check(self, values: Mapping[str, Any], path: Path | None) -> dict[str, Any]:
@@ -179,7 +179,7 @@ class SettingsFiles:
         try:
             value = checked(name, setting, value)
             if name in ("search.provider", "fetch.provider"):
-                self._catalogue.check_choice(name.partition(".")[0], value)
+                self._registry.check_choice(name.partition(".")[0], value)
         except ValueError as error:
             raise _invalid(None, f"{name}: {error}.", "Correct that value.") from None
         except WebError as error:
@@ -198,7 +198,7 @@ class SettingsFiles:
             raise _invalid(None, f"{name} is a secret, and settings are saved in clear.", fix)
         if len(parts) == 3 and parts[0] == "providers":
             try:
-                declared = self._catalogue.declared_settings(parts[1])
+                declared = self._registry.declared_settings(parts[1])
             except WebError as error:
                 raise _invalid(None, f"{name}: {error.cause}", error.fix) from None
             if declared is None:
@@ -224,7 +224,7 @@ def _read(path: Path) -> bytes | None:
         return read_file(path)
     except OSError as error:
         cause = f"Cannot read {path}: {error.strerror}."
-        raise WebError(Code.INVALID_INPUT, cause, "Mend its permissions.") from None
+        raise WebError(Code.INVALID_INPUT, cause, "Fix its permissions.") from None
 
 
 def _invalid(path: Path | None, cause: str, fix: str) -> WebError:

@@ -7,7 +7,6 @@ from operator import itemgetter
 
 from markupsafe import Markup
 
-from webmagic import columns
 from webmagic.display.excerpt import BETWEEN_CELLS, excerpt
 from webmagic.display.markup import (
     WRAPPED,
@@ -23,13 +22,14 @@ from webmagic.display.markup import (
 )
 from webmagic.display.records import Record
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
+from webmagic.operations import fetch
 from webmagic.text import count, one_line
 
 
 class FetchView(Results):
     """Fetched pages, each with its status and the opening of its text."""
 
-    needs, own, subject = columns.FETCH, columns.FETCH, "url"
+    needs, own, subject = fetch.COLUMNS, fetch.COLUMNS, "url"
 
     def footer(self) -> list[str]:
         if not self.records:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import pandas as pd
 from markupsafe import Markup
@@ -44,10 +43,3 @@ def values_of(column: pd.Series[Any]) -> list[Any]:
 def _present(value: Any) -> Any:
     missing = value is pd.NA or value is pd.NaT or (isinstance(value, float) and value != value)
     return None if missing else value
-
-
-Frame = TypeVar("Frame", bound=pd.DataFrame)
-
-
-def frame_from(kind: type[Frame], arrays: Mapping[str, Any], rows: int) -> Frame:
-    return kind(arrays, index=pd.RangeIndex(rows), copy=False)

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from webmagic import columns
 from webmagic.display.markup import (
     WRAPPED,
     badge,
@@ -21,13 +20,14 @@ from webmagic.display.markup import (
 )
 from webmagic.display.records import Record
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
+from webmagic.operations import search
 from webmagic.text import one_line
 
 
 class SearchView(Results):
     """Results under a heading for each query."""
 
-    needs, own, subject = columns.SEARCH, columns.SCHOLARLY, "query"
+    needs, own, subject = search.COLUMNS, search.SCHOLARLY_COLUMNS, "query"
 
     def footer(self) -> list[str]:
         if not self.records:

@@ -6,21 +6,20 @@ from collections import Counter
 from collections.abc import Iterable
 
 from webmagic.broker.runtime.job import Job, Report
-from webmagic.text import count, duration, one_line
+from webmagic.spelling import spell
+from webmagic.text import duration, one_line
 
 
 def status_line(report: Report) -> str:
     jobs = report.jobs
     done = [job for job in jobs if job.done]
-    searching = jobs[0].ask.kind == "search"
     if not report.finished:
-        verb = "Searching" if searching else "Fetching"
         progress = f" {len(done):,} of {len(jobs):,} done" if len(jobs) > 1 else ""
-        return f"{verb}…{progress} · {int(report.seconds)} s"
+        return f"{report.operation.in_progress}…{progress} · {int(report.seconds)} s"
     answered = [job for job in done if not job.error]
     parts = [
         _tally(job.provider for job in answered),
-        _results(answered, len(jobs)) if searching else _pages(done),
+        report.operation.summary([job.snapshot for job in done if job.snapshot], len(jobs)),
         _tally(job.source for job in answered or done),
     ]
     if passed := dict.fromkeys(name for job in answered for name in job.passed_over):
@@ -38,27 +37,6 @@ def _tally(names: Iterable[str]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.most_common())
 
 
-def _results(answered: list[Job], asked: int) -> str:
-    found = [job.snapshot.data for job in answered if job.snapshot]
-    rows = sum(len(data["rows"]) for data in found)
-    totals = [data.get("total") for data in found]
-    summary = count(rows, "result") if rows else "no results"
-    if totals and None not in totals and (total := sum(filter(None, totals))) > rows:
-        summary = f"{rows:,} of {total:,} results"
-    if asked == 1:
-        return summary if answered else "failed"
-    empty = sum(not data["rows"] for data in found)
-    summary += f" for {count(len(found), 'search', 'searches')}"
-    summary += f", {empty:,} with none" if empty and rows else ""
-    return summary + (f", {asked - len(found):,} unanswered" if len(found) < asked else "")
-
-
-def _pages(done: list[Job]) -> str:
-    outcomes = Counter(job.snapshot.outcome for job in done if job.snapshot)
-    others = [f"{n:,} {name.replace('_', ' ')}" for name, n in outcomes.items() if name != "ok"]
-    return ", ".join([f"{count(outcomes['ok'], 'page')} read", *others])
-
-
 def _archival(report: Report, done: list[Job]) -> str:
     archived = sum(job.archived for job in done)
     if not archived:
@@ -66,7 +44,7 @@ def _archival(report: Report, done: list[Job]) -> str:
     share = "" if archived == len(done) else f"{archived:,} of {len(done):,} "
     said = f"{share}archived in {report.archive_name}"
     if any(job.pin_kept for job in done):
-        said += " beside the pinned version (--repin moves the pin)"
+        said += f" beside the pinned version ({spell('repin', True)} moves the pin)"
     if any(job.drifted for job in done):
-        said += " under other settings than today's (--repin asks again)"
+        said += f" under other settings than today's ({spell('repin', True)} asks again)"
     return said

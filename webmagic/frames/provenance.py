@@ -14,8 +14,8 @@ import pandas as pd
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.validate import texts
+from webmagic.operations.snapshot import Snapshot
 from webmagic.storage.objects import is_hash
-from webmagic.storage.snapshot import Snapshot
 
 COLUMNS = ("queries", "providers", "hashes")
 

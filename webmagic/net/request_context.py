@@ -1,4 +1,4 @@
-"""The terms of one request, and what became of it."""
+"""Deadline, proxy and address rules for one request, plus connection state for the audit."""
 
 from __future__ import annotations
 
@@ -23,13 +23,13 @@ def check_interrupt(stop: threading.Event, wait: float = 0) -> None:
 
 
 class RequestContext:
-    """One deadline over every look-up, hop and read of a request."""
+    """One deadline over every look-up, hop and read of a request, on one thread."""
 
     def __init__(
         self,
         proxies: Proxies,
         stop: threading.Event,
-        seconds: float,
+        timeout: float,
         *,
         guard: Guard | None = None,
         read_timeout: float | None = None,
@@ -37,7 +37,7 @@ class RequestContext:
     ) -> None:
         self.proxies = proxies
         self.stop = stop
-        self.seconds = seconds
+        self.timeout = timeout
         self.guard = guard  # None for a provider's own address, which the user chose
         self.read_timeout = read_timeout
         self.strict_certificates = strict_certificates
@@ -49,13 +49,13 @@ class RequestContext:
         self.restart()
 
     def restart(self) -> None:
-        self.deadline = time.monotonic() + self.seconds
+        self.deadline = time.monotonic() + self.timeout
 
     def time_left(self, quiet_since: float | None = None) -> float:
         """Return how long one may still wait, or raise if that is no time at all."""
         check_interrupt(self.stop)
         now = time.monotonic()
-        left, problem = self.deadline - now, f"no whole answer within {duration(self.seconds)}"
+        left, problem = self.deadline - now, f"no whole answer within {duration(self.timeout)}"
         if (
             self.read_timeout
             and quiet_since is not None

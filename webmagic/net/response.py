@@ -62,10 +62,16 @@ class Response:
         except NETWORK_ERRORS:
             raise WebError(Code.UPSTREAM, "the reply was cut short") from None
         # httpcore stops at the declared length without a word, and only its parser knows better.
-        stream: Any = self._raw.stream
-        surplus, _ = stream._stream._connection._h11_state.trailing_data
-        if surplus.strip():
+        if _unread_bytes(self._raw.stream).strip():
             raise WebError(Code.UPSTREAM, "the reply is longer than it declared")
+
+
+def _unread_bytes(stream: Any) -> bytes:
+    """This is private to httpcore, so a version without it loses the check and nothing else."""
+    try:
+        return bytes(stream._stream._connection._h11_state.trailing_data[0])
+    except AttributeError:
+        return b""
 
 
 def _headers(raw: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:

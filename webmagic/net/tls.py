@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import ssl
 import sys
@@ -43,16 +42,6 @@ def context_for(trust: Trust) -> ssl.SSLContext:
     """Build a context once, however many workers want it: it costs hundreds of cache hits."""
     with _building.setdefault(os.getpid(), threading.Lock()):
         return _context(trust)
-
-
-def build_ahead() -> None:
-    """Start on the usual context. OpenSSL needs no GIL, so it is ready when httpx has loaded."""
-
-    def build() -> None:
-        with contextlib.suppress(WebError):  # the request that needs it will say what is wrong
-            context_for(trust_now(strict=True))
-
-    threading.Thread(target=build, name="webmagic-tls", daemon=True).start()
 
 
 @lru_cache(maxsize=4)

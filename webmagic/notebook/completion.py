@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from webmagic.notebook.flags import FLAGS
-
 _MAGIC = re.compile(r"%(web_search|web_fetch|web_archive)\s")
 _SLASH = re.compile(r"\s*(?:\w+\s*=\s*)?(/w[\w-]*)")
-_VALUE = re.compile(r"\s--(provider|since)[ =]\s*(?:\S*,)?([\w-]*)$")
+_VALUE = re.compile(r"\s--([\w-]+)[ =]\s*(?:\S*,)?([\w-]*)$")
 _FLAG = re.compile(r"\s(--[\w-]*)$")
 
 
@@ -19,18 +17,21 @@ def candidates(line: str) -> tuple[str, list[str]]:
     if slash := _SLASH.fullmatch(line):
         fragment, choices = slash[1], ["/web-refresh", "/web-usage"]
     elif magic := _MAGIC.search(line):
-        if value := _VALUE.search(line):
-            fragment, choices = value[2], _values(magic[1], value[1])
-        elif flag := _FLAG.search(line):
-            fragment, choices = flag[1], [f"--{name}" for name in FLAGS[magic[1]]]
+        from webmagic.notebook.flags import flags_of
+
+        if flag := _FLAG.search(line):
+            fragment, choices = flag[1], [f"--{name}" for name in flags_of(magic[1])]
+        elif (value := _VALUE.search(line)) and (option := flags_of(magic[1]).get(value[1])):
+            fragment, choices = value[2], _values(magic[1], option)
     return fragment, [choice for choice in choices if choice.startswith(fragment)]
 
 
-def _values(magic: str, flag: str) -> list[str]:
+def _values(magic: str, option: str) -> list[str]:
+    from webmagic.notebook.flags import options_of
     from webmagic.providers import registry
 
-    if flag == "since":
-        return ["day", "week", "month", "year"]
+    if option != "provider":
+        return list(options_of(magic)[option].choices)
     return ["auto", *registry.names("search")] if magic == "web_search" else registry.names("fetch")
 
 

@@ -7,16 +7,19 @@ from collections.abc import Mapping
 from typing import Any
 
 from webmagic.errors import Code, WebError, suggestion
+from webmagic.operations import OPERATIONS
+from webmagic.operations.options import Option
+from webmagic.spelling import flag_for
 
-SWITCH, VALUE, LIST = "switch", "value", "list"
-
-_BOTH = {"to": VALUE, "from": VALUE, "provider": LIST, "refresh": SWITCH, "repin": SWITCH}
-FLAGS = {
-    "web_search": _BOTH
-    | {"limit": VALUE, "site": LIST, "exclude": LIST, "since": VALUE, "region": VALUE}
-    | {"keep-going": SWITCH},
-    "web_fetch": _BOTH | {"at": VALUE},
-    "web_archive": {"offline": SWITCH, "close": SWITCH},
+_FOR_EVERY_REQUEST = {
+    "to": Option("also assign the table to NAME", "NAME"),
+    "from": Option("take a string, list or Series, or a table's column, from NAME", "NAME"),
+}
+_OWN_OPTIONS = {
+    "web_archive": {
+        "offline": Option("replay only, and send nothing"),
+        "close": Option("close the open archive"),
+    }
 }
 
 # A word processor turns "--" into a dash.
@@ -25,12 +28,33 @@ _VALUE = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|((?!--)\S+))""")
 _TRAILING = re.compile(r"\s--([a-z-]+)(?=[\s=]|$)")
 
 
+def options_of(magic: str) -> dict[str, Option]:
+    """Return a magic's options, by their names in Python."""
+    if magic in _OWN_OPTIONS:
+        return _OWN_OPTIONS[magic]
+    return _FOR_EVERY_REQUEST | OPERATIONS[magic.removeprefix("web_")].options
+
+
+def flags_of(magic: str) -> dict[str, str]:
+    """Return each flag, without its dashes, with its option's name."""
+    return {flag_for(name).removeprefix("--"): name for name in options_of(magic)}
+
+
+def help_for(magic: str) -> str:
+    usages = {
+        f"{flag_for(name)} {option.metavar}": option.help
+        for name, option in options_of(magic).items()
+    }
+    width = max(map(len, usages))
+    return "\n".join(f"{usage:{width}}  {help}" for usage, help in usages.items())
+
+
 def parse(magic: str, line: str, *, lift_trailing: bool = False) -> tuple[dict[str, Any], str]:
-    """Return the flags, and the rest of the line.
+    """Return the options that were given, by their names in Python, and the rest of the line.
 
     With `lift_trailing`, flags may also follow the rest, as they do a path.
     """
-    known = FLAGS[magic]
+    known = flags_of(magic)
     flags: dict[str, Any] = {}
     place = 0
     while flag := _FLAG.match(line, place):
@@ -51,7 +75,7 @@ def parse(magic: str, line: str, *, lift_trailing: bool = False) -> tuple[dict[s
 
 def misplaced(magic: str, text: str) -> str | None:
     """Return one of the magic's flags that comes too late to be read as one."""
-    return next((name for name in _TRAILING.findall(text) if name in FLAGS[magic]), None)
+    return next((name for name in _TRAILING.findall(text) if name in flags_of(magic)), None)
 
 
 def _take(
@@ -67,21 +91,23 @@ def _take(
         spelt = [f"--{flag}" for flag in known]
         fix = suggestion(f"--{name}", spelt) or f"It takes {', '.join(spelt)}. "
         raise _error(f"%{magic} has no flag --{name}.", f"{fix}A lone -- ends the flags.")
-    if known[name] == SWITCH:
+    argument = known[name]
+    option = options_of(magic)[argument]
+    if not option.metavar:
         if has_equals:
             raise _error(f"--{name} takes no value.", "Give the flag alone.")
-        flags[name] = True
+        flags[argument] = True
         return place
-    if known[name] == VALUE and name in flags:
+    if not option.repeats and argument in flags:
         raise _error(f"--{name} is given twice.", "Keep one.")
     value = ""
     # "--site a.org, b.org" goes on after its comma.
-    while not value or (known[name] == LIST and value.endswith(",")):
+    while not value or (option.repeats and value.endswith(",")):
         found = _VALUE.match(line, place)
         if not found or not found[found.lastindex or 0]:
             raise _error(f"--{name} needs a value.", f"See %{magic}?")
         value, place = value + found[found.lastindex or 0], found.end()
-    flags[name] = [*flags.get(name, ()), value] if known[name] == LIST else value
+    flags[argument] = [*flags.get(argument, ()), value] if option.repeats else value
     return place
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import keyword
 import re
 from collections.abc import Callable
@@ -18,12 +20,12 @@ from IPython.core.magic import (
 
 from webmagic import notebook_state
 from webmagic.errors import Code, WebError, suggestion, warn
-from webmagic.notebook import flags, progress
+from webmagic.notebook import progress
+from webmagic.spelling import using_flags
 
 if TYPE_CHECKING:
     from webmagic.api import Web
 
-_ARGUMENTS = {"site": "sites", "keep-going": "keep_going"}
 _MAGIC_LINE = re.compile(r"(?:(\w+)\s*=\s*)?%%?(web[-_]\w+)(.*)", re.DOTALL)
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 # A bare "node.js" or "asp.net" is as likely a query, so a URL needs a scheme, "www." or a path.
@@ -46,11 +48,30 @@ def _web() -> Web:
     return default
 
 
+def _with_flags(magic: Callable[..., Any]) -> Callable[..., Any]:
+    """For a magic that takes flags: errors name those, and its help lists them."""
+
+    @functools.wraps(magic)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with using_flags():
+            return magic(*args, **kwargs)
+
+    def getdoc() -> str:
+        from webmagic.notebook.flags import help_for
+
+        return f"{inspect.getdoc(magic)}\n\n{help_for(magic.__name__)}"
+
+    # IPython calls this for `%magic?`, which spares %load_ext the import of every operation.
+    vars(run)["getdoc"] = getdoc
+    return run
+
+
 @magics_class
 class WebMagics(Magics):
     shell: Any
     _refreshing_cell: object = None
 
+    @_with_flags
     @no_var_expand  # "$AAPL price" is a query, not a variable.
     @needs_local_scope
     @line_cell_magic
@@ -68,21 +89,10 @@ class WebMagics(Magics):
             papers = %web_search --provider openalex,arxiv --since 2024-01-01 coral bleaching
 
         Flags come first, and -- ends them. The rest is sent exactly as typed.
-
-        --to NAME        also assign the table to NAME
-        --from NAME      take queries from a string, list, Series or a table's query column
-        --provider NAME  ask only this provider; with commas, ask each of several
-        --limit N        at most N rows for each query (10)
-        --site DOMAIN    only these domains (repeat it, or use commas)
-        --exclude DOMAIN not these domains
-        --since WHEN     day, week, month, year or a date such as 2024-01-31
-        --region CODE    a language and country, such as en-GB
-        --keep-going     return the queries that worked, with a warning about the rest
-        --refresh        bypass every cache
-        --repin          refresh, and move the open archive's pin
         """
         return self._request("web_search", _web().search, line, cell, local_ns)
 
+    @_with_flags
     @no_var_expand
     @needs_local_scope
     @line_cell_magic
@@ -98,13 +108,6 @@ class WebMagics(Magics):
             %web_fetch --provider wayback --at 2015-06-01 example.org
 
             %web_fetch sha256:9f2c41d0
-
-        --to NAME        also assign the table to NAME
-        --from NAME      take URLs from a string, list, Series or a table's url column
-        --provider NAME  direct (the default), jina, tavily, exa, firecrawl or wayback
-        --at DATE        with wayback, the capture nearest to this date
-        --refresh        bypass every cache
-        --repin          refresh, and move the open archive's pin
         """
         return self._request("web_fetch", _web().fetch, line, cell, local_ns)
 
@@ -144,6 +147,7 @@ class WebMagics(Magics):
         _takes_nothing("/web-usage", line)
         return _web().usage()
 
+    @_with_flags
     @no_var_expand
     @line_magic
     def web_archive(self, line: str) -> Any:
@@ -157,8 +161,10 @@ class WebMagics(Magics):
             %web_archive
             %web_archive --close
 
-        With no argument it shows what is open. --offline replays only, and sends nothing.
+        With no argument it shows what is open.
         """
+        from webmagic.notebook import flags
+
         given, path = flags.parse("web_archive", _uncommented(line), lift_trailing=True)
         offline = given.get("offline", False)
         if given.get("close"):
@@ -198,6 +204,8 @@ class WebMagics(Magics):
     def _request(
         self, magic: str, call: Callable[..., Any], line: str, cell: str | None, local: Namespace
     ) -> Any:
+        from webmagic.notebook import flags
+
         given, rest = flags.parse(magic, line, lift_trailing=magic == "web_fetch")
         destination, source = given.pop("to", None), given.pop("from", None)
         if destination and (not destination.isidentifier() or keyword.iskeyword(destination)):
@@ -211,7 +219,7 @@ class WebMagics(Magics):
             raise WebError(Code.INVALID_INPUT, cause, "Keep one of them.")
         subject = self._variable(source, local) if source else typed
         with progress.always_shown():
-            table = call(subject, **{_ARGUMENTS.get(name, name): given[name] for name in given})
+            table = call(subject, **given)
         if destination:
             self.shell.push({destination: table})
         return table
@@ -227,6 +235,8 @@ class WebMagics(Magics):
 
 def _meant(request: str) -> str:
     """Name the magic for a request that names none. An address must not go out as a query."""
+    from webmagic.notebook import flags
+
     try:
         given, rest = flags.parse("web_fetch", request, lift_trailing=True)
     except WebError:

@@ -64,10 +64,10 @@ def _output(report: Report) -> tuple[dict[str, str], dict[str, Any]]:
     plain = status_line(report)
     html = markup.dim(markup.text(plain))
     hashes = []
-    if report.finished and not report.comparing:
+    if report.finished and report.citable:
         hashes = list(dict.fromkeys(snapshot.hash for snapshot in report.snapshots))
         # With no rows, this is the only place to cite the search from.
-        if len(hashes) == 1 and report.snapshots[0].data.get("rows") == []:
+        if len(hashes) == 1 and not any(report.operation.columns(report.snapshots).values()):
             plain += f" · {hashes[0]}"
             html += " " + markup.dim("·") + " " + markup.short_hash(hashes[0])
     elif not report.finished and len(report.jobs) > 1:

@@ -5,10 +5,7 @@ from webmagic.pages.formats.registry import reader_version
 from webmagic.pages.page import Page
 from webmagic.pages.read import read_body, read_page, read_tables
 
-READER_VERSION = reader_version("html")
-
 __all__ = [
-    "READER_VERSION",
     "Page",
     "is_challenge",
     "read_body",

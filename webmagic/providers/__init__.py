@@ -1,7 +1,7 @@
 """The providers, and what a package needs in order to add one."""
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reading, Reply, Request, Setting, Target, Tier
+from webmagic.model import Hit, Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.providers.base import Provider, Reader, SearchProvider
 from webmagic.providers.registry import built_in
 
@@ -11,6 +11,7 @@ __all__ = [
     "Hits",
     "Provider",
     "Query",
+    "Quota",
     "Reader",
     "Reading",
     "Reply",

@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
+from webmagic.spelling import spell
 from webmagic.text import one_line
 
 ALL_FILTERS = frozenset({"sites", "exclude", "since", "region"})
 
+_NOT_FILTERS = ("text", "limit", "refresh")
 _CODES = {
     401: Code.UNAUTHORIZED,
     402: Code.QUOTA_EXCEEDED,
@@ -30,7 +32,7 @@ class Provider:
     timeout_seconds: ClassVar[float] = 20
     min_interval_seconds: ClassVar[float] = 0
     concurrency: ClassVar[int] = 6
-    rest_seconds: ClassVar[float] = 60  # after a block that names no time; doubles on repeats
+    rest_seconds: ClassVar[float] = 60  # the cooldown after a block; doubles on repeats
     parser_version: ClassVar[int] = 1
 
     key_env: ClassVar[str] = ""  # empty for a provider that takes no key
@@ -97,16 +99,16 @@ class SearchProvider(Provider):
     """A reply of the wrong shape may raise anything: the broker reports it as a failure."""
 
     max_limit: ClassVar[int] = 20
-    honours: ClassVar[frozenset[str]] = frozenset()  # of "sites", "exclude", "since", "region"
+    honours: ClassVar[frozenset[str]] = frozenset()  # the filters of `Query` that it applies
 
     def refusal(self, query: Query) -> str | None:
         """Say why this provider cannot honour the query, to follow its name in a sentence.
 
         `limit` is a ceiling, so one above `max_limit` is no reason: ask for `max_limit`.
         """
-        for option in ("sites", "exclude", "since", "region"):
-            if getattr(query, option) and option not in self.honours:
-                return f"has no --{option.removesuffix('s')} option"
+        for option, value in query._asdict().items():
+            if value and option not in self.honours and option not in _NOT_FILTERS:
+                return f"has no {spell(option)} option"
         return None
 
     def as_sent(self, query: Query) -> str:
@@ -120,14 +122,18 @@ class SearchProvider(Provider):
         raise NotImplementedError
 
 
-class Reader(Provider):
-    """A fetch provider."""
+class FetchProvider(Provider):
+    """What any way of getting a page declares. The broker's `Fetcher` for it does the I/O."""
 
     read_timeout_seconds: ClassVar[float] = 75
     original_bytes: ClassVar[bool] = False  # replies are the page's own bytes, which we read
     falls_back: ClassVar[bool] = True
     takes_date: ClassVar[bool] = False
     bypasses_cache: ClassVar[bool] = True  # whether a refresh can reach past the vendor's cache
+
+
+class Reader(FetchProvider):
+    """A hosted service that gets pages for us."""
 
     def read_requests(self, target: Target) -> Sequence[Request]:
         """Return one request for each endpoint.

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
+from typing import TypeVar, overload
 
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import Setting, Tier
-from webmagic.providers.base import Provider, Reader, SearchProvider
+from webmagic.providers.base import FetchProvider, Provider, Reader, SearchProvider
 
 ENTRY_POINT_GROUP = "webmagic.providers"
 
+AnyProvider = TypeVar("AnyProvider", bound=Provider)
+
+_ROLES: dict[str, type[Provider]] = {"search": SearchProvider, "fetch": FetchProvider}
 # In the order that `auto` tries them.
 _BUILT_IN = {
     "tavily": "vendors.tavily.Tavily",
@@ -72,7 +76,7 @@ def every() -> dict[str, type[Provider]]:
 
 
 def names(kind: str) -> list[str]:
-    return [name for name, provider in every().items() if _serves(provider, kind)]
+    return [name for name, provider in every().items() if issubclass(provider, _ROLES[kind])]
 
 
 @cache
@@ -88,31 +92,29 @@ def automatic() -> list[type[SearchProvider]]:
     return chain
 
 
-def find(name: str, kind: str | None = None) -> type[Provider]:
-    """Return the provider of that name, which must serve `kind`: "search" or "fetch"."""
+@overload
+def find(name: str) -> type[Provider]: ...
+@overload
+def find(name: str, role: type[AnyProvider]) -> type[AnyProvider]: ...
+def find(name: str, role: type[Provider] = Provider) -> type[Provider]:
+    """Return the provider of that name, which must be a subclass of `role`."""
     found = _built_in(name) if name in _BUILT_IN else plugins().get(name)
     if isinstance(found, str):
         cause = f"The plugin {name} failed to load ({found})."
         raise WebError(Code.INVALID_INPUT, cause, "Upgrade or uninstall its package.")
-    if found and (kind is None or _serves(found, kind)):
+    if found and issubclass(found, role):
         return found
-    choices = names(kind) if kind else list(every())
-    cause = f"{name} cannot {kind}." if found else f"There is no provider {name!r}."
-    hint = "" if found else suggestion(name, choices)
+    choices = [name for name, provider in every().items() if issubclass(provider, role)]
+    cause, hint = f"There is no provider {name!r}.", suggestion(name, choices)
+    if found:
+        action = next((action for action in _ROLES if _ROLES[action] is role), "do that")
+        cause, hint = f"{name} cannot {action}.", ""
     raise WebError(Code.INVALID_INPUT, cause, f"{hint}Choose from {', '.join(choices)}.")
-
-
-def _serves(provider: type[Provider], kind: str) -> bool:
-    return issubclass(provider, SearchProvider if kind == "search" else Reader)
-
-
-def split_names(choice: str) -> list[str]:
-    return list(dict.fromkeys(choice.lower().replace(",", " ").split()))
 
 
 def check_choice(kind: str, choice: str) -> None:
     if (kind, choice) != ("search", "auto"):
-        find(choice, kind)
+        find(choice, _ROLES[kind])
 
 
 @cache
@@ -121,7 +123,7 @@ def declared_settings(name: str) -> Mapping[str, Setting] | None:
         return None
     provider = find(name)
     timeout = provider.timeout_seconds
-    if issubclass(provider, Reader) and not issubclass(provider, SearchProvider):
+    if issubclass(provider, FetchProvider) and not issubclass(provider, SearchProvider):
         timeout = provider.read_timeout_seconds
     declared = {
         "enabled": Setting(True, "Whether auto may try it"),

@@ -1,1 +1,1 @@
-"""Plain files: objects named by their hash, cache refs, the audit, rests and archives."""
+"""Plain files: objects named by their hash, cache refs, the audit, cooldowns and archives."""

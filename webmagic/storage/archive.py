@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import orjson
 
 from webmagic.atomic_files import read_file, write_file
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
+from webmagic.operations import OPERATIONS
+from webmagic.operations.snapshot import Snapshot, timestamp
 from webmagic.storage import recording as recordings
-from webmagic.storage.folder_reader import FolderTree, Tree, refusal
-from webmagic.storage.objects import Objects, WritableObjects
-from webmagic.storage.recording import Recording, pin_of, subject_key, subject_of
-from webmagic.storage.snapshot import (
-    FORMAT,
-    Snapshot,
-    is_our_format,
-    newer_format,
-    read_snapshot,
-    timestamp,
-)
+from webmagic.storage.errors import CorruptFile, NeedsNewerVersion, check_format, corrupt
+from webmagic.storage.folder_reader import FolderTree, Tree
+from webmagic.storage.objects import HASH, Objects, WritableObjects
+from webmagic.storage.recording import Recording, Role, pin_of
+from webmagic.storage.snapshot import read_snapshot
+from webmagic.text import count
 from webmagic.urls import is_web_url
 
+FORMAT = 1  # of the folder's layout; each kind of record in it has a number of its own
 MARKER = "archive.json"
 MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
 # Without it, git's autocrlf changes the bytes of text objects, and so their hashes.
@@ -37,6 +36,8 @@ _COARSEST_MTIME_NS = 2_000_000_000
 
 
 class Archive:
+    """An open archive, with an index of its file names. Threads share it until it is closed."""
+
     def __init__(self, path: Path, tree: Tree, *, writable: bool) -> None:
         self.path = path
         self.tree = tree
@@ -87,7 +88,7 @@ class Archive:
                 parts = name.split(".")
                 if parts[0] and parts[-1] == "json":
                     if len(parts) != 4:
-                        raise refusal(self.where(name), "is not named as a recording")
+                        self._check_is_newer(name)
                     names[parts[1]].append(name)
             self._names, self._listed = dict(names), stamp if settled else None
 
@@ -96,16 +97,49 @@ class Archive:
         return sorted(name for names in list(self._names.values()) for name in names)
 
     def recordings(self) -> list[Recording]:
-        return [self.recording(name) for name in self.names()]
+        """Return all that this version can read, and warn of any from a later one."""
+        known, newer = self._read_all()
+        if newer:
+            number = count(len(newer), "recording")
+            warn(f"Left out {number} of {self.name}, for which you need a newer webmagic.")
+        return known
 
-    def about(self, request: Mapping[str, Any]) -> list[Recording]:
-        """Return every recording of the request's query or URL, as of the last `rescan`."""
-        return [self.recording(name) for name in self._names.get(subject_key(request), ())]
+    def hashes_of_newer_recordings(self) -> list[str]:
+        """Return whatever they mention, which must not be deleted from under them."""
+        contents = (self._content(name).decode("latin-1") for name in self._read_all()[1])
+        return [digest for content in contents for digest in HASH.findall(content)]
+
+    def about(self, subject_key: str) -> list[Recording]:
+        """Return every recording of a query or URL, as of the last `rescan`.
+
+        One in a later format raises, since it could be the pin. One with an option that this
+        version lacks is of another request.
+        """
+        found = []
+        for name in self._names.get(subject_key, ()):
+            try:
+                found.append(self.recording(name))
+            except NeedsNewerVersion as error:
+                if not error.is_unknown_kind:
+                    raise
+        return found
+
+    def _read_all(self) -> tuple[list[Recording], list[str]]:
+        known, newer = [], []
+        for name in self.names():
+            try:
+                known.append(self.recording(name))
+            except NeedsNewerVersion:
+                newer.append(name)
+        return known, newer
 
     def recording(self, name: str) -> Recording:
+        return Recording.parse(self._content(name), name, self.where(name))
+
+    def _content(self, name: str) -> bytes:
         if (content := self.tree.read(f"requests/{name}", recordings.MAX_BYTES)) is None:
-            raise refusal(self.where(name), "is missing")
-        return Recording.parse(content, name, self.where(name))
+            raise corrupt(self.where(name), "is missing")
+        return content
 
     def where(self, name: str) -> str:
         return self.tree.where(f"requests/{name}")
@@ -115,16 +149,16 @@ class Archive:
 
     def snapshot(self, recording: Recording) -> Snapshot:
         if self.withholds(recording):
-            cause = f"{self.name} holds only the hash of {subject_of(recording.request)[:160]}."
+            cause = f"{self.name} holds only the hash of {recording.subject[:160]}."
             raise WebError(Code.NOT_RECORDED, cause, "Its author withheld the page's content.")
         snapshot = read_snapshot(self.objects, recording.hash)
         if not recording.is_answered_by(snapshot):
-            raise refusal(self.where(recording.name), "points at the answer to another request")
+            raise corrupt(self.where(recording.name), "points at the answer to another request")
         return snapshot
 
     def record(
         self,
-        request: Mapping[str, Any],
+        request: dict[str, Any],
         credential: str | None,
         snapshot: Snapshot,
         source: Objects,
@@ -133,12 +167,13 @@ class Archive:
         repin: bool = False,
     ) -> Recording:
         """Add a version beside the `earlier` ones: its objects first, then the recording."""
+        role: Role
         if not snapshot.is_definitive:
             role = "failure"
         else:
             role = "repin" if repin else "refresh" if pin_of(earlier) else "first"
-        # A result page can hold the caller's location, so search bodies stay at home.
-        withheld = snapshot.bodies if snapshot.kind == "search" else []
+        withheld = [] if OPERATIONS[snapshot.kind].bodies_travel else snapshot.bodies
+        key = recordings.subject_key(snapshot.kind, snapshot.subject)
         if not self.tree.has(MARKER):
             # Deleted while open. Without this, the folder would come back as no archive at all.
             _create(FolderTree(self.location))
@@ -151,9 +186,9 @@ class Archive:
             credential=credential,
             role=role,
             # Across all options, because `open` chooses among the recordings of a URL.
-            version=max((other.version for other in self.about(request)), default=0) + 1,
+            version=max((other.version for other in self.about(key)), default=0) + 1,
             recorded_at=timestamp(),
-            provider=snapshot.provider,
+            provider=snapshot.provider or "",
             outcome=snapshot.outcome,
             hash=snapshot.hash,
             bodies=snapshot.bodies,
@@ -161,20 +196,28 @@ class Archive:
         ).named()
         write_file(objects.tree.path_to_write(f"requests/{new.name}"), new.encode())
         with self._lock:
-            self._names.setdefault(subject_key(request), []).append(new.name)
+            self._names.setdefault(key, []).append(new.name)
         return new
+
+    def _check_is_newer(self, name: str) -> None:
+        """Only a later version may name a recording in another way."""
+        with contextlib.suppress(CorruptFile):
+            try:
+                self.recording(name)
+            except NeedsNewerVersion:
+                return
+        raise corrupt(self.where(name), "is not named as a recording")
 
     def _check_marker(self) -> None:
         try:
             number = orjson.loads(self.tree.read(MARKER, 4096) or b"")["format"]
         except (ValueError, LookupError, TypeError):
             number = None
-        if not is_our_format(number):
-            raise newer_format(self.tree.where(MARKER), number)
+        check_format(self.tree.where(MARKER), number, FORMAT)
 
 
 def is_archive(path: Path) -> bool:
-    """Say whether a path is meant as an archive, sound or not."""
+    """Say whether a path is meant as an archive, intact or not."""
     return path.suffix.lower() == ".zip" or os.path.lexists(path / MARKER)
 
 

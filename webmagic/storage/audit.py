@@ -1,4 +1,4 @@
-"""The audit: one JSON line per request, in one file per process."""
+"""The audit: one JSON line per request, in one file per process. Only this module reads it."""
 
 from __future__ import annotations
 
@@ -6,24 +6,49 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-import orjson
+import msgspec
 
 from webmagic.atomic_files import make_folder
+from webmagic.errors import Attempt
+
+
+class AuditEntry(msgspec.Struct):
+    """One request. The field names are the stored format."""
+
+    kind: str
+    provider: str | None
+    source: str  # "live", "cached" or "replayed"
+    fallback: bool
+    error: str | None
+    invocation: str
+    time: str
+    request: str
+    hash: str | None
+    attempts: list[Attempt]
+
+    @property
+    def reply_hashes(self) -> list[str]:
+        return [attempt.reply_hash for attempt in self.attempts if attempt.reply_hash]
+
+
+_ENCODER = msgspec.json.Encoder()
+_DECODER = msgspec.json.Decoder(AuditEntry)
 
 
 class Audit:
+    """A store's audit folder, and this process's file in it. Any thread may append."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._path = self._new_path()
         self._lock = threading.Lock()
 
-    def append(self, entries: Iterable[Mapping[str, Any]]) -> None:
+    def append(self, entries: Iterable[AuditEntry]) -> None:
         """Raises OSError, which must not cost the caller a result."""
-        lines = b"".join(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE) for entry in entries)
+        lines = _ENCODER.encode_lines(entries)
         with self._lock:
             try:
                 make_folder(self.folder)
@@ -40,21 +65,67 @@ class Audit:
     def files(self) -> list[Path]:
         return sorted(self.folder.glob("*.jsonl"))
 
-    def lines(self, damaged: list[Path]) -> Iterator[tuple[Path, bytes]]:
-        """Yield whole lines, noting files that cannot be read. A crash may leave half of one."""
+    def entries(self, on_corrupt: Callable[[Path], None] = lambda _: None) -> Iterator[AuditEntry]:
+        """Yield every entry, and report each line or file that cannot be read."""
         for path in self.files():
             try:
-                with path.open("rb") as file:
-                    yield from ((path, line) for line in file if line.endswith(b"\n"))
+                for _, _, entry in _lines(path):
+                    if entry:
+                        yield entry
+                    else:
+                        on_corrupt(path)
             except OSError:
-                damaged.append(path)
+                on_corrupt(path)
 
-    def mentions(self, digest: str) -> bool:
+    def mentions(self, prefix: str) -> bool:
         """Say whether this store once held it. What an archive replayed never entered it."""
-        wanted = digest.encode()
-        naming = (line for _, line in self.lines([]) if wanted in line)
-        return any(b'"source":"replayed"' not in line for line in naming)
+        return any(
+            digest.startswith(prefix)
+            for entry in self.entries()
+            if entry.source != "replayed"
+            for digest in (entry.hash or "", *entry.reply_hashes)
+        )
 
     def _new_path(self) -> Path:
         started = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
         return self.folder / f"{started}-{os.urandom(4).hex()}.jsonl"
+
+
+def blanked_lines(path: Path, is_unwanted: Callable[[AuditEntry], bool]) -> dict[int, bytes]:
+    """Return, by offset, the unwanted lines without their requests and at their old lengths."""
+    lines = {}
+    for offset, line, entry in _lines(path):
+        if entry and is_unwanted(entry):
+            attempts = [
+                attempt._replace(detail="", endpoint="", reply_hash=None)
+                for attempt in entry.attempts
+            ]
+            blank = msgspec.structs.replace(entry, request="", hash=None, attempts=attempts)
+            if len(encoded := _ENCODER.encode(blank)) >= len(line):
+                # A line from before attempts had their later fields may have no room for them.
+                encoded = _ENCODER.encode(msgspec.structs.replace(blank, attempts=[]))
+            if len(encoded) < len(line):
+                lines[offset] = encoded.ljust(len(line) - 1) + b"\n"
+    return lines
+
+
+def overwrite_lines(path: Path, lines: dict[int, bytes]) -> None:
+    # In place, since a running kernel may be appending to this very file.
+    with path.open("r+b") as file:
+        for offset, line in lines.items():
+            file.seek(offset)
+            file.write(line)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes, AuditEntry | None]]:
+    """Yield each whole line with its offset and its entry. A crash may leave half of the last."""
+    offset = 0
+    with path.open("rb") as file:
+        for line in file:
+            if line.endswith(b"\n"):
+                try:
+                    entry = _DECODER.decode(line)
+                except (msgspec.DecodeError, ValueError):
+                    entry = None
+                yield offset, line, entry
+            offset += len(line)

@@ -1,4 +1,4 @@
-"""Pace and rests, kept on disk so that every kernel on one home keeps to them together."""
+"""Cooldowns and request times: in memory for one batch, or on disk for every kernel on a home."""
 
 from __future__ import annotations
 
@@ -15,10 +15,9 @@ from webmagic.atomic_files import locked, read_file, write_file
 from webmagic.errors import Code
 
 _LOCK_SECONDS = 2
-_LONGEST_REST = 86400
 _CAUSES: dict[str, str] = {
     Code.RATE_LIMITED: "a block or a rate limit",
-    Code.QUOTA_EXCEEDED: "its allowance ran out",
+    Code.QUOTA_EXCEEDED: "its quota ran out",
     Code.UNREACHABLE: "it could not be reached",
 }
 
@@ -29,7 +28,7 @@ class Cooldown(NamedTuple):
     since: float
     until: float
     code: str
-    consecutive_failures: int  # rests in a row, with no success between
+    consecutive_failures: int  # cooldowns before this one, with no success between
 
     @property
     def cause(self) -> str:
@@ -38,7 +37,7 @@ class Cooldown(NamedTuple):
     @property
     def seconds_left(self) -> float:
         now = time.time()
-        # A rest that began in the future was set by a wrong clock.
+        # One that began in the future was set by a wrong clock.
         return 0 if self.since > now + 300 else max(0, self.until - now)
 
 
@@ -49,21 +48,37 @@ def scope_name(provider: str, *parts: object) -> str:
 
 
 class Cooldowns:
+    """The latest cooldown of each scope, in memory."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, Cooldown] = {}
+
+    def last(self, scope: str) -> Cooldown | None:
+        """Return the latest cooldown, even one that is over."""
+        return self._latest.get(scope)
+
+    def begin(self, scope: str, cooldown: Cooldown) -> None:
+        self._latest[scope] = cooldown
+
+    def forget(self, scope: str) -> None:
+        self._latest.pop(scope, None)
+
+
+class SharedCooldowns(Cooldowns):
+    """The same in files, so that every kernel on one home keeps to them together."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def last(self, scope: str) -> Cooldown | None:
-        """Return the latest rest, even one that is over."""
         with contextlib.suppress(OSError, ValueError, TypeError):
             if content := read_file(self.folder / f"{scope}.rest"):
-                since, until, code, consecutive_failures = orjson.loads(content)
-                return Cooldown(float(since), float(until), str(code), int(consecutive_failures))
+                since, until, code, failures = orjson.loads(content)
+                return Cooldown(float(since), float(until), str(code), int(failures))
         return None
 
-    def begin(self, scope: str, seconds: float, code: str, consecutive_failures: int) -> None:
-        now = time.time()
-        rest = Cooldown(now, now + min(seconds, _LONGEST_REST), code, consecutive_failures)
-        write_file(self.folder / f"{scope}.rest", orjson.dumps(tuple(rest)), durable=False)
+    def begin(self, scope: str, cooldown: Cooldown) -> None:
+        write_file(self.folder / f"{scope}.rest", orjson.dumps(tuple(cooldown)), durable=False)
 
     def forget(self, scope: str) -> None:
         with contextlib.suppress(OSError):

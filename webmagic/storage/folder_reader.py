@@ -9,12 +9,8 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from webmagic.atomic_files import StrPath, read_file
-from webmagic.errors import Code, WebError
-
-
-def refusal(where: str, problem: str) -> WebError:
-    fix = "Get a sound copy, or remove that file if you do not need it."
-    return WebError(Code.STORE_DAMAGED, f"{where} {problem}.", fix)
+from webmagic.errors import WebError
+from webmagic.storage.errors import corrupt
 
 
 class Tree:
@@ -51,10 +47,10 @@ class Tree:
 
     def _unreadable(self, name: str, error: Exception) -> WebError:
         reason = getattr(error, "strerror", None) or error
-        return refusal(self.where(name), f"cannot be read ({reason})")
+        return corrupt(self.where(name), f"cannot be read ({reason})")
 
     def _oversized(self, name: str, limit: int) -> WebError:
-        return refusal(self.where(name), f"is over the limit of {limit:,} bytes")
+        return corrupt(self.where(name), f"is over the limit of {limit:,} bytes")
 
 
 class FolderTree(Tree):
@@ -102,7 +98,7 @@ class FolderTree(Tree):
     def _size(self, name: str) -> int | None:
         status = self._status(name)
         if status and not stat.S_ISREG(status.st_mode):
-            raise refusal(self.where(name), "is not an ordinary file")
+            raise corrupt(self.where(name), "is not an ordinary file")
         return status and status.st_size
 
     def _status(self, name: str) -> os.stat_result | None:
@@ -114,5 +110,5 @@ class FolderTree(Tree):
             except (FileNotFoundError, NotADirectoryError):
                 return None
             if stat.S_ISLNK(status.st_mode):
-                raise refusal(path, "is a symbolic link, which is never followed")
+                raise corrupt(path, "is a symbolic link, which is never followed")
         return status

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from webmagic.atomic_files import AtomicFile, StrPath, unwritable
-from webmagic.errors import Code, WebError
+from webmagic.errors import WebError
+from webmagic.storage.errors import corrupt
 from webmagic.storage.folder_reader import FolderTree, Tree
 
 PREFIX = "sha256:"
@@ -101,11 +102,8 @@ class Objects:
                     yield digest
 
     def damaged(self, digest: str, fault: str) -> WebError:
-        return WebError(
-            Code.STORE_DAMAGED,
-            f"The object {self.where(digest)} is {fault}.",
-            "Restore it from a backup or from git; `webmagic verify` lists what else is affected.",
-        )
+        fix = "Restore it from a backup or from git; `webmagic verify` lists what else is affected."
+        return corrupt(self.where(digest), f"is {fault}", fix)
 
 
 class WritableObjects(Objects):

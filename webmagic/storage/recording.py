@@ -2,94 +2,91 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import Any, Literal
 
+import msgspec
 import orjson
 
 from webmagic.model import canonical_json
-from webmagic.storage.folder_reader import refusal
-from webmagic.storage.objects import is_hash
-from webmagic.storage.snapshot import (
-    FORMAT,
-    Snapshot,
-    fits,
-    is_our_format,
-    is_timestamp,
-    is_word,
-    newer_format,
-)
+from webmagic.operations import OPERATIONS
+from webmagic.operations.base import Operation
+from webmagic.operations.snapshot import Hash, Int64, Snapshot, Timestamp, Word
+from webmagic.storage.errors import check_format, corrupt
 
+NEWEST_FORMAT = 1
 MAX_BYTES = 1_000_000
 
-_SHAPE = {
-    "request": {
-        "kind": lambda kind: kind in ("search", "fetch"),
-        **dict.fromkeys(("query", "url", "provider", "since", "region", "at"), (str, None)),
-        **dict.fromkeys(("sites", "exclude"), ([str], None)),
-        "limit": (int, None),
-    },
-    "credential": (str, None),
-    "role": lambda role: role in ("first", "refresh", "repin", "failure"),
-    "version": int,
-    "recorded_at": is_timestamp,
-    "provider": str,
-    "outcome": is_word,
-    "hash": is_hash,
-    "bodies": [is_hash],
-    "withheld": [is_hash],
-}
+Role = Literal["first", "refresh", "repin", "failure"]  # a "failure" is a transient one
 
 
-def subject_of(request: Mapping[str, Any]) -> str:
-    return str(request["query" if request["kind"] == "search" else "url"])
-
-
-def subject_key(request: Mapping[str, Any]) -> str:
+def subject_key(kind: str, subject: str) -> str:
     """Name the query or URL, whatever its options. It is part of each recording's file name."""
-    return hashlib.sha256(canonical_json([request["kind"], subject_of(request)])).hexdigest()[:12]
+    return hashlib.sha256(canonical_json([kind, subject])).hexdigest()[:12]
 
 
-def subject_key_of(snapshot: Snapshot) -> str:
-    return subject_key({**snapshot.data["request"], "kind": snapshot.kind})
+class Recording(msgspec.Struct, kw_only=True):
+    """One version of one request. The field names, but for `name`, are the stored format."""
 
-
-class Recording(NamedTuple):
-    request: Mapping[str, Any]  # as the user gave it; options left out are absent
-    credential: str | None  # a fingerprint of what was masked in a signed URL
-    role: str  # "first", "refresh", "repin", or "failure" for one that may pass
-    version: int  # counts up for each query or URL, since clocks differ between machines
-    recorded_at: str
+    format: int = 1
+    request: dict[str, Any]  # as the user gave it; options left out are absent
+    credential: str | None = None  # a fingerprint of what was redacted in a signed URL
+    role: Role
+    version: Int64  # counts up for each query or URL, since clocks differ between machines
+    recorded_at: Timestamp
     provider: str  # who answered
-    outcome: str
-    hash: str
-    bodies: Sequence[str]
-    withheld: Sequence[str]  # objects that were left out on purpose
+    outcome: Word
+    hash: Hash
+    bodies: list[Hash]
+    withheld: list[Hash]  # objects that were left out on purpose
     name: str = ""  # its file, within requests/
+
+    def __post_init__(self) -> None:
+        datetime.fromisoformat(self.recorded_at)
+        if not isinstance(self.request.get(self.operation.subject), str):
+            raise ValueError("the request has no subject")
 
     @classmethod
     def parse(cls, content: bytes, name: str, where: str) -> Recording:
-        try:
+        with contextlib.suppress(msgspec.ValidationError, ValueError, LookupError, TypeError):
             data = orjson.loads(content)
-            if not is_our_format(data["format"]):
-                raise newer_format(where, data["format"])
-            if fits(data, _SHAPE):
-                # The name's check digits catch an edit that would move a pin, or excuse a loss.
-                if not name.partition(".")[2].startswith(_name_ending(data)):
-                    raise refusal(where, "has been altered: its content does not match its name")
-                return cls._make([*map(data.get, _SHAPE), name])
-        except (ValueError, LookupError, TypeError):
-            pass
-        raise refusal(where, "is not a well-formed recording")
+            check_format(where, data["format"], NEWEST_FORMAT)
+            # The name's check digits catch an edit that would move a pin, or excuse a loss.
+            check = _check_digits(data)
+            if check in name and not _is_known(data["request"]):
+                check_format(where, data["format"], None)
+            recording = msgspec.convert(data | {"name": name}, cls)
+            if not name.partition(".")[2].startswith(recording._name_part + check):
+                raise corrupt(where, "has been altered: its content does not match its name")
+            return recording
+        raise corrupt(where, "is not a well-formed recording")
 
     def encode(self) -> bytes:
         return orjson.dumps(self._data(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
     def _data(self) -> dict[str, Any]:
-        return {"format": FORMAT} | {field: getattr(self, field) for field in _SHAPE}
+        return {name: value for name, value in msgspec.to_builtins(self).items() if name != "name"}
+
+    @property
+    def operation(self) -> Operation:
+        return OPERATIONS[self.request["kind"]]
+
+    @property
+    def subject(self) -> str:
+        return str(self.request[self.operation.subject])
+
+    @property
+    def subject_key(self) -> str:
+        return subject_key(self.operation.name, self.subject)
+
+    @property
+    def description(self) -> str:
+        return self.operation.describe(self.request)
 
     @property
     def key(self) -> tuple[bytes, str | None]:
@@ -100,37 +97,47 @@ class Recording(NamedTuple):
     def hashes(self) -> list[str]:
         return [self.hash, *self.bodies]
 
+    @property
+    def _name_part(self) -> str:
+        return f"{self.subject_key}.v{self.version}-"
+
     def named(self) -> Recording:
         """Name it so that two people's recordings never collide, on any file system."""
-        words = unicodedata.normalize("NFKD", subject_of(self.request)[:200].split("://")[-1])
+        words = unicodedata.normalize("NFKD", self.subject[:200].split("://")[-1])
         plain = words.encode("ascii", "ignore").decode().lower()
-        slug = "-".join([self.request["kind"], *re.findall(r"[a-z0-9]+", plain)])[:40].rstrip("-")
-        return self._replace(name=f"{slug}.{_name_ending(self._data())}.json")
+        slug = "-".join([self.operation.name, *re.findall(r"[a-z0-9]+", plain)])[:40].rstrip("-")
+        name = f"{slug}.{self._name_part}{_check_digits(self._data())}.json"
+        return msgspec.structs.replace(self, name=name)
 
     def is_answered_by(self, snapshot: Snapshot) -> bool:
         """Check that the snapshot is of this request, with every option that the user gave."""
         asked = dict(self.request)
         named = asked.pop("provider", "auto")
-        answered = snapshot.data["request"]
-        by = (snapshot.provider, snapshot.data.get("fallback_from"), "auto")
+        answered = msgspec.to_builtins(snapshot.request)
+        # No setting supplies these, so they must also be absent together.
+        never_supplied = (
+            name
+            for name, option in self.operation.options.items()
+            if option.parse and not option.from_settings
+        )
         return (
             asked.pop("kind") == snapshot.kind
-            and named in by
-            and all(answered.get(option) == value for option, value in asked.items())
-            # No setting supplies these, so they must also be absent together.
-            and all(answered.get(option) == asked.get(option) for option in _NEVER_FROM_SETTINGS)
-            and (self.provider, self.outcome) == (snapshot.provider, snapshot.outcome)
-            and list(self.bodies) == snapshot.bodies
+            and named in (snapshot.provider, snapshot.fallback_from, "auto")
+            and all(answered.get(name) == asked.get(name) for name in {*asked, *never_supplied})
+            and (self.provider, self.outcome) == (snapshot.provider or "", snapshot.outcome)
+            and self.bodies == snapshot.bodies
         )
 
 
-_NEVER_FROM_SETTINGS = ("since", "region", "at")
+def _is_known(request: Mapping[str, Any]) -> bool:
+    """Say whether this version has the request's operation, and each of its options."""
+    operation = OPERATIONS.get(request["kind"])
+    return bool(operation and {*request} <= {"kind", operation.subject, *operation.options})
 
 
-def _name_ending(data: Mapping[str, Any]) -> str:
+def _check_digits(data: Mapping[str, Any]) -> str:
     # Of the values, not the bytes, so that a formatter or a changed line end does no harm.
-    check = hashlib.sha256(canonical_json(data)).hexdigest()[:12]
-    return f"{subject_key(data['request'])}.v{data['version']}-{check}"
+    return hashlib.sha256(canonical_json(data)).hexdigest()[:12]
 
 
 def by_request(recordings: Iterable[Recording]) -> list[list[Recording]]:
@@ -147,12 +154,12 @@ def with_original_bytes(recordings: Iterable[Recording]) -> list[Recording]:
 
 
 def pin_of(versions: Sequence[Recording]) -> Recording | None:
-    """Return the latest repin, else the earliest recording that is not a passing failure."""
+    """Return the latest repin, else the earliest recording that is not a transient failure."""
     if repins := [version for version in versions if version.role == "repin"]:
         return latest_of(repins)
-    settled = [version for version in versions if version.role != "failure"]
+    definitive = [version for version in versions if version.role != "failure"]
     return min(
-        settled, key=lambda one: (one.role != "first", one.recorded_at, one.hash), default=None
+        definitive, key=lambda one: (one.role != "first", one.recorded_at, one.hash), default=None
     )
 
 

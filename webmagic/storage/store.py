@@ -11,11 +11,12 @@ from typing import Any
 from webmagic.atomic_files import AtomicFile, read_file, unwritable, write_file
 from webmagic.errors import WebError
 from webmagic.model import canonical_json
+from webmagic.operations.snapshot import Snapshot
 from webmagic.storage.audit import Audit
-from webmagic.storage.cooldowns import Cooldowns
-from webmagic.storage.folder_reader import refusal
+from webmagic.storage.cooldowns import SharedCooldowns
+from webmagic.storage.errors import corrupt
 from webmagic.storage.objects import WritableObjects, is_hash
-from webmagic.storage.snapshot import Snapshot, read_snapshot
+from webmagic.storage.snapshot import read_snapshot
 
 _CLOCK_SKEW_SECONDS = 300  # between machines that share a home
 
@@ -25,12 +26,14 @@ def cache_key(*parts: Any) -> str:
 
 
 class Store:
+    """The store of one home. It holds no state but the name of this process's audit file."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.objects = WritableObjects(root)
         self.downloads = WritableObjects(root / "downloads")  # strangers' zips, kept apart
         self.audit = Audit(root / "audit")
-        self.cooldowns = Cooldowns(root / "providers")
+        self.cooldowns = SharedCooldowns(root / "providers")
         self._refs = os.fspath(root / "refs")
 
     def cached(
@@ -40,9 +43,9 @@ class Store:
         try:
             if (digest := self.ref(key)) is None:
                 return None
-            snapshot = read_snapshot(self.objects, digest, trusted=True)
+            snapshot = read_snapshot(self.objects, digest)
             if snapshot.subject != subject:
-                raise refusal(self._ref_path(key), "points at the answer to another request")
+                raise corrupt(self._ref_path(key), "points at the answer to another request")
             if not (lifetime and -_CLOCK_SKEW_SECONDS < snapshot.age < lifetime):
                 self.drop_ref(key)
                 return None
@@ -64,7 +67,7 @@ class Store:
                 return None
             if is_hash(digest := content.decode("latin-1")):
                 return digest
-        raise refusal(path, "is damaged")
+        raise corrupt(path, "is damaged")
 
     def set_ref(self, key: str, digest: str) -> None:
         # Not synced: a ref that a power cut loses costs one more request, and no result.

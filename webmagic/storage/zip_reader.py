@@ -11,7 +11,8 @@ import zlib
 from collections import defaultdict
 from typing import BinaryIO, cast
 
-from webmagic.storage.folder_reader import Tree, refusal
+from webmagic.storage.errors import corrupt
+from webmagic.storage.folder_reader import Tree
 
 # A zip may expand to this many times its own size, or to the floor if that is more.
 MAX_EXPANSION = 100
@@ -34,11 +35,11 @@ class ZipTree(Tree):
         try:
             self._zip = zipfile.ZipFile(path)
         except self.faults as error:
-            raise refusal(self.root, f"is not a readable zip ({error})") from None
+            raise corrupt(self.root, f"is not a readable zip ({error})") from None
         entries = self._checked_entries(os.path.getsize(path))
         tops = [name.removesuffix(marker) for name in entries if f"/{name}".endswith(f"/{marker}")]
         if len(tops) != 1:
-            raise refusal(self.root, "holds several archives" if tops else f"has no {marker}")
+            raise corrupt(self.root, "holds several archives" if tops else f"has no {marker}")
         self._entries = {
             name.removeprefix(tops[0]): entry
             for name, entry in entries.items()
@@ -78,17 +79,17 @@ class ZipTree(Tree):
         for entry in self._zip.infolist():
             name = entry.filename.replace("\\", "/")
             if name.startswith("/") or name[1:2] == ":" or ".." in name.split("/"):
-                raise refusal(self.root, f"has a path that escapes its folder: {name!r}")
+                raise corrupt(self.root, f"has a path that escapes its folder: {name!r}")
             if stat.S_ISLNK(entry.external_attr >> 16):
-                raise refusal(self.root, f"has a symbolic link: {name!r}")
+                raise corrupt(self.root, f"has a symbolic link: {name!r}")
             if name in entries:
-                raise refusal(self.root, f"has two files named {name!r}")
+                raise corrupt(self.root, f"has two files named {name!r}")
             # Only these two can be read in bounded steps.
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise refusal(self.root, "uses a compression method other than deflate")
+                raise corrupt(self.root, "uses a compression method other than deflate")
             if not name.endswith("/"):
                 entries[name] = entry
         expanded = sum(entry.file_size for entry in entries.values())
         if expands_too_far(zip_size, expanded):
-            raise refusal(self.root, f"would expand from {zip_size:,} to {expanded:,} bytes")
+            raise corrupt(self.root, f"would expand from {zip_size:,} to {expanded:,} bytes")
         return entries

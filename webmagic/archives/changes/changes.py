@@ -11,14 +11,17 @@ import pandas as pd
 
 from webmagic.archives.changes.diff import ADDED, REMOVED, sentence_diff
 from webmagic.archives.changes.view import COLUMNS, SEARCH_COLUMNS, Changes
-from webmagic.broker.operations.fetch.content import fields_from_body
+from webmagic.broker.handlers.fetch.content import snapshot_from_body
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import origins
-from webmagic.inputs.requests import UserRequest, fetch_asks, search_asks
-from webmagic.model import canonical_json
-from webmagic.storage.snapshot import Snapshot
+from webmagic.operations import OPERATIONS
+from webmagic.operations.base import UserRequest
+from webmagic.operations.fetch import FetchSnapshot
+from webmagic.operations.search import SearchRow, SearchSnapshot
+from webmagic.operations.snapshot import Snapshot
+from webmagic.spelling import spell
 
 _COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[$*_<>#|&\[\]])")
@@ -34,21 +37,21 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
     hashes = _hashes(frame)
     if session.is_offline:
         cause = "Finding changes needs the network, and webmagic is offline. Nothing was sent."
-        fix = "Open the archive without --offline, and unset WEBMAGIC_OFFLINE."
+        fix = f"Open the archive without {spell('offline')}, and unset WEBMAGIC_OFFLINE."
         raise WebError(Code.NOT_RECORDED, cause, fix)
     before = {digest: session.snapshot(digest) for digest in dict.fromkeys(hashes)}
     today = _ask_again(session, before)
     verdicts = {
         digest: _compare_pages(session, old, today[digest])
         for digest, old in before.items()
-        if old.kind == "fetch"
+        if isinstance(old, FetchSnapshot)
     }
     rows: list[tuple[str | None, ...]] = []
     for digest in hashes:
         if digest in verdicts:
             rows.append((before[digest].subject, *verdicts[digest], None, None))
-        elif new := today.pop(digest, None):  # a search has one hash on all its rows
-            old = before[digest]
+        # A search has one hash on all its rows.
+        elif isinstance(old := before[digest], SearchSnapshot) and (new := today.pop(digest, None)):
             rows += [(*row, old.subject, old.provider) for row in _compare_results(old, new)]
     table = Changes(rows, columns=list(SEARCH_COLUMNS))
     return table[list(COLUMNS)] if len(verdicts) == len(before) else table
@@ -65,64 +68,51 @@ def _hashes(frame: pd.DataFrame) -> list[str]:
     return [origin.hash for row in origins(frame) for origin in row]
 
 
-def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Snapshot]:
-    """Ask whoever answered then, with the options that applied then."""
-    batches: defaultdict[bytes, dict[str, UserRequest]] = defaultdict(dict)
+def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Any]:
+    batches: defaultdict[str, dict[str, UserRequest]] = defaultdict(dict)
     for digest, old in before.items():
-        ask = _ask_for(old)
-        batches[canonical_json([ask.kind, ask.options])][digest] = ask
+        batches[old.kind][digest] = OPERATIONS[old.kind].repeat(old)
     past_the_archive = session._replace(archive=None)
     today: dict[str, Snapshot] = {}
     for batch in batches.values():
-        report = past_the_archive.run(list(batch.values()), Mode(refresh=True, comparing=True))
+        report = past_the_archive.run(list(batch.values()), Mode(refresh=True, update_cache=False))
         today |= dict(zip(batch, report.snapshots, strict=True))
     return today
 
 
-def _ask_for(old: Snapshot) -> UserRequest:
-    request, provider = old.data["request"], old.provider or None
-    if old.kind == "fetch":
-        # With a space in it, the address would be read again as a pasted line, and cut short.
-        url = (old.subject or " ").replace(" ", "%20")
-        return fetch_asks([url], provider=provider, at=request.get("at"))[0]
-    options = {name: request.get(name) for name in ("limit", "sites", "exclude", "since", "region")}
-    return search_asks([old.subject], provider=provider, **options)[0]
-
-
-def _compare_pages(session: Session, old: Snapshot, new: Snapshot) -> _Verdict:
+def _compare_pages(session: Session, old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
     if not new.is_definitive:
         return _Verdict("unreachable", _trouble(new))
-    if old.data["body_hash"] and new.provider != old.provider:
+    if old.body_hash and new.provider != old.provider:
         # Two readers never give the same text, so any verdict would be a guess.
-        return _Verdict("unreachable", " ".join(new.data["notices"]))
+        return _Verdict("unreachable", new.notice or "")
     if new.is_gone:
         if old.is_gone:
             return _Verdict("same", f"Still {_trouble(new)}")
         return _Verdict("gone", _trouble(new))
     if old.outcome not in ("ok", "empty"):
         return _Verdict("changed", f"It answers now. Before: {_trouble(old)}")
-    if old.data["body_hash"] == new.data["body_hash"]:
+    if old.body_hash == new.body_hash:
         return _Verdict("same")
-    return _compare_content(_read_today(session, old), {**new.data, "text": new.text})
+    return _compare_content(_read_today(session, old), new)
 
 
-def _read_today(session: Session, old: Snapshot) -> Mapping[str, Any]:
-    """Read the old bytes afresh, so that a better reader is not mistaken for an edit."""
-    data = old.data
-    if not data["original"]:
-        return data
-    objects, body = session.locate(data["body_hash"])
-    url = data.get("final_url") or old.subject
-    return fields_from_body(objects, body, 200, data.get("content_type_header"), url)
+def _read_today(session: Session, old: FetchSnapshot) -> FetchSnapshot:
+    """Read the old bytes afresh, so that a better parser is not mistaken for an edit."""
+    if not (old.original and old.body_hash):
+        return old
+    objects, body = session.locate(old.body_hash)
+    url = old.final_url or old.subject
+    return snapshot_from_body(old.request, objects, body, 200, old.content_type_header, url)
 
 
-def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict:
-    then, now = old.get("text") or "", new.get("text") or ""
+def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
+    then, now = old.text or "", new.text or ""
     lines = sentence_diff(then, now)
-    if new.get("document") != "text":
+    if new.document != "text":
         lines = [_MARKDOWN_ESCAPE.sub("", line) for line in lines]
-    if (old.get("title") or "") != (new.get("title") or ""):
-        titles = ((REMOVED, old.get("title")), (ADDED, new.get("title")))
+    if (old.title or "") != (new.title or ""):
+        titles = ((REMOVED, old.title), (ADDED, new.title))
         unsaid = [(mark, title) for mark, title in titles if f"{mark}# {title}" not in lines]
         lines = [*(f"{mark}Title: {title}" for mark, title in unsaid if title), *lines]
     if lines and _only_a_footer_year(old, new):
@@ -131,42 +121,44 @@ def _compare_content(old: Mapping[str, Any], new: Mapping[str, Any]) -> _Verdict
         return _Verdict("changed", "\n".join(lines))
     if then != now:
         return _Verdict("changed", "Only the spacing or the order of the text differs.")
-    if old["status"] == new["status"] == "empty" and "html" in (new.get("content_type") or ""):
+    if old.status == new.status == "empty" and "html" in (new.content_type or ""):
         return _Verdict("same", "There is still no readable text.")
     # In a plain text file, a data file or a scan, every byte is content.
-    if now and new.get("document") != "text":
+    if now and new.document != "text":
         return _Verdict("same", _what_was_not_compared(old, new))
-    bodies = f"{REMOVED}{old['body_hash']}\n{ADDED}{new['body_hash']}"
+    bodies = f"{REMOVED}{old.body_hash}\n{ADDED}{new.body_hash}"
     return _Verdict("changed", f"The file's bytes differ.\n{bodies}")
 
 
-def _what_was_not_compared(old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
-    if old.get("truncated") or new["truncated"]:
+def _what_was_not_compared(old: FetchSnapshot, new: FetchSnapshot) -> str:
+    if old.truncated or new.truncated:
         return "Only the text up to max_chars was compared."
-    # The reader's notices say so when it could read only part of the page.
-    notes = new["notices"] if new["original"] else []
-    if new.get("document") == "pdf":
+    # The parser's notices say so when it could read only part of the page.
+    notes = new.notices if new.original else []
+    if new.document == "pdf":
         notes = ["The text is the same, though the file's bytes differ.", *notes]
     return " ".join(notes)
 
 
-def _only_a_footer_year(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+def _only_a_footer_year(old: FetchSnapshot, new: FetchSnapshot) -> bool:
     """The reader drops nearly every footer, but not one that is marked up as content."""
-    then, now = (_COPYRIGHT_YEARS.sub("©", page.get("text") or "") for page in (old, new))
-    is_page = new.get("document") in ("html", None)  # a hosted reader does not say
-    return is_page and then == now and old.get("title") == new.get("title")
+    then, now = (_COPYRIGHT_YEARS.sub("©", page.text or "") for page in (old, new))
+    is_page = new.document in ("html", None)  # a hosted reader does not say
+    return is_page and then == now and old.title == new.title
 
 
 def _trouble(snapshot: Snapshot) -> str:
-    if error := snapshot.error():
+    if error := snapshot.error:
         return f"{error.code}: {error.cause}"
     if snapshot.outcome == "blocked":
         return "The site answered with a challenge page."
-    return f"HTTP {snapshot.data['http_status'] or 'error'}."
+    return f"HTTP {(isinstance(snapshot, FetchSnapshot) and snapshot.http_status) or 'error'}."
 
 
-def _compare_results(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None, str, str]]:
-    then, now = _ranked(old.data["rows"]), _ranked(new.data["rows"])
+def _compare_results(
+    old: SearchSnapshot, new: SearchSnapshot
+) -> Iterator[tuple[str | None, str, str]]:
+    then, now = _ranked(old.rows), _ranked(new.rows)
     if reason := _why_not_comparable(old, new):
         yield from ((url, "unreachable", reason) for url in then or (None,))
         return
@@ -184,19 +176,19 @@ def _compare_results(old: Snapshot, new: Snapshot) -> Iterator[tuple[str | None,
             yield url, "gone", f"{REMOVED}Went from {position}: {title}"
 
 
-def _why_not_comparable(old: Snapshot, new: Snapshot) -> str | None:
+def _why_not_comparable(old: SearchSnapshot, new: SearchSnapshot) -> str | None:
     if new.outcome == "failed":
         return _trouble(new)
     if old.outcome == "failed":
         return f"The stored search had failed, so there is nothing to compare. {_trouble(old)}"
     for option, setting in (("sites", "include_domains"), ("exclude", "exclude_domains")):
-        if set(old.data["request"][option]) != set(new.data["request"][option]):
+        if set(getattr(old.request, option)) != set(getattr(new.request, option)):
             return f"The same search cannot be made while search.{setting} is set."
     return None
 
 
-def _ranked(rows: Sequence[Mapping[str, Any]]) -> dict[str, tuple[int, str]]:
+def _ranked(rows: Sequence[SearchRow]) -> dict[str, tuple[int, str]]:
     ranks: dict[str, tuple[int, str]] = {}
     for position, row in enumerate(rows, 1):
-        ranks.setdefault(row["url"], (position, row.get("title") or row["url"]))
+        ranks.setdefault(row.url, (position, row.title or row.url))
     return ranks

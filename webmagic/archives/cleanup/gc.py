@@ -1,11 +1,15 @@
-"""Planning what to clear from the user's own store. No archive is touched."""
+"""Clearing the user's own store. No archive is touched."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+import pandas as pd
 
 from webmagic.archives.cleanup.plan import (
     Item,
@@ -13,23 +17,46 @@ from webmagic.archives.cleanup.plan import (
     file_removal,
     object_removals,
     ref_removals,
+    report,
     take_inventory,
 )
 from webmagic.archives.documents.sources import read_sources
 from webmagic.atomic_files import TEMPORARY_PREFIX, StrPath
 from webmagic.broker.runtime.home import Home
+from webmagic.broker.session import Session
+from webmagic.operations.options import bad_value
 from webmagic.providers import registry
+from webmagic.storage.archive import Archive
 from webmagic.storage.objects import starting_with
 
 # A younger one may be a download that another kernel is still writing.
 _STRAY_AFTER_SECONDS = 3600
+_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
+_AGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([hdwy])(?:ours?|ays?|eeks?|ears?)?)?")
 
 
-def plan_gc(home: Home, older_than: float | None, keep: Sequence[StrPath]) -> list[Removal]:
+def gc(
+    session: Session, older_than: str | timedelta | None, keep: Sequence[StrPath], *, yes: bool
+) -> pd.DataFrame:
+    age = None if older_than is None else _seconds(older_than)
+    return report(_plan(session, age, keep), yes=yes)
+
+
+def _seconds(age: str | timedelta) -> float:
+    if isinstance(age, timedelta) and age >= timedelta(0):
+        return age.total_seconds()
+    if not (match := _AGE.fullmatch(str(age))):
+        raise bad_value("older_than", age, "hours, days, weeks or years: 12h, 90d, 4w or 1y")
+    return float(match[1]) * _SECONDS[match[2] or "d"]
+
+
+def _plan(session: Session, older_than: float | None, keep: Sequence[StrPath]) -> list[Removal]:
     """`older_than` is in seconds, since the object was last stored."""
-    objects = home.store.objects
+    home, objects = session.home, session.home.store.objects
     items = take_inventory(objects)
     spared = set(_cited(home, keep, sorted(items)))
+    if session.archive:
+        spared.update(_listed(session.archive))
     unwanted = set(_not_to_be_kept(home, items))
     if older_than is not None:
         cutoff = time.time() - older_than
@@ -44,7 +71,12 @@ def _cited(home: Home, keep: Sequence[StrPath], stored: list[str]) -> Iterator[s
     for citation in sources.citations:
         yield from starting_with(citation.typed, stored)
     for archive in sources.archives:
-        yield from (digest for one in archive.recordings() for digest in one.hashes)
+        yield from _listed(archive)
+
+
+def _listed(archive: Archive) -> Iterator[str]:
+    yield from (digest for one in archive.recordings() for digest in one.hashes)
+    yield from archive.hashes_of_newer_recordings()
 
 
 def _not_to_be_kept(home: Home, items: dict[str, Item]) -> Iterator[str]:
@@ -60,6 +92,12 @@ def _not_to_be_kept(home: Home, items: dict[str, Item]) -> Iterator[str]:
     for digest, item in items.items():
         if item.provider in restricted and item.age >= settings["search.cache_seconds"]:
             yield from (digest, *item.bodies)
+    cutoff = time.time() - settings["search.cache_seconds"]
+    for entry in home.store.audit.entries() if restricted else ():
+        for attempt in entry.attempts:
+            reply = items.get(attempt.reply_hash or "")
+            if reply and attempt.provider in restricted and reply.modified <= cutoff:
+                yield str(attempt.reply_hash)
 
 
 def _strays(home: Home) -> Iterator[Removal]:

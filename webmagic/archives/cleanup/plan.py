@@ -8,12 +8,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+import pandas as pd
+
 from webmagic.atomic_files import read_file, unwritable
+from webmagic.display.static_view import size
 from webmagic.errors import Code, WebError, warn
+from webmagic.frames.noted_table import NotedTable
+from webmagic.spelling import spell
 from webmagic.storage.objects import HASH, Objects, object_name
-from webmagic.storage.recording import subject_key_of
+from webmagic.storage.recording import subject_key
 from webmagic.storage.snapshot import OPENING, read_snapshot
 from webmagic.storage.store import Store
+from webmagic.text import count, one_line
 
 
 class Removal(NamedTuple):
@@ -30,7 +36,7 @@ class Item(NamedTuple):
     size: int
     modified: float
     bodies: Sequence[str] = ()
-    # The rest is known only for a sound snapshot.
+    # The rest is known only for an intact snapshot.
     subject_key: str = ""
     about: str = ""
     provider: str = ""
@@ -59,9 +65,9 @@ def _described(objects: Objects, digest: str, item: Item) -> Item:
         return item._replace(bodies=HASH.findall(content.decode("latin-1")))
     return item._replace(
         bodies=snapshot.bodies,
-        subject_key=subject_key_of(snapshot),
+        subject_key=subject_key(snapshot.kind, snapshot.subject),
         about=f"{snapshot.kind} {snapshot.subject}",
-        provider=snapshot.provider,
+        provider=snapshot.provider or "",
         age=snapshot.age,
     )
 
@@ -100,13 +106,29 @@ def file_removal(what: str, about: str, path: str) -> Removal:
     return Removal(what, about, path, os.lstat(path).st_size, partial(_remove, path))
 
 
-def carry_out(plan: Collection[Removal]) -> None:
+def report(plan: Collection[Removal], *, yes: bool, afterwards: Sequence[str] = ()) -> pd.DataFrame:
+    """List the plan, and with `yes` carry it out."""
+    amount = f"{count(len(plan), 'item')}, {size(sum(one.size for one in plan))}"
+    if not plan:
+        notes = ["There is nothing to remove."]
+    elif yes:
+        _carry_out(plan)
+        notes = [f"Removed {amount}.", *afterwards]
+    else:
+        notes = [
+            f"Would remove {amount}. Nothing was deleted: add {spell('yes', True)} to go ahead."
+        ]
+    rows = [(one.what, one_line(one.about, 80), one.size, one.path) for one in plan]
+    return NotedTable.of(rows, ["what", "about", "bytes", "path"], *notes)
+
+
+def _carry_out(plan: Collection[Removal]) -> None:
     for removal in plan:
         try:
             removal.carry_out()
         except OSError as error:
             failure = unwritable(removal.path, error)
-            fix = "Mend its permissions, and run the command again to finish."
+            fix = "Fix its permissions, and run it again to finish."
             raise WebError(Code.STORE_UNWRITABLE, failure.cause, fix) from None
 
 

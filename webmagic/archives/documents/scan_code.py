@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 
 from webmagic.errors import WebError
 from webmagic.inputs.pasted_lists import queries_in
-from webmagic.inputs.requests import fetch_asks
+from webmagic.operations.fetch import FETCH
 from webmagic.storage.recording import subject_key
 
 _FLAGS = (
@@ -75,10 +75,10 @@ def subject_keys(text: str, *, labelled: bool = False) -> Iterator[str]:
     Only if `labelled` may an address follow other words: a sentence that mentions one is no fetch.
     """
     for query in queries_in(text):
-        yield subject_key({"kind": "search", "query": query})
+        yield subject_key("search", query)
     with contextlib.suppress(WebError):
         lines = [line for line in text.splitlines() if labelled or not _MENTION.search(line)]
-        yield from (subject_key(ask.request) for ask in fetch_asks(lines))
+        yield from (subject_key("fetch", one.redacted) for one in FETCH.requests(lines, {}))
 
 
 def _literals(node: ast.AST) -> Iterator[str]:

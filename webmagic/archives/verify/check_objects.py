@@ -7,14 +7,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from webmagic.broker.replay import describe
-from webmagic.errors import Code, WebError
+from webmagic.operations import OPERATIONS
 from webmagic.storage.archive import Archive
+from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
 from webmagic.storage.objects import PREFIX, Objects, is_hash, starting_with
 from webmagic.storage.recording import Recording
 from webmagic.storage.snapshot import is_snapshot, read_snapshot
 
-STATUSES = ("ok", "withheld", "missing", "altered")  # from best to worst
+STATUSES = ("ok", "withheld", "unchecked", "missing", "altered")  # from best to worst
 FAULTS = ("missing", "altered")
 
 
@@ -39,8 +39,8 @@ class ObjectCheck:
             assert archive
             try:
                 recording = archive.recording(name)
-            except WebError as error:
-                self.unreadable.append(self._damage(error))
+            except (CorruptFile, NeedsNewerVersion) as error:
+                self.unreadable.append(self._unusable(error))
             else:
                 for digest in recording.hashes:
                     self._needed_by[digest].append(recording)
@@ -60,11 +60,11 @@ class ObjectCheck:
         """Say which request an object belongs to."""
         for one in self._needed_by.get(digest, ()):
             what = "" if digest == one.hash else "body of the "
-            return f"{what}{one.request['kind']} {describe(one.request)}"
+            return f"{what}{one.operation.name} {one.description}"
         return ""
 
     def finding(self, digest: str) -> Finding:
-        """A snapshot is only as sound as its bodies, though one that is withheld is no fault."""
+        """A snapshot is only as intact as its bodies, though one that is withheld is no fault."""
         own = self._own(digest)
         faults = [body for body in map(self._own, own.bodies) if body.status in FAULTS]
         if own.status in FAULTS or not faults:
@@ -92,19 +92,19 @@ class ObjectCheck:
             elif is_snapshot(self.objects, digest) and not needing:
                 snapshot = read_snapshot(self.objects, digest)
                 # A crash can leave one unrecorded, and a search's bodies never travel.
-                bodies = [] if self._archive and snapshot.kind == "search" else snapshot.bodies
-        except WebError as error:
-            return self._damage(error)._replace(bodies=bodies)
+                is_here = not self._archive or OPERATIONS[snapshot.kind].bodies_travel
+                bodies = snapshot.bodies if is_here else []
+        except (CorruptFile, NeedsNewerVersion) as error:
+            return self._unusable(error)._replace(bodies=bodies)
         return Finding("ok", file, bodies)
 
     @property
     def _root(self) -> str:
         return self.objects.tree.root
 
-    def _damage(self, error: WebError) -> Finding:
-        if error.code != Code.STORE_DAMAGED:
-            raise error  # a newer format is no damage, and we cannot judge it
-        return Finding("altered", self._brief(error.cause.removeprefix("The object ").rstrip(".")))
+    def _unusable(self, error: CorruptFile | NeedsNewerVersion) -> Finding:
+        status = "altered" if isinstance(error, CorruptFile) else "unchecked"
+        return Finding(status, self._brief(error.finding))
 
     @staticmethod
     def _brief(where: str) -> str:

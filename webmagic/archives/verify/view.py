@@ -78,7 +78,9 @@ class _View:
         tally = [f"{self.counts[one]:,} {one}" for one in STATUSES[::-1] if self.counts[one]]
         # The user may have filtered the table, so this speaks only of its rows.
         among = f"among {count(self.total, 'hash', 'hashes')}: {', '.join(tally)}."
-        return count(self.faults, "fault") if self.faults else "No fault", among
+        if self.faults:
+            return count(self.faults, "fault"), among
+        return "Needs a newer webmagic" if self.counts["unchecked"] else "No fault", among
 
     def notes(self) -> list[str]:
         hidden = self.total - len(self.records)
@@ -94,11 +96,15 @@ class _View:
 
     def html(self) -> Markup:
         verdict, rest = self.verdict()
-        lead = badge(verdict) if self.faults or not self.total else bold(verdict)
+        lead = (
+            badge(verdict)
+            if self.faults or self.counts["unchecked"] or not self.total
+            else bold(verdict)
+        )
         rows = (_row(record, *self._parts(record)) for record in self.records)
         listing = table(["Status", "Where", "Hash"], rows) if self.total else Markup()
         listing += join(map(note, self.notes()))
-        if self.total and not self.faults:
+        if self.total and not (self.faults or self.counts["unchecked"]):
             listing = element("details", element("summary", dim("Show the hashes")) + listing)
         return line(join([lead, rest], " "), "margin-bottom:4px") + listing
 

@@ -50,9 +50,9 @@ class SingleFlight:
         self, key: Hashable, job: Job, stop: threading.Event, answer: Callable[[Job], None]
     ) -> None:
         mine = (job, threading.Event())
-        while (flight := self._leaders.setdefault(key, mine)) is not mine:
-            leader, landed = flight
-            while not landed.wait(POLL_SECONDS):
+        while (in_flight := self._leaders.setdefault(key, mine)) is not mine:
+            leader, finished = in_flight
+            while not finished.wait(POLL_SECONDS):
                 check_interrupt(stop)
             # Someone else's interrupt or refusal at a prompt is no answer to this request.
             if leader.snapshot and not (leader.error and leader.error.code in _PERSONAL):

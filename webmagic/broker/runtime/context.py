@@ -2,42 +2,73 @@
 
 from __future__ import annotations
 
+import logging
+import os
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.permissions import Permissions
 from webmagic.broker.runtime.thread_pool import ThreadPool
 from webmagic.config.keys import PROXY, Keys
 from webmagic.config.settings import Settings
-from webmagic.errors import WebError
-from webmagic.inputs.requests import UserRequest
+from webmagic.errors import Code, WebError, warn
 from webmagic.net.guard import Guard
 from webmagic.net.proxies import Proxies
 from webmagic.net.request_context import RequestContext
+from webmagic.operations.base import UserRequest
+from webmagic.operations.snapshot import Snapshot
 from webmagic.providers.base import Provider
-from webmagic.storage.snapshot import Snapshot
+from webmagic.storage.audit import AuditEntry
+from webmagic.storage.cooldowns import Cooldowns
 
 AnyProvider = TypeVar("AnyProvider", bound=Provider)
+
+_log = logging.getLogger("webmagic")
+
+
+def offline_by_environment() -> bool:
+    return os.environ.get("WEBMAGIC_OFFLINE", "").strip().lower() not in ("", "0", "false", "no")
 
 
 class Mode(NamedTuple):
     refresh: bool = False
     repin: bool = False
-    need_body: bool = False  # `open` and `tables` need a sound body, from any direct recording
-    comparing: bool = False  # `changes` looks at today's web, and leaves the cache as it was
+    need_body: bool = False  # `open` and `tables` need an intact body, from any direct recording
+    update_cache: bool = True  # `changes` looks at today's web, and leaves the cache as it was
 
 
 class Context:
-    def __init__(self, home: Home, mode: Mode | None = None, *, recording: bool = False) -> None:
+    """What the threads of one batch share. Nothing is sent without one.
+
+    Use it in a `with` block, which ends by raising the batch's warnings on the calling thread,
+    where a notebook shows them.
+    """
+
+    def __init__(
+        self,
+        home: Home,
+        mode: Mode | None = None,
+        *,
+        offline: bool = False,
+        recording: bool = False,
+    ) -> None:
         self.home = home
         self.store = home.store
         self.mode = mode or Mode()
+        self.offline = offline or offline_by_environment()
         self.recording = recording
-        self.workers = ThreadPool()
-        self.stop = self.workers.stop
-        # Warnings are raised on the calling thread, where a notebook shows them.
-        self.warnings: dict[str, None] = {}
+        self.pool = ThreadPool()
+        self.stop = self.pool.stop
+        self.host_cooldowns = Cooldowns()  # a site's lasts for the batch, and a provider's longer
+        self._warnings: dict[str, None] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        for message in list(self._warnings):
+            warn(message)
 
     @cached_property
     def settings(self) -> Settings:
@@ -49,7 +80,7 @@ class Context:
 
     @cached_property
     def permissions(self) -> Permissions:
-        return Permissions(self.home, self.settings, self.workers)
+        return Permissions(self.home, self.settings, self.pool)
 
     @cached_property
     def guard(self) -> Guard:
@@ -60,6 +91,17 @@ class Context:
         keys = self.keys
         return Proxies(self.settings["proxy.mode"], lambda: keys.reveal(PROXY))
 
+    def check_may_send(
+        self,
+        offline_cause: str = "Offline, so nothing is sent.",
+        offline_fix: str = "Close the offline archive, or unset WEBMAGIC_OFFLINE.",
+    ) -> None:
+        """Every request passes this. Call it earlier too, where you can give a better message."""
+        if error := self.settings.load_error:
+            raise WebError(error.code, error.cause, error.fix)
+        if self.offline:
+            raise WebError(Code.NOT_RECORDED, offline_cause, offline_fix)
+
     def provider(self, declared: type[AnyProvider]) -> AnyProvider:
         return declared(
             self.settings.provider(declared.name),
@@ -68,31 +110,29 @@ class Context:
         )
 
     def request_context(
-        self, seconds: float, guard: Guard | None = None, read_timeout: float | None = None
+        self, timeout: float, guard: Guard | None = None, read_timeout: float | None = None
     ) -> RequestContext:
-        strict = self.settings["proxy.strict_certificates"]
         return RequestContext(
             self.proxies,
             self.stop,
-            seconds,
+            timeout,
             guard=guard,
             read_timeout=read_timeout,
-            strict_certificates=strict,
+            strict_certificates=self.settings["proxy.strict_certificates"],
         )
 
-    def cached(self, ask: UserRequest, key: str) -> Snapshot | None:
+    def cached(self, request: UserRequest, key: str, lifetime: float) -> Snapshot | None:
         if self.mode.refresh:
             return None
-        lifetime = self.settings[f"{ask.kind}.cache_seconds"]
-        verify_body = ask.kind == "fetch" and (self.mode.need_body or self.recording)
+        uses_body = self.mode.need_body or (self.recording and request.operation.bodies_travel)
         try:
-            return self.store.cached(key, ask.shown, lifetime, verify_body=verify_body)
-        except WebError as damage:
-            self.warn(f"A damaged cache entry is being asked for again. {damage.cause}")
+            return self.store.cached(key, request.redacted, lifetime, verify_body=uses_body)
+        except WebError as error:
+            self.warn(f"A damaged cache entry is being asked for again. {error.cause}")
             return None
 
     def cache(self, key: str, snapshot: Snapshot) -> None:
-        if self.mode.comparing:
+        if not self.mode.update_cache:
             return
         if snapshot.outcome == "ok" or snapshot.is_gone:
             try:
@@ -102,7 +142,10 @@ class Context:
         elif snapshot.is_definitive:
             self.store.drop_ref(key)  # the older answer is known to be out of date
 
-    def audit(self, entries: list[dict[str, object]]) -> None:
+    def audit(self, entries: list[AuditEntry]) -> None:
+        if _log.isEnabledFor(logging.DEBUG):
+            for entry in entries:
+                _log.debug("%r", entry)  # which is as free of secrets as the audit is
         try:
             if entries:
                 self.store.audit.append(entries)
@@ -112,4 +155,4 @@ class Context:
             )
 
     def warn(self, message: str) -> None:
-        self.warnings[message] = None
+        self._warnings[message] = None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Home:
+    """One for each `Web` in each process, shared by every batch and thread."""
+
     def __init__(self, folders: Folders) -> None:
         self.folders = folders
         self.settings_files = SettingsFiles(folders.config, registry)
@@ -26,16 +27,12 @@ class Home:
         self.slots = KeyedSemaphore()
         self.single_flight = SingleFlight()
         self.granted: set[str] = set()  # what the user allowed for this kernel
-        self.shared_pace_back_at = 0.0  # when to try the shared pace file again, once it has failed
-        self.last_turns: dict[str, float] = {}
+        self.last_turns: dict[str, float] = {}  # when each rate limit last let a request start
+        self.retry_shared_turns_at = 0.0  # when to try their files again, once those have failed
 
     @cached_property
     def client(self) -> Client:
         # Cache hits and replays never pay for importing httpx.
-        from webmagic.net.tls import build_ahead
-
-        if "httpx" not in sys.modules:
-            build_ahead()
         from webmagic.net.client import Client
 
         return Client()

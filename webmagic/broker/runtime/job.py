@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Any
 
 from webmagic.errors import Attempt, Code, WebError
-from webmagic.inputs.requests import UserRequest
-from webmagic.storage.snapshot import Snapshot, timestamp
+from webmagic.operations.base import Operation, UserRequest
+from webmagic.operations.snapshot import Snapshot, timestamp
+from webmagic.storage.audit import AuditEntry
 
 # These say nothing about the request itself, so they never become a row or a recording.
 STOPS_THE_BATCH = (Code.NOT_RECORDED, Code.STORE_DAMAGED, Code.STORE_UNWRITABLE, Code.ABORTED)
@@ -17,21 +17,10 @@ _NOT_FAILURES = ("ok", "cached", "replayed", "skipped")
 
 
 class Job:
-    __slots__ = (
-        "archived",
-        "ask",
-        "attempts",
-        "done",
-        "drifted",
-        "error",
-        "invocation",
-        "pin_kept",
-        "snapshot",
-        "source",
-    )
+    """One request and what has become of it. One thread has it at a time, until it is `done`."""
 
-    def __init__(self, ask: UserRequest) -> None:
-        self.ask = ask
+    def __init__(self, request: UserRequest) -> None:
+        self.request = request
         self.invocation = os.urandom(8).hex()
         self.attempts: list[Attempt] = []
         self.snapshot: Snapshot | None = None
@@ -43,11 +32,11 @@ class Job:
         self.done = False
 
     def answer(self, snapshot: Snapshot, source: str) -> None:
-        self.snapshot, self.source, self.error = snapshot.packed(), source, snapshot.error()
+        self.snapshot, self.source = snapshot, source
+        self.error = snapshot.error.exception() if snapshot.error else None
         if source != "live":
-            data = snapshot.data
-            tier, endpoint = data.get("tier") or "", data.get("endpoint") or ""
-            self.attempts.append(Attempt(snapshot.provider, source, "", tier, endpoint))
+            tier, endpoint = snapshot.tier or "", snapshot.endpoint or ""
+            self.attempts.append(Attempt(snapshot.provider or "", source, "", tier, endpoint))
 
     @property
     def failures(self) -> list[Attempt]:
@@ -57,7 +46,7 @@ class Job:
     def provider(self) -> str:
         """Who answered, or who failed first."""
         named = self.attempts[0].provider if self.attempts else ""
-        return (self.snapshot and self.snapshot.provider) or named
+        return (self.snapshot.provider if self.snapshot else None) or named
 
     @property
     def passed_over(self) -> list[str]:
@@ -66,38 +55,39 @@ class Job:
             return []
         return [one.provider for one in self.failures if one.provider != self.provider]
 
-    def entry(self, at: str | None = None) -> dict[str, Any]:
-        """Return the audit's line. The counted fields come first, where usage looks for them."""
-        return {
-            "kind": self.ask.kind,
-            "provider": self.provider,
-            "source": self.source,
-            "fallback": bool(self.passed_over),
-            "error": self.error and self.error.code,
-            "invocation": self.invocation,
-            "time": at or timestamp(),
-            "request": self.ask.shown,
-            "hash": self.snapshot and self.snapshot.hash,
-            "attempts": [tuple(attempt) for attempt in self.attempts],
-        }
+    def entry(self, at: str | None = None) -> AuditEntry:
+        return AuditEntry(
+            kind=self.request.operation.name,
+            provider=self.provider,
+            source=self.source,
+            fallback=bool(self.passed_over),
+            error=self.error.code if self.error else None,
+            invocation=self.invocation,
+            time=at or timestamp(),
+            request=self.request.redacted,
+            hash=self.snapshot.hash if self.snapshot else None,
+            attempts=self.attempts,
+        )
 
 
 class Report:
     """What a batch has done so far. `rows` has one job per input, `jobs` one per request."""
 
     def __init__(
-        self, asks: list[UserRequest], archive_name: str | None, *, comparing: bool = False
+        self, requests: list[UserRequest], archive_name: str | None, *, citable: bool = True
     ) -> None:
-        unique: dict[tuple[str, str | None], Job] = {}
-        for ask in asks:
-            if (ask.text, ask.provider) not in unique:
-                unique[ask.text, ask.provider] = Job(ask)
-        self.rows = [unique[ask.text, ask.provider] for ask in asks]
-        self.jobs = list(unique.values())
+        unique = {one.key: one for one in requests}
+        jobs = {key: Job(request) for key, request in unique.items()}
+        self.rows = [jobs[request.key] for request in requests]
+        self.jobs = list(jobs.values())
         self.archive_name = archive_name
-        self.comparing = comparing  # its answers are only looked at, so nothing cites them
+        self.citable = citable  # false when its answers are only looked at, as by `changes`
         self.finished = False
         self._started = time.monotonic()
+
+    @property
+    def operation(self) -> Operation:
+        return self.jobs[0].request.operation
 
     @property
     def seconds(self) -> float:

@@ -23,10 +23,10 @@ _ANSWERS = {"y": "once", "yes": "once"} | {
 class Permissions:
     """The rules for one batch, with the answers given during it."""
 
-    def __init__(self, home: Home, settings: Settings, workers: ThreadPool) -> None:
+    def __init__(self, home: Home, settings: Settings, pool: ThreadPool) -> None:
         self._home = home
         self._settings = settings
-        self._workers = workers
+        self._pool = pool
         self._verdicts: dict[str, WebError | None] = {}
 
     def ask_about(self, subjects: Iterable[str]) -> None:
@@ -47,7 +47,7 @@ class Permissions:
     def require(self, subject: str) -> None:
         if subject not in self._verdicts:
             if self._rule(subject)[0] == "ask":
-                self._workers.on_calling_thread(lambda: self.ask_about([subject]))
+                self._pool.on_calling_thread(lambda: self.ask_about([subject]))
             else:
                 self.ask_about([subject])
         if denial := self._verdicts[subject]:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import contextvars
 import queue
 import threading
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from webmagic.net.request_context import POLL_SECONDS, check_interrupt
 
-IN_FLIGHT = 32
-PER_HOST = 6
+MAX_THREADS = 32
 
 _GRACE_SECONDS = 0.2  # after an interrupt, for storing what has already arrived
 
@@ -22,11 +22,13 @@ Result = TypeVar("Result")
 
 
 class ThreadPool:
+    """Daemon threads that live for one batch. It belongs to the thread that made it."""
+
     def __init__(self) -> None:
         self.stop = threading.Event()
         self._callbacks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._caller = threading.current_thread()
-        self._reader: ThreadPoolExecutor | None = None
+        self._parser: ThreadPoolExecutor | None = None
 
     def run(
         self,
@@ -36,16 +38,16 @@ class ThreadPool:
         tick: Callable[[], None] = lambda: None,
     ) -> None:
         """Do `work` on every item. An interrupt or an exception stops the rest."""
-        turns = _turns(items, host_of)
+        waiting = _FairQueue(items, host_of)
         failures: list[BaseException] = []
         ended: list[None] = []
 
         def serve() -> None:
             try:
-                while not self.stop.is_set() and (lane := _next(turns)) is not None:
-                    if (item := _next(lane)) is not None:
-                        work(item)
-                        turns.append(lane)
+                for item in waiting.for_one_thread():
+                    if self.stop.is_set():
+                        break
+                    work(item)
             except BaseException as error:
                 failures.append(error)
                 self.stop.set()
@@ -54,10 +56,15 @@ class ThreadPool:
 
         # Daemon threads, since an executor would make an exit wait for a slow server.
         threads = [
-            threading.Thread(target=serve, name="webmagic-worker", daemon=True)
-            for _ in range(min(IN_FLIGHT, len(turns)))
+            threading.Thread(
+                target=contextvars.copy_context().run,
+                args=[serve],
+                name="webmagic-worker",
+                daemon=True,
+            )
+            for _ in range(min(MAX_THREADS, len(items)))
         ]
-        self._reader = ThreadPoolExecutor(1, "webmagic-reader")  # starts no thread until used
+        self._parser = ThreadPoolExecutor(1, "webmagic-parser")  # starts no thread until used
         try:
             for thread in threads:
                 thread.start()
@@ -75,7 +82,7 @@ class ThreadPool:
                 thread.join(max(0, give_up - time.monotonic()))
             raise
         finally:
-            self._reader.shutdown(wait=not self.stop.is_set(), cancel_futures=True)
+            self._parser.shutdown(wait=not self.stop.is_set(), cancel_futures=True)
         if failures:
             raise failures[0]
 
@@ -85,9 +92,9 @@ class ThreadPool:
         The allocator keeps what each thread once needed, so parsing on all the workers would
         hold the largest page's memory many times over.
         """
-        assert self._reader
+        assert self._parser
         try:
-            return self._reader.submit(action).result()
+            return self._parser.submit(action).result()
         except (CancelledError, RuntimeError):
             check_interrupt(self.stop)
             raise
@@ -110,25 +117,31 @@ class ThreadPool:
         return outcome.result()
 
 
-def _turns(items: Sequence[Item], host_of: Callable[[Item], str]) -> deque[deque[Item]]:
-    """Queue each host's lane once for every request that it may have in flight.
+class _FairQueue(Generic[Item]):
+    """Shares the threads evenly among hosts, so that a slow host holds up no other."""
 
-    A worker takes a turn, serves one item from that lane and puts the turn back, so a slow host
-    never ties up more than its share of the workers.
-    """
-    lanes: defaultdict[str, deque[Item]] = defaultdict(deque)
-    for item in items:
-        lanes[host_of(item)].append(item)
-    return deque(
-        lane
-        for depth in range(IN_FLIGHT)
-        for host, lane in lanes.items()
-        if depth < len(lane) and (depth < PER_HOST or not host)
-    )
+    def __init__(self, items: Sequence[Item], host_of: Callable[[Item], str]) -> None:
+        self._waiting: defaultdict[str, deque[Item]] = defaultdict(deque)
+        for item in items:
+            self._waiting[host_of(item)].append(item)
+        self._unserved = deque(self._waiting)
+        self._threads: Counter[str] = Counter()  # of each host that is being served
+        self._lock = threading.Lock()
 
+    def for_one_thread(self) -> Iterator[Item]:
+        """Yield one host's items until it has none, and then those of the least served host."""
+        host = None
+        while True:
+            with self._lock:
+                if host is None or host not in self._threads:
+                    if not (self._unserved or self._threads):
+                        return
+                    host = self._least_served()
+                    self._threads[host] += 1
+                item = self._waiting[host].popleft()
+                if not self._waiting[host]:
+                    del self._threads[host]
+            yield item
 
-def _next(waiting: deque[Item]) -> Item | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
+    def _least_served(self) -> str:
+        return self._unserved.popleft() if self._unserved else self._threads.most_common()[-1][0]

@@ -1,4 +1,4 @@
-"""One attempt at one provider: its key, its pace, its replies and its line in the audit."""
+"""One attempt at one provider: its key, its rate limit, its replies and its line in the audit."""
 
 from __future__ import annotations
 
@@ -6,18 +6,20 @@ import contextlib
 import dataclasses
 import itertools
 import time
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH
-from webmagic.broker.sending.rate_limit import RateLimiter, retry_after
-from webmagic.broker.sending.redact import Redactor
+from webmagic.broker.sending.blame import wrap_bugs, wrap_parser_errors
+from webmagic.broker.sending.rate_limit import CoolingDown, RateLimiter, retry_after
+from webmagic.broker.sending.redact import Redactor, without_signatures
+from webmagic.broker.sending.send import send
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.model import Reply, Request
 from webmagic.net.request_context import RequestContext
-from webmagic.providers.base import Provider, Reader
+from webmagic.providers.base import FetchProvider, Provider
 from webmagic.text import one_line
 from webmagic.urls import mask
 
@@ -27,12 +29,12 @@ if TYPE_CHECKING:
 MAX_SEARCH_BYTES = 4_000_000
 RAISE_MAX_BYTES = "Raise fetch.max_bytes if you want it."
 
-_MAX_REDIRECTS = 10
 _PREVIEW_BYTES = 8192
+_LONGEST_WAIT = 5  # seconds of cooldown, when there is no other provider to turn to
 _BLOCKS = (Code.RATE_LIMITED, Code.QUOTA_EXCEEDED)
 _FIXES = {
     Code.UNAUTHORIZED: "Check the key in %web_settings, or name another provider.",
-    Code.QUOTA_EXCEEDED: "Add credit, wait for the allowance to renew, or name another provider.",
+    Code.QUOTA_EXCEEDED: "Add credit, wait for the quota to renew, or name another provider.",
     Code.RATE_LIMITED: "Wait, or name another provider; %web_settings shows the time left.",
     Code.BAD_REQUEST: "Check the request and the provider's settings.",
     Code.EMPTY: "Try other words, fewer filters or another provider.",
@@ -53,14 +55,19 @@ def with_provider_prefix(provider: str, error: WebError) -> WebError:
 
 @contextlib.contextmanager
 def audited(
-    attempts: list[Attempt], provider: Provider, endpoint: str, request_context: RequestContext
+    attempts: list[Attempt],
+    provider: Provider,
+    endpoint: str,
+    request_context: RequestContext,
+    keep_reply: Callable[[], str | None] = lambda: None,
 ) -> Iterator[None]:
-    """Add what happens in the block to `attempts`."""
-    started, outcome, detail = time.monotonic(), "ok", ""
+    """Add what happens in the block to `attempts`. After a failure, `keep_reply` gives a hash."""
+    started, outcome, detail, reply_hash = time.monotonic(), "ok", "", None
     try:
-        yield
+        with wrap_bugs(provider):
+            yield
     except WebError as error:
-        outcome, detail = error.code, error.cause
+        outcome, detail, reply_hash = error.code, error.cause, keep_reply()
         raise
     finally:
         attempts.append(
@@ -74,24 +81,16 @@ def audited(
                 request_context.proxies.mode,
                 request_context.proxied,
                 request_context.pinned,
+                reply_hash,
             )
         )
 
 
-@contextlib.contextmanager
-def wrap_parser_errors() -> Iterator[None]:
-    """Report whatever a provider's own code raises as a reply of the wrong shape."""
-    try:
-        yield
-    except WebError:
-        raise
-    except Exception as error:
-        cause = f"its reply was not in the expected form ({type(error).__name__})"
-        raise WebError(Code.UPSTREAM, cause) from None
-
-
 class ProviderAttempt:
-    """Use as `with Call(...).attempt(attempts) as call`, and send and parse inside the block."""
+    """One try at one endpoint, on one thread, and the `HopPolicy` of its requests.
+
+    Send and parse inside `with ProviderAttempt(...).running(job.attempts) as attempt`.
+    """
 
     def __init__(
         self,
@@ -99,88 +98,108 @@ class ProviderAttempt:
         provider: Provider,
         endpoint: str,
         *,
-        page: bool = False,
+        is_fetch: bool = False,
         wait_for_cooldown: bool = False,
-        paced: bool = True,
+        rate_limited: bool = True,
     ) -> None:
         self._context = context
         self._provider = provider
         self.endpoint = endpoint
-        self._page = page
-        self._patient = wait_for_cooldown
-        self._paced = paced  # a quota look-up neither waits out a rest nor starts one
+        self._is_fetch = is_fetch
+        self._longest_wait = _LONGEST_WAIT if wait_for_cooldown else 0
+        self._rate_limited = rate_limited  # a quota look-up neither obeys nor starts a cooldown
         self._key: str | None = None
-        self._told: float | None = None
-        self.status: int | None = None  # of the last reply
+        # Of the latest reply:
+        self._status = 0
+        self._retry_after: float | None = None
+        self._body: bytes | None = None
         self.request_context = context.request_context(self._timeout())
 
     @contextlib.contextmanager
-    def attempt(self, attempts: list[Attempt]) -> Iterator[ProviderAttempt]:
+    def running(self, attempts: list[Attempt]) -> Iterator[Self]:
         context, provider = self._context, self._provider
-        with audited(attempts, provider, self.endpoint, self.request_context):
+        with audited(attempts, provider, self.endpoint, self.request_context, self._keep_reply):
             self._key = key_for(context, provider)
-            self._pace = RateLimiter(context, provider, self.endpoint, self._key)
-            # Held until the rest is written, so that the next in line sees it.
-            with context.home.slots.hold(provider.name, provider.concurrency, context.stop):
+            self._limiter = RateLimiter.for_provider(context, provider, self.endpoint, self._key)
+            # Hold the slot until the cooldown is saved, so that waiting threads see it.
+            with self._limiter.slot():
                 try:
-                    with wrap_parser_errors():
-                        yield self
+                    yield self
                 except WebError as error:
                     # A reader's complaint may quote the signed address that it was sent on to.
                     error.cause = mask(self._redactor(failed=True).clean_text(error.cause))
-                    if self._paced and error.code not in STOPS_THE_BATCH:
-                        # A challenge page may come with a 2xx, and still say how long to wait.
-                        refused = (self.status or 0) >= 300 or error.code in _BLOCKS
-                        told = self._told if refused else None
-                        self._pace.failed(error, told, self.request_context, page=self._page)
+                    if self._starts_cooldown(error):
+                        self._limiter.failed(error.code, self._cooldown_asked_for(error))
                     raise
-                self._pace.succeeded()
+                self._limiter.succeeded()
 
     def send(self, request: Request, cap: int = MAX_SEARCH_BYTES, fix: str = "") -> Reply:
         """Return a reply that the provider does not call a failure."""
-        with self._respond(request) as response:
+        with send(self._context, request, self) as response:
             body = b"".join(response.chunks(cap, fix))
         return self._accepted(response, self._redactor(response.status >= 400).clean(body), request)
 
     def download(self, request: Request, cap: int) -> tuple[Reply, str]:
         """Stream the body to the store. The reply holds only its beginning."""
-        with self._respond(request) as response:
+        with send(self._context, request, self) as response:
             chunks = response.chunks(cap, RAISE_MAX_BYTES)
             preview = _first(chunks, _PREVIEW_BYTES)
             reply = self._accepted(response, preview[:_PREVIEW_BYTES], request)
             return reply, self._context.store.objects.put_stream(itertools.chain([preview], chunks))
 
     @contextlib.contextmanager
-    def _respond(self, request: Request) -> Iterator[Response]:
-        client, provider = self._context.home.client, self._provider
-        if self._paced:
-            self._pace.wait_for_turn(wait_for_cooldown=self._patient)
-        self.request_context.restart()
-        # A plugin's next page could name any host, and the key is for its own alone.
-        if self._key and origin_of(request.url) == origin_of(self.endpoint):
-            credential = {provider.key_header: provider.key_prefix + self._key}
-            request = dataclasses.replace(request, headers={**request.headers, **credential})
-        trail: list[str] = []
-        while True:
-            with client.send(request, self.request_context) as response:
-                self.status = response.status
-                if not (onward := response.redirect()):
-                    yield response
-                    return
-                trail = [*(trail or [response.url]), onward]
-            if len(trail) > _MAX_REDIRECTS or not provider.may_follow(trail):
-                cause = f"redirected to {one_line(origin_of(onward).rpartition('@')[2], 80)}"
+    def admit(self, request: Request, trail: Sequence[str]) -> Iterator[Request]:
+        provider = self._provider
+        if trail:
+            if not provider.may_follow(trail):
+                cause = f"redirected to {one_line(origin_of(request.url).rpartition('@')[2], 80)}"
                 raise WebError(Code.UPSTREAM, f"{cause}, which was not followed")
-            plain = dict(request.headers)
-            plain.pop(provider.key_header, None)
-            request = Request("GET", onward, headers=plain)
+        else:
+            self._body = None
+            if self._rate_limited:
+                self._limiter.wait_for_turn(self._longest_wait)
+            self.request_context.restart()
+            # A plugin's next page could name any host, and the key is for its own alone.
+            if self._key and origin_of(request.url) == origin_of(self.endpoint):
+                credential = {provider.key_header: provider.key_prefix + self._key}
+                request = dataclasses.replace(request, headers={**request.headers, **credential})
+        yield request
+
+    def observe(self, response: Response) -> None:
+        self._status, self._retry_after = response.status, retry_after(response.headers)
 
     def _accepted(self, response: Response, body: bytes, request: Request) -> Reply:
+        self._body = body
         reply = Reply(response.status, response.headers, body, response.url, request)
-        self._told = retry_after(response.headers)
-        if error := self._provider.failure(reply):
-            raise error
+        with wrap_parser_errors(self._provider):
+            if error := self._provider.failure(reply):
+                raise error
         return reply
+
+    def _keep_reply(self) -> str | None:
+        """Store the reply that the attempt failed on, so that someone can find out why."""
+        if self._body:
+            with contextlib.suppress(WebError):  # a full disk must not hide the first failure
+                body = self._redactor(failed=True).clean(self._body)
+                return self._context.store.objects.put(without_signatures(body, in_prose=True))
+        return None
+
+    def _starts_cooldown(self, error: WebError) -> bool:
+        connection = self.request_context
+        is_not_the_providers = (
+            isinstance(error, CoolingDown)
+            or error.code in STOPS_THE_BATCH
+            or error.rest == 0
+            or connection.proxy_failed
+            # A reader that we did reach may be slow for this one page only.
+            or (error.code == Code.UNREACHABLE and self._is_fetch and connection.connected)
+        )
+        return self._rate_limited and not is_not_the_providers
+
+    def _cooldown_asked_for(self, error: WebError) -> float | None:
+        # A challenge page may come with a 2xx, and still say how long to wait.
+        refused = self._status >= 300 or error.code in _BLOCKS
+        return self._retry_after if refused and self._retry_after is not None else error.rest
 
     def _redactor(self, failed: bool) -> Redactor:
         # A proxy's password may be a plain word, which honest text must be left to contain.
@@ -190,7 +209,7 @@ class ProviderAttempt:
         provider = self._provider
         setting = f"providers.{provider.name}.timeout_seconds"
         is_default = self._context.settings.origin(setting) == "default"
-        if self._page and is_default and isinstance(provider, Reader):
+        if self._is_fetch and is_default and isinstance(provider, FetchProvider):
             return provider.read_timeout_seconds
         return float(provider.settings["timeout_seconds"])
 

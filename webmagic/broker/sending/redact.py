@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
@@ -10,6 +11,9 @@ from webmagic.urls import MASK, secrets_in
 
 # Replacing anything shorter would damage honest text.
 _SHORTEST = 8
+# A JSON string that is one whole address, as a reader reports where it was redirected.
+_ADDRESS_FIELD = re.compile(rb'(?<!\\)"(https?:[^"\s]*)(?<!\\)"')
+_ADDRESS = re.compile(rb'https?:[^"\s<>]*')
 
 
 def echoable_secrets(url: str) -> set[str]:
@@ -17,7 +21,24 @@ def echoable_secrets(url: str) -> set[str]:
     return {secret for secret in secrets_in(url) if len(secret) > 11 or not secret.isalpha()}
 
 
+def without_signatures(body: bytes, *, in_prose: bool = False) -> bytes:
+    """Redact the secrets of any signed address that a provider's reply reports.
+
+    A page's own links are its content, so only a failed reply is searched `in_prose` too.
+    """
+    found = (_ADDRESS if in_prose else _ADDRESS_FIELD).findall(body)
+    addresses = (address.decode("latin-1").replace("&amp;", "&") for address in found)
+    secrets = {
+        secret
+        for address in addresses
+        for secret in echoable_secrets(address.replace(r"\u0026", "&").replace(r"\/", "/"))
+    }
+    return Redactor(secrets).clean(body)
+
+
 class Redactor:
+    """Replaces the given secrets, in their usual encodings, and remembers whether it met one."""
+
     def __init__(self, secrets: Iterable[str]) -> None:
         spellings = {
             spelling.encode()

@@ -45,9 +45,9 @@ def title_of(provider: Provider) -> str:
 def status_of(status: ProviderStatus) -> StatusLabel:
     if status.key_problem:
         return StatusLabel("Key unreadable", "bad")
-    if status.rest:
+    if status.cooldown:
         return StatusLabel(
-            f"Cooldown, {duration(max(1, round(status.rest.seconds_left)))} left", "warn"
+            f"Cooldown, {duration(max(1, round(status.cooldown.seconds_left)))} left", "warn"
         )
     # A switch means nothing to a provider that only runs when it is named.
     if status.left_out and (status.automatic or status.provider.settings["enabled"]):

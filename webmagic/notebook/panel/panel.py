@@ -122,7 +122,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
             self._usage.value = FullTable(usage)._repr_html_()
         if self._countdown:
             self._countdown.cancel()
-        if left := [one.rest.seconds_left for one in now.values() if one.rest]:
+        if left := [one.cooldown.seconds_left for one in now.values() if one.cooldown]:
             self._countdown = threading.Timer(min(_COUNTDOWN_SECONDS, *left), self.refresh)
             self._countdown.daemon = True
             self._countdown.start()

@@ -107,7 +107,7 @@ class ProviderRow:
         with self._drawing:  # or an older status could overwrite the quota that has just come
             status = self._status
             words, tone = status_of(status)
-            why = one_line(status.rest.cause) if status.rest else ""
+            why = one_line(status.cooldown.cause) if status.cooldown else ""
             state = element("span", text(words), class_=f"wm-state wm-is-{tone}", title=why)
             if quota := quota_label(status, self._quota_status):
                 state += " " + toned(f"· {quota}", "dim")
@@ -124,7 +124,7 @@ class ProviderRow:
             try:
                 outcome = probe(self._web.session, [self._name], consented=True)[self._name]
             except WebError as error:
-                outcome = Probe(error=error)
+                outcome = Probe(error.cause, error)
             finally:
                 self._testing = False
             if outcome.error:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from webmagic.providers.base import Reader
+from webmagic.providers.base import FetchProvider
 
 
-class Direct(Reader):
-    """Declarations only: the broker itself makes the hops, through the public-address guard."""
+class Direct(FetchProvider):
+    """Declarations only: `DirectFetcher` makes the hops, through the public-address guard."""
 
     name = "direct"
     title = "Direct"
+    concurrency = 6  # for each host
+    rest_seconds = 2
     read_timeout_seconds = 300
     original_bytes = True
     falls_back = False

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict
+
 from webmagic.broker.session import Session
 from webmagic.frames.provenance import held_snapshot
 from webmagic.frames.validate import day_in, is_true, year_in
+from webmagic.operations.fetch import FetchSnapshot
+from webmagic.operations.search import SearchSnapshot
+from webmagic.operations.snapshot import Snapshot
 from webmagic.review.works.matching import Identity, identify
 from webmagic.storage.objects import is_hash
-from webmagic.storage.snapshot import Snapshot
 from webmagic.text import one_line
 
 _TEXTS = ("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages")
-_PAGE = (*_TEXTS, "authors", "year")
 ROW_COLUMNS = (
     *("url", "title", "author", "published", "year", "doi", "venue", "retracted"),
     *("status", "retrieved_at", "hash"),
@@ -77,19 +80,20 @@ class SourceRecords:
 
 
 def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]]]:
-    data = snapshot.data
-    day = data["retrieved_at"][:10]
-    if snapshot.kind == "fetch":
-        facts = _facts({name: data.get(name) for name in _PAGE})
-        evidence, is_pdf = _evidence(snapshot.outcome), data.get("document") == "pdf"
+    day = snapshot.retrieved_at[:10]
+    if isinstance(snapshot, FetchSnapshot):
+        evidence, is_pdf = _evidence(snapshot.status), snapshot.document == "pdf"
+        facts = _facts(asdict(snapshot))
         page = SourceRecord(snapshot.subject, facts, evidence, day, snapshot.hash, False, is_pdf)
-        page = page._replace(captured=day_in(data.get("captured_at") or ""))
+        page = page._replace(captured=day_in(snapshot.captured_at or ""))
         return {"": [(identify(page.url), page)]}
+    if not isinstance(snapshot, SearchSnapshot):
+        return {}
     named: dict[str, list[tuple[Identity, SourceRecord]]] = {}
-    for row in data["rows"]:
-        facts = _facts({**row, "authors": row.get("authors") or [row.get("author") or ""]})
-        record = SourceRecord(row["url"], facts, "listed", day, snapshot.hash, data["scholarly"])
-        work = identify(row["url"], row.get("doi") or "", row.get("open_access_url") or "")
+    for row in snapshot.rows:
+        facts = _facts(asdict(row) | {"authors": row.authors or [row.author or ""]})
+        record = SourceRecord(row.url, facts, "listed", day, snapshot.hash, snapshot.scholarly)
+        work = identify(row.url, row.doi or "", row.open_access_url or "")
         for name in filter(None, (work.doi, work.arxiv, work.address)):
             named.setdefault(name, []).append((work, record))
     return named

@@ -27,9 +27,10 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import held_snapshot
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require, texts
+from webmagic.operations.fetch import FetchSnapshot
+from webmagic.operations.snapshot import Snapshot
 from webmagic.review.passages.bm25 import Source, question_terms, rank
 from webmagic.review.passages.tokenize import spans_of, terms_of
-from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count, one_line
 from webmagic.text.markdown import rendered
 
@@ -86,7 +87,7 @@ def _may_be_pdf(content_type: str) -> bool:
 def _place(passage: str, start: int, snapshot: Snapshot | None) -> dict[str, Any]:
     """Locate a passage in the stored text, which is what its hash vouches for."""
     if snapshot:
-        stored = snapshot.data.get("text") or ""
+        stored = (snapshot.text if isinstance(snapshot, FetchSnapshot) else None) or ""
         if not stored.startswith(passage, start) and (start := stored.find(passage)) < 0:
             return {}
     page = snapshot and page_at(snapshot, start)
@@ -95,7 +96,8 @@ def _place(passage: str, start: int, snapshot: Snapshot | None) -> dict[str, Any
 
 def page_at(snapshot: Snapshot, offset: int) -> int | None:
     """Return the page of a PDF, counted from 1, that holds an offset of its text."""
-    return bisect_right(snapshot.data.get("page_starts") or (), offset) or None
+    starts = snapshot.page_starts if isinstance(snapshot, FetchSnapshot) else None
+    return bisect_right(starts or (), offset) or None
 
 
 def place_label(page: int | None, start: int | None, end: int | None) -> str:

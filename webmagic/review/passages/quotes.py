@@ -11,11 +11,12 @@ from webmagic.display import markup
 from webmagic.display.results_view import wrapped
 from webmagic.display.static_view import highlighted
 from webmagic.errors import Code, WebError
+from webmagic.operations.fetch import FetchSnapshot
+from webmagic.operations.snapshot import Snapshot
 from webmagic.review.passages.bm25 import Source, question_terms, rank
 from webmagic.review.passages.exact_match import find, folded
 from webmagic.review.passages.passages import page_at, place_label, readable
 from webmagic.review.passages.tokenize import LETTER
-from webmagic.storage.snapshot import Snapshot
 from webmagic.text import one_line
 from webmagic.text.markdown import rendered
 from webmagic.text.offsets import OffsetMappedText
@@ -92,11 +93,10 @@ def quote(session: Session, digest: str, text: str) -> Match:
     if not quotation:
         cause = "quote needs some text to look for."
         raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
-    snapshot = session.snapshot(digest)
-    stored = _text_of(snapshot)
+    snapshot, stored = _read_page(session.snapshot(digest))
     is_markdown = _is_markdown(snapshot)
     miss = Match(False, text, snapshot.hash, snapshot.subject, is_markdown=is_markdown)
-    miss = replace(miss, truncated=snapshot.data["truncated"])
+    miss = replace(miss, truncated=snapshot.truncated)
     # People copy from the page in a browser, or from the Markdown in the text column.
     span = find(quotation, folded(rendered(stored))) if is_markdown else None
     # Plain words are not sought in Markdown, where "un**safe**" would seem to hold "safe".
@@ -106,28 +106,25 @@ def quote(session: Session, digest: str, text: str) -> Match:
         start, end = span
         page = page_at(snapshot, start)
         return replace(miss, found=True, start=start, end=end, page=page, passage=stored[start:end])
-    source = Source(stored, paged=bool(snapshot.data.get("page_starts")))
+    source = Source(stored, paged=bool(snapshot.page_starts))
     for near in rank([source], question_terms(text), 1):
         nearest = stored[near.start : near.end]
         return replace(miss, nearest=nearest, page=page_at(snapshot, near.start))
     return miss
 
 
-def _is_markdown(snapshot: Snapshot) -> bool:
+def _is_markdown(snapshot: FetchSnapshot) -> bool:
     """In a PDF or a plain text file, the marks of "a*b*c" and "- 5" are part of what it says."""
-    data = snapshot.data
-    return (
-        data.get("document") not in ("pdf", "text") or data.get("content_type") == "text/markdown"
-    )
+    return snapshot.document not in ("pdf", "text") or snapshot.content_type == "text/markdown"
 
 
-def _text_of(snapshot: Snapshot) -> str:
+def _read_page(snapshot: Snapshot) -> tuple[FetchSnapshot, str]:
     """A page that was not read is an error: "not found" would say that it had been."""
-    if snapshot.kind == "search":
-        cause = "That is the hash of a search, and a snippet is not the page."
+    if not isinstance(snapshot, FetchSnapshot):
+        cause = f"That is the hash of a {snapshot.kind}, and a snippet is not the page."
         raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and use that hash.")
-    if not snapshot.data.get("text"):
+    if not snapshot.text:
         why = "it is a file with no text" if snapshot.outcome == "ok" else snapshot.outcome
         cause = f"No text of {one_line(snapshot.subject, 120)} was read ({why})."
         raise WebError(Code.INVALID_INPUT, cause, "Fetch a readable copy, and use that hash.")
-    return str(snapshot.data["text"])
+    return snapshot, snapshot.text

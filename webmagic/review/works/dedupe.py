@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from webmagic import columns
 from webmagic.display.records import SHOWN_ROWS, View
 from webmagic.display.static_view import StaticView
 from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
 from webmagic.frames.table import Table, view_of
 from webmagic.frames.validate import is_true, require, texts, year_in
+from webmagic.operations import fetch, search
 from webmagic.review.works.matching import identities, work_numbers
 from webmagic.storage.objects import is_hash
 from webmagic.text import count
 
 # These describe one retrieval. Filled from another row, they would no longer match the hash.
-_OF_ONE_RETRIEVAL = frozenset(columns.FETCH) - {"title", "author", "published"}
+_OF_ONE_RETRIEVAL = frozenset(fetch.COLUMNS) - {"title", "author", "published"}
 _ADDED = [*COLUMNS, "duplicates"]
 
 
@@ -79,8 +79,8 @@ class Works(Table):
         if self.columns.has_duplicates or not set(_ADDED) <= set(self.columns):
             return super()._view(shown)
         hidden = list(_ADDED)
-        if set(columns.SEARCH) <= set(self.columns):
-            hidden += [name for name in columns.FETCH if name not in (*columns.SEARCH, "status")]
+        if set(search.COLUMNS) <= set(self.columns):
+            hidden += [name for name in fetch.COLUMNS if name not in (*search.COLUMNS, "status")]
         finders = [_finders(found) for found in origins(self.iloc[:shown])]
         finders += [""] * (len(self) - len(finders))
         shape = self.drop(columns=hidden, errors="ignore").assign(**{"Found by": finders})

@@ -14,7 +14,7 @@ from webmagic.identifiers import (
     doi_in_publisher_url,
     doi_of,
 )
-from webmagic.inputs.requests import has_masked_secret
+from webmagic.inputs.addresses import has_masked_secret
 
 
 class Identity(NamedTuple):

@@ -12,14 +12,13 @@ import pandas as pd
 from webmagic.archives.contents import entries_of
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
-from webmagic.frames.build import search_frame
+from webmagic.frames.build import frame_of
 from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.validate import day_in, require, texts
-from webmagic.inputs.requests import PERIOD_DAYS
+from webmagic.operations.search import PERIOD_DAYS, SEARCH, SearchSnapshot
 from webmagic.review.works.matching import identities, work_numbers
 from webmagic.review.works.search_log_view import COLUMNS, COUNTS, ArchiveLog, FrameLog
 from webmagic.storage.archive import Archive
-from webmagic.storage.snapshot import Snapshot
 from webmagic.text import count
 
 Entry = dict[str, Any]
@@ -34,22 +33,23 @@ def search_log(session: Session, frame: pd.DataFrame | None = None) -> pd.DataFr
         raise WebError(Code.INVALID_INPUT, cause, "Pass a search's table, or run %web_archive PATH")
     searches = _archived_searches(session.archive)
     entries = [_entry(snapshot, others) for snapshot, others in searches]
-    return ArchiveLog(_counted(entries, search_frame([snapshot for snapshot, _ in searches])))
+    return ArchiveLog(_counted(entries, frame_of(SEARCH, [snapshot for snapshot, _ in searches])))
 
 
-def _archived_searches(archive: Archive) -> list[tuple[Snapshot, int]]:
+def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, int]]:
     """Return what each search replays as, and how many other versions it has."""
     # Two requests can share one snapshot, through the cache. The search was made once.
     held = {one.recording.hash: one for one in entries_of(archive)}
     searches = [
-        (archive.snapshot(recording), versions - 1)
+        (snapshot, versions - 1)
         for recording, versions in held.values()
-        if recording.request["kind"] == "search"
+        if recording.operation is SEARCH
+        and isinstance(snapshot := archive.snapshot(recording), SearchSnapshot)
     ]
     # Within a day, the order in which a batch's replies arrived means nothing.
     return sorted(
         searches,
-        key=lambda one: (one[0].data["retrieved_at"][:10], one[0].provider, one[0].subject),
+        key=lambda one: (one[0].retrieved_at[:10], one[0].provider or "", one[0].subject),
     )
 
 
@@ -61,7 +61,7 @@ def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:
     entries, absent = [], 0
     for digest, origin in searches.items():
         if snapshot := held_snapshot(session, digest):
-            entries += [_entry(snapshot)] if snapshot.kind == "search" else []
+            entries += [_entry(snapshot)] if isinstance(snapshot, SearchSnapshot) else []
         elif origin.query:
             if not digest:
                 cause = f"A row for {origin.query!r} has no hash, so its search is unknown."
@@ -77,31 +77,29 @@ def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:
     return entries
 
 
-def _entry(snapshot: Snapshot, other_versions: int = 0) -> Entry:
-    data, request = snapshot.data, snapshot.data["request"]
-    day, since = data["retrieved_at"][:10], request.get("since")
+def _entry(snapshot: SearchSnapshot, other_versions: int = 0) -> Entry:
+    limits = {
+        name: ", ".join(value) or None if isinstance(value, list) else value
+        for name, value in snapshot.request.options().items()
+    }
+    day, since = snapshot.retrieved_at[:10], snapshot.request.since
     if since in PERIOD_DAYS:  # "year" means nothing to a later reader
-        since = str(date.fromisoformat(day) - timedelta(days=PERIOD_DAYS[since]))
-    notices = list(data["notices"])
-    if error := snapshot.error():
+        limits["since"] = str(date.fromisoformat(day) - timedelta(days=PERIOD_DAYS[since]))
+    notices = list(snapshot.notices)
+    if error := snapshot.error:
         notices.insert(0, f"{error.code}: {error.cause}")
     if other_versions:
         notices.append(f"The archive holds {count(other_versions, 'other run')} of this search.")
-    return {
-        "provider": data["provider"],
+    return limits | {
+        "provider": snapshot.provider,
         "query": snapshot.subject,
-        "sent": data.get("sent"),
-        "limit": request["limit"],
-        "sites": ", ".join(request["sites"]) or None,
-        "exclude": ", ".join(request["exclude"]) or None,
-        "since": since,
-        "region": request.get("region"),
-        "options": ", ".join(f"{name}={value}" for name, value in data["options"].items()) or None,
+        "sent": snapshot.sent,
+        "options": ", ".join(f"{name}={value}" for name, value in snapshot.options.items()) or None,
         "date": day,
         "outcome": snapshot.outcome,
-        "total": data.get("total"),
+        "total": snapshot.total,
         # A failed search did not find nothing: what it would have found is unknown.
-        "retrieved": None if error else len(data["rows"]),
+        "retrieved": None if error else len(snapshot.rows),
         "notice": " ".join(notices) or None,
         "hash": snapshot.hash,
     }

@@ -21,15 +21,17 @@ from webmagic.display.markup import (
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import StaticView, extent, has_only
 from webmagic.frames.table import Table
+from webmagic.operations.search import SearchRequest
 from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
 
-_LIMITS = ("limit", "sites", "exclude", "since", "region")
+_LIMITS = tuple(name for name in SearchRequest.__struct_fields__ if name != "query")
 _FLOW = ("total", "retrieved", "duplicates", "dropped", "kept")
 COUNTS = ("limit", *_FLOW)
 COLUMNS = (
-    *("provider", "query", "sent", *_LIMITS, "options", "date", "outcome"),
+    *("provider", "query", "sent", *_LIMITS[:5], "options", "date", "outcome"),
     *(*_FLOW, "notice", "hash"),
+    *_LIMITS[5:],  # a later option's column goes at the end
 )
 _SHOWN_SEARCHES = 100  # a log is read whole, unlike a list of results
 

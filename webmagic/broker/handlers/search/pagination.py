@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from webmagic.broker.operations.search.rows import filter_notices, filtered, tidy, whole_number
+from webmagic.broker.handlers.search.rows import filter_notices, filtered, tidy, whole_number
 from webmagic.broker.sending.attempt import ProviderAttempt
+from webmagic.broker.sending.blame import wrap_parser_errors
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Request
+from webmagic.operations.search import SearchRow
 from webmagic.providers.base import SearchProvider
 from webmagic.text import count, one_line
 
@@ -15,7 +17,7 @@ _MAX_PAGES = 100
 
 
 class Listing(NamedTuple):
-    rows: list[dict[str, Any]]  # none only when the provider confirmed that there are none
+    rows: list[SearchRow]  # none only when the provider confirmed that there are none
     total: int | None
     truncated: bool
     notices: list[str]
@@ -23,17 +25,19 @@ class Listing(NamedTuple):
     bodies: list[bytes]
 
 
-def gather(call: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
+def gather(attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
     """A page that fails is an error, never a shorter list."""
     pages: list[Hits] = []
     bodies: list[bytes] = []
-    received: list[dict[str, Any]] = []
-    kept: list[dict[str, Any]] = []
+    received: list[SearchRow] = []
+    kept: list[SearchRow] = []
     request: Request | None = provider.request(query)
     while request and len(kept) < query.limit and len(pages) < _MAX_PAGES:
         listed = sum(len(page.rows) for page in pages)
         try:
-            page, body = _page(call, provider, query, request, pages[0] if pages else None, listed)
+            page, body = _page(
+                attempt, provider, query, request, pages[0] if pages else None, listed
+            )
         except WebError as error:
             if pages:
                 error.cause = (
@@ -42,7 +46,8 @@ def gather(call: ProviderAttempt, provider: SearchProvider, query: Query) -> Lis
             raise
         pages.append(page)
         bodies.append(body)
-        rows = [row for row in map(tidy, page.rows) if row]
+        with wrap_parser_errors(provider):
+            rows = [row for row in map(tidy, page.rows) if row]
         received += rows
         kept += filtered(rows, query)
         request = page.next_page if page.rows else None
@@ -78,7 +83,7 @@ def _repeats(pages: list[Hits]) -> int:
 
 
 def _page(
-    call: ProviderAttempt,
+    attempt: ProviderAttempt,
     provider: SearchProvider,
     query: Query,
     request: Request,
@@ -87,9 +92,10 @@ def _page(
 ) -> tuple[Hits, bytes]:
     # arXiv, for one, sometimes sends an empty later page by mistake.
     for _ in range(2):
-        reply = call.send(request)
-        page = provider.parse(reply, query)
-        promised = (first or page).total
+        reply = attempt.send(request)
+        with wrap_parser_errors(provider):
+            page = provider.parse(reply, query)
+            promised = whole_number((first or page).total)
         if page.rows or (promised or 0) <= listed:
             return page, reply.body
     raise WebError(Code.UPSTREAM, f"it counts {promised:,} results but sent an empty page")

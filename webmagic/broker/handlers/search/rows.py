@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 
+from webmagic.dates import iso_day
 from webmagic.model import Hit, Query
+from webmagic.operations.search import SearchRow
 from webmagic.text import count, one_line, strip_controls
 from webmagic.urls import host_of, is_on_domain, is_web_url
 
@@ -16,24 +17,17 @@ MAX_SNIPPET_CHARS = 400
 _LINES = ("title", "author", "doi", "venue", "abstract", "work_type", "volume", "issue", "pages")
 
 
-def iso_day(text: str | None) -> str | None:
-    try:
-        return text if text and date.fromisoformat(text).isoformat() == text else None
-    except ValueError:
-        return None
-
-
 def web_url(url: str | None) -> str | None:
     cleaned = strip_controls(url or "").strip()
     return cleaned if is_web_url(cleaned) and host_of(cleaned) else None
 
 
-def tidy(hit: Hit) -> dict[str, Any] | None:
+def tidy(hit: Hit) -> SearchRow | None:
     """Return the hit's known fields, or None if it does not link to a web page."""
     if not (url := web_url(hit.url)):
         return None
-    row: dict[str, Any] = {name: one_line(getattr(hit, name) or "") for name in _LINES}
-    row |= {
+    fields: dict[str, Any] = {name: one_line(getattr(hit, name) or "") for name in _LINES}
+    fields |= {
         "url": url,
         "snippet": one_line(hit.snippet or "", MAX_SNIPPET_CHARS),
         "authors": [name for name in map(one_line, hit.authors) if name],
@@ -43,7 +37,7 @@ def tidy(hit: Hit) -> dict[str, Any] | None:
         "cited_by": whole_number(hit.cited_by),
         "retracted": None if hit.retracted is None else bool(hit.retracted),
     }
-    return {name: value for name, value in row.items() if value not in (None, "", [])}
+    return SearchRow(**{name: value for name, value in fields.items() if value not in ("", [])})
 
 
 def whole_number(value: Any) -> int | None:
@@ -52,23 +46,23 @@ def whole_number(value: Any) -> int | None:
     return None if value is None else int(value)
 
 
-def is_on_wanted_domain(row: dict[str, Any], query: Query) -> bool:
+def is_on_wanted_domain(row: SearchRow, query: Query) -> bool:
     if not (query.sites or query.exclude):
         return True
-    host = host_of(row["url"])
+    host = host_of(row.url)
     included = not query.sites or any(is_on_domain(host, site) for site in query.sites)
     return included and not any(is_on_domain(host, domain) for domain in query.exclude)
 
 
-def is_known_older(row: dict[str, Any], query: Query) -> bool:
+def is_known_older(row: SearchRow, query: Query) -> bool:
     if not query.since:
         return False
-    if "published" in row:
-        return bool(row["published"] < query.since.start.isoformat())
-    return bool(row.get("year", 9999) < query.since.start.year)
+    if row.published:
+        return row.published < query.since.start.isoformat()
+    return row.year is not None and row.year < query.since.start.year
 
 
-def filtered(rows: Sequence[dict[str, Any]], query: Query) -> list[dict[str, Any]]:
+def filtered(rows: Sequence[SearchRow], query: Query) -> list[SearchRow]:
     """Vendors' filters leak, so ours have the last word."""
     return [
         row for row in rows if is_on_wanted_domain(row, query) and not is_known_older(row, query)
@@ -76,7 +70,7 @@ def filtered(rows: Sequence[dict[str, Any]], query: Query) -> list[dict[str, Any
 
 
 def filter_notices(
-    received: Sequence[dict[str, Any]], kept: Sequence[dict[str, Any]], query: Query
+    received: Sequence[SearchRow], kept: Sequence[SearchRow], query: Query
 ) -> list[str]:
     notices = []
     if elsewhere := sum(not is_on_wanted_domain(row, query) for row in received):
@@ -85,7 +79,7 @@ def filter_notices(
         if older := sum(is_known_older(row, query) for row in received):
             notices.append(f"Dropped {count(older, 'row')} older than {query.since.start}.")
         year = query.since.start.year
-        if undated := sum("published" not in row and row.get("year", 0) <= year for row in kept):
+        if undated := sum(not row.published and (row.year or 0) <= year for row in kept):
             notices.append(
                 f"{count(undated, 'undated row')} may be older than {query.since.start}."
             )

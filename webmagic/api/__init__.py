@@ -1,0 +1,46 @@
+"""`Web`, and the default one whose methods are the package's functions.
+
+Methods import what they need when called: a first search should not pay for the rest.
+"""
+
+from webmagic.api.admin import AdminMethods
+from webmagic.api.archives import ArchiveMethods
+from webmagic.api.requests import RequestMethods
+from webmagic.api.review import ReviewMethods
+
+
+class Web(RequestMethods, ArchiveMethods, ReviewMethods, AdminMethods):
+    """Everything that webmagic does, on one home folder.
+
+    With no `home` it uses `WEBMAGIC_HOME`, or else the user's own folders. It can be shared
+    between threads, and sent to worker processes with its open archive.
+    """
+
+
+default = Web()
+
+archive = default.archive
+changes = default.changes
+cite = default.cite
+configure = default.configure
+dedupe = default.dedupe
+delete_key = default.delete_key
+doctor = default.doctor
+fetch = default.fetch
+forget = default.forget
+gc = default.gc
+load = default.load
+log = default.log
+open = default.open
+pack = default.pack
+passages = default.passages
+quota = default.quota
+quote = default.quote
+search = default.search
+search_log = default.search_log
+set_key = default.set_key
+settings = default.settings
+tables = default.tables
+timeline = default.timeline
+usage = default.usage
+verify = default.verify

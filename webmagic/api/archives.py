@@ -1,0 +1,118 @@
+"""Opening, checking, sharing and clearing what is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from webmagic.api.base import LazyModule, WebBase
+from webmagic.atomic_files import StrPath
+from webmagic.broker.runtime.context import offline_by_environment
+from webmagic.broker.session import Session
+from webmagic.errors import Code, WebError, hide_traceback
+from webmagic.spelling import spell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from webmagic.archives import contents
+else:
+    pd = LazyModule("pandas")
+    contents = LazyModule("webmagic.archives.contents")
+
+_AS_IT_IS: Any = object()
+
+
+class ArchiveMethods(WebBase):
+    @hide_traceback
+    def archive(
+        self, path: StrPath | None = _AS_IT_IS, *, offline: bool = False
+    ) -> contents.OpenArchive:
+        """Replay from, and record in, a folder; or replay from a zip or its URL.
+
+        It takes effect at once. None closes it, and no argument changes nothing. As a context
+        manager, it puts back what was open before.
+        """
+        from webmagic.broker.open_archive import open_archive
+
+        before = self.session
+        if path is None:
+            self._use(Session(before.home, None, offline))
+        elif path is not _AS_IT_IS:
+            archive = open_archive(
+                before.home, path, create=not (offline or offline_by_environment())
+            )
+            self._use(Session(before.home, archive, offline))
+        elif offline:
+            cause = f"{spell('offline', True)} needs an archive."
+            raise WebError(Code.INVALID_INPUT, cause, "Give its path too.")
+        return contents.OpenArchive(
+            self.session, lambda: self._use(before), listing=path is _AS_IT_IS
+        )
+
+    @hide_traceback
+    def verify(self, *paths: StrPath) -> pd.DataFrame:
+        """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
+
+        With no path it checks the open archive. It runs no code and sends nothing.
+        """
+        from webmagic.archives.verify.verify import verify
+
+        return verify(self.session, paths)
+
+    @hide_traceback
+    def changes(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Ask again for a frame's pages or searches, and report what differs. No pin moves."""
+        from webmagic.archives.changes.changes import changes
+
+        return changes(self.session, frame)
+
+    @hide_traceback
+    def pack(
+        self,
+        archive: StrPath,
+        output: StrPath | None = None,
+        *,
+        only_for: StrPath | Iterable[StrPath] = (),
+        hashes_only: bool = False,
+    ) -> pd.DataFrame:
+        """Write an archive as one zip, beside it unless `output` is given, and list what went in.
+
+        `only_for` names notebooks or documents, and takes only what they need. `hashes_only`
+        leaves out the pages' content. The table's `attrs` have the zip's `path` and `hash`.
+        """
+        from webmagic.archives.pack import pack
+
+        return pack(self.session.home, archive, output, _paths(only_for), hashes_only=hashes_only)
+
+    @hide_traceback
+    def gc(
+        self,
+        *,
+        older_than: str | timedelta | None = None,
+        keep: StrPath | Iterable[StrPath] = (),
+        yes: bool = False,
+    ) -> pd.DataFrame:
+        """List what can go from your own store, and with `yes` delete it. No archive is touched.
+
+        `older_than`, such as "90d", also takes results of that age, apart from those that the
+        documents or archives in `keep` need.
+        """
+        from webmagic.archives.cleanup.gc import gc
+
+        return gc(self.session, older_than, _paths(keep), yes=yes)
+
+    @hide_traceback
+    def forget(self, what: str, *, yes: bool = False) -> pd.DataFrame:
+        """List all that the store and the open archive hold of a query, a URL or a hash's request.
+
+        With `yes`, delete it.
+        """
+        from webmagic.archives.cleanup.forget import forget
+
+        return forget(self.session, what, yes=yes)
+
+
+def _paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -1,0 +1,91 @@
+"""What the parts of `Web` share: the session underneath, and annotations that resolve."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, TypeVar, get_type_hints
+
+from webmagic.atomic_files import StrPath
+from webmagic.broker.runtime.home import Home
+from webmagic.broker.session import Session
+from webmagic.config.paths import Folders
+from webmagic.operations.base import Operation
+from webmagic.storage.archive import Archive
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class LazyModule:
+    """Stands for a slow import in annotations, which agent frameworks resolve at run time."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("_"):
+            raise AttributeError(attribute)
+        return getattr(import_module(self._name), attribute)
+
+
+def takes_options(operation: Operation) -> Callable[[Method], Method]:
+    """Show a method's `**options` as the operation's keyword arguments, to `help` and to tools."""
+
+    def decorate(method: Method) -> Method:
+        signature = inspect.signature(method)
+        *own, _ = signature.parameters.values()
+        types = get_type_hints(operation.options_type)
+        declared = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None if option.metavar else False,
+                annotation=types[name],
+            )
+            for name, option in operation.options.items()
+        ]
+        method.__dict__["__signature__"] = signature.replace(parameters=[*own, *declared])
+        del method.__annotations__["options"]
+        method.__annotations__ |= types
+        lines = [f"{name}: {option.help}" for name, option in operation.options.items()]
+        method.__doc__ = "\n".join([inspect.getdoc(method) or "", "", *lines])
+        return method
+
+    return decorate
+
+
+class WebBase:
+    def __init__(self, home: StrPath | None = None) -> None:
+        self._folders = None if home is None else Folders.of(home)
+        self._live: tuple[tuple[int, str | None], Session] | None = None
+
+    @property
+    def session(self) -> Session:
+        """The broker underneath, for the magics and the command. Not a stable interface."""
+        named_home = None if self._folders else os.environ.get("WEBMAGIC_HOME")
+        # A forked child must not share its parent's sockets, locks or audit file.
+        where = (os.getpid(), named_home)
+        if self._live is None or self._live[0] != where:
+            home = Home(self._folders or Folders.of(named_home))
+            last = self._live
+            if last is None or last[0] != where:  # unless another thread got there first
+                self._live = (where, last[1].moved_to(home) if last else Session(home))
+        assert self._live
+        return self._live[1]
+
+    def _use(self, session: Session) -> None:
+        assert self._live
+        self._live = (self._live[0], session)
+
+    def __getstate__(self) -> tuple[Folders, Archive | None, bool]:
+        home, archive, offline = self.session
+        return home.folders, archive, offline
+
+    def __setstate__(self, state: tuple[Folders, Archive | None, bool]) -> None:
+        self._folders, archive, offline = state
+        self._live = ((os.getpid(), None), Session(Home(self._folders), archive, offline))
+
+    def __repr__(self) -> str:
+        return f"Web({os.fspath(self.session.home.folders.config)!r})"

@@ -1,0 +1,105 @@
+"""Searching, fetching, and reading back what was stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, BinaryIO, Unpack
+
+from webmagic.api.base import LazyModule, WebBase, takes_options
+from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_failed
+from webmagic.broker.runtime.context import Mode
+from webmagic.errors import hide_traceback
+from webmagic.operations import OPERATIONS
+from webmagic.operations.fetch import FETCH, FetchOptions
+from webmagic.operations.options import CacheOptions
+from webmagic.operations.search import SEARCH, SearchOptions
+from webmagic.pages import Page
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+else:
+    pd = LazyModule("pandas")
+
+
+class RequestMethods(WebBase):
+    @hide_traceback
+    @takes_options(SEARCH)
+    def search(
+        self, queries: str | Iterable[str | None] | pd.DataFrame, **options: Unpack[SearchOptions]
+    ) -> pd.DataFrame:
+        """Search the web, and return a row for each result.
+
+        A batch stores its successes and then raises for the queries that failed, unless
+        `keep_going`.
+        """
+        report = self.session.run(SEARCH.requests(queries, options), _mode(options))
+        raise_if_any_failed(report, keep_going=options.get("keep_going", False))
+        from webmagic.frames.build import frame_of
+
+        return frame_of(SEARCH, report.snapshots)
+
+    @hide_traceback
+    @takes_options(FETCH)
+    def fetch(
+        self, urls: str | Iterable[str | None] | pd.DataFrame, **options: Unpack[FetchOptions]
+    ) -> pd.DataFrame:
+        """Read URLs, DOIs or arXiv ids, and return a row for each, in order.
+
+        A site's 404 is a row. This raises only when every row would be `failed`.
+        """
+        if isinstance(urls, str) and urls.lstrip().startswith("sha256:"):
+            return self.load(urls)
+        report = self.session.run(FETCH.requests(urls, options), _mode(options))
+        raise_if_all_failed(report)
+        from webmagic.frames.build import frame_of
+
+        return frame_of(FETCH, report.snapshots)
+
+    @hide_traceback
+    def load(self, hash: str) -> pd.DataFrame:
+        """Return the rows of a stored snapshot. A unique prefix of its hash will do."""
+        from webmagic.frames.build import frame_of
+
+        snapshot = self.session.snapshot(hash)
+        frame = frame_of(OPERATIONS[snapshot.kind], [snapshot])
+        if snapshot.error and frame.empty:
+            raise snapshot.error.exception()  # an empty frame would pass for "no results"
+        return frame
+
+    @hide_traceback
+    def open(self, url_or_hash: str) -> BinaryIO:
+        """Return the verified original bytes, as in `pd.read_csv(webmagic.open(url))`."""
+        return self.session.body(url_or_hash).file
+
+    @hide_traceback
+    def tables(self, url_or_hash: str) -> list[pd.DataFrame]:
+        """Return a page's data tables."""
+        from webmagic.pages import read_tables
+
+        body = self.session.body(url_or_hash)
+        with body.file as file:
+            return read_tables(file.read(), body.content_type, body.url)
+
+    @staticmethod
+    def read_page(html: str | bytes, url: str = "") -> Page:
+        """Return a page's main text as Markdown, with its metadata. Nothing is sent or stored."""
+        from webmagic.pages import read_page
+
+        return read_page(html, url)
+
+    def usage(self) -> pd.DataFrame:
+        """Count this home's requests, by provider and in total. Nothing is sent."""
+        from webmagic.frames.audit import usage_frame
+
+        return usage_frame(self.session.home.store.audit)
+
+    def log(self) -> pd.DataFrame:
+        """Return the audit, with a row for each attempt."""
+        from webmagic.frames.audit import log_frame
+
+        return log_frame(self.session.home.store.audit)
+
+
+def _mode(options: CacheOptions) -> Mode:
+    return Mode(bool(options.get("refresh")), bool(options.get("repin")))

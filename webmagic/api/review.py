@@ -1,0 +1,55 @@
+"""Working with results: duplicates, passages, quotations and bibliographies."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from webmagic.api.base import LazyModule, WebBase
+from webmagic.atomic_files import StrPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from webmagic.review.passages import quotes
+else:
+    pd = LazyModule("pandas")
+    quotes = LazyModule("webmagic.review.passages.quotes")
+    Figure = Any  # matplotlib is an extra
+
+
+class ReviewMethods(WebBase):
+    def dedupe(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Merge rows that are the same work, keeping every query, provider and hash."""
+        from webmagic.review.works.dedupe import dedupe
+
+        return dedupe(frame)
+
+    def passages(self, frame: pd.DataFrame, text: str, *, limit: int = 10) -> pd.DataFrame:
+        """Rank the passages of fetched pages against `text`."""
+        from webmagic.review.passages.passages import passages
+
+        return passages(self.session, frame, text, limit=limit)
+
+    def quote(self, hash: str, text: str) -> quotes.Match:
+        """Check that `text` really is in a fetched page. The result is true only if so."""
+        return quotes.quote(self.session, hash, text)
+
+    def cite(self, frame: pd.DataFrame, path: StrPath) -> pd.DataFrame:
+        """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json)."""
+        from webmagic.review.citations import cite
+
+        return cite(self.session, frame, Path(path))
+
+    def search_log(self, frame: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Tabulate searches for a methods section: a frame's, or else the open archive's."""
+        from webmagic.review.works.search_log import search_log
+
+        return search_log(self.session, frame)
+
+    def timeline(self, frame: pd.DataFrame) -> Figure:
+        """Chart results by year and provider. It needs matplotlib."""
+        from webmagic.review.works.timeline import timeline
+
+        return timeline(frame)

@@ -1,1 +1,0 @@
-"""How each operation is answered from the cache or from providers."""

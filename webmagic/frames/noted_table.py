@@ -1,0 +1,33 @@
+"""A listing of what an action did, or would do, with the sentences that sum it up."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from webmagic.display import markup
+from webmagic.display.records import SHOWN_ROWS, View, records_of
+from webmagic.display.static_view import StaticView, extent
+from webmagic.frames.table import UncitedTable
+from webmagic.text import message_line, one_line
+
+
+class NotedTable(UncitedTable):
+    """`attrs["notes"]` holds the sentences, which show under the rows."""
+
+    @classmethod
+    def of(cls, rows: Sequence[Any], columns: Sequence[str], *notes: str) -> NotedTable:
+        table = cls(rows, columns=list(columns))
+        table.attrs["notes"] = list(map(message_line, notes))
+        return table
+
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        if "notes" not in self.attrs or any(self.index.names) or self.columns.has_duplicates:
+            return None
+        headings = list(map(str, self.columns))
+        rows = [[one_line(str(cell)) for cell in one.values()] for one in records_of(self, shown)]
+        cut = [f"{extent(shown, len(self), 'row')}."] if shown < len(self) else []
+        listing = markup.table(headings, map(markup.row, rows)) if rows else Markup()
+        return StaticView(listing, ["  ".join(row) for row in rows], cut + self.attrs["notes"])
