@@ -10,3 +10,7 @@ refresh = False
 
 # Given a batch's report as it starts, returns the function to call whenever it changes.
 watch: Callable[[Any], Callable[[], None] | None] | None = None
+
+# Given a batch's report once it has ended, on the thread that ran it, adds its answers to the
+# running cell's list. Whatever answers a request outside `pipeline.run` must call it too.
+note_answers: Callable[[Any], None] | None = None

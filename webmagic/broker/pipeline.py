@@ -38,7 +38,7 @@ def run(
         cause = f"{spell('repin')} moves an archive's pin, and no archive is open for recording."
         raise WebError(Code.INVALID_INPUT, cause, "Open a folder first: %web_archive evidence")
     replay = Replay(archive, mode, offline=offline) if archive else None
-    report = Report(requests, archive.name if archive else None, citable=mode.update_cache)
+    report = Report(requests, archive, mode)
     if requests:
         recording = bool(replay and replay.recording)
         with Context(home, mode, offline=offline, recording=recording) as context:
@@ -71,6 +71,8 @@ class _Batch:
             ) from None
         finally:
             self.report.finished = True
+            if notebook_state.note_answers:
+                notebook_state.note_answers(self.report)
             self.changed()
 
     def _answer_locally(self, jobs: list[Job]) -> list[Job]:

@@ -47,7 +47,7 @@ class Replay:
                 warn(f"{self.archive.name} withholds its pages, so these are today's, not its own.")
             return
         job.answer(self.archive.snapshot(chosen), "replayed")
-        job.archived = True
+        job.recording = chosen
 
     def record(self, job: Job, source: Objects) -> None:
         if not (self.recording and job.snapshot):
@@ -62,7 +62,7 @@ class Replay:
             versions,
             repin=self._mode.repin,
         )
-        job.archived = True
+        job.recording = new
         job.pin_kept = pin_of([*versions, new]) not in (new, None)
 
     def _about(self, request: UserRequest) -> list[Recording]:

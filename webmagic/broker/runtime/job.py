@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import os
 import time
+from typing import TYPE_CHECKING
 
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.operations.base import Operation, UserRequest
 from webmagic.operations.snapshot import Snapshot, timestamp
 from webmagic.storage.audit import AuditEntry
+
+if TYPE_CHECKING:
+    from webmagic.broker.runtime.context import Mode
+    from webmagic.storage.archive import Archive
+    from webmagic.storage.recording import Recording
 
 # These say nothing about the request itself, so they never become a row or a recording.
 STOPS_THE_BATCH = (Code.NOT_RECORDED, Code.STORE_DAMAGED, Code.STORE_UNWRITABLE, Code.ABORTED)
@@ -26,7 +32,7 @@ class Job:
         self.snapshot: Snapshot | None = None
         self.error: WebError | None = None
         self.source = "live"  # or "cached", or "replayed"
-        self.archived = False
+        self.recording: Recording | None = None  # the one that it replayed, or made
         self.drifted = False  # replayed, though today's settings would ask something else
         self.pin_kept = False  # recorded beside an older pin
         self.done = False
@@ -37,6 +43,10 @@ class Job:
         if source != "live":
             tier, endpoint = snapshot.tier or "", snapshot.endpoint or ""
             self.attempts.append(Attempt(snapshot.provider or "", source, "", tier, endpoint))
+
+    @property
+    def archived(self) -> bool:
+        return self.recording is not None
 
     @property
     def failures(self) -> list[Attempt]:
@@ -73,15 +83,15 @@ class Job:
 class Report:
     """What a batch has done so far. `rows` has one job per input, `jobs` one per request."""
 
-    def __init__(
-        self, requests: list[UserRequest], archive_name: str | None, *, citable: bool = True
-    ) -> None:
+    def __init__(self, requests: list[UserRequest], archive: Archive | None, mode: Mode) -> None:
         unique = {one.key: one for one in requests}
         jobs = {key: Job(request) for key, request in unique.items()}
         self.rows = [jobs[request.key] for request in requests]
         self.jobs = list(jobs.values())
-        self.archive_name = archive_name
-        self.citable = citable  # false when its answers are only looked at, as by `changes`
+        self.archive = archive
+        self.archive_name = archive.name if archive else None
+        self.mode = mode
+        self.citable = mode.update_cache  # false when answers are only looked at, as by `changes`
         self.finished = False
         self._started = time.monotonic()
 
