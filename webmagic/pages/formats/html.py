@@ -34,9 +34,13 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
 
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
     from webmagic.pages.tables.dataframes import data_frames
+    from webmagic.pages.tables.html_grids import text_grids
 
     _, html = decode_html(file, content_type, url)
-    return data_frames(parse(html)) if _TABLE.search(html) else []
+    if not _TABLE.search(html):
+        return []
+    parsed = parse(html)
+    return data_frames(text_grids(parsed.doc), parsed.head.language)
 
 
 def decode_html(file: BinaryIO, content_type: str | None, url: str) -> tuple[str, str]:

@@ -1,76 +1,76 @@
-"""Build a DataFrame from each data table of a parsed page."""
+"""Build DataFrames from grids of cell texts, whichever format they came from."""
 
 from __future__ import annotations
 
 from collections import Counter
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from webmagic.pages.dom.document import HtmlTable, SegmentedPage
-from webmagic.pages.dom.limits import too_large
-from webmagic.pages.dom.parse import Parsed
-from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
-from webmagic.pages.tables.cell_text import cell_text
 from webmagic.pages.tables.numbers import Numbers, mark_of_language, mark_shown_by, readings
 from webmagic.text import one_line
 
 
+class TextGrid(NamedTuple):
+    """One table as plain text, with "" for a blank cell. Short rows are padded on the right."""
+
+    head: Sequence[Sequence[str]]  # if empty, a first row of words above numbers names them
+    body: Sequence[Sequence[str]]
+    caption: str = ""
+    notes: Sequence[str] = ()
+    attrs: dict[str, Any] | None = None  # more for the frame's attrs, such as its page
+
+
 class TextTable(NamedTuple):
-    caption: str
+    grid: TextGrid
     names: list[str | int]
     columns: list[list[str]]
     numbers: list[dict[str, Numbers]]  # each column's readings
-    notes: list[str]
 
 
-def data_frames(parsed: Parsed) -> list[pd.DataFrame]:
-    found = sorted(parsed.doc.tables, key=lambda entry: entry[0])
-    tables = [table for _, each in found if (table := _as_text(parsed.doc, each)).columns]
+def data_frames(grids: Iterable[TextGrid], language: str | None = None) -> list[pd.DataFrame]:
+    """Return a frame for each grid that has data.
+
+    Pass all of a document's tables together: one may show which decimal mark another uses.
+    """
+    tables = [table for grid in grids if (table := _by_column(grid)).columns]
     on_page = mark_shown_by(column for table in tables for column in table.numbers)
-    declared = mark_of_language(parsed.head.language)
+    declared = mark_of_language(language)
     usual: tuple[str | None, str]
     if on_page and declared and on_page != declared:
         usual = None, ""
     elif on_page:
         usual = on_page, "the page's other tables"
     else:
-        usual = declared, f"the page's language ({parsed.head.language})"
+        usual = declared, f"the page's language ({language})"
     return [_frame(table, *usual) for table in tables]
 
 
-def _as_text(doc: SegmentedPage, table: HtmlTable) -> TextTable:
-    grid = lay_out(table)
-    if grid is None:
-        raise too_large("a table whose spans cover far more slots than it has cells")
-    text_of = cache(partial(cell_text, doc))
-    banners, head, body = split_head(table, grid, doc)
-    notes: list[str] = []
-    while len(body) > 1 and is_banner(body[-1]):
-        notes.append(one_line(text_of(body.pop()[0])))
-    names = [[*map(text_of, line)] for line in head]
-    rows = [
-        [text_of(line[0])] + [""] * (len(line) - 1) if is_banner(line) else [*map(text_of, line)]
-        for line in body
-    ]
-    rows = [row for row in rows if any(row) and row not in names]  # long tables repeat their head
+def _by_column(grid: TextGrid) -> TextTable:
+    width = max(map(len, (*grid.head, *grid.body)), default=0)
+    names = [_padded(row, width) for row in grid.head]
+    rows = [_padded(row, width) for row in grid.body if any(row)]
+    rows = [row for row in rows if row not in names]  # long tables repeat their head
     if not names and _first_row_names_numbers(rows):
         names = [rows.pop(0)]
     titles = [
         " / ".join(dict.fromkeys(one_line(name) for name in column if name))
         for column in zip(*names, strict=True)
-    ] or [""] * len(grid[0])
+    ] or [""] * width
     columns = [list(column) for column in zip(*rows, strict=True)]
     used = [n for n, column in enumerate(columns) if titles[n] or any(column)]
     return TextTable(
-        one_line(" ".join(map(text_of, (table.caption, *banners)))),
+        grid,
         _distinct([titles[n] for n in used]),
         [columns[n] for n in used],
         [readings(columns[n]) for n in used],
-        [note for note in reversed(notes) if note],
     )
+
+
+def _padded(row: Sequence[str], width: int) -> list[str]:
+    return [*row, *[""] * (width - len(row))]
 
 
 def _first_row_names_numbers(rows: list[list[str]]) -> bool:
@@ -95,7 +95,7 @@ def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
         mark, basis = shown, "the table's other columns"
     elif any(len(column) == 1 for column in table.numbers):  # they disagree
         mark = None
-    notes, units = list(table.notes), {}
+    notes, units = list(table.grid.notes), {}
     columns: list[Any] = []
     for name, texts, options in zip(table.names, table.columns, table.numbers, strict=True):
         numbers = next(iter(options.values()), None)
@@ -111,7 +111,8 @@ def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
         columns.append(_numeric(numbers) if numbers else [text or None for text in texts])
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.names)
-    frame.attrs = {"caption": table.caption or None, "units": units, "notes": notes}
+    caption = table.grid.caption or None
+    frame.attrs = {"caption": caption, "units": units, "notes": notes, **(table.grid.attrs or {})}
     return frame
 
 

@@ -1,0 +1,34 @@
+"""Turn each data table of a parsed page into a grid of cell texts."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+
+from webmagic.pages.dom.document import HtmlTable, SegmentedPage
+from webmagic.pages.dom.limits import too_large
+from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
+from webmagic.pages.tables.cell_text import cell_text
+from webmagic.pages.tables.dataframes import TextGrid
+from webmagic.text import one_line
+
+
+def text_grids(doc: SegmentedPage) -> list[TextGrid]:
+    """Return the tables in the order in which they begin."""
+    return [_as_text(doc, table) for _, table in sorted(doc.tables, key=lambda entry: entry[0])]
+
+
+def _as_text(doc: SegmentedPage, table: HtmlTable) -> TextGrid:
+    grid = lay_out(table)
+    if grid is None:
+        raise too_large("a table whose spans cover far more slots than it has cells")
+    text_of = cache(partial(cell_text, doc))
+    banners, head, body = split_head(table, grid, doc)
+    notes: list[str] = []
+    while len(body) > 1 and is_banner(body[-1]):
+        notes.append(one_line(text_of(body.pop()[0])))
+    return TextGrid(
+        [[*map(text_of, line)] for line in head],
+        [[text_of(line[0])] if is_banner(line) else [*map(text_of, line)] for line in body],
+        one_line(" ".join(map(text_of, (table.caption, *banners)))),
+        [note for note in reversed(notes) if note],
+    )
