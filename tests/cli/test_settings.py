@@ -74,6 +74,14 @@ def test_a_key_on_the_command_line_is_neither_saved_nor_printed(run, home, words
         ("providers.bing.timeout_seconds", ["2.5"], 2.5),
         ("search.include_domains", ["a.org,b.org", "c.org"], ["a.org", "b.org", "c.org"]),
         ("search.include_domains", ['["a.org"]'], ["a.org"]),
+        ("search.include_domains", [".org *.ac.uk; gov"], ["org", "ac.uk", "gov"]),
+        (
+            "permissions.deny_hosts",
+            ["localhost, [::1], a.org, .io"],
+            ["localhost", "::1", "a.org", "io"],
+        ),
+        ("fetch.cache_seconds", ["1.1h"], 3960),
+        ("fetch.cache_seconds", ["7", "Days"], 604800),
         ("fetch.allow_networks", [""], []),
     ],
 )
@@ -92,6 +100,11 @@ def test_a_value_is_read_as_its_settings_type(run, name, typed, value):
     ("words", "said"),
     [
         (("set", "search.limit", "many"), "whole number"),
+        (("set", "fetch.cache_seconds", "1 month"), "a time such as"),
+        (("set", "search.exclude_domains", "spam .org"), "has a space"),
+        (("set", "search.exclude_domains", "my.spam", ".org"), "has a space"),
+        (("set", "search.exclude_domains", "a.com,-reddit.com"), "minus sign"),
+        (("set", "permissions.deny_hosts", "a.com and b.com"), "'and' is not a domain"),
         (("set", "search.limit"), "set NAME VALUE"),
         (("get", "search.limt"), "Did you mean search.limit?"),
         (("unset", "search.limt"), "Did you mean search.limit?"),

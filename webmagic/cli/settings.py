@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import sys
-import tomllib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from webmagic.cli.options import Commands, read_text
 from webmagic.cli.output import print_frame
@@ -72,7 +70,7 @@ def _config(web: Web, options: argparse.Namespace) -> None:
                 raise WebError(Code.INVALID_INPUT, f"There is no setting {name}.", fix)
             print_frame(found, options.format)
         case ["set", name, *words] if words:
-            web.configure({name: _value(web, name, " ".join(words))})
+            web.session.home.settings_files.save_typed(name, " ".join(words))
         case ["unset", name]:
             web.configure({name: None})
         case ["path"]:
@@ -80,18 +78,6 @@ def _config(web: Web, options: argparse.Namespace) -> None:
         case _:
             fix = f"Use {_CONFIG_FORMS}."
             raise WebError(Code.INVALID_INPUT, "That is no config command.", fix)
-
-
-def _value(web: Web, name: str, typed: str) -> Any:
-    """Read a value as the setting's type. A shell has eaten any quotes."""
-    setting = web.session.home.settings_files.declaration(name)
-    if setting and isinstance(setting.default, str):
-        return typed
-    if setting and isinstance(setting.default, list) and not typed.startswith("["):
-        return typed.replace(",", " ").split()
-    with contextlib.suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(f"value = {typed}")["value"]
-    return typed  # which configure refuses, saying what it must be
 
 
 def _doctor(web: Web, options: argparse.Namespace) -> int:

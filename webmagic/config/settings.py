@@ -14,6 +14,7 @@ import orjson
 
 from webmagic.atomic_files import locked, read_file, unwritable, write_file
 from webmagic.config.schema import GENERAL, checked
+from webmagic.config.typed_values import DOMAIN_LISTS, from_text, refuse_mistyped_domains
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import Setting
 
@@ -97,6 +98,9 @@ class SettingsFiles:
         given = _flattened(changes, None)
         forgotten = {name for name, value in given.items() if value is None}
         values = self._check({name: given[name] for name in given if name not in forgotten}, None)
+        for name in values.keys() & DOMAIN_LISTS:
+            with _naming(name):
+                refuse_mistyped_domains(given[name], self._in_force(name))
         with self._editing() as saved:
             for name in forgotten:
                 if name in saved:
@@ -104,6 +108,26 @@ class SettingsFiles:
                 else:
                     self.declaration(name)
             saved.update(values)
+
+    def save_typed(self, name: str, typed: str, shown: list[str] | None = None) -> None:
+        """Save a value that was typed as text.
+
+        If it is an edit of the list `shown`, what others have changed in that list since is kept.
+        """
+        setting = self.declaration(name) or Setting(None, "")
+        with _naming(name):
+            value = from_text(name, setting, typed)
+            if shown is None:
+                return self.save({name: value})
+            edited = checked(name, setting, value)
+            if name in DOMAIN_LISTS:
+                refuse_mistyped_domains(value, shown)
+        with self._editing() as saved:
+            now = self.load()[name]
+            ours = [item for item in edited if item in now or item not in shown]
+            theirs = [item for item in now if item not in shown]
+            saved.update(self._check({name: ours + theirs}, None))
+        return None
 
     def extend(self, name: str, items: Iterable[str]) -> None:
         """Add to a list, keeping whatever another kernel is adding."""
@@ -113,6 +137,12 @@ class SettingsFiles:
     def declaration(self, name: str) -> Setting | None:
         """Return what `save` takes under this name; None for a plugin that will not load."""
         return self._declaration(name, None)
+
+    def _in_force(self, name: str) -> list[str]:
+        try:
+            return list(self.load()[name])
+        except WebError:  # saving must work while the files are wrong, to put them right
+            return []
 
     @contextlib.contextmanager
     def _editing(self) -> Iterator[dict[str, Any]]:
@@ -225,6 +255,14 @@ def _read(path: Path) -> bytes | None:
     except OSError as error:
         cause = f"Cannot read {path}: {error.strerror}."
         raise WebError(Code.INVALID_INPUT, cause, "Fix its permissions.") from None
+
+
+@contextlib.contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise _invalid(None, f"{name}: {error}.", "") from None
 
 
 def _invalid(path: Path | None, cause: str, fix: str) -> WebError:
