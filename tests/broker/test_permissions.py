@@ -110,8 +110,14 @@ def test_prompts_in_a_kernel(web, kernel, server, elsewhere):
 
     for answer in ("n", "", "okay then"):
         assert "the answer was no" in refused(searches, [answer])
+    many = "webmagic.search([f'pump {n}' for n in range(8)], provider=['bing', 'arxiv'])"
+    refused(f"import webmagic; {many}", ["n"])
+    assert "“pump 4” and 3 more to bing and arxiv?" in kernel.prompts[0]
     assert not server.requests
     kernel.run(searches, ["o"])
+    assert (
+        "send “heat pump”, “heat pump cost” to duckduckgo (failing that, bing" in kernel.prompts[0]
+    )
     assert len(server.requests) == 2
     assert "nobody is here" in refused(searches)
 

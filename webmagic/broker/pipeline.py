@@ -107,7 +107,9 @@ class _Batch:
                 subjects[job] = handler.permission_for(job.request)
             except WebError as error:
                 job.error = error
-        context.permissions.ask_about(subjects.values())
+        context.permissions.ask_about(
+            subjects.values(), lambda: handler.describe([job.request for job in subjects])
+        )
         for job, subject in subjects.items():
             try:
                 context.permissions.require(subject)

@@ -27,6 +27,10 @@ class Handler:
         """Return whose permission the request needs. Raises for an address that is refused."""
         raise NotImplementedError
 
+    def describe(self, requests: list[UserRequest]) -> str | None:
+        """Say what a prompt is to allow, where naming the hosts would not."""
+        return None
+
     def from_cache(self, job: Job) -> None:
         raise NotImplementedError
 

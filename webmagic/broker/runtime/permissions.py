@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.prompts import typed_answer
@@ -29,8 +29,10 @@ class Permissions:
         self._pool = pool
         self._verdicts: dict[str, WebError | None] = {}
 
-    def ask_about(self, subjects: Iterable[str]) -> None:
-        """Settle these hosts, or SEARCH, with at most one prompt."""
+    def ask_about(
+        self, subjects: Iterable[str], describe: Callable[[], str | None] = lambda: None
+    ) -> None:
+        """Settle these hosts, or SEARCH, with at most one prompt, which `describe` may word."""
         undecided = []
         for subject in dict.fromkeys(subjects):
             if subject not in self._verdicts:
@@ -42,7 +44,7 @@ class Permissions:
                 else:
                     self._verdicts[subject] = None
         if undecided:
-            self._prompt(undecided)
+            self._prompt(undecided, describe())
 
     def require(self, subject: str) -> None:
         if subject not in self._verdicts:
@@ -62,9 +64,9 @@ class Permissions:
                 return rule, setting
         return self._settings["permissions.fetch"], "permissions.fetch"
 
-    def _prompt(self, subjects: list[str]) -> None:
+    def _prompt(self, subjects: list[str], action: str | None) -> None:
         searching = subjects == [SEARCH]
-        action = "send these searches" if searching else f"fetch from {', '.join(subjects)}"
+        action = action or ("search" if searching else f"fetch from {', '.join(subjects)}")
         typed = typed_answer(one_line(f"May webmagic {action}? {_CHOICES}") + " ")
         answer = _ANSWERS.get((typed or "").strip().lower())
         setting = "permissions.search" if searching else "permissions.fetch"

@@ -21,7 +21,10 @@ from webmagic.providers import registry
 from webmagic.providers.base import SearchProvider
 from webmagic.spelling import spell
 from webmagic.storage.store import cache_key
+from webmagic.text import one_line
 from webmagic.urls import is_on_domain
+
+_QUERIES_IN_PROMPT = 5
 
 
 class _Chain(NamedTuple):
@@ -50,6 +53,17 @@ class SearchHandler(Handler):
 
     def permission_for(self, request: UserRequest) -> str:
         return SEARCH
+
+    def describe(self, requests: list[UserRequest]) -> str:
+        queries = list(dict.fromkeys(request.redacted for request in requests))
+        named = ", ".join(f"“{one_line(query, 120)}”" for query in queries[:_QUERIES_IN_PROMPT])
+        if len(queries) > _QUERIES_IN_PROMPT:
+            named += f" and {len(queries) - _QUERIES_IN_PROMPT:,} more"
+        chains = []
+        for request in requests:
+            first, *others = (provider.name for provider in self._chain(request).providers)
+            chains.append(f"{first} (failing that, {', '.join(others)})" if others else first)
+        return f"send {named} to {' and '.join(dict.fromkeys(chains))}"
 
     def from_cache(self, job: Job) -> None:
         chain, lifetime = self._chain(job.request), self.context.settings["search.cache_seconds"]
