@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from functools import cached_property
+from urllib.parse import unquote, urlsplit
 
 from webmagic.config.settings import Settings
 from webmagic.config.vault import Vault
+from webmagic.credentials import environment_secrets, is_searchable
 from webmagic.errors import Code, WebError
 
 PROXY = "proxy"  # the vault's name for the custom proxy's address
@@ -71,3 +74,32 @@ class Keys:
             return self._vault.sealed()
         except WebError:
             return None
+
+
+class KnownSecrets:
+    """Gives the secrets of the vault and the environment, to be masked under any name.
+
+    One lasts as long as its `Home`, so that each of the vault's is decrypted once.
+    """
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+        self._unsealed: dict[str, str] = {}
+
+    def __call__(self) -> frozenset[str]:
+        secrets = environment_secrets()
+        # A replay needs no vault, and whoever does need it reports what is wrong.
+        with contextlib.suppress(WebError):
+            for name, sealed in self._vault.sealed().items():
+                with contextlib.suppress(WebError, ValueError):
+                    secrets.add(self._unseal(name, sealed))
+        return frozenset(filter(is_searchable, secrets))
+
+    def _unseal(self, name: str, sealed: str) -> str:
+        if sealed not in self._unsealed:
+            secret = self._vault.unseal(name, sealed)
+            is_address = name == PROXY
+            self._unsealed[sealed] = (
+                unquote(urlsplit(secret).password or "") if is_address else secret
+            )
+        return self._unsealed[sealed]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from webmagic.broker.runtime.concurrency import KeyedSemaphore, SingleFlight
+from webmagic.config.keys import KnownSecrets
 from webmagic.config.paths import Folders
 from webmagic.config.settings import SettingsFiles
 from webmagic.config.vault import Vault
@@ -23,10 +24,12 @@ class Home:
         self.folders = folders
         self.settings_files = SettingsFiles(folders.config, registry)
         self.vault = Vault(folders)
+        self.known_secrets = KnownSecrets(self.vault)
         self.store = Store(folders.store)
         self.slots = KeyedSemaphore()
         self.single_flight = SingleFlight()
         self.granted: set[str] = set()  # what the user allowed for this kernel
+        self.first_keys: dict[tuple[str, str], str | None] = {}  # by archive and request
         self.last_turns: dict[str, float] = {}  # when each rate limit last let a request start
         self.retry_shared_turns_at = 0.0  # when to try their files again, once those have failed
 

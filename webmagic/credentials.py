@@ -1,0 +1,133 @@
+"""The one rule for credentials: which values are secret, and what may be kept of them.
+
+A *key* says who asks, so it is masked and is no part of what is asked. An *opaque* value may be
+a key, a cursor or an id, so it is masked and stays in the request's identity, by fingerprint.
+Anything else is *data*. `urls.py` applies the rule to addresses.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Literal
+from urllib.parse import unquote
+
+MASK = "REDACTED"
+SHORTEST_SECRET = 8  # searching a text for anything shorter would damage honest words
+
+Kind = Literal["key", "opaque", "data"]
+
+# Never cookies, or the headers of authentication, proxies and CDNs.
+STORED_REPLY_HEADERS = (
+    *("content-disposition", "content-language", "date", "etag", "last-modified"),
+    *("link", "location", "memento-datetime"),
+)
+
+# Both are matched against a name in lower case, with all but its letters and digits removed.
+_KEY_NAME = re.compile(
+    r"""x(?:amz|goog|oss|cos)(?:signature|credential|securitytoken)
+    | (?:aws|oss)accesskeyid | googleaccessid | qsignature | oauthsignature
+    | .*(?: api(?:key|token|secret) | (?:access|auth|secret|subscription|registration)key
+          | (?:access|auth|refresh|security|bearer|inst)token | clientsecret
+          | passw(?:or)?d | authorization )
+    | x?(?: app(?:key|secret|token) | (?:private|service|user|license|ws)key
+          | (?:access|auth|id|refresh|private|session|bearer|oauth|client)(?:token|secret)
+          | cookie )""",
+    re.VERBOSE,
+)
+_AMBIGUOUS_NAME = re.compile(
+    "x?(?:token|key|signature|sig|secret|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea)"
+)
+_SECRET_VARIABLE = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PAT|PASS)$", re.IGNORECASE)
+_AMBIGUOUS_VARIABLE = re.compile(r"(?:KEY|USER_?ID|APP_?ID)$", re.IGNORECASE)
+
+_GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_ETHEREUM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")  # what `token` often names, and public
+_PIECE = re.compile(r"[A-Za-z0-9]+")
+_READABLE = re.compile(
+    r"""\d{1,19} | [A-Z]{1,5}\d{1,12}  # a number or an accession
+    | (?:[A-Z]{1,18} | [A-Z]?[a-z]{1,18} | [A-Z]?[a-z]{2,18}(?:[A-Z][a-z]{3,18})+) \d{0,4}
+    | \d{1,4}[A-Za-z]{1,2}""",
+    re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=4096)
+def _kind_by_name(name: str) -> Kind:
+    plain = re.sub("[^a-z0-9]", "", unquote(name[:200]).lower())
+    if _KEY_NAME.fullmatch(plain):
+        return "key"
+    return "opaque" if _AMBIGUOUS_NAME.fullmatch(plain) else "data"
+
+
+def is_key_name(name: str) -> bool:
+    """Say whether a parameter, header or field is a credential whatever it holds."""
+    return _kind_by_name(name) == "key"
+
+
+def is_ambiguous_name(name: str) -> bool:
+    return _kind_by_name(name) == "opaque"
+
+
+def looks_like_secret(value: str) -> bool:
+    """Tell random characters from words, numbers and accessions, such as HALLMARK_APOPTOSIS."""
+    if _GUID.search(value):
+        return True
+    if _ETHEREUM_ADDRESS.fullmatch(value):
+        return False
+    random = sum(len(piece) for piece in _PIECE.findall(value) if not _READABLE.fullmatch(piece))
+    return random >= SHORTEST_SECRET and random * 3 >= len(value)
+
+
+def classify(name: str, value: str, known: Collection[str] = ()) -> Kind:
+    """Classify a parameter or a body's field. `value` is decoded; `known` are known secrets."""
+    kind = _kind_by_name(name)
+    if kind == "key" or any(secret in value for secret in known):
+        return "key"
+    return "opaque" if kind == "opaque" and looks_like_secret(value) else "data"
+
+
+def classify_header(name: str, value: str, known: Collection[str] = ()) -> Kind:
+    """Classify a request's header. Services make up their own names, so any may be ambiguous."""
+    kind = classify(name, value, known)
+    is_standard = name.lower().startswith(("accept", "content-", "if-", "range", "user-agent"))
+    return "opaque" if kind == "data" and not is_standard and looks_like_secret(value) else kind
+
+
+def is_searchable(secret: str) -> bool:
+    """Say whether finding it in a text means anything. A word such as "anonymous" does not."""
+    is_word = secret.isalpha() and len(secret) < 12
+    return len(secret) >= SHORTEST_SECRET and not is_word
+
+
+def environment_secrets() -> set[str]:
+    """Return the values of the variables that are named as secrets, such as FRED_API_KEY."""
+    found = set()
+    for name in os.environ:
+        if (kind := _kind_of_variable(name)) != "data":
+            value = os.environ.get(name, "").strip()
+            is_path = value.startswith(("/", "~")) and not looks_like_secret(value)
+            if is_searchable(value) and not is_path and (kind == "key" or looks_like_secret(value)):
+                found.add(value)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def _kind_of_variable(name: str) -> Kind:
+    if is_key_name(name) or _SECRET_VARIABLE.search(name):
+        return "key"
+    return "opaque" if _AMBIGUOUS_VARIABLE.search(name) else "data"
+
+
+def fingerprint(secret: str, salt: str) -> str:
+    """Name a text that holds a secret, slowly enough that a short secret resists guessing."""
+    digest = hashlib.scrypt(secret.encode(), salt=salt.encode(), n=2**12, r=8, p=1, dklen=12)
+    return digest.hex()
+
+
+def stored_reply_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """Return those that may be kept, of headers with lower-case names. Values are not masked."""
+    return {name: headers[name] for name in STORED_REPLY_HEADERS if name in headers}
