@@ -11,10 +11,12 @@ import traceback
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import brotli
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from tests.faults.servers import zstd
 from tests.support.checks import PROSE, article, fails, files_in, wait_until
 from tests.support.standin import Answer, Raw, StandIn, redirect
 
@@ -58,9 +60,18 @@ def test_plain_text_is_passed_through_and_a_data_file_is_kept_whole(web, server)
         ("gzip", gzip.compress(CSV) + b"\0\0"),
         ("gzip, gzip", gzip.compress(gzip.compress(CSV))),
         ("deflate", zlib.compress(CSV)),
+        ("deflate", zlib.compress(CSV, wbits=-15)),
+        ("br", brotli.compress(CSV)),
+        ("zstd", zstd.compress(CSV)),
+        ("zstd", zstd.compress(CSV[:9]) + zstd.compress(CSV[9:])),
+        ("gzip, br", brotli.compress(gzip.compress(CSV))),
+        ("gzip", CSV),
         ("identity", CSV),
     ],
-    ids=["gzip", "two members", "padded", "twice", "deflate", "identity"],
+    ids=[
+        *("gzip", "two members", "padded", "twice", "deflate", "raw deflate", "Brotli", "zstd"),
+        *("two frames", "two kinds", "mislabelled", "identity"),
+    ],
 )
 def test_the_body_is_the_bytes_after_content_decoding(web, server, coding, sent):
     with web.open(server.on("/data", Answer(sent, headers={"Content-Encoding": coding}))) as file:
@@ -127,13 +138,12 @@ def test_a_malformed_url_is_refused(web, url):
         web.fetch(url)
 
 
-def test_redirects_are_followed_with_no_cookies(web, server):
-    server.on("/b/", Answer("", 301, {"Location": "../çé?x=1", "Set-Cookie": "seen=1"}))
+def test_redirects_are_followed(web, server):
+    server.on("/b/", Answer("", 301, {"Location": "../çé?x=1"}))
     server.on("/%C3%A7", article())
     frame = web.fetch(server.on("/a", redirect("/b/c")))
     assert frame["final_url"][0] == f"{server.url}/%C3%A7%C3%A9?x=1"
     assert frame["status"][0] == "ok"
-    assert not any("cookie" in request.headers for request in server.requests)
     assert all(r.headers["user-agent"].startswith("webmagic/") for r in server.requests)
 
 
@@ -279,7 +289,7 @@ def test_a_hosts_429_slows_the_rest_of_the_batch(web, server):
     # Whichever reply makes room for the seventh request, it is a 429.
     server.on("/", *[busy] * 6, b"data")
     frame = web.fetch([f"{server.url}/{number}" for number in range(7)])
-    assert (frame["status"] == "ok").sum() == 1
+    assert (frame["status"] == "ok").all()
     assert server.requests[6].at - server.requests[5].at >= 1
 
 
@@ -303,7 +313,7 @@ def once_shared(answer, followers):
 
 
 def test_identical_requests_in_flight_share_one_call(web, server):
-    not_cached = Answer("", 503)
+    not_cached = Answer("", 500)
     url = server.on("/page", once_shared(not_cached, followers=3))
     with ThreadPoolExecutor(4) as pool:
         frames = list(pool.map(web.fetch, [url] * 4))
@@ -313,7 +323,7 @@ def test_identical_requests_in_flight_share_one_call(web, server):
 
 
 def test_a_shared_failure_is_no_cache_hit_and_keeps_its_cause(web, server):
-    corrupt = Answer(b"cut", headers={"Content-Encoding": "gzip"})
+    corrupt = Answer(gzip.compress(CSV)[:-9], headers={"Content-Encoding": "gzip"})
     url = server.on("/page", once_shared(corrupt, followers=2))
     with ThreadPoolExecutor(3) as pool:
         errors = [call.exception() for call in [pool.submit(web.fetch, url) for _ in range(3)]]

@@ -3,10 +3,18 @@
 import gzip
 import socket
 import struct
+import sys
 import time
 from functools import cache
 
+import brotli
+
 from tests.support.standin import Answer, Raw, redirect
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 DEADLINE = 1.0
 CAP = 2_000_000
@@ -74,7 +82,11 @@ def misbehaviours():
         ),
         "cuts gzip short": (sends(OK + b"Content-Encoding: gzip\r\n\r\n" + GZIPPED[:-9]), UPSTREAM),
         "damages gzip": (coded(GZIPPED[:-8] + bytes(8), "gzip"), UPSTREAM),
-        "sends Brotli unasked": (coded(b"\x0b\x01\x80", "br"), UPSTREAM),
+        "cuts Brotli short": (coded(brotli.compress(GZIPPED)[:-9], "br"), UPSTREAM),
+        "damages Brotli": (coded(b"\xff" * 50, "br"), UPSTREAM),
+        "cuts zstd short": (coded(zstd.compress(GZIPPED)[:-9], "zstd"), UPSTREAM),
+        "damages zstd": (coded(b"\xff" * 50, "zstd"), UPSTREAM),
+        "sends compress unasked": (coded(b"\x1f\x9d\x90", "compress"), UPSTREAM),
         "sends a part unasked": (Answer(b"1,2\n", 206), UPSTREAM),
         "loops redirects": (lambda request: redirect(request.path), UPSTREAM),
         "redirects to a private address": (redirect("http://[::1]/"), "WEB_BLOCKED_URL"),
@@ -85,5 +97,10 @@ def misbehaviours():
         "declares too much": (sends(OK + b"Content-Length: 2000001\r\n\r\n"), "WEB_TOO_LARGE"),
         "never ends": (repeats(OK + b"\r\n", bytes(500_000), 0), "WEB_TOO_LARGE"),
         "expands a thousandfold": (coded(bomb(1), "gzip"), "WEB_TOO_LARGE"),
+        "expands by Brotli": (
+            coded(brotli.compress(bytes(20 * CAP), quality=1), "br"),
+            "WEB_TOO_LARGE",
+        ),
+        "expands by zstd": (coded(zstd.compress(bytes(20 * CAP)), "zstd"), "WEB_TOO_LARGE"),
         "expands twice": (coded(bomb(2), "gzip, gzip"), "WEB_TOO_LARGE"),
     }

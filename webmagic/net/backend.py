@@ -11,21 +11,25 @@ from typing import Any
 
 import httpcore
 
+from webmagic.errors import Code, WebError
 from webmagic.net.guard import Address, resolve
 from webmagic.net.proxies import Proxy
 from webmagic.net.request_context import POLL_SECONDS, RequestContext
 
 _CONNECT_SECONDS_WITH_OTHERS_LEFT = 3
+_SOCKS_GREETING_SECONDS = 5  # an HTTP proxy never answers one, since it waits for a line's end
 
 
 class Backend(httpcore.NetworkBackend):
-    """The backend of one connection. `exchange` is the request that is using it now."""
+    """The backend of one connection. `request_context` is the request that is using it now."""
 
     request_context: RequestContext
 
     def __init__(self, proxy: Proxy | None) -> None:
         self._to_proxy = proxy is not None
         self._tls_to_proxy = proxy is not None and proxy.scheme == "https"
+        self._to_socks = proxy is not None and proxy.scheme == "socks5"
+        self.awaits_socks_greeting = False
         self.connections = 0
         self.greeted_site = False  # a TLS handshake with the site itself has begun
         self.pinned: bool | None = None
@@ -59,7 +63,9 @@ class Backend(httpcore.NetworkBackend):
             except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
                 failure = error
             else:
-                request_context.proxy_failed = self._tls_to_proxy  # until its handshake is done
+                # Until its handshake is done:
+                request_context.proxy_failed = self._tls_to_proxy or self._to_socks
+                self.awaits_socks_greeting = self._to_socks
                 self.pinned = request_context.pinned
                 return _Stream(self)
         raise failure
@@ -79,11 +85,16 @@ class _Stream(httpcore.NetworkStream):
         self._inner = owner.stream
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        started = time.monotonic()
+        owner, started = self._owner, time.monotonic()
         while True:
-            timeout = min(POLL_SECONDS, self._owner.request_context.time_left(started))
+            timeout = min(POLL_SECONDS, owner.request_context.time_left(started))
             with contextlib.suppress(httpcore.ReadTimeout):
-                return self._inner.read(max_bytes, timeout)
+                data = self._inner.read(max_bytes, timeout)
+                if owner.awaits_socks_greeting:
+                    owner.awaits_socks_greeting = owner.request_context.proxy_failed = False
+                return data
+            if owner.awaits_socks_greeting and time.monotonic() - started > _SOCKS_GREETING_SECONDS:
+                raise WebError(Code.UNREACHABLE, "no SOCKS greeting")
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
         if buffer:

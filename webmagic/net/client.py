@@ -1,7 +1,7 @@
 """One hop of HTTP.
 
 httpx builds the request and its transport, httpcore, sends it. No `httpx.Client` is involved,
-so there are no cookies, no automatic redirects and no address in a log.
+so there are no lasting cookies, no automatic redirects and no address in a log.
 """
 
 from __future__ import annotations
@@ -17,21 +17,20 @@ from typing import NamedTuple
 import httpcore
 import httpx
 
-from webmagic import __version__
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.backend import Backend
+from webmagic.net.decoding import ACCEPT_ENCODING
 from webmagic.net.errors import NETWORK_ERRORS, failure_of, proxy_failure
 from webmagic.net.proxies import Proxy
 from webmagic.net.request_context import RequestContext
 from webmagic.net.response import Response
 from webmagic.net.tls import Trust, context_for, trust_now
-
-USER_AGENT = f"webmagic/{__version__} (Jupyter extension; Python httpx)"
+from webmagic.net.user_agent import user_agent
 
 _MAX_IDLE = 96
 _IDLE_SECONDS = 20
-_DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
+_DEFAULT_HEADERS = {"User-Agent": user_agent(), "Accept": "*/*", "Accept-Encoding": ACCEPT_ENCODING}
 
 
 def _not_ours(record: logging.LogRecord) -> bool:
@@ -139,7 +138,8 @@ def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
             request.method,
             request.url,
             params=request.params or None,
-            headers={**headers, **request.headers},
+            # Latin-1 gives a cookie back in the bytes that it came in.
+            headers=httpx.Headers({**headers, **request.headers}, encoding="latin-1"),
             json=request.json,
             data=request.form,
         )
@@ -183,7 +183,12 @@ def _start(
     opened_before = connection.sockets.connections
     try:
         return connection.pool.handle_request(message)
-    except WebError:
+    except WebError as error:
+        proxy = connection.route.proxy
+        if proxy and request_context.proxy_failed and error.code == Code.UNREACHABLE:
+            raise proxy_failure(
+                proxy, f"does not answer as a {proxy.scheme} proxy", request_context
+            ) from None
         raise
     except Exception as error:
         # A server may close an idle connection just as we use it. Only a GET is safe to repeat.

@@ -8,7 +8,7 @@ import httpcore
 
 from webmagic.errors import Code, WebError
 from webmagic.net.proxies import Proxy
-from webmagic.net.request_context import RequestContext
+from webmagic.net.request_context import ConnectionReset, RequestContext
 from webmagic.net.tls import unverified
 
 NETWORK_ERRORS = (
@@ -40,9 +40,12 @@ def failure_of(
     if isinstance(error, httpcore.ProtocolError) and "disconnected" not in said:
         # The library's message quotes the bytes, which may echo a secret.
         return WebError(Code.UPSTREAM, "the reply is not valid HTTP")
-    doing = "the connection broke" if request_context.connected else "cannot connect"
+    in_handshake = isinstance(reason, ConnectionResetError | ssl.SSLEOFError)
+    broke = request_context.connected or in_handshake
+    kind = ConnectionReset if broke and said != "timed out" else WebError
+    doing = "the connection broke" if broke else "cannot connect"
     fix = "Check the address and your connection."
-    return WebError(Code.UNREACHABLE, f"{doing} ({said.rstrip('.')})", fix)
+    return kind(Code.UNREACHABLE, f"{doing} ({said.rstrip('.')})", fix)
 
 
 def proxy_failure(proxy: Proxy, problem: str, request_context: RequestContext) -> WebError:

@@ -18,6 +18,7 @@ from webmagic.urls import ascii_host, is_on_domain
 
 _PORTS = {"http": 80, "https": 443, "socks5": 1080}
 _SCHEME_ALIASES = {"socks": "socks5", "socks5h": "socks5"}
+_WORDS_FOR_NO_PROXY = ("none", "null", "no", "off", "false", "direct", "disabled")
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +51,9 @@ class Proxy:
 
 def parse_proxy(address: str, origin: str, code: Code = Code.INVALID_INPUT) -> Proxy:
     address = address.strip()
+    if address.lower() in _WORDS_FOR_NO_PROXY:
+        cause = f"The proxy address in {origin} is the word {address.lower()!r}, not an address."
+        raise WebError(code, cause, 'To use no proxy, remove it, or set proxy.mode to "direct".')
     with contextlib.suppress(ValueError):
         parts = urlsplit(address if "://" in address else f"http://{address}")
         scheme = _SCHEME_ALIASES.get(parts.scheme, parts.scheme)
@@ -93,6 +97,15 @@ class Proxies:
             if address := self._environment.get(name):
                 return parse_proxy(address, f"{name.upper()}_PROXY", Code.UNREACHABLE)
         return None
+
+    def route_to(self, url: str) -> tuple[object, ...]:
+        """Say which way an address would be reached, without any password."""
+        with contextlib.suppress(WebError, ValueError):
+            parts = urlsplit(url)
+            port = parts.port or _PORTS.get(parts.scheme, 0)
+            if proxy := self.choose(parts.scheme, parts.hostname or "", port):
+                return self.mode, proxy.scheme, proxy.host, proxy.port
+        return (self.mode,)
 
     @cached_property
     def _custom(self) -> Proxy:

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.05  # how soon a wait notices an interrupt
 
 
+class ConnectionReset(WebError):
+    """The far end dropped a connection that it had accepted, so another try may well work."""
+
+
 def check_interrupt(stop: threading.Event, wait: float = 0) -> None:
     """Wait, and raise as soon as the batch is interrupted."""
     if stop.wait(wait) if wait > 0 else stop.is_set():

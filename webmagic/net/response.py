@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import string
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -11,12 +12,13 @@ import httpcore
 import httpx
 
 from webmagic.errors import Code, WebError
-from webmagic.net.decoding import decoded
+from webmagic.net.decoding import decoded, read_ahead
 from webmagic.net.errors import NETWORK_ERRORS
-from webmagic.net.request_context import RequestContext
+from webmagic.net.request_context import ConnectionReset, RequestContext
 from webmagic.urls import resolve
 
 _REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_DISCARDED = 32 * 1024  # bytes; past that, a new connection is the cheaper way
 
 
 class Response:
@@ -26,6 +28,7 @@ class Response:
         self._url = url
         self._raw = raw
         self._exchange = request_context
+        self._body: Iterator[bytes] | None = None
         self.status = raw.status
         self.headers: Mapping[str, str] = _headers(raw.headers)
 
@@ -33,13 +36,35 @@ class Response:
     def url(self) -> str:
         return str(self._url)
 
+    @property
+    def set_cookies(self) -> list[str]:
+        """Each Set-Cookie line apart, since they cannot be joined as other headers are."""
+        lines = self._raw.headers
+        return [value.decode("latin-1") for name, value in lines if name.lower() == b"set-cookie"]
+
     def redirect(self) -> str | None:
         if self.status not in _REDIRECTS or "location" not in self.headers:
             return None
+        return self.absolute(self.headers["location"])
+
+    def absolute(self, location: str) -> str:
         try:
-            return str(httpx.URL(resolve(self.url, self.headers["location"])))
+            return str(httpx.URL(resolve(self.url, location)))
         except (httpx.InvalidURL, ValueError):
             raise WebError(Code.UPSTREAM, "redirected to a malformed address") from None
+
+    def whole_body(self, most: int) -> bytes | None:
+        """Return the decoded body, unless it is over `most` bytes. `chunks` still yields it all."""
+        start, self._body = read_ahead(self._decoded(), most + 1)
+        return start if len(start) <= most else None
+
+    def discard(self) -> None:
+        """Read a short body that nobody wants, so that its connection can serve the next hop."""
+        declared = self.headers.get("content-length", "")
+        is_short = declared.isdecimal() and int(declared) <= _MOST_DISCARDED
+        if is_short and self._body is None and "transfer-encoding" not in self.headers:
+            with contextlib.suppress(WebError, *NETWORK_ERRORS):
+                self._raw.read()
 
     def chunks(self, cap: int, fix: str = "") -> Iterator[bytes]:
         """Yield the decoded body. Past `cap` bytes, or cut short, it raises."""
@@ -49,18 +74,26 @@ class Response:
         if not coding and declared.isdecimal() and int(declared) > cap:
             raise too_large
         size = 0
-        for chunk in decoded(self._received(), coding):
-            self._exchange.time_left()
+        for chunk in self._decoded():
             size += len(chunk)
             if size > cap:
                 raise too_large
             yield chunk
 
+    def _decoded(self) -> Iterator[bytes]:
+        if self._body is None:
+            self._body = iter(decoded(self._received(), self.headers.get("content-encoding", "")))
+        return map(self._in_time, self._body)
+
+    def _in_time(self, chunk: bytes) -> bytes:
+        self._exchange.time_left()
+        return chunk
+
     def _received(self) -> Iterable[bytes]:
         try:
             yield from self._raw.iter_stream()
         except NETWORK_ERRORS:
-            raise WebError(Code.UPSTREAM, "the reply was cut short") from None
+            raise ConnectionReset(Code.UPSTREAM, "the reply was cut short") from None
         # httpcore stops at the declared length without a word, and only its parser knows better.
         if _unread_bytes(self._raw.stream).strip():
             raise WebError(Code.UPSTREAM, "the reply is longer than it declared")

@@ -18,6 +18,8 @@ from webmagic.text import duration
 _HOUR = 3600
 _LONGEST_COOLDOWN = 24 * _HOUR
 _UNREACHABLE_COOLDOWN, _LONGEST_UNREACHABLE_COOLDOWN = 60, 600
+# The user can end these, by adding credit or mending the network. A rate limit is the service's.
+_USER_MAY_HAVE_FIXED = (Code.QUOTA_EXCEEDED, Code.UNREACHABLE, Code.UNAUTHORIZED)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -55,8 +57,8 @@ class RateLimiter:
         cls, context: Context, provider: Provider, endpoint: str, key: str | None
     ) -> RateLimiter:
         # Changing the key or the proxy resets the cooldown.
-        mode = context.settings["proxy.mode"]
-        return cls(context, provider, endpoint, context.store.cooldowns, key, mode)
+        route = context.proxies.route_to(endpoint)
+        return cls(context, provider, endpoint, context.store.cooldowns, key, *route)
 
     @classmethod
     def for_host(cls, context: Context, provider: Provider, host: str) -> RateLimiter:
@@ -77,7 +79,9 @@ class RateLimiter:
         """Return when a request may start. Raises for a cooldown that is too long to wait out."""
         while True:
             if cooldown := self.cooldown():
-                if (wait := cooldown.seconds_left) > longest_wait:
+                wait, length = cooldown.seconds_left, cooldown.until - cooldown.since
+                # A batch does not wait again and again for one that refuses every time.
+                if wait > longest_wait or cooldown.consecutive_failures * length > 2 * longest_wait:
                     cause = f"cooling down for {duration(wait)} more, after {cooldown.cause}"
                     raise CoolingDown(cooldown.code, cause, "Wait, or name another provider.")
             elif not (wait := self._claim_turn()):
@@ -85,8 +89,17 @@ class RateLimiter:
             check_interrupt(self._context.stop, wait)
 
     def succeeded(self) -> None:
+        """End the backoff. A wait that the service asked for meanwhile is still kept."""
         last = self._cooldowns.last(self._scope)
         if last and not last.seconds_left:
+            self._cooldowns.forget(self._scope)
+        elif last and last.consecutive_failures:
+            self._begin(last._replace(consecutive_failures=0))
+
+    def forgive(self, before: float) -> None:
+        """End a cooldown from before that time, if its cause is one that the user can fix."""
+        last = self.cooldown()
+        if last and last.since < before and last.code in _USER_MAY_HAVE_FIXED:
             self._cooldowns.forget(self._scope)
 
     def failed(self, code: str, asked_for: float | None) -> None:
@@ -97,11 +110,13 @@ class RateLimiter:
         seconds = self._backoff(code, failures) if asked_for is None else asked_for
         if seconds > (last.seconds_left if last else 0):
             now = time.time()
-            cooldown = Cooldown(now, now + min(seconds, _LONGEST_COOLDOWN), code, failures)
-            try:
-                self._cooldowns.begin(self._scope, cooldown)
-            except WebError as unwritable:
-                self._context.warn(f"A provider's cooldown could not be saved. {unwritable}")
+            self._begin(Cooldown(now, now + min(seconds, _LONGEST_COOLDOWN), code, failures))
+
+    def _begin(self, cooldown: Cooldown) -> None:
+        try:
+            self._cooldowns.begin(self._scope, cooldown)
+        except WebError as unwritable:
+            self._context.warn(f"A provider's cooldown could not be saved. {unwritable}")
 
     def _backoff(self, code: str, failures: int) -> float:
         factor: int = 2 ** min(failures, 12)

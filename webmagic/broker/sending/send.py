@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Protocol
 from webmagic.broker.runtime.context import Context
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
+from webmagic.net.cookies import ChainCookies
 from webmagic.net.request_context import RequestContext
+from webmagic.pages import MAX_STUB_BYTES, refresh_target
 
 if TYPE_CHECKING:
     from webmagic.net.response import Response
@@ -34,20 +36,39 @@ class HopPolicy(Protocol):
 
 
 @contextlib.contextmanager
-def send(context: Context, request: Request, policy: HopPolicy) -> Iterator[Response]:
-    """Give the reply at the end of the redirects, with its body yet to be read."""
+def send(
+    context: Context, request: Request, policy: HopPolicy, *, follow_refresh: bool = False
+) -> Iterator[Response]:
+    """Give the reply at the end of the redirects, with its body yet to be read.
+
+    With `follow_refresh`, a page that only forwards the browser is a redirect too.
+    """
     context.check_may_send()
     client = context.home.client
     trail: list[str] = []
+    cookies = ChainCookies()
     for _ in range(MAX_REDIRECTS + 1):
         with (
             policy.admit(request, trail) as admitted,
-            client.send(admitted, policy.request_context) as response,
+            client.send(cookies.added_to(admitted), policy.request_context) as response,
         ):
             policy.observe(response)
-            if not (onward := response.redirect()):
+            onward = response.redirect() or (_refresh(response) if follow_refresh else None)
+            if not onward:
                 yield response
                 return
+            cookies.keep(response.url, response.set_cookies)
+            response.discard()
         trail = [*(trail or [response.url]), onward]
         request = Request("GET", onward, headers=request.headers)
     raise WebError(Code.UPSTREAM, f"redirected more than {MAX_REDIRECTS} times, probably in a loop")
+
+
+def _refresh(response: Response) -> str | None:
+    headers = response.headers
+    content_type = headers.get("content-type", "")
+    may_be_a_page = response.status == 200 and (not content_type or "html" in content_type.lower())
+    if not may_be_a_page or (body := response.whole_body(MAX_STUB_BYTES)) is None:
+        return None
+    target = refresh_target(body, content_type, response.url, headers.get("refresh", ""))
+    return target and response.absolute(target)

@@ -11,7 +11,7 @@ class Direct(FetchProvider):
     name = "direct"
     title = "Direct"
     concurrency = 6  # for each host
-    rest_seconds = 2
+    rest_seconds = 1
     read_timeout_seconds = 300
     original_bytes = True
     falls_back = False

@@ -15,9 +15,12 @@ from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import RAISE_MAX_BYTES, audited
 from webmagic.broker.sending.rate_limit import RateLimiter, retry_after
 from webmagic.broker.sending.redact import Redactor, echoable_secrets
+from webmagic.broker.sending.retry import BUSY_STATUSES, LONGEST_RETRY_AFTER, Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
+from webmagic.net.request_context import ConnectionReset
+from webmagic.net.user_agent import user_agent
 from webmagic.operations.fetch import FetchRequest, FetchSnapshot
 from webmagic.providers.base import Provider
 from webmagic.spelling import spell
@@ -30,7 +33,6 @@ if TYPE_CHECKING:
 
 READ_TIMEOUT_SECONDS = 15
 
-_LONGEST_WAIT = 60  # seconds of a site's Retry-After; past that, its rows fail
 _ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 _FRESH = {**_ACCEPT, "Cache-Control": "no-cache"}  # or a proxy or a CDN may answer from its cache
 _TEXTUAL = re.compile(r"^$|^text/|json|[/+]xml|javascript", re.IGNORECASE)
@@ -56,6 +58,7 @@ class SiteHops:
         self.url = ""  # of the latest hop
         self.hosts: dict[str, None] = {}
         self.secrets: set[str] = set()
+        self.retry_after: float | None = None  # of the latest reply
 
     @contextlib.contextmanager
     def admit(self, request: Request, trail: Sequence[str]) -> Iterator[Request]:
@@ -69,13 +72,14 @@ class SiteHops:
         context.permissions.require(host)
         self._limiter = RateLimiter.for_host(context, self._provider, host)
         with self._limiter.slot():
-            self._limiter.wait_for_turn(_LONGEST_WAIT)
+            self._limiter.wait_for_turn(LONGEST_RETRY_AFTER)
             # Queueing is not the site's time.
             self.request_context.deadline += time.monotonic() - waiting_since
             yield request
 
     def observe(self, response: Response) -> None:
         asked_for = retry_after(response.headers) if response.status >= 400 else None
+        self.retry_after = asked_for
         if asked_for is not None or response.status == 429:
             self._limiter.failed(Code.RATE_LIMITED, asked_for)
         else:
@@ -106,13 +110,32 @@ class DirectFetcher(Fetcher):
 
     def download(self, job: Job, objects: WritableObjects, cap: int) -> Download:
         """Stream the body into `objects`, whatever its status."""
-        hops = SiteHops(self.context, self.provider)
+        request = self._request(job)
+        hops, retries = SiteHops(self.context, self.provider), Retries(request, self.context.stop)
+        with audited(job.attempts, self.provider, job.request.host, hops.request_context):
+            while True:
+                try:
+                    got = self._download_once(request, hops, objects, cap)
+                except ConnectionReset:
+                    if not retries.wait_for_next():
+                        raise
+                else:
+                    if not (
+                        got.status in BUSY_STATUSES and retries.wait_for_next(hops.retry_after)
+                    ):
+                        return got
+
+    def _request(self, job: Job) -> Request:
+        headers = dict(_FRESH if self.context.mode.refresh else _ACCEPT)
+        headers["User-Agent"] = user_agent(self.context.settings["fetch.contact"])
+        return Request("GET", job.request.text, headers=headers)
+
+    def _download_once(
+        self, request: Request, hops: SiteHops, objects: WritableObjects, cap: int
+    ) -> Download:
         connection = hops.request_context
-        headers = _FRESH if self.context.mode.refresh else _ACCEPT
-        with (
-            audited(job.attempts, self.provider, job.request.host, connection),
-            send(self.context, Request("GET", job.request.text, headers=headers), hops) as response,
-        ):
+        connection.restart()
+        with send(self.context, request, hops, follow_refresh=True) as response:
             if response.status == 206:
                 raise WebError(Code.UPSTREAM, "sent only part of the file")
             content_type = response.headers.get("content-type")
