@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 from typing import TYPE_CHECKING, BinaryIO
 
-from webmagic.pages.formats.registry import detect_format
-from webmagic.pages.formats.sniff import SNIFFED_BYTES
+from webmagic.pages.formats.registry import Format, detect_format
+from webmagic.pages.formats.sniff import SNIFFED_BYTES, ZIP_LISTING_BYTES, ZIP_SIGNATURE
 from webmagic.pages.page import EMPTY_BODY, Page
 
 if TYPE_CHECKING:
@@ -16,11 +16,20 @@ if TYPE_CHECKING:
 def read_body(file: BinaryIO, content_type: str | None, url: str) -> Page:
     """Never raises for what the file holds: one that cannot be read has a notice and no text."""
     file.seek(0)
-    start = file.read(SNIFFED_BYTES)
-    if not start.strip() and not file.read(1):
+    if not file.read(SNIFFED_BYTES).strip() and not file.read(1):
         return EMPTY_BODY
+    return format_of(file, content_type, url).read_text(file, content_type, url)
+
+
+def format_of(file: BinaryIO, content_type: str | None, url: str) -> Format:
+    """Recognise a body, and leave the file at its start."""
     file.seek(0)
-    return detect_format(start, content_type, url).read_text(file, content_type, url)
+    start, end = file.read(SNIFFED_BYTES), b""
+    if start.startswith(ZIP_SIGNATURE):
+        file.seek(max(0, file.seek(0, io.SEEK_END) - ZIP_LISTING_BYTES))
+        end = file.read()
+    file.seek(0)
+    return detect_format(start, content_type, url, end)
 
 
 def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.DataFrame]:

@@ -27,6 +27,7 @@ class Format(NamedTuple):
     text_reader: str
     table_reader: str | None
     version: int  # raise it with any change to what such a body reads as
+    isolated: bool = False  # read in a worker process, since a file can exhaust its parser
 
     def read_text(self, file: BinaryIO, content_type: str | None, url: str) -> Page:
         page: Page = resolve_name(f"{__package__}.{self.text_reader}")(file, content_type, url)
@@ -46,7 +47,7 @@ class Format(NamedTuple):
 # The first that recognises a body reads it. A new format takes bodies from one of these, usually
 # "data": raise that one's version too, so that its cached pages are read again.
 FORMATS = (
-    Format("pdf", "a PDF", sniff.is_pdf, "pdf:read_text", None, version=3),
+    Format("pdf", "a PDF", sniff.is_pdf, "pdf:read_text", None, version=3, isolated=True),
     Format("html", "HTML", sniff.is_html, "html:read_text", "html:read_tables", version=3),
     Format("text", "plain text", sniff.is_text, "plain:read_text", None, version=3),
     Format("data", "a data file", lambda sample: True, "plain:read_data", None, version=3),
@@ -54,9 +55,9 @@ FORMATS = (
 _VERSIONS = {each.name: each.version for each in FORMATS}
 
 
-def detect_format(start: bytes, content_type: str | None, url: str) -> Format:
+def detect_format(start: bytes, content_type: str | None, url: str, end: bytes = b"") -> Format:
     """Return the format of a body that begins with `start`."""
-    sample = sniff.Sample(start[: sniff.SNIFFED_BYTES], content_type, url)
+    sample = sniff.Sample(start[: sniff.SNIFFED_BYTES], content_type, url, end)
     return next(each for each in FORMATS if each.recognises(sample))
 
 

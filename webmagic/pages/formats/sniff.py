@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 
 SNIFFED_BYTES = 4096
+ZIP_SIGNATURE = b"PK\x03\x04"
+ZIP_LISTING_BYTES = 500_000  # a zip names its files at its end, in about 100 bytes each
 
 _BOMS = (b"\xff\xfe", b"\xfe\xff")
 _PDF = re.compile(rb"%PDF-\d")
@@ -25,8 +27,9 @@ _UNLABELLED = ("", "application/octet-stream", "binary/octet-stream", "applicati
 class Sample:
     """The start of one body and what its server calls it, kept while its format is decided."""
 
-    def __init__(self, start: bytes, content_type: str | None, url: str) -> None:
+    def __init__(self, start: bytes, content_type: str | None, url: str, end: bytes = b"") -> None:
         self.raw = start
+        self.end = end  # of a zip only
         self.url = url
         self.media_type = (content_type or "").partition(";")[0].strip().lower()
         is_utf16 = start.startswith(_BOMS) or "utf-16" in (content_type or "").lower()
