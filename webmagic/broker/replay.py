@@ -10,9 +10,10 @@ from webmagic.operations.base import UserRequest
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import Objects
+from webmagic.storage.pins import check_pin, lost_pin
 from webmagic.storage.recording import (
     Recording,
-    latest_of,
+    offline_choice,
     pin_of,
     subject_key,
     with_original_bytes,
@@ -35,8 +36,7 @@ class Replay:
         """Answer the job if the archive can. Offline, it must."""
         versions = self._versions(job.request)
         if self._offline:
-            wants_latest = self._mode.refresh and not self._mode.repin
-            chosen = (None if wants_latest else pin_of(versions)) or latest_of(versions)
+            chosen = offline_choice(versions, latest=self._mode.wants_latest)
             if chosen is None:
                 raise self._not_recorded(job.request)
         elif self._mode.refresh or (chosen := pin_of(versions)) is None:
@@ -46,22 +46,32 @@ class Replay:
                 self._warned = True
                 warn(f"{self.archive.name} withholds its pages, so these are today's, not its own.")
             return
+        job.recording = chosen  # first, so that the cell lists even one that turns out damaged
+        if not self._mode.wants_latest and (loss := lost_pin(self.archive, chosen)):
+            raise loss
+        check_pin(self.archive, chosen, versions, as_bytes=self._mode.need_body)
         job.answer(self.archive.snapshot(chosen), "replayed")
-        job.recording = chosen
 
     def record(self, job: Job, source: Objects) -> None:
         if not (self.recording and job.snapshot):
             return
         request = job.request
-        versions = self._versions(request)
-        new = self.archive.record(
-            request.as_recorded(),
-            self._credential(request),
-            job.snapshot,
-            source,
-            versions,
-            repin=self._mode.repin,
-        )
+        with self.archive.locked(subject_key(request.operation.name, request.redacted)):
+            versions = self._versions(request)
+            pin = None if self._mode.refresh else pin_of(versions)
+            if pin and not self.archive.withholds(pin):
+                # Another kernel pinned it meanwhile, and its answer is the one that will replay.
+                job.answer(self.archive.snapshot(pin), "replayed")
+                job.recording = pin
+                return
+            new = self.archive.record(
+                request.as_recorded(),
+                self._credential(request),
+                job.snapshot,
+                source,
+                versions,
+                repin=self._mode.repin,
+            )
         job.recording = new
         job.pin_kept = pin_of([*versions, new]) not in (new, None)
 

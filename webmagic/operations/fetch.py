@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -25,6 +26,7 @@ COLUMNS = (
     *("hash", "body_hash", "invocation"),
 )
 _ATTRIBUTES = {"url": "subject", "error": "error_text"}  # where it is not the column's name
+_COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
 
 Status = Literal["ok", "http_error", "blocked", "empty", "failed"]
 
@@ -91,6 +93,22 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     @property
     def is_gone(self) -> bool:
         return self.status == "http_error" and self.http_status in (404, 410)
+
+    def has_same_content(self, other: FetchSnapshot) -> bool:
+        """Pages compare by title and main text, so a new nonce or footer is no difference."""
+        if self.is_gone or other.is_gone:
+            return self.is_gone == other.is_gone
+        if self.body_hash == other.body_hash:
+            return True
+        # In a plain text file, a data file or a scan, every byte is content.
+        if self.document in ("text", "data") or (self.title or "") != (other.title or ""):
+            return False
+        if not (self.text and other.text):
+            return self.status == other.status == "empty" and "html" in (self.content_type or "")
+        if self.document not in ("html", None):  # a hosted reader does not say
+            return self.text == other.text
+        # The reader drops nearly every footer, but not one that is marked up as content.
+        return _COPYRIGHT_YEARS.sub("©", self.text) == _COPYRIGHT_YEARS.sub("©", other.text)
 
     @property
     def author(self) -> str | None:

@@ -158,6 +158,9 @@ class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
     def outcome(self) -> str:
         return "failed" if self.error else "ok" if self.rows else "empty"
 
+    def has_same_content(self, other: SearchSnapshot) -> bool:
+        return [row.url for row in self.rows] == [row.url for row in other.rows]
+
 
 class Search(Operation):
     name = "search"

@@ -95,6 +95,10 @@ class Snapshot(Struct, kw_only=True, tag_field="kind"):
     def bodies(self) -> list[str]:
         return [self.body_hash, *(self.later_bodies or ())] if self.body_hash else []
 
+    def has_same_content(self, other: Any) -> bool:
+        """Whether another answer to the same request says the same, whenever it was given."""
+        return bool((self.outcome, self.bodies) == (other.outcome, other.bodies))
+
     @property
     def age(self) -> float:
         return (datetime.now(UTC) - datetime.fromisoformat(self.retrieved_at)).total_seconds()

@@ -7,10 +7,11 @@ import os
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import orjson
 
 from webmagic.atomic_files import read_file, write_file
@@ -33,6 +34,7 @@ MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
 GIT_ATTRIBUTES = b"* -text\n"
 
 _COARSEST_MTIME_NS = 2_000_000_000
+_LOCK_ABANDONED_AFTER_SECONDS = 10
 
 
 class Archive:
@@ -75,6 +77,10 @@ class Archive:
         path = self.location.partition("?")[0] if is_web_url(self.location) else self.location
         return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
+    @property
+    def is_folder(self) -> bool:
+        return isinstance(self.tree, FolderTree)
+
     def rescan(self) -> None:
         """Notice what other kernels, or git, have added or removed."""
         with self._lock:
@@ -85,8 +91,8 @@ class Archive:
             settled = time.time_ns() - stamp > _COARSEST_MTIME_NS
             names = defaultdict(list)
             for name in self.tree.names("requests"):
-                parts = name.split(".")
-                if parts[0] and parts[-1] == "json":
+                if _is_listed(name):
+                    parts = name.split(".")
                     if len(parts) != 4:
                         self._check_is_newer(name)
                     names[parts[1]].append(name)
@@ -156,6 +162,38 @@ class Archive:
             raise corrupt(self.where(recording.name), "points at the answer to another request")
         return snapshot
 
+    @contextlib.contextmanager
+    def locked(self, subject_key: str) -> Iterator[None]:
+        """Keep other threads and kernels from recording a query or URL, and see what they did.
+
+        The lock is an empty folder, which works on NFS and Windows and which git never sees.
+        If it cannot be had, the worst that follows is a pin conflict, which is reported.
+        """
+        lock = self._lock_path(subject_key)
+        give_up = time.monotonic() + _LOCK_ABANDONED_AFTER_SECONDS
+        with contextlib.suppress(OSError):
+            while time.monotonic() < give_up:
+                with contextlib.suppress(FileExistsError):
+                    os.mkdir(lock)
+                    break
+                time.sleep(0.005)
+        try:
+            part = f".{subject_key}."
+            names = [one for one in self.tree.names("requests") if part in one]
+            with self._lock:
+                self._names[subject_key] = [one for one in names if _is_listed(one)]
+            yield
+        finally:
+            with contextlib.suppress(OSError):
+                os.rmdir(lock)
+
+    def is_locked(self, subject_key: str) -> bool:
+        """Say whether a recording is being made, or was when its kernel was killed."""
+        return os.path.isdir(self._lock_path(subject_key))
+
+    def _lock_path(self, subject_key: str) -> Path:
+        return self.path / f".lock-{subject_key}"
+
     def record(
         self,
         request: dict[str, Any],
@@ -173,7 +211,6 @@ class Archive:
         else:
             role = "repin" if repin else "refresh" if pin_of(earlier) else "first"
         withheld = [] if OPERATIONS[snapshot.kind].bodies_travel else snapshot.bodies
-        key = recordings.subject_key(snapshot.kind, snapshot.subject)
         if not self.tree.has(MARKER):
             # Deleted while open. Without this, the folder would come back as no archive at all.
             _create(FolderTree(self.location))
@@ -185,18 +222,28 @@ class Archive:
             request=request,
             credential=credential,
             role=role,
-            # Across all options, because `open` chooses among the recordings of a URL.
-            version=max((other.version for other in self.about(key)), default=0) + 1,
+            version=0,
             recorded_at=timestamp(),
             provider=snapshot.provider or "",
             outcome=snapshot.outcome,
             hash=snapshot.hash,
             bodies=snapshot.bodies,
             withheld=withheld,
-        ).named()
-        write_file(objects.tree.path_to_write(f"requests/{new.name}"), new.encode())
+        )
+        return self._add(new)
+
+    def pin(self, recording: Recording) -> Recording:
+        """Record an answer again, as a repin. No file changes, so this too merges cleanly."""
+        return self._add(msgspec.structs.replace(recording, role="repin", recorded_at=timestamp()))
+
+    def _add(self, recording: Recording) -> Recording:
+        key = recording.subject_key
+        # Across all options, because `open` chooses among the recordings of a URL.
+        version = max((other.version for other in self.about(key)), default=0) + 1
+        new = msgspec.structs.replace(recording, version=version).named()
+        write_file(FolderTree(self.location).path_to_write(f"requests/{new.name}"), new.encode())
         with self._lock:
-            self._names.setdefault(key, []).append(new.name)
+            self._names[key] = sorted({*self._names.get(key, ()), new.name})
         return new
 
     def _check_is_newer(self, name: str) -> None:
@@ -214,6 +261,10 @@ class Archive:
         except (ValueError, LookupError, TypeError):
             number = None
         check_format(self.tree.where(MARKER), number, FORMAT)
+
+
+def _is_listed(name: str) -> bool:
+    return name.endswith(".json") and not name.startswith(".")
 
 
 def is_archive(path: Path) -> bool:

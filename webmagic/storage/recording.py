@@ -156,7 +156,7 @@ def with_original_bytes(recordings: Iterable[Recording]) -> list[Recording]:
 def pin_of(versions: Sequence[Recording]) -> Recording | None:
     """Return the latest repin, else the earliest recording that is not a transient failure."""
     if repins := [version for version in versions if version.role == "repin"]:
-        return latest_of(repins)
+        return max(repins, key=lambda one: (one.version, one.recorded_at, one.hash))
     definitive = [version for version in versions if version.role != "failure"]
     return min(
         definitive, key=lambda one: (one.role != "first", one.recorded_at, one.hash), default=None
@@ -164,4 +164,17 @@ def pin_of(versions: Sequence[Recording]) -> Recording | None:
 
 
 def latest_of(versions: Sequence[Recording]) -> Recording | None:
-    return max(versions, key=lambda one: (one.version, one.recorded_at, one.hash), default=None)
+    """`pin` records an old answer again. That settles a tie, and makes the answer no newer."""
+    first_seen: dict[str, int] = {}
+    for one in versions:
+        first_seen[one.hash] = min(one.version, first_seen.get(one.hash, one.version))
+    return max(
+        versions,
+        key=lambda one: (first_seen[one.hash], one.version, one.recorded_at, one.hash),
+        default=None,
+    )
+
+
+def offline_choice(versions: Sequence[Recording], *, latest: bool = False) -> Recording | None:
+    """Return the version that replays offline: the pin, unless a refresh asks for the latest."""
+    return (None if latest else pin_of(versions)) or latest_of(versions)

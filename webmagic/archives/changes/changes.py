@@ -23,7 +23,6 @@ from webmagic.operations.search import SearchRow, SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
 
-_COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[$*_<>#|&\[\]])")
 
 
@@ -108,6 +107,11 @@ def _read_today(session: Session, old: FetchSnapshot) -> FetchSnapshot:
 
 def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
     then, now = old.text or "", new.text or ""
+    if new.has_same_content(old):
+        if then != now:
+            return _Verdict("same", "Only the copyright year differs.")
+        unseen = _what_was_not_compared(old, new) if now else "There is still no readable text."
+        return _Verdict("same", unseen)
     lines = sentence_diff(then, now)
     if new.document != "text":
         lines = [_MARKDOWN_ESCAPE.sub("", line) for line in lines]
@@ -115,17 +119,10 @@ def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
         titles = ((REMOVED, old.title), (ADDED, new.title))
         unsaid = [(mark, title) for mark, title in titles if f"{mark}# {title}" not in lines]
         lines = [*(f"{mark}Title: {title}" for mark, title in unsaid if title), *lines]
-    if lines and _only_a_footer_year(old, new):
-        return _Verdict("same", "Only the copyright year differs.")
     if lines:
         return _Verdict("changed", "\n".join(lines))
     if then != now:
         return _Verdict("changed", "Only the spacing or the order of the text differs.")
-    if old.status == new.status == "empty" and "html" in (new.content_type or ""):
-        return _Verdict("same", "There is still no readable text.")
-    # In a plain text file, a data file or a scan, every byte is content.
-    if now and new.document != "text":
-        return _Verdict("same", _what_was_not_compared(old, new))
     bodies = f"{REMOVED}{old.body_hash}\n{ADDED}{new.body_hash}"
     return _Verdict("changed", f"The file's bytes differ.\n{bodies}")
 
@@ -138,13 +135,6 @@ def _what_was_not_compared(old: FetchSnapshot, new: FetchSnapshot) -> str:
     if new.document == "pdf":
         notes = ["The text is the same, though the file's bytes differ.", *notes]
     return " ".join(notes)
-
-
-def _only_a_footer_year(old: FetchSnapshot, new: FetchSnapshot) -> bool:
-    """The reader drops nearly every footer, but not one that is marked up as content."""
-    then, now = (_COPYRIGHT_YEARS.sub("©", page.text or "") for page in (old, new))
-    is_page = new.document in ("html", None)  # a hosted reader does not say
-    return is_page and then == now and old.title == new.title
 
 
 def _trouble(snapshot: Snapshot) -> str:

@@ -37,6 +37,11 @@ class Mode(NamedTuple):
     need_body: bool = False  # `open` and `tables` need an intact body, from any direct recording
     update_cache: bool = True  # `changes` looks at today's web, and leaves the cache as it was
 
+    @property
+    def wants_latest(self) -> bool:
+        """Whether, offline, the latest version replays in place of the pin."""
+        return self.refresh and not self.repin
+
 
 class Context:
     """What the threads of one batch share. Nothing is sent without one.
