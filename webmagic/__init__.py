@@ -5,6 +5,7 @@ Nothing is imported until it is used, so that `%load_ext webmagic` is instant.
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
         log,
         pack,
         passages,
+        pin,
         quota,
         quote,
         search,
@@ -62,6 +64,7 @@ __all__ = [
     "log",
     "pack",
     "passages",
+    "pin",
     "quota",
     "quote",
     "read_page",
@@ -81,6 +84,8 @@ _MODULES = {"WebError": "errors", "WebWarning": "errors", "Page": "pages", "read
 def __getattr__(name: str) -> Any:
     if name not in __all__ and name != "open":
         raise AttributeError(f"module 'webmagic' has no attribute {name!r}")
+    if "ipykernel" in sys.modules:
+        import_module("webmagic.notebook").list_uses_without_loading()
     globals()[name] = value = getattr(import_module(f"webmagic.{_MODULES.get(name, 'api')}"), name)
     return value
 

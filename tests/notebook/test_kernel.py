@@ -28,7 +28,7 @@ def test_progress_ends_as_one_status_line(kernel, server):
     live = kernel.finish(kernel.start(cell), on_message=watch)
 
     assert not live.error
-    assert len(live.of("display_data")) == 1
+    assert len([one for one in live.of("display_data") if one["data"]["text/plain"]]) == 1
     assert live.displays[0]["text/plain"].startswith("Searching… ")
     expected = "bing · 6 results for 2 searches · live · after trying duckduckgo · not archived · "
     assert live.status.startswith(expected)

@@ -27,7 +27,9 @@ class Cell:
 
     @property
     def displays(self):
-        return [shown["data"] for shown in self.of("display_data", "update_display_data")]
+        """Those that can be seen: the cell's list of what it used may be blank."""
+        bundles = [shown["data"] for shown in self.of("display_data", "update_display_data")]
+        return [bundle for bundle in bundles if bundle.get("text/plain") != ""]
 
     @property
     def status(self):

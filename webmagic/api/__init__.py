@@ -18,6 +18,7 @@ class Web(RequestMethods, ArchiveMethods, ReviewMethods, AdminMethods):
 
 
 default = Web()
+default._is_default = True
 
 archive = default.archive
 changes = default.changes
@@ -34,6 +35,7 @@ log = default.log
 open = default.open
 pack = default.pack
 passages = default.passages
+pin = default.pin
 quota = default.quota
 quote = default.quote
 search = default.search

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from webmagic.api.base import LazyModule, WebBase
 from webmagic.atomic_files import StrPath
+from webmagic.broker import uses
 from webmagic.broker.runtime.context import offline_by_environment
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, hide_traceback
@@ -36,25 +39,31 @@ class ArchiveMethods(WebBase):
         """
         from webmagic.broker.open_archive import open_archive
 
-        before = self.session
-        if path is None:
-            self._use(Session(before.home, None, offline))
-        elif path is not _AS_IT_IS:
-            archive = open_archive(
-                before.home, path, create=not (offline or offline_by_environment())
-            )
-            self._use(Session(before.home, archive, offline))
-        elif offline:
-            cause = f"{spell('offline', True)} needs an archive."
-            raise WebError(Code.INVALID_INPUT, cause, "Give its path too.")
-        return contents.OpenArchive(
-            self.session, lambda: self._use(before), listing=path is _AS_IT_IS
-        )
+        if path is _AS_IT_IS:
+            if offline:
+                cause = f"{spell('offline', True)} needs an archive."
+                raise WebError(Code.INVALID_INPUT, cause, "Give its path too.")
+            return contents.OpenArchive(self.session, nullcontext, listing=True)
+        openings, home, archive = self._openings, self.session.home, None
+        openings.check_may_open()  # before a folder is made
+        if path is not None:
+            archive = open_archive(home, path, create=not (offline or offline_by_environment()))
+            uses.note_opened(archive)
+        session = Session(home, archive, offline)
+        return contents.OpenArchive(session, partial(openings.block, openings.open(session)))
+
+    @hide_traceback
+    def pin(self, hash: str) -> pd.DataFrame:
+        """Make this recording of the open archive the one that replays, as after a merge."""
+        from webmagic.archives.pin import pin
+
+        return pin(self.session, hash)
 
     @hide_traceback
     def verify(self, *paths: StrPath) -> pd.DataFrame:
         """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
 
+        A notebook is sound only if it would replay to what it shows.
         With no path it checks the open archive. It runs no code and sends nothing.
         """
         from webmagic.archives.verify.verify import verify

@@ -6,9 +6,13 @@ import inspect
 import os
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
+from webmagic import notebook_state
+from webmagic.api.openings import Openings
 from webmagic.atomic_files import StrPath
+from webmagic.broker import uses, workers
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
 from webmagic.config.paths import Folders
@@ -57,9 +61,13 @@ def takes_options(operation: Operation) -> Callable[[Method], Method]:
 
 
 class WebBase:
+    _is_default = False  # the default one's archive is also that of its worker processes
+    _followed: object = None  # in a worker, the kernel's archive as it was last taken over
+
     def __init__(self, home: StrPath | None = None) -> None:
         self._folders = None if home is None else Folders.of(home)
         self._live: tuple[tuple[int, str | None], Session] | None = None
+        self._openings_by_process: dict[int, Openings] = {}
 
     @property
     def session(self) -> Session:
@@ -72,12 +80,38 @@ class WebBase:
             last = self._live
             if last is None or last[0] != where:  # unless another thread got there first
                 self._live = (where, last[1].moved_to(home) if last else Session(home))
+        if state := workers.kernel_state():
+            self._follow(state)
         assert self._live
         return self._live[1]
+
+    @property
+    def _openings(self) -> Openings:
+        fresh = Openings(lambda: self.session, self._use)
+        return self._openings_by_process.setdefault(os.getpid(), fresh)
 
     def _use(self, session: Session) -> None:
         assert self._live
         self._live = (self._live[0], session)
+        if self._is_default:
+            archive = session.archive
+            opened = archive and [os.fspath(archive.path), archive.writable, archive.location]
+            workers.publish(archive=opened, offline=session.offline)
+
+    def _follow(self, state: workers.KernelState) -> None:
+        """In a worker process, do as the kernel does. An archive opened here lasts meanwhile."""
+        notebook_state.refresh = state.refresh
+        notebook_state.note_answers = uses.note_answers if state.lists_uses else None
+        offline = state.offline or state.offline_by_environment
+        wanted = (state.archive, offline)
+        if self._is_default and wanted != self._followed and not self._openings.in_a_block:
+            assert self._live
+            archive = None
+            if state.archive:
+                path, writable, label = state.archive
+                archive = Archive.open(Path(path), writable and not offline, label)
+            self._use(self._live[1]._replace(archive=archive, offline=offline))
+            self._followed = wanted
 
     def __getstate__(self) -> tuple[Folders, Archive | None, bool]:
         home, archive, offline = self.session
@@ -85,6 +119,7 @@ class WebBase:
 
     def __setstate__(self, state: tuple[Folders, Archive | None, bool]) -> None:
         self._folders, archive, offline = state
+        self._openings_by_process = {}
         self._live = ((os.getpid(), None), Session(Home(self._folders), archive, offline))
 
     def __repr__(self) -> str:

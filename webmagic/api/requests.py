@@ -69,17 +69,25 @@ class RequestMethods(WebBase):
 
     @hide_traceback
     def open(self, url_or_hash: str) -> BinaryIO:
-        """Return the verified original bytes, as in `pd.read_csv(webmagic.open(url))`."""
-        return self.session.body(url_or_hash).file
+        """Return the verified original bytes, as in `pd.read_csv(webmagic.open(url))`.
+
+        The file's `hash` is the one to cite.
+        """
+        body = self.session.body(url_or_hash)
+        vars(body.file)["hash"] = body.hash
+        return body.file
 
     @hide_traceback
     def tables(self, url_or_hash: str) -> list[pd.DataFrame]:
-        """Return a page's data tables."""
+        """Return a page's data tables, each with the page's hash in `attrs["hash"]`."""
         from webmagic.pages import read_tables
 
         body = self.session.body(url_or_hash)
         with body.file as file:
-            return read_tables(file.read(), body.content_type, body.url)
+            tables = read_tables(file.read(), body.content_type, body.url)
+        for table in tables:
+            table.attrs["hash"] = body.hash
+        return tables
 
     @staticmethod
     def read_page(html: str | bytes, url: str = "") -> Page:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -74,17 +75,23 @@ class OpenArchive:
     """
 
     def __init__(
-        self, session: Session, restore: Callable[[], None], *, listing: bool = False
+        self,
+        session: Session,
+        block: Callable[[], AbstractContextManager[None]],
+        *,
+        listing: bool = False,
     ) -> None:
         self._session = session
-        self._restore = restore
+        self._block = block
         self._listing = listing
+        self._entered = ExitStack()
 
     def __enter__(self) -> OpenArchive:
+        self._entered.enter_context(self._block())
         return self
 
     def __exit__(self, *exc_info: object) -> None:
-        self._restore()
+        self._entered.close()
 
     def __repr__(self) -> str:
         return _plain(self._overview())

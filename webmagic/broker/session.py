@@ -6,7 +6,7 @@ import copy
 import re
 from typing import BinaryIO, NamedTuple
 
-from webmagic.broker import pipeline
+from webmagic.broker import pipeline, uses
 from webmagic.broker.batch_errors import error_of
 from webmagic.broker.runtime.context import Context, Mode, offline_by_environment
 from webmagic.broker.runtime.home import Home
@@ -32,6 +32,7 @@ def looks_like_hash(text: object) -> bool:
 
 class Body(NamedTuple):
     file: BinaryIO
+    hash: str  # the one to cite: its snapshot's, unless it was asked for by its own
     content_type: str | None = None
     url: str = ""
 
@@ -80,6 +81,7 @@ class Session(NamedTuple):
 
     def snapshot(self, typed: str) -> Snapshot:
         objects, digest = self.locate(typed)
+        uses.note_hash(self.archive, digest)
         if not is_snapshot(objects, digest):
             cause = f"{digest} names a body, not a snapshot."
             raise WebError(Code.INVALID_INPUT, cause, "Read its bytes with webmagic.open.")
@@ -89,8 +91,9 @@ class Session(NamedTuple):
         """Return the original bytes behind a URL, a snapshot's hash or a body's."""
         if looks_like_hash(url_or_hash):
             objects, digest = self.locate(url_or_hash)
+            uses.note_hash(self.archive, digest)
             if not is_snapshot(objects, digest):
-                return Body(objects.open(digest))
+                return Body(objects.open(digest), digest)
             return self.body_of(read_snapshot(objects, digest))
         is_text = isinstance(url_or_hash, str)
         requests = FETCH.requests(url_or_hash, {"provider": "direct"}) if is_text else []
@@ -116,7 +119,7 @@ class Session(NamedTuple):
         if not (objects.has(digest) or objects.has(snapshot.hash)):
             objects = self.home.store.objects  # a body lies beside its snapshot
         url = snapshot.final_url or snapshot.subject
-        return Body(objects.open(digest), snapshot.content_type_header, url)
+        return Body(objects.open(digest), snapshot.hash, snapshot.content_type_header, url)
 
     def _object_stores(self) -> list[Objects]:
         return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]

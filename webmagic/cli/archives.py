@@ -1,4 +1,4 @@
-"""verify, changes, pack, gc and forget."""
+"""verify, pin, changes, pack, gc and forget."""
 
 from __future__ import annotations
 
@@ -24,6 +24,9 @@ def register(commands: Commands) -> None:
     verify.add_argument(
         "paths", nargs="*", metavar="PATH", help="an archive, a notebook, Markdown, LaTeX or BibTeX"
     )
+
+    pin = commands.add("pin", _pin, "Choose the version of a request that --archive replays.")
+    pin.add_argument("hash", metavar="HASH", help="a recording's hash, or the start of it")
 
     changes = commands.add("changes", _changes, "Ask the web again, and show what differs.")
     changes.add_argument(
@@ -73,6 +76,10 @@ def _verify(web: Web, options: argparse.Namespace) -> int:
     sources = read_sources(web.session.home, paths)
     uncited = frame.empty or (sources.documents and not sources.citations)
     return int(bool(uncited or frame["status"].isin([*FAULTS, "unchecked"]).any()))
+
+
+def _pin(web: Web, options: argparse.Namespace) -> None:
+    _print_listing(web.pin(options.hash), options)
 
 
 def _changes(web: Web, options: argparse.Namespace) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from webmagic import notebook_state
-from webmagic.notebook import completion, input_transform, progress
+from webmagic.notebook import cell_list, completion, input_transform, progress
 from webmagic.notebook.magics import WebMagics, end_refresh
 
 
@@ -20,6 +20,16 @@ def load(shell: Any) -> None:
     shell.events.register("post_run_cell", end_refresh)
     shell.events.register("post_execute", magics.end_silent_refresh)
     notebook_state.watch = progress.watch
+    cell_list.install(shell)
+
+
+def list_uses_without_loading() -> None:
+    """A notebook that only imports webmagic must verify too."""
+    from IPython.core.getipython import get_ipython
+
+    shell = get_ipython()
+    if hasattr(shell, "kernel") and not notebook_state.note_answers:
+        cell_list.install(shell)
 
 
 def unload(shell: Any) -> None:
@@ -31,11 +41,13 @@ def unload(shell: Any) -> None:
         transformers.token_transformers,
         transformers.cleanup_transforms,
         shell.Completer.custom_matchers,
+        shell.events.callbacks["pre_run_cell"],
         shell.events.callbacks["post_run_cell"],
         shell.events.callbacks["post_execute"],
     ):
         hooks[:] = [hook for hook in hooks if not _is_ours(hook)]
-    notebook_state.watch, notebook_state.refresh = None, False
+    notebook_state.watch = notebook_state.note_answers = None
+    end_refresh()
 
 
 def _is_ours(hook: object) -> bool:

@@ -39,7 +39,15 @@ Namespace = dict[str, Any] | None
 
 
 def end_refresh(result: object = None) -> None:
-    notebook_state.refresh = False
+    if notebook_state.refresh:
+        _set_refresh(False)
+
+
+def _set_refresh(refresh: bool) -> None:
+    from webmagic.broker import workers
+
+    notebook_state.refresh = refresh
+    workers.publish()
 
 
 def _web() -> Web:
@@ -129,7 +137,7 @@ class WebMagics(Magics):
         if not request:
             if not notebook_state.refresh:  # an enclosing cell's lasts longer
                 self._refreshing_cell = self.shell.displayhook.exec_result
-            notebook_state.refresh = True
+            _set_refresh(True)
             if type(self.shell).__name__ == "TerminalInteractiveShell":
                 print("/web-refresh applies to the rest of this cell only.")
             return None
@@ -177,16 +185,19 @@ class WebMagics(Magics):
     @no_var_expand
     @line_magic
     def web_verify(self, line: str) -> Any:
-        """Check that every cited hash resolves to intact bytes. Nothing is run or sent.
+        """Check that a notebook would replay, and every cited hash. Nothing is run or sent.
 
         Examples::
 
             %web_verify
             %web_verify paper.ipynb "my notes.md" evidence.zip
 
-        With no path it checks the open archive.
+        With no path it checks the open archive. A notebook that names itself checks its copies too.
         """
-        return _web().verify(*("".join(groups) for groups in _WORD.findall(_uncommented(line))))
+        from webmagic.notebook.own_copies import with_own_copies
+
+        paths = ["".join(groups) for groups in _WORD.findall(_uncommented(line))]
+        return _web().verify(*with_own_copies(paths, line, self.shell.user_ns))
 
     @line_magic
     def web_settings(self, line: str) -> Any:

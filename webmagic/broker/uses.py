@@ -1,0 +1,76 @@
+"""What the running cell has used, on any thread and in any of the kernel's workers."""
+
+from __future__ import annotations
+
+import threading
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from webmagic import notebook_state
+from webmagic.broker import workers
+
+if TYPE_CHECKING:
+    from webmagic.broker.runtime.job import Job, Report
+    from webmagic.storage.archive import Archive
+
+# "pin" and "latest" name the version that the call replays offline, and "hash" is a read by hash.
+# "unarchived" is an answer that no archive took, and "opened" is the opening of an archive.
+Asked = Literal["pin", "latest", "hash", "unarchived", "opened"]
+
+
+class Use(NamedTuple):
+    """One answer that a cell was given, and how it asked."""
+
+    archive: str | None  # its location
+    asked: Asked
+    as_bytes: bool = False  # by `open` or `tables`, which any direct recording of the URL serves
+    hash: str = ""
+    recording: str = ""  # its file, within requests/
+
+
+_pending: dict[Use, str] = {}  # each with its source: "live", "cached" or "replayed"
+_lock = threading.Lock()
+
+
+def use_of(report: Report, job: Job) -> Use | None:
+    location = report.archive.location if report.archive else None
+    mode = report.mode
+    if recording := job.recording:
+        asked: Asked = "latest" if mode.wants_latest else "pin"
+        return Use(location, asked, mode.need_body, recording.hash, recording.name)
+    return Use(location, "unarchived", mode.need_body, job.snapshot.hash) if job.snapshot else None
+
+
+def note_answers(report: Report) -> None:
+    if report.citable:
+        _note([(use, job.source) for job in report.jobs if (use := use_of(report, job))])
+
+
+def note_hash(archive: Archive | None, digest: str) -> None:
+    if notebook_state.note_answers:
+        _note([(Use(archive.location if archive else None, "hash", hash=digest), "")])
+
+
+def note_opened(archive: Archive) -> None:
+    if notebook_state.note_answers:
+        _note([(Use(archive.location, "opened"), "")])
+
+
+def take() -> dict[Use, str]:
+    """Return what was used since the last call, with the source of each."""
+    with _lock:
+        taken = dict(_pending)
+        _pending.clear()
+    from_workers = [one for message in workers.take_messages() for one in message]
+    for fields, source in from_workers:
+        taken.setdefault(Use(*fields), source)
+    return taken
+
+
+def _note(used: list[tuple[Use, str]]) -> None:
+    if workers.is_worker():
+        if (state := workers.kernel_state()) and state.lists_uses:
+            workers.send_to_kernel(used)
+        return
+    with _lock:
+        for use, source in used:
+            _pending.setdefault(use, source)
