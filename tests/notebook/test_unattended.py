@@ -166,7 +166,11 @@ def test_ask_refuses_and_the_panel_is_a_summary(new_web, server, tmp_path):
         "%web_settings",
     )
 
-    search, fetch, key, panel = (cell.outputs[-1] for cell in notebook.cells[1:])
+    search, fetch, key = (
+        next(one for one in cell.outputs if one.output_type == "error")
+        for cell in notebook.cells[1:4]
+    )
+    panel = notebook.cells[4].outputs[-1]
     assert [outcome_of(cell) for cell in notebook.cells[1:3]] == ["WEB_PERMISSION_DENIED"] * 2
     assert 'permissions.search is "ask", and nobody is here' in search.evalue
     assert 'permissions.fetch is "ask", and nobody is here' in fetch.evalue
