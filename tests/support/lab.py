@@ -84,6 +84,11 @@ class Lab:
         self.page.evaluate(f"{_NOTEBOOK}.sessionContext.session.kernel.info.then(() => null)")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
+    def trust(self, name):
+        """Sign a notebook, so that its outputs keep their styles and widgets when it is opened."""
+        reply = self.page.request.post(f"{self.url}api/contents/{name}/trust?token={self._token}")
+        assert reply.ok
+
     def command(self, name, **arguments):
         """Run one of JupyterLab's commands, and wait until it is done."""
         self.page.evaluate(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import NamedTuple
 
 from webmagic.broker.handlers.fetch.hosted import endpoints_of
@@ -10,7 +9,7 @@ from webmagic.broker.handlers.search.handler import why_not_automatic
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.sending.attempt import key_for
 from webmagic.broker.sending.rate_limit import RateLimiter
-from webmagic.errors import WebError
+from webmagic.errors import Code, WebError
 from webmagic.providers import registry
 from webmagic.providers.base import Provider, SearchProvider
 from webmagic.storage.cooldowns import Cooldown
@@ -22,6 +21,7 @@ class ProviderStatus(NamedTuple):
     left_out: str | None  # why auto passes over it, or why it cannot be asked at all
     key_source: str | None
     key_problem: WebError | None
+    key_refused: bool  # the last time that this key was sent
     cooldown: Cooldown | None
 
 
@@ -34,24 +34,32 @@ def provider_statuses(context: Context) -> dict[str, ProviderStatus]:
 
 def _status_of(context: Context, provider: Provider) -> ProviderStatus:
     keyed = bool(provider.key_env)
+    source = context.keys.source(provider.name) if keyed else None
+    limiters = _limiters(context, provider)
     return ProviderStatus(
         provider,
         type(provider) in registry.automatic(),
         why_not_automatic(context, provider) if isinstance(provider, SearchProvider) else None,
-        context.keys.source(provider.name) if keyed else None,
+        source,
         context.keys.problem(provider.name) if keyed else None,
-        _cooldown(context, provider),
+        bool(source) and any(one.last_failure() == Code.UNAUTHORIZED for one in limiters),
+        _cooldown(limiters),
     )
 
 
-def _cooldown(context: Context, provider: Provider) -> Cooldown | None:
-    """Return the cooldown that ends first, if every one of its endpoints is cooling down."""
-    with contextlib.suppress(WebError):
+def _limiters(context: Context, provider: Provider) -> list[RateLimiter]:
+    try:
         key = key_for(context, provider)
-        cooldowns = [
-            RateLimiter.for_provider(context, provider, where, key).cooldown()
-            for where in endpoints_of(provider)
-        ]
-        if cooldowns and all(cooldowns):
-            return min(filter(None, cooldowns), key=lambda cooldown: cooldown.until)
+    except WebError:
+        return []
+    return [
+        RateLimiter.for_provider(context, provider, where, key) for where in endpoints_of(provider)
+    ]
+
+
+def _cooldown(limiters: list[RateLimiter]) -> Cooldown | None:
+    """Return the cooldown that ends first, if every one of the endpoints is cooling down."""
+    cooldowns = [limiter.cooldown() for limiter in limiters]
+    if cooldowns and all(cooldowns):
+        return min(filter(None, cooldowns), key=lambda cooldown: cooldown.until)
     return None

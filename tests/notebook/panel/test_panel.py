@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.checks import fails
 from tests.support.keys import KEY, key_sent
-from tests.support.replies import bing_page, duckduckgo_block, rows, tavily_usage
+from tests.support.replies import bing_page, duckduckgo_block, rows, tavily_results, tavily_usage
 from tests.support.standin import Answer
 from webmagic.admin.probe import QUERY
 
@@ -34,6 +34,10 @@ class Panel:
         part = self[name]
         is_choice = isinstance(part, ipywidgets.Dropdown)
         part.set_state({"index": part.options.index(value)} if is_choice else {"value": value})
+
+    def save_secret(self, name, secret):
+        self.enter(name, secret)
+        self[f"Save {name}"].click()
 
     @property
     def html(self):
@@ -98,11 +102,11 @@ def test_each_control_saves_its_own_setting(open_panel, web):
         ("Fall back to direct", False, "fetch.fallback_to_direct", False),
         ("Bing", False, "providers.bing.enabled", False),
         ("SearXNG address", "https://s.test/", "providers.searxng.base_url", "https://s.test"),
-        ("Rows per query", 25, "search.limit", 25),
+        ("Rows per query", "25", "search.limit", 25),
         ("Only these domains", "GOV.uk; *.nhs.uk,", "search.include_domains", ["gov.uk", "nhs.uk"]),
         ("Never these domains", "a.test", "search.exclude_domains", ["a.test"]),
-        ("Keep searches", 0, "search.cache_seconds", 0),
-        ("Keep pages", 60, "fetch.cache_seconds", 60),
+        ("Keep searches", "0", "search.cache_seconds", 0),
+        ("Keep pages", "1.5h", "fetch.cache_seconds", 5400),
         ("Proxy mode", "direct", "proxy.mode", "direct"),
         ("Searching", "ask", "permissions.search", "ask"),
         ("Fetching", "deny", "permissions.fetch", "deny"),
@@ -115,12 +119,14 @@ def test_each_control_saves_its_own_setting(open_panel, web):
     saved = web.settings().query("source == 'state.json'")["value"].to_dict()
     assert saved == {name: value for _, _, name, value in changes}
     assert panel["Only these domains"].value == "gov.uk, nhs.uk"
+    assert panel["Keep pages"].value == "90 min"
+    assert "Saved: Always deny" in panel.html
 
 
 def test_a_refused_value_is_not_saved_and_stays_to_be_mended(open_panel, shell, web, home):
     panel = open_panel()
     panel.enter("Always deny", "a.test, <b>.test/path")
-    panel.enter("Keep pages", -1)
+    panel.enter("Keep pages", "-1")
     panel.enter("SearXNG address", "https://user:hunter2@search.test")
     shell.run("pass")
 
@@ -128,13 +134,154 @@ def test_a_refused_value_is_not_saved_and_stays_to_be_mended(open_panel, shell, 
     assert "&lt;b&gt;" in panel.html
     assert (panel["Always deny"].value, panel["Keep pages"].value) == (
         "a.test, <b>.test/path",
-        86400,
+        "-1",
     )
     assert "hunter2" not in panel.state
     assert not (home / "state.json").exists()
 
     panel.enter("Always deny", "a.test")
     assert panel.html.count("Not saved") == 2
+    panel.enter("Keep pages", "24 h")
+    assert panel.html.count("Not saved") == 1
+    panel["Reload settings and quotas"].click()
+    assert "Not saved" not in panel.html
+    assert panel["SearXNG address"].value == web.settings()["value"]["providers.searxng.base_url"]
+
+
+def test_a_slip_is_refused_in_place_and_never_called_saved(open_panel, web):
+    panel = open_panel()
+    panel.enter("Bing", False)
+    assert "Saved: Bing" in panel.html
+    for control, typed, said in [
+        ("Keep pages", "1.5", "it must be a whole number"),
+        ("Keep searches", "0.5", "it must be a whole number"),
+        ("Keep searches", "", "a time such as"),
+        ("Rows per query", "2.7", "it must be a whole number"),
+        ("Never these domains", "spam .org", "has a space"),
+        ("Never these domains", "-reddit.com", "minus sign"),
+        ("Always deny", "a.com and b.com", "is not a domain"),
+    ]:
+        panel.enter(control, typed)
+        assert said in panel.html
+        assert not re.search(r"Saved|quotes|search\.|fetch\.|permissions\.", panel.html)
+        assert panel[control].value == typed
+        panel["Reload settings and quotas"].click()
+    assert list(web.settings().query("source == 'state.json'").index) == ["providers.bing.enabled"]
+
+
+def test_panels_agree_and_an_edit_keeps_what_another_added(open_panel, web, home):
+    old = {"format": 1, "settings": {"permissions.deny_hosts": ["org", "-old.test", "gone.test"]}}
+    (home / "state.json").write_text(json.dumps(old))
+    first, second = open_panel(), open_panel()
+    shown = second["Always deny"].value
+    assert shown == ".org, -old.test, gone.test"
+
+    with second.root._showing:  # so that it has not yet heard of the first's edit
+        first.enter("Always deny", ".org, -old.test, a.test")
+        second.enter("Always deny", f"{shown}, b.test")
+    web.configure({"permissions.search": "deny"})  # as another kernel would, with no cell run
+
+    assert second["Always deny"].value == ".org, -old.test, b.test, a.test"
+    first.wait_until(lambda _: first["Searching"].value == second["Searching"].value == "deny")
+    assert first["Always deny"].value == second["Always deny"].value
+
+
+def test_a_panel_is_locked_until_the_outermost_cell_ends(open_panel, shell):
+    panel = open_panel()
+    shell.names["locked"] = lambda: panel["Exa key"].disabled
+    shell.run("get_ipython().run_cell('pass'); was_locked = locked()")
+    assert shell.names["was_locked"]
+    assert not panel["Exa key"].disabled
+
+
+def test_a_panel_that_no_longer_follows_gives_way(open_panel, shell):
+    panels = [open_panel() for _ in range(4)]
+    assert ["wm-retired" in one.root._dom_classes for one in panels] == [True, False, False, False]
+    shell.run("%reload_ext webmagic")
+    panels[0].wait_until(lambda _: all("wm-retired" in one.root._dom_classes for one in panels))
+
+
+def test_a_warning_lasts_as_long_as_its_cause(open_panel):
+    panel = open_panel()
+    panel.enter("Search with", "exa")
+    assert "Exa is chosen, but has no key" in panel.html
+    panel.save_secret("Exa key", KEY)
+    assert "is chosen" not in panel.html
+    panel.enter("Exa", False)
+    assert "Exa is switched off, but is still used" in panel.html
+    panel.enter("Search with", "auto")
+    assert "is chosen" not in panel.html
+
+    panel.enter("Proxy mode", "custom")
+    assert "has no address" in panel.html
+    panel.enter("Proxy mode", "direct")
+    panel.save_secret("proxy address", "http://127.0.0.1:9")
+    assert "used only once the setting “Proxy mode” is" in panel.html
+    panel.enter("Proxy mode", "custom")
+    assert not re.search("used only once|has no address", panel.html)
+
+
+def test_a_key_can_be_typed_in_parts_and_corrected(open_panel, web, server):
+    panel = open_panel()
+    panel.enter("Tavily key", f"x{KEY[:9]}")
+    panel.enter("Tavily key", panel["Tavily key"].value[1:] + KEY[9:])
+    assert not set(KEY) & set(panel["Tavily key"].value)
+    save = panel["Save Tavily key"]
+    save.click()
+    save.click()
+
+    assert "Saved: Tavily key" in panel.html
+    assert "is empty" not in panel.html
+    assert key_sent(web, server) == KEY
+
+
+def test_a_test_speaks_only_for_the_key_that_it_sent(open_panel, web, server):
+    released = threading.Event()
+    server.on("/tavily/usage", tavily_usage())
+    server.on("/tavily/search", lambda _: released.wait(60) and tavily_results(rows()))
+    web.set_key("tavily", KEY)
+    panel = open_panel()
+
+    panel["Test Tavily"].click()
+    panel.wait_until(lambda _: server.received("/tavily/search"))
+    web.set_key("tavily", "second-key")
+    released.set()
+    finish_background_work()
+    assert "changed during the test" in panel.html
+    assert "It works" not in panel.html
+
+    panel["Test Tavily"].click()
+    panel.wait_for("It works with the key in the vault")
+    panel["Edit Tavily key"].click()
+    panel.enter("Tavily key", "third-key")
+    panel["Test Tavily"].click()
+    assert "Not tested: save the key first" in panel.html
+    panel["Save Tavily key"].click()
+    assert not re.search("Not tested|It works", panel.html)
+    assert len(server.received("/tavily/search")) == 2
+
+
+def test_a_refused_key_is_not_ready_until_it_works_or_is_replaced(open_panel, web, server):
+    refusal = Answer({"detail": {"error": "bad key"}}, 401)
+    server.on("/tavily/usage", tavily_usage())
+    server.on("/tavily/search", refusal, tavily_results(rows()), refusal)
+    web.set_key("tavily", KEY)
+    with fails("WEB_PROVIDER_UNAUTHORIZED"):
+        web.search("heat pump", provider="tavily")
+    panel = open_panel()
+    finish_background_work()
+    panel["Reload settings and quotas"].click()
+    assert "Key refused" in panel.html
+
+    panel["Test Tavily"].click()
+    panel.wait_for("It works")
+    assert "Key refused" not in panel.html
+    panel["Test Tavily"].click()
+    panel.wait_for("Check the key here")
+    assert "Key refused" in panel.html
+    panel["Edit Tavily key"].click()
+    panel.save_secret("Tavily key", "another-key")
+    assert not re.search("Key refused|bad key", panel.html)
 
 
 def test_it_follows_changes_made_elsewhere_without_saving_them_back(
@@ -216,6 +363,7 @@ def test_a_vendor_that_is_off_is_not_asked_and_its_words_stay_text(open_panel, w
 
     panel.enter("Tavily", True)
     panel.wait_for("&lt;img src=x&gt; bad key")
+    assert "Key refused" in panel.html
     panel["Reload settings and quotas"].click()
     panel.wait_for("750 of 1,000 left")
     assert "bad key" not in panel.html
@@ -232,6 +380,10 @@ def test_a_click_on_test_answers_ask_but_not_deny(open_panel, web, server):
     panel["Test Bing"].click()
     panel.wait_for("WEB_PERMISSION_DENIED")
     assert len(server.requests) == 1
+    assert "the setting “Searching” forbids it" in panel.html
+    assert "%web_settings" not in panel.html
+    panel.enter("Searching", "allow")
+    assert not re.search("DENIED|Test failed", panel.html)
 
 
 def test_a_cooldown_shows_its_time_and_ends_by_itself(open_panel, server):

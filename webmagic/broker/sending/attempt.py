@@ -107,7 +107,7 @@ class ProviderAttempt:
         self.endpoint = endpoint
         self._is_fetch = is_fetch
         self._longest_wait = _LONGEST_WAIT if wait_for_cooldown else 0
-        self._rate_limited = rate_limited  # a quota look-up neither obeys nor starts a cooldown
+        self._rate_limited = rate_limited  # a quota look-up obeys, starts and ends no cooldown
         self._key: str | None = None
         # Of the latest reply:
         self._status = 0
@@ -131,7 +131,8 @@ class ProviderAttempt:
                     if self._starts_cooldown(error):
                         self._limiter.failed(error.code, self._cooldown_asked_for(error))
                     raise
-                self._limiter.succeeded()
+                if self._rate_limited:
+                    self._limiter.succeeded()
 
     def send(self, request: Request, cap: int = MAX_SEARCH_BYTES, fix: str = "") -> Reply:
         """Return a reply that the provider does not call a failure."""

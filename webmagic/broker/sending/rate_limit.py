@@ -75,6 +75,11 @@ class RateLimiter:
         last = self._cooldowns.last(self._scope)
         return last if last and last.seconds_left else None
 
+    def last_failure(self) -> str | None:
+        """Return the code of the latest refusal, unless a request has succeeded since."""
+        last = self._cooldowns.last(self._scope)
+        return last.code if last else None
+
     def wait_for_turn(self, longest_wait: float = 0) -> None:
         """Return when a request may start. Raises for a cooldown that is too long to wait out."""
         while True:
@@ -108,7 +113,9 @@ class RateLimiter:
         # Requests that were in flight together fail together, which counts once.
         failures = 0 if last is None else last.consecutive_failures + (not last.seconds_left)
         seconds = self._backoff(code, failures) if asked_for is None else asked_for
-        if seconds > (last.seconds_left if last else 0):
+        left = last.seconds_left if last else 0
+        # A refused key starts no wait, but is noted, so that the panel does not call it ready.
+        if seconds > left or (code == Code.UNAUTHORIZED and not left):
             now = time.time()
             self._begin(Cooldown(now, now + min(seconds, _LONGEST_COOLDOWN), code, failures))
 

@@ -2,77 +2,117 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as widgets
 
-from webmagic.config.settings import Settings
+from webmagic.config.settings import Settings, SettingsFiles
+from webmagic.config.typed_values import to_text
 from webmagic.errors import WebError
-from webmagic.notebook.panel.widgets import Note, styled
+from webmagic.notebook.panel.labels import for_the_panel
+from webmagic.notebook.panel.widgets import Note, set_class, styled
 from webmagic.urls import mask
-
-if TYPE_CHECKING:
-    from webmagic.api import Web
 
 
 class Controls:
-    """Makes the widgets, and keeps them true to the settings in force."""
+    """Makes one panel's widgets for settings, and keeps them true to the settings in force.
 
-    def __init__(self, web: Web, saved: Callable[[str], None]) -> None:
-        self._web = web
-        self._saved = saved
-        self._widgets: dict[str, Any] = {}
-        self._in_force: dict[str, Any] = {}
+    `edited` gets the title of what was saved, or None after a refusal. `lock` is the panel's.
+    """
 
-    def switch(self, name: str, title: str, note: Note) -> Any:
-        return self._bind(name, styled(widgets.Checkbox(indent=False), "switch"), title, note)
+    def __init__(
+        self, files: SettingsFiles, edited: Callable[[str | None], None], lock: threading.RLock
+    ) -> None:
+        self._files = files
+        self._edited = edited
+        self._lock = lock
+        self._controls: dict[str, _Control] = {}
 
-    def choice(self, name: str, title: str, options: Sequence[str], note: Note) -> Any:
-        return self._bind(name, styled(widgets.Dropdown(options=options), "input"), title, note)
-
-    def number(self, name: str, title: str, note: Note) -> Any:
-        return self._bind(name, styled(widgets.IntText(), "input"), title, note)
-
-    def words(self, name: str, title: str, hint: str, note: Note) -> Any:
-        field = widgets.Text(placeholder=hint, continuous_update=False)
-        return self._bind(name, styled(field, "input"), title, note)
-
-    def show(self, settings: Settings) -> None:
-        for name, widget in self._widgets.items():
-            # Text that was refused stays, to be fixed, until the setting itself changes.
-            if self._in_force.get(name) != settings[name]:
-                self._in_force[name] = settings[name]
-                widget.value = _as_typed(settings[name])
-
-    def _bind(self, name: str, widget: Any, title: str, note: Note) -> Any:
+    def add(
+        self, name: str, title: str, note: Note, hint: str = "", choices: Sequence[str] = ()
+    ) -> Any:
+        """Return the widget that suits the setting's declaration."""
+        setting = self._files.declaration(name)
+        assert setting
+        if isinstance(setting.default, bool):
+            widget = styled(widgets.Checkbox(indent=False), "switch")
+        elif choices or setting.choices:
+            widget = styled(widgets.Dropdown(options=choices or setting.choices), "input")
+        else:
+            # Numbers too, as IntText drops what it dislikes, and so makes 15 of "1.5".
+            widget = styled(widgets.Text(placeholder=hint, continuous_update=False), "input")
         widget.description = title
-        widget.observe(lambda _: self._on_change(name, note), "value")
-        self._widgets[name] = widget
+        self._controls[name] = control = _Control(name, widget, note)
+        widget.observe(lambda _: self._on_change(control), "value")
         return widget
 
-    def _on_change(self, name: str, note: Note) -> None:
-        widget, in_force = self._widgets[name], self._in_force[name]
-        value = widget.value
-        if isinstance(in_force, list):
-            value = value.replace(",", " ").replace(";", " ").split()
-        if value != in_force:
-            try:
-                self._web.configure({name: value})
-            except WebError as error:
-                is_text = isinstance(widget, widgets.Text)
-                # A password in a refused URL must not linger as widget state.
-                widget.value = mask(widget.value) if is_text else in_force
-                if is_text:
-                    widget.add_class("wm-refused")
-                note.say(f"Not saved. {error}", "bad")
+    def show(self, settings: Settings, *, drop_refused: bool = False) -> None:
+        for name, control in self._controls.items():
+            # Text that was refused stays, to be fixed, until the setting itself changes.
+            if drop_refused or control.in_force != settings[name]:
+                control.show(settings[name])
+
+    def is_refused(self, name: str) -> bool:
+        return name in self._controls and self._controls[name].refused
+
+    def reword(self, message: object) -> str:
+        titles = {name: control.widget.description for name, control in self._controls.items()}
+        return for_the_panel(str(message), titles)
+
+    def _on_change(self, control: _Control) -> None:
+        with self._lock:
+            value = control.widget.value
+            if value == control.displayed:
                 return
-            del self._in_force[name]  # so that it is shown again, in its normal form
-            self._saved(name)
-        if "wm-refused" in widget._dom_classes or value != in_force:
-            widget.remove_class("wm-refused")
-            note.say(None)
+            if control.refused and value == to_text(control.name, control.in_force):
+                control.show(control.in_force)
+                return
+            try:
+                self._save(control, value)
+                control.show(self._files.load()[control.name])
+            except WebError as error:
+                reason = str(error).removeprefix(f"{control.name}: ")
+                reason = reason.replace(", without quotes", "").removesuffix(" Correct that value.")
+                lead = "Not saved: it" if reason.startswith("must ") else "Not saved:"
+                control.refuse(f"{lead} {self.reword(reason)}")
+                self._edited(None)
+            else:
+                self._edited(control.widget.description)
+
+    def _save(self, control: _Control, value: Any) -> None:
+        self._files.load()  # while the files are wrong, nothing saved would come into force
+        if control.is_text:
+            shown = control.in_force if isinstance(control.in_force, list) else None
+            self._files.save_typed(control.name, value, shown)
+        else:
+            self._files.save({control.name: value})
 
 
-def _as_typed(value: Any) -> Any:
-    return ", ".join(value) if isinstance(value, list) else value
+class _Control:
+    """One setting's widget, and what the kernel last put in it."""
+
+    def __init__(self, name: str, widget: Any, note: Note) -> None:
+        self.name = name
+        self.widget = widget
+        self.is_text = isinstance(widget, widgets.Text)
+        self.in_force: Any = None
+        self.displayed = widget.value
+        self.refused = False
+        self._note = note
+
+    def show(self, in_force: Any) -> None:
+        self.in_force = in_force
+        self._display(to_text(self.name, in_force) if self.is_text else in_force, None)
+
+    def refuse(self, message: str) -> None:
+        # A password in a refused URL must not linger as widget state.
+        self._display(mask(self.widget.value) if self.is_text else self.in_force, message)
+
+    def _display(self, value: Any, refusal: str | None) -> None:
+        self.displayed = value  # first, so that the observer knows it for no edit
+        self.widget.value = value
+        self.refused = self.is_text and bool(refusal)
+        set_class(self.widget, "refused", self.refused)
+        self._note.say(refusal, "bad", about=self.name)

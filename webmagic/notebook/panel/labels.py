@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from webmagic.admin.provider_status import ProviderStatus
 from webmagic.admin.quota import QuotaStatus, reports_quota
+from webmagic.errors import Code
 from webmagic.model import Tier
-from webmagic.providers.base import Provider, Reader
+from webmagic.providers.base import FetchProvider, Provider
 from webmagic.text import duration
 
 GROUPS = {
@@ -33,18 +35,20 @@ def grouped(provider_statuses: Mapping[str, ProviderStatus]) -> dict[str, list[P
         if status.automatic or provider.tier is Tier.SCHOLARLY:
             group = provider.tier.capitalize()
         else:
-            group = "Readers" if isinstance(provider, Reader) else "Other"
+            group = "Readers" if isinstance(provider, FetchProvider) else "Other"
         groups[group].append(status)
     return {name: members for name, members in groups.items() if members}
 
 
-def title_of(provider: Provider) -> str:
+def title_of(provider: Provider | type[Provider]) -> str:
     return provider.title or provider.name
 
 
-def status_of(status: ProviderStatus) -> StatusLabel:
+def status_of(status: ProviderStatus, quota: QuotaStatus | None = None) -> StatusLabel:
     if status.key_problem:
         return StatusLabel("Key unreadable", "bad")
+    if status.key_refused or (quota and quota.error and quota.error.code == Code.UNAUTHORIZED):
+        return StatusLabel("Key refused", "bad")
     if status.cooldown:
         return StatusLabel(
             f"Cooldown, {duration(max(1, round(status.cooldown.seconds_left)))} left", "warn"
@@ -52,7 +56,48 @@ def status_of(status: ProviderStatus) -> StatusLabel:
     # A switch means nothing to a provider that only runs when it is named.
     if status.left_out and (status.automatic or status.provider.settings["enabled"]):
         return StatusLabel(status.left_out.capitalize(), "idle")
+    if lacking := lacks(status):
+        return StatusLabel(f"No {lacking}", "idle")
     return StatusLabel("Ready", "good")
+
+
+def lacks(status: ProviderStatus) -> str | None:
+    """Name what must be entered before the provider can be asked at all."""
+    provider = status.provider
+    if provider.key_env and not (provider.key_optional or status.key_source):
+        return "key"
+    return "address" if provider.tier is Tier.OWN_SERVER and not provider.base_url else None
+
+
+def warning_about(choice: str, statuses: Mapping[str, ProviderStatus]) -> str | None:
+    """Say what is amiss with the provider that is chosen to search or to fetch."""
+    if choice == "auto":
+        if all(one.left_out for one in statuses.values() if one.automatic):
+            return "auto has no provider to try, so searches will fail. Switch one on."
+        return None
+    status = statuses[choice]
+    title = title_of(status.provider)
+    if lacking := lacks(status):
+        return f"{title} is chosen, but has no {lacking}. Enter one under Providers."
+    if status.key_problem or status.key_refused:
+        return f"{title} is chosen, but its key does not work. Replace it under Providers."
+    if status.automatic and not status.provider.settings["enabled"]:
+        return f"{title} is switched off, but is still used because it is chosen here."
+    return None
+
+
+def for_the_panel(message: str, titles: Mapping[str, str]) -> str:
+    """Reword a message that was written for a cell. `titles` are the settings' labels."""
+    message = message.replace(" in %web_settings", " here")
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", message)
+    message = " ".join(one for one in sentences if "%web_settings" not in one)
+    if "config.toml" in message or "state.json" in message:
+        return message  # where settings go by their names
+    return re.sub(
+        r"\b[a-z]+(?:\.[\w-]+)+",
+        lambda name: f"the setting “{titles[name[0]]}”" if name[0] in titles else name[0],
+        message,
+    )
 
 
 def quota_label(status: ProviderStatus, quota: QuotaStatus | None) -> str:

@@ -10,13 +10,17 @@ import ipywidgets as widgets
 import traitlets.log
 
 from webmagic.admin.keys import delete_secret, save_secret
-from webmagic.broker.session import Session
+from webmagic.broker.runtime.context import Context
+from webmagic.broker.runtime.home import Home
+from webmagic.config.keys import PROXY
+from webmagic.config.schema import GENERAL
 from webmagic.display.markup import element
 from webmagic.errors import WebError
 from webmagic.notebook.panel.widgets import (
     Note,
     box,
     button,
+    focus,
     label,
     set_content,
     show,
@@ -25,7 +29,7 @@ from webmagic.notebook.panel.widgets import (
 )
 from webmagic.text import one_line
 
-_ENTERED = "Entered: now press Save"
+_STAND_INS = range(0xE000, 0xF900)  # Unicode's private use area
 
 _secret_comms: set[str] = set()
 
@@ -38,12 +42,15 @@ def _is_harmless(record: logging.LogRecord) -> bool:
 
 
 class _SecretField(widgets.Password):  # type: ignore[misc]
-    """A stock Password is synced state, which reaches every client and the saved notebook."""
+    """A stock Password is synced state, which reaches every client and the saved notebook.
+
+    This one keeps the text in the kernel, and sends back a stand-in for each character. The field
+    shows dots either way, so the user can leave it, come back and go on editing.
+    """
 
     def __init__(self, name: str, hint: str) -> None:
         super().__init__(description=name, placeholder=hint, continuous_update=False)
-        self._hint = hint
-        self._entered = ""
+        self._characters: dict[str, str] = {}  # by stand-in
         # At DEBUG, these log every message that a widget receives.
         _secret_comms.add(self.model_id)
         for logger in (logging.getLogger("Comm"), traitlets.log.get_logger()):
@@ -51,15 +58,35 @@ class _SecretField(widgets.Password):  # type: ignore[misc]
                 logger.addFilter(_is_harmless)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
-        if sync_data.get("value"):
-            self._entered = sync_data["value"]
-            self.send_state("value")  # which empties the browser's copy
-            self.placeholder = _ENTERED
+        if "value" in sync_data:
+            self.value = "".join(map(self._stand_in_for, sync_data["value"]))
+            self.send_state("value")  # even if it is unchanged, to replace the browser's copy
 
     def take(self) -> str:
-        entered, self._entered = self._entered, ""
-        self.placeholder = self._hint
+        entered = "".join(self._characters.get(one, one) for one in self.value)
+        self.value, self._characters = "", {}
         return entered
+
+    def _stand_in_for(self, character: str) -> str:
+        if character in self._characters:
+            return character
+        if len(self._characters) == len(_STAND_INS):
+            return "\N{REPLACEMENT CHARACTER}"  # no key is so long, and saving refuses this
+        stand_in = chr(_STAND_INS[len(self._characters)])
+        self._characters[stand_in] = character
+        return stand_in
+
+
+def circumstances(context: Context, name: str) -> object:
+    """Return a value that changes with anything that bears on a request made with this secret."""
+    settings, keys = context.settings, context.keys
+    general = [settings[one] for one in GENERAL if one.startswith(("proxy.", "permissions."))]
+    own = None if name == PROXY else settings.provider(name)
+    secrets = [
+        (keys.source(one), keys.problem(one) is None and hash(keys.reveal(one)))
+        for one in (name, PROXY)
+    ]
+    return general, own, secrets
 
 
 class SecretEditor:
@@ -67,20 +94,24 @@ class SecretEditor:
 
     def __init__(
         self,
-        session: Callable[[], Session],
+        home: Home,
         name: str,
         title: str,
         hint: str,
         note: Note,
-        changed: Callable[[], None],
+        reword: Callable[[object], str],
+        edited: Callable[[str | None], None],
     ) -> None:
-        self._session = session
+        self._home = home
         self._name = name
+        self._title = title
         self._note = note
-        self._changed = changed
+        self._reword = reword
+        self._edited = edited
         self._source: str | None = None
+        self._circumstances: object = None
         self._step: str | None = None  # "edit" or "delete", while one is under way
-        self._field = styled(_SecretField(title, hint), "input", "unlabelled")
+        self.field = styled(_SecretField(title, hint), "input", "unlabelled")
         self._where = label("", "grow")
         self._save = button("Save", title, self._on_save)
         self._edit = button("Edit", title, lambda: self._begin("edit"))
@@ -88,22 +119,41 @@ class SecretEditor:
         self._confirm = button("Confirm", f"deleting {title}", self._on_delete, "danger")
         self._cancel = button("Cancel", f"changing {title}", lambda: self._begin(None))
         buttons = (self._save, self._edit, self._delete, self._confirm, self._cancel)
-        self.widget = box(self._field, self._where, *buttons, style="cell")
+        self.widget = box(self.field, self._where, *buttons, style="cell")
 
-    def show(self, source: str | None) -> None:
-        self._source = source
-        step = self._step if source else None
-        typing, settled = not source or step == "edit", source and not step
-        place = one_line("In the vault" if source == "vault" else f"In {source}")
+    @property
+    def has_unsaved_text(self) -> bool:
+        return bool(self.field.value)
+
+    def show(self, context: Context, *, afresh: bool = False) -> None:
+        now = circumstances(context, self._name)
+        if afresh or now != self._circumstances:
+            self._say(None)
+        self._circumstances, self._source = now, context.keys.source(self._name)
+        if not self._source:
+            self._step = None
+        elif self.has_unsaved_text:  # another panel has saved one meanwhile
+            self._step = "edit"
+        problem = context.keys.problem(self._name)
+        self._note.say(problem and self._reword(problem), "bad", about="stored secret")
+        self._draw()
+
+    @property
+    def _is_typing(self) -> bool:
+        return not self._source or self._step == "edit"
+
+    def _draw(self) -> None:
+        source, step = self._source, self._step
+        place = f"In {place_of(source or '')}"
         where = element("span", place, class_="wm-dim", title=place)
         set_content(self._where, toned("Delete for good?", "bad") if step == "delete" else where)
         self._delete.disabled = source != "vault"
         for part, visible in (
-            (self._field, typing),
-            (self._save, typing),
-            (self._where, not typing),
-            (self._edit, settled),
-            (self._delete, settled),
+            (self.field, self._is_typing),
+            (self._save, self._is_typing),
+            (self._where, not self._is_typing),
+            (self._edit, source and not step),
+            (self._delete, source and not step),
             (self._confirm, step == "delete"),
             (self._cancel, step),
         ):
@@ -111,26 +161,43 @@ class SecretEditor:
 
     def _begin(self, step: str | None) -> None:
         self._step = step
-        self._field.take()
-        self._note.say(None)
-        self.show(self._source)
-        # The button that had the keyboard's focus has just been hidden.
-        onward = {"edit": self._field, "delete": self._cancel, None: self._edit}[step]
-        if hasattr(onward, "focus"):  # since ipywidgets 8
-            onward.focus()
+        self.field.take()
+        self._say(None)
+        self._draw()
+        self._pass_focus_on()
 
     def _on_save(self) -> None:
-        self._finish(lambda: save_secret(self._session().home, self._name, self._field.take()))
+        if self._is_typing:  # or it is a second click, made before the first was answered
+            self._finish(
+                lambda: save_secret(self._home, self._name, self.field.take()), self._title
+            )
 
     def _on_delete(self) -> None:
-        self._finish(lambda: delete_secret(self._session().home, self._name))
+        if self._step == "delete":
+            self._finish(lambda: delete_secret(self._home, self._name), None)
 
-    def _finish(self, change: Callable[[], str | None]) -> None:
+    def _finish(self, change: Callable[[], str | None], saved: str | None) -> None:
         try:
             caveat = change()
         except WebError as error:
-            self._note.say(str(error), "bad")
+            self._edited(None)
+            self._say(error, "bad")
         else:
             self._step = None
-            self._note.say(caveat, "warn")
-            self._changed()
+            self._edited(saved)
+            self._say(caveat, "warn")
+        self._pass_focus_on()
+
+    def _pass_focus_on(self) -> None:
+        """The button that had the keyboard's focus may have just been hidden."""
+        if self._is_typing:
+            focus(self.field)
+        else:
+            focus(self._cancel if self._step else self._edit)
+
+    def _say(self, message: object, tone: str = "dim") -> None:
+        self._note.say(self._reword(message) if message else None, tone, about="edit")
+
+
+def place_of(source: str) -> str:
+    return "the vault" if source == "vault" else one_line(source)

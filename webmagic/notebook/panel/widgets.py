@@ -9,7 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 from markupsafe import Markup
 
-from webmagic.display.markup import element, text
+from webmagic.display.markup import element, join, text
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -41,8 +41,17 @@ def button(verb: str, subject: str, action: Callable[[], None], *classes: str) -
     return made
 
 
+def set_class(widget: Any, name: str, present: object) -> None:
+    (widget.add_class if present else widget.remove_class)(f"wm-{name}")
+
+
 def show(widget: Any, visible: object) -> None:
-    (widget.remove_class if visible else widget.add_class)("wm-hidden")
+    set_class(widget, "hidden", not visible)
+
+
+def focus(widget: Any) -> None:
+    if hasattr(widget, "focus"):  # since ipywidgets 8
+        widget.focus()
 
 
 def toned(message: str, tone: str) -> Markup:
@@ -59,12 +68,21 @@ def in_background(work: Callable[[], None]) -> None:
 
 
 class Note:
-    """A line for the outcome of an action. It takes no room until there is one."""
+    """A place for messages, which takes no room until there is one. Any thread may use it.
 
-    def __init__(self) -> None:
-        self.widget = label("", "note", "hidden")
+    It holds one message about each subject, so that clearing one never wipes another.
+    """
 
-    def say(self, message: str | None, tone: str = "dim") -> None:
+    def __init__(self, *classes: str) -> None:
+        self.widget = label("", "note", "hidden", *classes)
+        self._lines: dict[str, Markup] = {}
+        self._lock = threading.Lock()
+
+    def say(self, message: str | None, tone: str = "dim", *, about: str = "") -> None:
         role = "alert" if tone == "bad" else "status"
-        set_content(self.widget, element("div", toned(message, tone), role=role) if message else "")
-        show(self.widget, message)
+        with self._lock:
+            self._lines[about] = (
+                element("div", toned(message, tone), role=role) if message else Markup()
+            )
+            set_content(self.widget, join(self._lines.values()))
+            show(self.widget, any(self._lines.values()))
