@@ -78,6 +78,7 @@ class Request:
     json: Mapping[str, Any] | None = None
     form: Mapping[str, str] | None = None
     offset: int = 0  # for a later page, how many results came before it; never sent
+    content: bytes | None = None  # a body that is already encoded
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-_SHORTER_FLAGS = {"sites": "site", "only_for": "for"}
+_SHORTER_FLAGS = {"sites": "site", "only_for": "for", "params": "param", "headers": "header"}
 
 _uses_flags = ContextVar("uses_flags", default=False)
 

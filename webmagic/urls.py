@@ -1,16 +1,24 @@
-"""Rules about the text of web addresses: hosts, domains, and the secrets in signed URLs."""
+"""Rules about the text of web addresses: hosts, domains, and the credentials in them."""
 
 from __future__ import annotations
 
 import contextlib
 import ipaddress
 import re
-from urllib.parse import unquote, urljoin, urlsplit
+from collections.abc import Callable, Collection
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
-MASK = "REDACTED"
+from webmagic.credentials import MASK as MASK
+from webmagic.credentials import classify, is_ambiguous_name, is_key_name
 
-# Bare "key", "code" and "id" are left alone: far more often they name the content.
-_CREDENTIAL = re.compile(
+# The escaped forms find the parameters of an address that is itself a parameter.
+_PARAMETER_NAME = re.compile(
+    r"(?:[?&;#]|%3F|%26)((?:[\w.$\[\]-]|%24|%5B|%5D){1,100})(=|%3D)", re.IGNORECASE
+)
+_VALUE = re.compile(r"[^&#\s]*")
+_NESTED_VALUE = re.compile(r"(?:(?!%26)[^&#\s])*")
+# Archives name their recordings by the masked address, so this can never change.
+_MASKED_IN_FORMAT_1 = re.compile(
     r"""(?P<name>(?:[?&;\#]|%3F|%26)(?:
         x-(?:amz|goog|oss|cos)-(?:signature|credential|security-token)
         | (?:aws|oss)accesskeyid | googleaccessid | q-signature | security[-_]?token
@@ -29,20 +37,94 @@ _USER_INFO = re.compile(
       | [^/?\#]* )@""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ADDRESS_IN_TEXT = re.compile(r"""https?://[^\s"'<>]+|\?[^\s"'<>]+""", re.IGNORECASE)
+_DATA_FILE = re.compile(
+    r"""https?://[^/?\#]+/[^?\#]*\.(?: [ct]sv | (?:geo|nd)?json | jsonl | xml | txt | pdf | docx
+    | xls[xbm]? | ods | parquet | feather | arrow | dta | sav | sas7bdat | xpt | rds | rdata
+    | h5 | hdf5? | nc | npy | npz | fits | gpkg | sqlite | zip | gz | tgz | bz2 | xz | zst | tar
+    | 7z )(?:[?\#]|$)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _RELATIVE_PATH = re.compile(r"[^/?#:]+(?:[/?#]|$)")
 
 
-def mask(url: str) -> str:
-    """Return the address as it may be stored or shown."""
+def mask(url: str, known: Collection[str] = ()) -> str:
+    """Return the address as it may be stored or shown. `known` secrets are masked anywhere."""
     if "@" in url:
         url = _USER_INFO.sub(rf"\1{MASK}@", url)
-    return _CREDENTIAL.sub(rf"\g<name>{MASK}", url) if "=" in url or "%" in url else url
+    return _mask_known(_mask_parameters(url), known)
+
+
+def mask_in_text(text: str, known: Collection[str] = ()) -> str:
+    """Mask each address within a text, such as a query, and any `known` secret."""
+    if "://" in text or "=" in text:
+        text = _ADDRESS_IN_TEXT.sub(lambda found: mask(found[0]), text)
+    return _mask_known(text, known)
+
+
+def mask_as_format_1(url: str) -> str:
+    """Return the address as 0.3.0 masked it, to find what that recorded."""
+    return _MASKED_IN_FORMAT_1.sub(rf"\g<name>{MASK}", url) if "=" in url or "%" in url else url
+
+
+def names_data_file(url: str) -> bool:
+    return _DATA_FILE.match(url) is not None
 
 
 def secrets_in(url: str) -> set[str]:
-    """Return the credential values in an address, both as written and decoded."""
-    values = {match["value"] for match in _CREDENTIAL.finditer(url)}
+    """Return the values that `mask` hides by their names, both as written and decoded."""
+    values = {url[start:end] for start, end in _secret_spans(url)}
     return values | {unquote(value) for value in values}
+
+
+def parameters(url: str) -> list[tuple[str, str]]:
+    """Return the names and values of the query, decoded. A "+" is left as it is."""
+    pairs = (pair.partition("=") for pair in _split(url)[1])
+    return [(unquote(name), unquote(value)) for name, _, value in pairs]
+
+
+def without_parameters(url: str, unwanted: Callable[[str, str], bool]) -> str:
+    """Drop each parameter whose decoded name and value are `unwanted`, and alter nothing else."""
+    start, pairs, fragment = _split(url)
+    kept = [pair for pair, read in zip(pairs, parameters(url), strict=True) if not unwanted(*read)]
+    if len(kept) == len(pairs):
+        return url
+    return start + ("?" if kept else "") + "&".join(kept) + fragment
+
+
+def _split(url: str) -> tuple[str, list[str], str]:
+    address, mark, fragment = url.partition("#")
+    start, _, query = address.partition("?")
+    return start, query.split("&") if query else [], mark + fragment
+
+
+def _is_secret(name: str, value: str) -> bool:
+    return classify(name, value) != "data" or (value == MASK and is_ambiguous_name(name))
+
+
+def _secret_spans(url: str) -> list[tuple[int, int]]:
+    spans: list[tuple[int, int]] = []
+    for found in _PARAMETER_NAME.finditer(url) if "=" in url or "%" in url else ():
+        name = found[1]
+        is_within_last = spans and found.start() < spans[-1][1]
+        if not is_within_last and (is_key_name(name) or is_ambiguous_name(name)):
+            value = (_VALUE if found[2] == "=" else _NESTED_VALUE).match(url, found.end())
+            if value and value[0] and _is_secret(name, unquote(value[0])):
+                spans.append(value.span())
+    return spans
+
+
+def _mask_parameters(url: str) -> str:
+    for start, end in reversed(_secret_spans(url)):
+        url = url[:start] + MASK + url[end:]
+    return url
+
+
+def _mask_known(text: str, known: Collection[str]) -> str:
+    for secret in sorted(known, key=len, reverse=True):
+        for spelling in {secret, quote(secret), quote(secret, safe="")}:
+            text = text.replace(spelling, MASK)
+    return text
 
 
 def host_of(url: str) -> str:

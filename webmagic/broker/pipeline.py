@@ -37,7 +37,9 @@ def run(
     if mode.repin and not (archive and (archive.writable or offline)):
         cause = f"{spell('repin')} moves an archive's pin, and no archive is open for recording."
         raise WebError(Code.INVALID_INPUT, cause, "Open a folder first: %web_archive evidence")
-    replay = Replay(archive, mode, offline=offline) if archive else None
+    known = home.known_secrets()
+    requests = [request.knowing(known) for request in requests]
+    replay = Replay(home, archive, mode, offline=offline) if archive else None
     report = Report(requests, archive, mode)
     if requests:
         recording = bool(replay and replay.recording)

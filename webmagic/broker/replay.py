@@ -2,43 +2,42 @@
 
 from __future__ import annotations
 
+import re
+
+from webmagic.broker.matching import Match, Matcher
 from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import Code, WebError, warn
-from webmagic.inputs.addresses import has_masked_secret
 from webmagic.operations.base import UserRequest
+from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import Objects
 from webmagic.storage.pins import check_pin, lost_pin
-from webmagic.storage.recording import (
-    Recording,
-    offline_choice,
-    pin_of,
-    subject_key,
-    with_original_bytes,
-)
+from webmagic.storage.recording import Recording, latest_of, offline_choice, pin_of, subject_key
 
 
 class Replay:
     """An archive as one batch uses it: `replay` on the calling thread, `record` on workers."""
 
-    def __init__(self, archive: Archive, mode: Mode, *, offline: bool) -> None:
+    def __init__(self, home: Home, archive: Archive, mode: Mode, *, offline: bool) -> None:
         self.archive = archive
         self.recording = archive.writable and not offline
         self._mode = mode
         self._offline = offline
-        self._credentials: dict[str, str | None] = {}
+        self._matcher = Matcher(home, archive, mode, offline=offline)
         self._warned = False
         archive.rescan()
 
     def replay(self, job: Job) -> None:
         """Answer the job if the archive can. Offline, it must."""
-        versions = self._versions(job.request)
+        match = self._matcher.match(job.request)
+        versions = match.versions
         if self._offline:
             chosen = offline_choice(versions, latest=self._mode.wants_latest)
             if chosen is None:
-                raise self._not_recorded(job.request)
+                raise self._not_recorded(job.request, match)
         elif self._mode.refresh or (chosen := pin_of(versions)) is None:
             return
         elif self.archive.withholds(chosen):
@@ -50,55 +49,62 @@ class Replay:
         if not self._mode.wants_latest and (loss := lost_pin(self.archive, chosen)):
             raise loss
         check_pin(self.archive, chosen, versions, as_bytes=self._mode.need_body)
-        job.answer(self.archive.snapshot(chosen), "replayed")
+        snapshot = self.archive.snapshot(chosen)
+        if self.recording and not self._mode.accepts(snapshot):
+            job.recording = None  # a placeholder was pinned, and the real answer may be there now
+            return
+        job.answer(snapshot, "replayed")
+        job.other_key = chosen in match.with_other_key
 
     def record(self, job: Job, source: Objects) -> None:
         if not (self.recording and job.snapshot):
             return
-        request = job.request
+        request, mode = job.request, self._mode
         with self.archive.locked(subject_key(request.operation.name, request.redacted)):
-            versions = self._versions(request)
-            pin = None if self._mode.refresh else pin_of(versions)
-            if pin and not self.archive.withholds(pin):
+            match = self._matcher.match(request)
+            versions = match.versions
+            pin = pin_of(versions)
+            pinned = self.archive.snapshot(pin) if pin and not self.archive.withholds(pin) else None
+            is_placeholder = bool(pinned and not mode.accepts(pinned))
+            if pin and pinned and not (mode.refresh or is_placeholder):
                 # Another kernel pinned it meanwhile, and its answer is the one that will replay.
-                job.answer(self.archive.snapshot(pin), "replayed")
-                job.recording = pin
+                job.answer(pinned, "replayed")
+                job.recording, job.other_key = pin, pin in match.with_other_key
                 return
-            new = self.archive.record(
-                request.as_recorded(),
-                self._credential(request),
+            transient = not mode.accepts(job.snapshot)
+            new = (transient and self._reuse_failure(job, match)) or self.archive.record(
+                request,
                 job.snapshot,
                 source,
                 versions,
-                repin=self._mode.repin,
+                repin=mode.repin or is_placeholder,
+                transient=transient,
             )
         job.recording = new
         job.pin_kept = pin_of([*versions, new]) not in (new, None)
 
+    def _reuse_failure(self, job: Job, match: Match) -> Recording | None:
+        """Answer with the last recording if it failed in the same way, so that none piles up."""
+        last = latest_of([one for one in match.versions if one not in match.with_other_key])
+        if not (job.snapshot and last and last.role == "failure") or self.archive.withholds(last):
+            return None
+        earlier = self.archive.snapshot(last)
+        if _manner_of(earlier) != _manner_of(job.snapshot):
+            return None
+        job.snapshot = earlier  # so that the table's hash is one that the archive has
+        return last
+
     def _about(self, request: UserRequest) -> list[Recording]:
         return self.archive.about(subject_key(request.operation.name, request.redacted))
 
-    def _versions(self, request: UserRequest) -> list[Recording]:
-        found = self._about(request)
-        if self._mode.need_body:
-            versions = with_original_bytes(found)
-        else:
-            recorded = request.as_recorded()
-            versions = [one for one in found if one.request == recorded]
-        # The masked address, as a table shows it, serves while it can mean only one thing.
-        if has_masked_secret(request.text) and len({one.credential for one in versions}) == 1:
-            return versions
-        return [one for one in versions if one.credential == self._credential(request)]
-
-    def _credential(self, request: UserRequest) -> str | None:
-        if request.text not in self._credentials:
-            self._credentials[request.text] = request.credential()
-        return self._credentials[request.text]
-
-    def _not_recorded(self, request: UserRequest) -> WebError:
+    def _not_recorded(self, request: UserRequest, match: Match) -> WebError:
         from difflib import get_close_matches
 
         wanted = request.description
+        if match.rival_keys > 1:
+            keys = f"{match.rival_keys} other keys"
+            cause = f"{self.archive.name} is offline, and has `{wanted}` under {keys}."
+            return WebError(Code.NOT_RECORDED, cause, "They may differ, so give one of those keys.")
         same_subject = [one.description for one in self._about(request)]
         others = {
             one.description
@@ -113,3 +119,11 @@ class Replay:
             + (f"Nearest: {listed}." if listed else ""),
             f"Nothing was sent. To record it, open its folder without {spell('offline')}.",
         )
+
+
+def _manner_of(failure: Snapshot) -> tuple[object, ...]:
+    """Say how a request failed, less the times and ids that differ on every try."""
+    said = f"{failure.error and failure.error.cause} {failure.notice}"
+    words = [word for word in said.split() if not re.search(r"\d", word)]
+    status = getattr(failure, "http_status", None)
+    return failure.provider, failure.outcome, status, failure.error and failure.error.code, words

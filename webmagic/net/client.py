@@ -140,6 +140,7 @@ def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
             params=request.params or None,
             # Latin-1 gives a cookie back in the bytes that it came in.
             headers=httpx.Headers({**headers, **request.headers}, encoding="latin-1"),
+            content=request.content,
             json=request.json,
             data=request.form,
         )

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, get_type_hints
 
+from webmagic.credentials import fingerprint
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import canonical_json
 from webmagic.operations.options import Expected, Option, bad_value
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import flag_for, spell
 from webmagic.text import one_line
+from webmagic.urls import mask_in_text
 
 
 class Operation:
@@ -74,17 +76,23 @@ class Operation:
     def describe(self, request: Mapping[str, Any]) -> str:
         """Write a recorded request as the magic's arguments."""
         flags = [
-            f"{flag_for(name)} {','.join(map(str, value)) if type(value) is list else value}"
+            _as_flags(flag_for(name), value)
             for name, value in request.items()
             if name not in ("kind", self.subject)
         ]
         return one_line(" ".join([*flags, request[self.subject]]), 160)
 
 
+def _as_flags(flag: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return " ".join(f"{flag} '{name}: {text}'" for name, text in value.items())
+    if isinstance(value, str) and value.startswith("sha256:"):
+        return f"{flag} {value[:19]}…"
+    return f"{flag} {','.join(map(str, value)) if type(value) is list else value}"
+
+
 class UserRequest:
     """One query or URL with the options that were given, and none from the settings."""
-
-    __slots__ = ("error", "host", "operation", "options", "provider", "redacted", "text", "variant")
 
     def __init__(
         self,
@@ -110,7 +118,12 @@ class UserRequest:
     @property
     def key(self) -> tuple[object, ...]:
         """Equal only for requests that one answer serves."""
-        return self.text, self.variant
+        return self.secret_text, self.variant
+
+    @property
+    def secret_text(self) -> str:
+        """Its text, with any secret that goes with it. The cache is keyed by a hash of this."""
+        return self.text
 
     @property
     def description(self) -> str:
@@ -123,12 +136,66 @@ class UserRequest:
             request["provider"] = self.provider
         return request | dict(self.options)
 
-    def credential(self) -> str | None:
-        """Fingerprint a signed URL, slowly enough that a short secret resists guessing.
+    def knowing(self, known: frozenset[str]) -> UserRequest:
+        """Return it with these secrets, of the vault and the environment, masked under any name."""
+        return self
 
-        Two that differ only in their secrets may well give different content.
-        """
-        if self.text == self.redacted or self.error:
-            return None
-        salt = self.redacted.encode()
-        return hashlib.scrypt(self.text.encode(), salt=salt, n=2**12, r=8, p=1, dklen=12).hex()
+    def aliases(self) -> list[UserRequest]:
+        """Return it as it may have been recorded: here, by one who knew fewer secrets, by 0.3.0."""
+        return [self]
+
+    def credential(self) -> str | None:
+        """Fingerprint what was redacted. Requests that differ in that may get different content."""
+        return self._text_fingerprint
+
+    @cached_property
+    def _text_fingerprint(self) -> str | None:
+        is_plain = self.text == self.redacted or self.error
+        return None if is_plain else fingerprint(self.text, self.redacted)
+
+    @property
+    def key_digest(self) -> str:
+        """A quick stand-in for `credential`, which must stay in memory."""
+        return hashlib.sha256(self.secret_text.encode(errors="replace")).hexdigest()
+
+    @property
+    def key_places(self) -> list[str]:
+        """Where it has keys, such as "query:api_key"."""
+        return []
+
+    def keyless(self, places: Collection[str] = ()) -> UserRequest:
+        """Return it without its keys, and without whatever stands in these places."""
+        return self
+
+    @property
+    def identity(self) -> str | None:
+        """Name its address, headers and body. None for a kind of request that takes no keys."""
+        return None
+
+
+class QueryRequest(UserRequest):
+    """A request whose text goes to a third party, so that a secret is masked before it is sent."""
+
+    def __init__(
+        self,
+        operation: Operation,
+        typed: str,
+        provider: str | None,
+        options: Mapping[str, Any],
+        known: Collection[str] = (),
+    ) -> None:
+        super().__init__(operation, mask_in_text(typed, known), provider, options)
+        self._typed = typed
+
+    def knowing(self, known: frozenset[str]) -> UserRequest:
+        if not known:
+            return self
+        return QueryRequest(self.operation, self._typed, self.provider, self.options, known)
+
+    def aliases(self) -> list[UserRequest]:
+        texts = dict.fromkeys([mask_in_text(self._typed), self._typed])
+        others = (text for text in texts if text != self.text)
+        return [
+            self,
+            *(UserRequest(self.operation, x, self.provider, self.options) for x in others),
+        ]

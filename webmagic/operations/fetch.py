@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,27 +13,58 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Struct, to_builtins
 
+from webmagic.credentials import MASK
 from webmagic.errors import Code, WebError
 from webmagic.inputs.addresses import MAX_URL_CHARS, checked_host, completed_url
+from webmagic.inputs.api_arguments import parse_body, parse_headers, parse_params, with_params
 from webmagic.inputs.pasted_lists import addresses_in
+from webmagic.model import canonical_json
 from webmagic.operations.base import Operation, UserRequest
 from webmagic.operations.options import CacheOptions, Option, parse_day, parse_providers
 from webmagic.operations.snapshot import Int64, Snapshot
+from webmagic.operations.url_request import API_OPTIONS, Message, UrlRequest
+from webmagic.spelling import spell
 from webmagic.text import count, one_line, strip_controls
-from webmagic.urls import mask
+from webmagic.urls import is_web_url, mask, names_data_file
 
 COLUMNS = (
     *("url", "final_url", "status", "http_status", "content_type", "title", "author"),
     *("published", "text", "truncated", "error", "notice", "provider", "retrieved_at"),
-    *("hash", "body_hash", "invocation"),
+    *("hash", "body_hash", "invocation", "headers", "language", "doi", "captured_at"),
 )
-_ATTRIBUTES = {"url": "subject", "error": "error_text"}  # where it is not the column's name
+ECHO_NOTICE = "The reply echoed a secret, which is masked in the stored bytes."
+EXPLANATION = "The site said: "
+
+# Where the attribute's name is not the column's.
+_ATTRIBUTES = {"url": "subject", "error": "error_text", "headers": "headers_json"}
+_BLANK_BODIES = {
+    "sha256:" + hashlib.sha256(blank).hexdigest() for blank in (b"", b" ", b"\n", b"\r\n")
+}
 _COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
 
 Status = Literal["ok", "http_error", "blocked", "empty", "failed"]
 
 
-class FetchOptions(CacheOptions, total=False):
+class ApiOptions(CacheOptions, total=False):
+    params: Annotated[
+        dict[str, Any] | None,
+        Option("a parameter to add to the address", "NAME=VALUE", repeats=True, takes_object=True),
+    ]
+    headers: Annotated[
+        dict[str, str | None] | None,
+        Option("a header to send", "NAME:VALUE", repeats=True, takes_object=True),
+    ]
+    json: Annotated[
+        dict[str, Any] | list[Any] | str | None,
+        Option("POST this as JSON", "JSON", takes_object=True),
+    ]
+    data: Annotated[
+        dict[str, Any] | str | bytes | None,
+        Option("POST this form or text", "TEXT", takes_object=True),
+    ]
+
+
+class FetchOptions(ApiOptions, total=False):
     provider: Annotated[
         str | None,
         Option("direct (the default), a hosted reader or wayback", "NAME", repeats=True),
@@ -46,6 +79,13 @@ class FetchRequest(Struct, omit_defaults=True):
 
     url: str
     at: str | None
+    headers: dict[str, str] | None = None  # redacted
+    json: str | None = None  # the hash of a POST's body, as is `data`
+    data: str | None = None
+
+    @property
+    def is_post(self) -> bool:
+        return bool(self.json or self.data)
 
     @classmethod
     def of(cls, request: UserRequest) -> FetchRequest:
@@ -56,6 +96,9 @@ class FetchRequest(Struct, omit_defaults=True):
 
 
 class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
+    # Format 2 is for a request with headers or a body, which 0.3.0 would take for a plain GET.
+    NEWEST_FORMAT: ClassVar[int] = 2
+
     request: FetchRequest
     status: Status
     http_status: Int64 | None
@@ -77,6 +120,32 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     site: str | None = None
     language: str | None = None
     captured_at: str | None = None
+    headers: dict[str, str] | None = None  # of a direct fetch's reply; 0.3.0 kept none
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.format == 1 and (self.request.headers or self.request.is_post):
+            self.format = 2
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether the site said "not yet", or nothing. To a POST, either is a real answer."""
+        is_blank = self.body_hash in _BLANK_BODIES and self.status != "http_error"
+        return (self.http_status == 202 or is_blank) and not self.request.is_post
+
+    @property
+    def is_definitive(self) -> bool:
+        return super().is_definitive and not self.is_placeholder
+
+    @property
+    def is_page_for_file(self) -> bool:
+        """Whether the address names a data file, and a web page came."""
+        is_empty_page = self.status == "empty" and "html" in (self.content_type or "")
+        return (self.document == "html" or is_empty_page) and names_data_file(self.subject)
+
+    @property
+    def headers_json(self) -> str | None:
+        return None if self.headers is None else canonical_json(self.headers).decode()
 
     @property
     def is_consistent(self) -> bool:
@@ -139,7 +208,20 @@ class Fetch(Operation):
         if others:
             raise WebError(Code.INVALID_INPUT, "A fetch uses one provider.", "Name just one.")
         parsed = self.parse_options(options)
-        requests = [self._request(typed, provider, parsed) for typed in addresses_in(subjects)]
+        params = parse_params(options.get("params"))
+        body = parse_body(options.get("json"), options.get("data"))
+        message = Message(parse_headers(options.get("headers")), body)
+        if given := [name for name in ("params", *API_OPTIONS) if options.get(name) is not None]:
+            if provider not in (None, "direct"):
+                cause = f"Only direct sends {spell(given[0])}, and {provider} was asked for."
+                raise WebError(Code.INVALID_INPUT, cause, f"Leave out {spell('provider')}.")
+            provider = "direct"
+        requests: list[UserRequest] = []
+        for typed in addresses_in(subjects):
+            url, host, error = _checked(typed, params)
+            requests.append(
+                UrlRequest(self, url, provider, parsed, message, host=host, error=error)
+            )
         if not requests and isinstance(subjects, str):
             raise WebError(Code.INVALID_INPUT, "No URL was given.", "Try %web_fetch example.org")
         return requests
@@ -147,7 +229,14 @@ class Fetch(Operation):
     def repeat(self, snapshot: FetchSnapshot) -> UserRequest:
         # With a space in it, the address would be read again as a pasted line, and cut short.
         url = (snapshot.subject or " ").replace(" ", "%20")
-        return self.requests([url], snapshot.request.options() | {"provider": snapshot.provider})[0]
+        asked = snapshot.request
+        options = asked.options() | {"provider": snapshot.provider, "json": None, "data": None}
+        request = self.requests([url], options)[0]
+        if asked.is_post or MASK in (asked.headers or {}).values():
+            lost = "A POST's body" if asked.is_post else "A credential"
+            cause = f"{lost} is not stored, so the request cannot be repeated."
+            request.error = WebError(Code.INVALID_INPUT, cause, "Run its cell again with refresh.")
+        return request
 
     def columns(self, snapshots: Sequence[FetchSnapshot]) -> dict[str, list[Any]]:
         return {
@@ -159,16 +248,21 @@ class Fetch(Operation):
         others = [f"{n:,} {name.replace('_', ' ')}" for name, n in statuses.items() if name != "ok"]
         return ", ".join([f"{count(statuses['ok'], 'page')} read", *others])
 
-    def _request(self, typed: str, provider: str | None, options: Mapping[str, Any]) -> UserRequest:
-        url, host, error = completed_url(typed), "", None
-        try:
-            host = checked_host(url)
-        except ValueError as problem:
-            url = strip_controls(url[:MAX_URL_CHARS])
-            cause = f"{one_line(mask(url), 120)} cannot be fetched: {problem}."
-            fix = "Give an http(s) address, a DOI or an arXiv: id, one to a line."
-            error = WebError(Code.INVALID_URL, cause, fix)
-        return UserRequest(self, url, provider, options, redacted=mask(url), host=host, error=error)
+
+def _checked(typed: str, params: list[tuple[str, str]]) -> tuple[str, str, WebError | None]:
+    """Return the whole address, its host, and why it cannot be fetched."""
+    if not is_web_url(typed) and typed.isprintable() and os.path.isfile(os.path.expanduser(typed)):
+        cause = f"{one_line(typed, 120)} is a file on this machine, not an address."
+        fix = "Read it as it is, or put https:// before it if you mean a site of that name."
+        return strip_controls(typed), "", WebError(Code.INVALID_URL, cause, fix)
+    url = with_params(completed_url(typed), params) if params else completed_url(typed)
+    try:
+        return url, checked_host(url), None
+    except ValueError as problem:
+        url = strip_controls(url[:MAX_URL_CHARS])
+        cause = f"{one_line(mask(url), 120)} cannot be fetched: {problem}."
+        fix = "Give an http(s) address, a DOI or an arXiv: id, one to a line."
+        return url, "", WebError(Code.INVALID_URL, cause, fix)
 
 
 FETCH = Fetch()

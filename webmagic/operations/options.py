@@ -24,6 +24,7 @@ class Option(NamedTuple):
     repeats: bool = False  # the flag may be given again, or with commas
     choices: tuple[str, ...] = ()  # offered by tab completion
     from_settings: bool = False  # a setting supplies it when the call does not
+    takes_object: bool = False  # on a magic, its flag may name a variable that holds a dict
 
 
 class CacheOptions(TypedDict, total=False):

@@ -16,7 +16,7 @@ from webmagic.errors import Code, WebError
 from webmagic.inputs.pasted_lists import queries_in
 from webmagic.inputs.regions import parse_region
 from webmagic.model import MAX_LIMIT, Query, Since
-from webmagic.operations.base import Operation, UserRequest
+from webmagic.operations.base import Operation, QueryRequest, UserRequest
 from webmagic.operations.options import (
     CacheOptions,
     Expected,
@@ -184,7 +184,7 @@ class Search(Operation):
             cause = "The query is empty."
             raise WebError(Code.INVALID_INPUT, cause, "Give some words: %web_search heat pump cost")
         providers = parse_providers(options.get("provider"))
-        return [UserRequest(self, text, name, parsed) for text in texts for name in providers]
+        return [QueryRequest(self, text, name, parsed) for text in texts for name in providers]
 
     def repeat(self, snapshot: SearchSnapshot) -> UserRequest:
         options = snapshot.request.options() | {"provider": snapshot.provider}

@@ -8,6 +8,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,12 @@ import orjson
 from webmagic.atomic_files import read_file, write_file
 from webmagic.errors import Code, WebError, warn
 from webmagic.operations import OPERATIONS
+from webmagic.operations.base import UserRequest
 from webmagic.operations.snapshot import Snapshot, timestamp
 from webmagic.storage import recording as recordings
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion, check_format, corrupt
 from webmagic.storage.folder_reader import FolderTree, Tree
+from webmagic.storage.key_index import KeyIndex
 from webmagic.storage.objects import HASH, Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of
 from webmagic.storage.snapshot import read_snapshot
@@ -45,6 +48,7 @@ class Archive:
         self.tree = tree
         self.writable = writable
         self.objects = Objects(tree)
+        self.key_index = KeyIndex(self)
         self._names: dict[str, list[str]] = {}
         self._listed: int | None = None
         self._lock = threading.Lock()
@@ -100,7 +104,11 @@ class Archive:
 
     def names(self) -> list[str]:
         self.rescan()
-        return sorted(name for names in list(self._names.values()) for name in names)
+        return sorted(self.listed_names())
+
+    def listed_names(self) -> set[str]:
+        """Return the name of every recording, as of the last `rescan`."""
+        return set(chain.from_iterable(list(self._names.values())))
 
     def recordings(self) -> list[Recording]:
         """Return all that this version can read, and warn of any from a later one."""
@@ -196,20 +204,21 @@ class Archive:
 
     def record(
         self,
-        request: dict[str, Any],
-        credential: str | None,
+        request: UserRequest,
         snapshot: Snapshot,
         source: Objects,
         earlier: Sequence[Recording],
         *,
         repin: bool = False,
+        transient: bool = False,
     ) -> Recording:
         """Add a version beside the `earlier` ones: its objects first, then the recording."""
         role: Role
-        if not snapshot.is_definitive:
+        pin = pin_of(earlier)
+        if transient or not snapshot.is_definitive:
             role = "failure"
         else:
-            role = "repin" if repin else "refresh" if pin_of(earlier) else "first"
+            role = "repin" if repin else "refresh" if pin else "first"
         withheld = [] if OPERATIONS[snapshot.kind].bodies_travel else snapshot.bodies
         if not self.tree.has(MARKER):
             # Deleted while open. Without this, the folder would come back as no archive at all.
@@ -219,10 +228,11 @@ class Archive:
             if digest not in withheld:
                 objects.copy_from(source, digest)
         new = Recording(
-            request=request,
-            credential=credential,
+            format=min(snapshot.format, recordings.NEWEST_FORMAT),
+            request=request.as_recorded(),
+            credential=request.credential(),
             role=role,
-            version=0,
+            version=max((one.version for one in earlier), default=0),
             recorded_at=timestamp(),
             provider=snapshot.provider or "",
             outcome=snapshot.outcome,
@@ -230,6 +240,10 @@ class Archive:
             bodies=snapshot.bodies,
             withheld=withheld,
         )
+        if request.key_places:
+            new.keys, new.keyless = request.key_places, request.keyless().identity
+        if role == "refresh" and pin and pin.subject_key != new.subject_key:
+            new.beside = pin.subject_key
         return self._add(new)
 
     def pin(self, recording: Recording) -> Recording:
@@ -239,11 +253,12 @@ class Archive:
     def _add(self, recording: Recording) -> Recording:
         key = recording.subject_key
         # Across all options, because `open` chooses among the recordings of a URL.
-        version = max((other.version for other in self.about(key)), default=0) + 1
+        version = max(other.version for other in (recording, *self.about(key))) + 1
         new = msgspec.structs.replace(recording, version=version).named()
         write_file(FolderTree(self.location).path_to_write(f"requests/{new.name}"), new.encode())
         with self._lock:
             self._names[key] = sorted({*self._names.get(key, ()), new.name})
+        self.key_index.add(new)
         return new
 
     def _check_is_newer(self, name: str) -> None:

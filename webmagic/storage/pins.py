@@ -57,7 +57,7 @@ def lost_pin(archive: Archive, chosen: Recording) -> CorruptFile | None:
     """A refresh is only ever recorded beside a pin, so one that stands alone shows a loss."""
     if chosen.role != "refresh":
         return None
-    if any(one.role in PINNING for one in archive.about(chosen.subject_key)):
+    if any(one.role in PINNING for one in archive.about(chosen.beside or chosen.subject_key)):
         return None
     return corrupt(
         archive.where(chosen.name),

@@ -19,7 +19,7 @@ from webmagic.operations.base import Operation
 from webmagic.operations.snapshot import Hash, Int64, Snapshot, Timestamp, Word
 from webmagic.storage.errors import check_format, corrupt
 
-NEWEST_FORMAT = 1
+NEWEST_FORMAT = 2  # for a request with headers or a body, which 0.3.0 would take for a plain GET
 MAX_BYTES = 1_000_000
 
 Role = Literal["first", "refresh", "repin", "failure"]  # a "failure" is a transient one
@@ -35,7 +35,7 @@ class Recording(msgspec.Struct, kw_only=True):
 
     format: int = 1
     request: dict[str, Any]  # as the user gave it; options left out are absent
-    credential: str | None = None  # a fingerprint of what was redacted in a signed URL
+    credential: str | None = None  # a fingerprint of what was redacted in the request
     role: Role
     version: Int64  # counts up for each query or URL, since clocks differ between machines
     recorded_at: Timestamp
@@ -44,6 +44,10 @@ class Recording(msgspec.Struct, kw_only=True):
     hash: Hash
     bodies: list[Hash]
     withheld: list[Hash]  # objects that were left out on purpose
+    # These three are written only when they are set.
+    keys: list[str] | None = None  # where the request had keys, such as "query:api_key"
+    keyless: str | None = None  # its identity without them
+    beside: str | None = None  # the subject key of a refresh's pin, if that is not its own
     name: str = ""  # its file, within requests/
 
     def __post_init__(self) -> None:
@@ -70,7 +74,9 @@ class Recording(msgspec.Struct, kw_only=True):
         return orjson.dumps(self._data(), option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
     def _data(self) -> dict[str, Any]:
-        return {name: value for name, value in msgspec.to_builtins(self).items() if name != "name"}
+        data: dict[str, Any] = msgspec.to_builtins(self)
+        unset = [name for name in ("keys", "keyless", "beside") if data[name] is None]
+        return {name: value for name, value in data.items() if name not in ("name", *unset)}
 
     @property
     def operation(self) -> Operation:
@@ -118,7 +124,7 @@ class Recording(msgspec.Struct, kw_only=True):
         never_supplied = (
             name
             for name, option in self.operation.options.items()
-            if option.parse and not option.from_settings
+            if (option.parse or option.takes_object) and not option.from_settings
         )
         return (
             asked.pop("kind") == snapshot.kind
@@ -176,5 +182,9 @@ def latest_of(versions: Sequence[Recording]) -> Recording | None:
 
 
 def offline_choice(versions: Sequence[Recording], *, latest: bool = False) -> Recording | None:
-    """Return the version that replays offline: the pin, unless a refresh asks for the latest."""
-    return (None if latest else pin_of(versions)) or latest_of(versions)
+    """Return the version that replays offline: the pin, unless a refresh asks for the latest.
+
+    A transient failure replays only if there is nothing better.
+    """
+    definitive = [one for one in versions if one.role != "failure"]
+    return (None if latest else pin_of(versions)) or latest_of(definitive or versions)

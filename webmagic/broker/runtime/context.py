@@ -36,6 +36,12 @@ class Mode(NamedTuple):
     repin: bool = False
     need_body: bool = False  # `open` and `tables` need an intact body, from any direct recording
     update_cache: bool = True  # `changes` looks at today's web, and leaves the cache as it was
+    need_file: bool = False  # for `open`, a web page is no answer where a data file was named
+
+    def accepts(self, snapshot: Snapshot) -> bool:
+        """Whether it is a real answer to this call, and so may be pinned or come from the cache."""
+        is_wrong_kind = self.need_file and getattr(snapshot, "is_page_for_file", False)
+        return snapshot.is_definitive and not is_wrong_kind
 
     @property
     def wants_latest(self) -> bool:
@@ -139,7 +145,7 @@ class Context:
     def cache(self, key: str, snapshot: Snapshot) -> None:
         if not self.mode.update_cache:
             return
-        if snapshot.outcome == "ok" or snapshot.is_gone:
+        if (snapshot.outcome == "ok" and snapshot.is_definitive) or snapshot.is_gone:
             try:
                 self.store.set_ref(key, snapshot.hash)
             except WebError as error:

@@ -34,6 +34,7 @@ class Job:
         self.source = "live"  # or "cached", or "replayed"
         self.recording: Recording | None = None  # the one that it replayed, or made
         self.drifted = False  # replayed, though today's settings would ask something else
+        self.other_key = False  # replayed from a recording that was not made with its key
         self.pin_kept = False  # recorded beside an older pin
         self.done = False
 

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import html
+import json
 import re
 from collections.abc import Iterable, Iterator
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
-from webmagic.urls import MASK, secrets_in
+from webmagic.credentials import MASK, SHORTEST_SECRET, is_searchable
+from webmagic.urls import secrets_in
 
-# Replacing anything shorter would damage honest text.
-_SHORTEST = 8
 # A JSON string that is one whole address, as a reader reports where it was redirected.
 _ADDRESS_FIELD = re.compile(rb'(?<!\\)"(https?:[^"\s]*)(?<!\\)"')
 _ADDRESS = re.compile(rb'https?:[^"\s<>]*')
 
 
 def echoable_secrets(url: str) -> set[str]:
-    # A word such as "homepage" is no secret, whatever its parameter is called.
-    return {secret for secret in secrets_in(url) if len(secret) > 11 or not secret.isalpha()}
+    return set(filter(is_searchable, secrets_in(url)))
 
 
 def without_signatures(body: bytes, *, in_prose: bool = False) -> bytes:
@@ -43,11 +42,14 @@ class Redactor:
         spellings = {
             spelling.encode()
             for secret in secrets
-            if len(secret) >= _SHORTEST and secret != MASK
+            if len(secret) >= SHORTEST_SECRET and secret != MASK
             for spelling in (
                 secret,
                 quote(secret, safe=""),
+                quote(secret),
+                quote_plus(secret),
                 html.escape(secret),
+                json.dumps(secret)[1:-1],
                 secret.replace("/", "\\/"),
             )
         }

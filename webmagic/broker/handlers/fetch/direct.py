@@ -5,11 +5,14 @@ from __future__ import annotations
 import contextlib
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from webmagic.broker.handlers.fetch.content import snapshot_from_body
 from webmagic.broker.handlers.fetch.fetcher import Fetcher
+from webmagic.broker.handlers.fetch.forwarding import Forwarding
+from webmagic.broker.handlers.fetch.reply import explain, kept_headers
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import RAISE_MAX_BYTES, audited
@@ -21,7 +24,8 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.request_context import ConnectionReset
 from webmagic.net.user_agent import user_agent
-from webmagic.operations.fetch import FetchRequest, FetchSnapshot
+from webmagic.operations.fetch import ECHO_NOTICE, FetchRequest, FetchSnapshot
+from webmagic.operations.url_request import UrlRequest
 from webmagic.providers.base import Provider
 from webmagic.spelling import spell
 from webmagic.storage.objects import WritableObjects
@@ -33,8 +37,8 @@ if TYPE_CHECKING:
 
 READ_TIMEOUT_SECONDS = 15
 
-_ACCEPT = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
-_FRESH = {**_ACCEPT, "Cache-Control": "no-cache"}  # or a proxy or a CDN may answer from its cache
+_ACCEPT_PAGE = "text/html,application/xhtml+xml,*/*;q=0.8"
+_CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _TEXTUAL = re.compile(r"^$|^text/|json|[/+]xml|javascript", re.IGNORECASE)
 
 
@@ -45,26 +49,35 @@ class Download(NamedTuple):
     hosts: list[str]
     body_hash: str
     notices: list[str]
+    headers: dict[str, str]
 
 
 class SiteHops:
     """The `HopPolicy` of one request to a site: every hop passes the guard and the host rules."""
 
-    def __init__(self, context: Context, provider: Provider) -> None:
+    def __init__(self, context: Context, provider: Provider, secrets: Iterable[str] = ()) -> None:
         self._context = context
         self._provider = provider
         timeout = provider.settings["timeout_seconds"]
         self.request_context = context.request_context(timeout, context.guard, READ_TIMEOUT_SECONDS)
         self.url = ""  # of the latest hop
         self.hosts: dict[str, None] = {}
-        self.secrets: set[str] = set()
+        self._own_secrets = set(secrets)
+        self.secrets = set(secrets)  # with those of every hop's address
+        self._status = 0
         self.retry_after: float | None = None  # of the latest reply
 
     @contextlib.contextmanager
     def admit(self, request: Request, trail: Sequence[str]) -> Iterator[Request]:
-        context, self.url = self._context, request.url
+        context = self._context
         if not (is_web_url(request.url) and (host := host_of(request.url))):
             raise WebError(Code.BLOCKED_URL, "redirected to an address that is not http(s)")
+        if trail:
+            self.secrets |= echoable_secrets(request.url)
+            request = self.forwarding.onward(request.url, self._status)
+        else:
+            self.forwarding = Forwarding(request, self._own_secrets | echoable_secrets(request.url))
+        self.url = request.url
         self.hosts[host] = None
         self.secrets |= echoable_secrets(request.url)
         waiting_since = time.monotonic()
@@ -79,7 +92,7 @@ class SiteHops:
 
     def observe(self, response: Response) -> None:
         asked_for = retry_after(response.headers) if response.status >= 400 else None
-        self.retry_after = asked_for
+        self.retry_after, self._status = asked_for, response.status
         if asked_for is not None or response.status == 429:
             self._limiter.failed(Code.RATE_LIMITED, asked_for)
         else:
@@ -96,13 +109,17 @@ class DirectFetcher(Fetcher):
             error.fix = error.fix or f"Try again later, or try {spell('provider', 'wayback')}."
             raise
         request = FetchRequest.of(job.request)
-        snapshot = context.pool.on_parser_thread(
-            lambda: snapshot_from_body(
+
+        def read() -> FetchSnapshot:
+            snapshot = snapshot_from_body(
                 request, objects, got.body_hash, got.status, got.content_type, got.final_url
             )
-        )
+            explain(snapshot, objects)
+            return snapshot
+
+        snapshot = context.pool.on_parser_thread(read)
         snapshot.notices += got.notices
-        snapshot.hosts = got.hosts
+        snapshot.hosts, snapshot.headers = got.hosts, got.headers
         return snapshot
 
     def label(self, job: Job) -> str:
@@ -110,12 +127,15 @@ class DirectFetcher(Fetcher):
 
     def download(self, job: Job, objects: WritableObjects, cap: int) -> Download:
         """Stream the body into `objects`, whatever its status."""
-        request = self._request(job)
-        hops, retries = SiteHops(self.context, self.provider), Retries(request, self.context.stop)
+        asked = job.request
+        assert isinstance(asked, UrlRequest)
+        request = self._request(asked)
+        hops = SiteHops(self.context, self.provider, asked.secrets())
+        retries = Retries(request, self.context.stop)
         with audited(job.attempts, self.provider, job.request.host, hops.request_context):
             while True:
                 try:
-                    got = self._download_once(request, hops, objects, cap)
+                    got = self._download_once(asked, request, hops, objects, cap)
                 except ConnectionReset:
                     if not retries.wait_for_next():
                         raise
@@ -125,32 +145,59 @@ class DirectFetcher(Fetcher):
                     ):
                         return got
 
-    def _request(self, job: Job) -> Request:
-        headers = dict(_FRESH if self.context.mode.refresh else _ACCEPT)
+    def _request(self, asked: UrlRequest) -> Request:
+        message, body = asked.message, asked.message.body
+        headers = {"accept": "*/*" if message.options else _ACCEPT_PAGE}
+        if self.context.mode.refresh:
+            headers["cache-control"] = "no-cache"  # or a proxy or a CDN may answer from its cache
+        if body:
+            headers["content-type"] = body.content_type
+        headers |= message.headers
         headers["User-Agent"] = user_agent(self.context.settings["fetch.contact"])
-        return Request("GET", job.request.text, headers=headers)
+        method, content = ("POST", body.content) if body else ("GET", None)
+        return Request(method, asked.text, headers=headers, content=content)
 
     def _download_once(
-        self, request: Request, hops: SiteHops, objects: WritableObjects, cap: int
+        self,
+        asked: UrlRequest,
+        request: Request,
+        hops: SiteHops,
+        objects: WritableObjects,
+        cap: int,
     ) -> Download:
         connection = hops.request_context
         connection.restart()
         with send(self.context, request, hops, follow_refresh=True) as response:
-            if response.status == 206:
+            if response.status == 206 and "range" not in request.headers:
                 raise WebError(Code.UPSTREAM, "sent only part of the file")
             content_type = response.headers.get("content-type")
             echoable = [
                 *hops.secrets,
                 *(connection.proxy_secrets if response.status >= 400 else ()),
             ]
-            is_text = response.status >= 300 or _TEXTUAL.search(content_type or "")
-            redactor = Redactor(echoable if is_text else ())
             chunks = response.chunks(cap, RAISE_MAX_BYTES)
-            body_hash = objects.put_stream(redactor.clean_stream(chunks))
+            start = next(chunks, b"")
+            is_text = response.status >= 300 or _is_text(content_type, start)
+            redactor = Redactor(echoable if is_text else ())
+            body_hash = objects.put_stream(redactor.clean_stream(chain([start], chunks)))
         notices = []
         if redactor.found:
-            notices.append("The reply echoed a secret, which is masked in the stored bytes.")
+            notices.append(ECHO_NOTICE)
+        if (host := hops.forwarding.withheld_from) and response.status >= 400:
+            notices.append(f"Your credentials and headers did not follow the redirect to {host}.")
         if connection.proxied and response.status >= 400 and hops.url.lower().startswith("http:"):
             notices.append("This reply may come from the proxy rather than the site.")
-        final_url = strip_controls(Redactor(echoable).clean_text(mask(hops.url)))
-        return Download(response.status, content_type, final_url, [*hops.hosts], body_hash, notices)
+        final_url = strip_controls(
+            Redactor(echoable).clean_text(mask(hops.url, asked.message.known))
+        )
+        headers = kept_headers(response.headers, asked, hops.secrets)
+        return Download(
+            response.status, content_type, final_url, [*hops.hosts], body_hash, notices, headers
+        )
+
+
+def _is_text(content_type: str | None, start: bytes) -> bool:
+    """Redacting would ruin a binary file, but many a CSV is served as one."""
+    if _TEXTUAL.search(content_type or ""):
+        return True
+    return not (_CONTROL_CODE.search(start[:4096]) or start.startswith((b"%PDF", b"PK", b"PAR1")))

@@ -34,7 +34,7 @@ class _Plan(NamedTuple):
     cache_scope: str
 
     def cache_key(self, request: UserRequest) -> str:
-        return cache_key(self.cache_scope, request.text)
+        return cache_key(self.cache_scope, request.secret_text)
 
 
 class FetchHandler(Handler):
@@ -97,7 +97,8 @@ class FetchHandler(Handler):
                 raise
             raise with_provider_prefix(plan.fetcher.label(job), error) from None
         snapshot = self.store(job, plan.fetcher.provider, fetched)
-        self.context.cache(plan.cache_key(job.request), snapshot)
+        if not snapshot.request.is_post:
+            self.context.cache(plan.cache_key(job.request), snapshot)
         return snapshot
 
     def _fall_back(self, job: Job, plan: _Plan, failure: WebError) -> None:
@@ -125,7 +126,7 @@ class FetchHandler(Handler):
     def _cached(self, plan: _Plan, request: UserRequest) -> FetchSnapshot | None:
         lifetime = self.context.settings["fetch.cache_seconds"]
         snapshot = self.context.cached(request, plan.cache_key(request), lifetime)
-        if not isinstance(snapshot, FetchSnapshot):
+        if not (isinstance(snapshot, FetchSnapshot) and self.context.mode.accepts(snapshot)):
             return None
         if snapshot.original and snapshot.parser != reader_version(snapshot.document):
             return None

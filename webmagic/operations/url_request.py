@@ -1,0 +1,190 @@
+"""One request for a URL, and what the rule for credentials makes of each of its parts."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+from webmagic.credentials import (
+    MASK,
+    classify,
+    classify_header,
+    fingerprint,
+    is_key_name,
+    is_searchable,
+    looks_like_secret,
+)
+from webmagic.errors import WebError
+from webmagic.inputs.api_arguments import Body
+from webmagic.model import canonical_json
+from webmagic.operations.base import Operation, UserRequest
+from webmagic.urls import mask, mask_as_format_1, parameters, secrets_in, without_parameters
+
+API_OPTIONS = ("headers", "json", "data")  # as stored; `params` become part of the URL
+
+
+class Message:
+    """The headers and body that every URL of one call is sent with.
+
+    A *place* says where a key stands: "header:NAME" or "body:NAME" here, and "query:NAME" or
+    "path:SEGMENT'S NUMBER" in the address.
+    """
+
+    def __init__(
+        self, headers: Mapping[str, str], body: Body | None, known: Collection[str] = ()
+    ) -> None:
+        self.headers = headers
+        self.body = body
+        self.known = known
+        self.key_places: set[str] = set()
+        self.secrets: list[tuple[str, str]] = []  # each with its place
+        shown = {}
+        for name, value in headers.items():
+            is_secret = self._note(f"header:{name}", value, classify_header(name, value, known))
+            shown[name] = MASK if is_secret else value
+        self.options: dict[str, Any] = {"headers": shown} if shown else {}
+        if body:
+            for name, value in body.fields():
+                self._note(f"body:{name}", value, classify(name, value, known))
+            text = body.content.decode(errors="replace") if body.tree is None and known else ""
+            self.secrets += [("body:", secret) for secret in known if secret in text]
+            keyless = body.without(lambda name: f"body:{name}" in self.key_places)
+            self.options[body.option] = keyless.digest
+        self.secret_text = ascii(sorted(self.secrets)) if self.secrets else ""
+        self._fingerprints: dict[str, str] = {}
+        self._variants: dict[object, Message] = {}
+
+    def _note(self, place: str, value: str, kind: str) -> bool:
+        if kind == "key":
+            self.key_places.add(place)
+        if is_secret := kind != "data" and bool(value):
+            self.secrets.append((place, value))
+        return is_secret
+
+    def fingerprint(self, host: str) -> str | None:
+        if self.secrets and host not in self._fingerprints:
+            self._fingerprints[host] = fingerprint(self.secret_text, host)
+        return self._fingerprints.get(host)
+
+    def variant(self, known: frozenset[str], dropped: frozenset[str] = frozenset()) -> Message:
+        """Return it as judged with other known secrets, less what stands in these places."""
+        if (known, dropped) not in self._variants:
+            headers = {
+                name: value
+                for name, value in self.headers.items()
+                if f"header:{name}" not in dropped
+            }
+            body = self.body and self.body.without(lambda name: f"body:{name}" in dropped)
+            self._variants[known, dropped] = Message(headers, body, known)
+        return self._variants[known, dropped]
+
+
+class UrlRequest(UserRequest):
+    """A `UserRequest` whose text is an address, with the headers and body that go to it."""
+
+    def __init__(
+        self,
+        operation: Operation,
+        url: str,
+        provider: str | None,
+        options: Mapping[str, Any],
+        message: Message,
+        *,
+        host: str = "",
+        error: WebError | None = None,
+    ) -> None:
+        redacted = mask(url, message.known)
+        shown = {**options, **message.options} if message.options else options
+        super().__init__(operation, url, provider, shown, redacted=redacted, host=host, error=error)
+        self.message = message
+        self._plain_options = options
+
+    def _with(self, url: str, message: Message) -> UrlRequest:
+        error = self.error
+        if error and message.known:
+            error = WebError(error.code, mask(error.cause, message.known), error.fix)
+        return UrlRequest(
+            *(self.operation, url, self.provider, self._plain_options, message),
+            host=self.host,
+            error=error,
+        )
+
+    @property
+    def secret_text(self) -> str:
+        return self.text + self.message.secret_text
+
+    @property
+    def is_post(self) -> bool:
+        return self.message.body is not None
+
+    def knowing(self, known: frozenset[str]) -> UserRequest:
+        decoded = unquote(self.text)
+        if self.message.options or any(secret in decoded for secret in known):
+            return self._with(self.text, self.message.variant(known))
+        return self
+
+    def aliases(self) -> list[UserRequest]:
+        found: list[UserRequest] = [self]
+        if self.message.known:
+            found.append(self._with(self.text, self.message.variant(frozenset())))
+        earlier = mask_as_format_1(self.text)
+        if not self.message.options and earlier != found[-1].redacted:
+            named = (self.operation, self.text, self.provider, self.options)
+            found.append(UserRequest(*named, redacted=earlier, error=self.error))
+        return found
+
+    def credential(self) -> str | None:
+        parts = (super().credential(), None if self.error else self.message.fingerprint(self.host))
+        return "".join(filter(None, parts)) or None
+
+    def secrets(self) -> set[str]:
+        """Return the values that must not be stored, should the reply repeat them."""
+        found = secrets_in(self.text)
+        decoded = unquote(self.text)
+        for place, value in self.message.secrets:
+            found.add(value)
+            if place.startswith("header:"):  # "Bearer TOKEN", or "name=VALUE; name=VALUE"
+                words = [word.rstrip(";,") for word in value.split()]
+                found.update(words[1:], filter(looks_like_secret, map(_after_name, words)))
+        said = decoded + " ".join(found)
+        found.update(secret for secret in self.message.known if secret in said)
+        return set(filter(is_searchable, found))
+
+    @property
+    def key_places(self) -> list[str]:
+        known = self.message.known
+        places = set(self.message.key_places)
+        for name, value in parameters(self.text):
+            if is_key_name(name) or any(secret in value for secret in known):
+                places.add(f"query:{name}")
+        for number, segment in enumerate(_path_and_rest(self.text)[0]):
+            if number > 2 and any(secret in unquote(segment) for secret in known):
+                places.add(f"path:{number - 2}")
+        return sorted(places)
+
+    def keyless(self, places: Collection[str] = ()) -> UrlRequest:
+        if not (dropped := frozenset([*self.key_places, *places])):
+            return self
+        url = without_parameters(self.text, lambda name, _: f"query:{name}" in dropped)
+        segments, rest = _path_and_rest(url)
+        kept = (MASK if f"path:{at - 2}" in dropped else one for at, one in enumerate(segments))
+        return self._with("/".join(kept) + rest, self.message.variant(frozenset(), dropped))
+
+    @property
+    def identity(self) -> str | None:
+        if self.error:
+            return None
+        parts = [self.redacted, self.message.options, self.credential()]
+        return hashlib.sha256(canonical_json(parts)).hexdigest()[:24]
+
+
+def _path_and_rest(url: str) -> tuple[list[str], str]:
+    """Split at slashes, up to the query. The path's segments are the fourth onwards."""
+    start = url.partition("#")[0].partition("?")[0]
+    return start.split("/"), url[len(start) :]
+
+
+def _after_name(word: str) -> str:
+    return word.partition("=")[2]
