@@ -219,9 +219,10 @@ def test_a_signed_urls_secret_is_sent_and_never_kept(web, server, tmp_path, name
 
 
 def test_urls_that_differ_only_in_their_secret_are_different_requests(web, server):
-    url = server.on("/list", lambda request: article(request.params["token"]))
-    frame = web.fetch([f"{url}?token=one", f"{url}?token=two"])
-    assert frame["title"].tolist() == ["one", "two"]
+    url = server.on("/list", article())
+    frame = web.fetch([f"{url}?token=a1b2c3d4e5", f"{url}?token=f6e5d4c3b2"])
+    assert frame["url"].nunique() == 1
+    assert frame["hash"].nunique() == len(server.requests) == 2
     with fails("WEB_INVALID_URL", "masked"):
         web.fetch(frame["url"][0])
 

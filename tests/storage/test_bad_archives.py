@@ -145,9 +145,9 @@ def test_a_malformed_snapshot_is_refused(study, reader, fields):
 
 
 def test_a_newer_format_is_refused_by_name(study, reader):
-    rewrite_snapshot(study.folder, hash_of(study.page), format=2)
+    rewrite_snapshot(study.folder, hash_of(study.page), format=99)
     rewrite_recording(recording_of(study.folder, hash_of(study.hits)), format=3)
-    with fails("INVALID_INPUT", "format 2", "Upgrade"):
+    with fails("INVALID_INPUT", "format 99", "Upgrade"):
         reader.fetch(study.url)
     with fails("INVALID_INPUT", "format 3", "Upgrade"):
         reader.search("heat pump")
