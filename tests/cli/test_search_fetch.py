@@ -12,7 +12,7 @@ def test_search_prints_a_table_and_its_status_apart(command, server):
     server.on("/duckduckgo", replies.duckduckgo_page(replies.rows(3, "热泵")))
     done = command("search", "--limit", 2, "heat", "pump?")
     assert done.returncode == 0
-    assert "2. 热泵 2\n   https://example.org/2\n" in done.stdout
+    assert "1. 热泵 2\n   https://example.org/2\n" in done.stdout
     assert done.stderr.startswith("duckduckgo · 2 results · live")
     assert server.requests[0].form["q"] == "heat pump?"
 

@@ -45,10 +45,10 @@ def test_remote_text_is_never_markup_maths_or_a_control_code(new_web, server):
     assert not {"\x1b", "\x9b", "\u202e"} & set(plain + page.text() + frame["title"][0])
 
 
-def test_a_table_shows_twenty_rows_and_keeps_every_hash(hits):
+def test_a_table_folds_after_twenty_rows_and_keeps_every_hash(hits):
     page, _ = shown(hits)
-    assert len(page.css("a")) == 20
-    assert "First 20 of 24 results, listed by duckduckgo" in page.text()
+    assert (len(page.css("a")), len(page.css("details a"))) == (24, 4)
+    assert "24 results, listed by duckduckgo" in page.text()
     assert hits["hash"][0] in page.text()
     assert hits._repr_mimebundle_()[1]["webmagic"]["hashes"] == list(hits["hash"].unique())
 

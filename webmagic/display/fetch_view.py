@@ -8,20 +8,24 @@ from operator import itemgetter
 from markupsafe import Markup
 
 from webmagic.display.excerpt import BETWEEN_CELLS, excerpt
+from webmagic.display.limits import unfolded_rows
 from webmagic.display.markup import (
     WRAPPED,
     badge,
     dim,
+    frame_table,
     join,
     line,
+    note,
     row,
     short_hash,
     table,
     text,
     title_link,
 )
-from webmagic.display.records import Record
+from webmagic.display.records import Record, records_of
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
+from webmagic.display.static_view import problems_html, problems_plain
 from webmagic.operations import fetch
 from webmagic.text import count, one_line
 
@@ -44,28 +48,41 @@ class FetchView(Results):
     def html(self) -> Markup:
         if len(self.frame) == 1 and not self.added:
             return self._card(self.records[0]) + self.html_footer()
-        rows = []
-        for label, record in zip(self.frame.index[: len(self.records)], self.records, strict=True):
-            blocks = excerpt(record["text"], 240, record["title"])
-            opening = " · ".join(block for _, block in blocks)
-            page = _heading(record) + line(
-                text(record["error"] or opening or _no_text(record), 300)
-            )
-            cells = [dim(text(label)), line(page, WRAPPED), _status(record)]
-            rows.append(row([*cells, *self.added_cells(record), short_hash(record["hash"])]))
-        headings = ["", "Page", "Status", *map(text, self.added), "Hash"]
-        return (table(headings, rows) if rows else Markup()) + self.html_footer()
+        headings = ["Page", *map(text, self.added), "Status and hash"]
+        listing = frame_table(headings, self.records, self._cells)
+        return listing + problems_html(self._unread(unfolded_rows())) + self.html_footer()
 
     def plain(self) -> str:
         lines = []
         size = 1200 if len(self.frame) == 1 else 240
         for record in self.records:
             opening = [block for _, block in excerpt(record["text"], size, record["title"])]
-            lines += [one_line(f"[{record['status']}] {title_of(record)}", 200)]
+            label = f"{record.label}. " if len(self.frame) > 1 else ""
+            lines += [one_line(f"{label}[{record['status']}] {title_of(record)}", 200)]
             lines += [f"   {one_line(record['url'])}", f"   {record['hash']}"]
             lines += wrapped([_retrieval(record), *self.added_lines(record)], "   ")
             lines += [*wrapped(opening or [record["error"] or _no_text(record)], "   "), ""]
-        return "\n".join([*lines, *wrapped(self.footer())]).rstrip()
+        unread = problems_plain(self._unread(len(self.records)))
+        return "\n".join([*lines, *wrapped([*unread, *self.footer()])]).rstrip()
+
+    def _cells(self, record: Record) -> list[str]:
+        opening = " · ".join(block for _, block in excerpt(record["text"], 240, record["title"]))
+        page = _heading(record) + line(text(record["error"] or opening or _no_text(record), 400))
+        status = line(_status(record)) + short_hash(record["hash"])
+        return [line(page, WRAPPED), *self.added_cells(record), status]
+
+    def _unread(self, seen: int) -> list[str]:
+        """Describe the pages past the first `seen` that were not read, which must not be missed."""
+        statuses = self.values("status")
+        places = [place for place in range(seen, len(statuses)) if statuses[place] != "ok"]
+        if not places:
+            return []
+        unread = self.frame.iloc[places][["url", "status", "error"]]
+        return [
+            f"Row {one.label} was not read: {one_line(str(one['url']), 120)} · "
+            + one_line(str(one["error"] or _no_text(one)), 200)
+            for one in records_of(unread, len(unread))
+        ]
 
     def _card(self, record: Record) -> Markup:
         blocks = excerpt(record["text"], 1200, record["title"])
@@ -82,6 +99,7 @@ class FetchView(Results):
             _heading(record, "font-size:16px"),
             *body,
             line(footer, "font-size:12px;margin-top:8px"),
+            note(f'webmagic.show("{record["hash"][:19]}") displays all of it.' if size else ""),
         ]
         return line(join(parts), f"line-height:1.5;margin:4px 0;{WRAPPED}")
 
@@ -97,7 +115,8 @@ _BLOCKS = {
 def _blocks_html(kind: str, blocks: list[str]) -> Markup:
     if kind != "row":
         return join(_BLOCKS[kind].format(text(block)) for block in blocks)
-    return table([], (row(map(text, block.split(BETWEEN_CELLS))) for block in blocks))
+    rows = (row(map(text, block.split(BETWEEN_CELLS))) for block in blocks)
+    return line(table([], rows, fold=False), "overflow:auto")
 
 
 def _heading(record: Record, style: str = "") -> Markup:

@@ -9,26 +9,49 @@ and opacity. They also read well with no styles at all.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import LiteralString
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, LiteralString
 
 from markupsafe import Markup, escape
 
-from webmagic.text import one_line, strip_controls
+from webmagic.text import count, one_line, strip_controls
 from webmagic.urls import is_web_url
 
+if TYPE_CHECKING:
+    from webmagic.display.records import Record
+
 CELL = "text-align:left;vertical-align:top"
-WRAPPED = "max-width:720px;overflow-wrap:anywhere"
+# For prose. With "anywhere" in place of "break-word", a table could squeeze it to one letter.
+WRAPPED = "min-width:220px;max-width:720px;overflow-wrap:break-word"
+
+# An address is longer than any word or number, and may break. A date may not, at its hyphens.
+_LINE_BREAKING = re.compile(r"(?<!\S)(?P<long>\S{32,})|\b\d{4}-\d\d-\d\d\b")
+_MAY_BREAK = Markup('<span style="overflow-wrap:anywhere">{}</span>')
+_UNBROKEN = Markup('<span style="white-space:nowrap">{}</span>')
+
+
+class _HeadingRow(Markup):
+    """A row that heads others, and does not count as one."""
 
 
 def text(value: object, limit: int | None = None) -> Markup:
     """Show any value on one line, cut to `limit` characters. `Markup` is returned as it is."""
-    return value if isinstance(value, Markup) else escape(one_line(str(value), limit))
+    return value if isinstance(value, Markup) else _with_breaks(one_line(str(value), limit))
+
+
+def _with_breaks(words: str) -> Markup:
+    pieces, done = [], 0
+    for found in _LINE_BREAKING.finditer(words):
+        span = _MAY_BREAK if found["long"] else _UNBROKEN
+        pieces += [words[done : found.start()], span.format(found[0])]
+        done = found.end()
+    return Markup().join([*pieces, words[done:]]) if pieces else escape(words)
 
 
 def join(pieces: Iterable[str], separator: str = "") -> Markup:
     """Concatenate markup and plain text. Unlike `text`, this keeps the text's white space."""
-    return escape(separator).join(map(_printable, pieces))
+    return escape(separator).join(map(_content, pieces))
 
 
 def element(tag: LiteralString, content: str = "", **attributes: object) -> Markup:
@@ -36,11 +59,11 @@ def element(tag: LiteralString, content: str = "", **attributes: object) -> Mark
     opening = ["<", tag]
     for name, value in attributes.items():
         opening += [" ", name.rstrip("_").replace("_", "-"), '="', escape(str(value)), '"']
-    return Markup("".join([*opening, ">", escape(_printable(content)), "</", tag, ">"]))
+    return Markup("".join([*opening, ">", _content(content), "</", tag, ">"]))
 
 
-def _printable(piece: str) -> str:
-    return piece if isinstance(piece, Markup) else strip_controls(piece)
+def _content(piece: str) -> Markup:
+    return piece if isinstance(piece, Markup) else _with_breaks(strip_controls(piece))
 
 
 def link(url: str, label: str) -> Markup:
@@ -85,13 +108,17 @@ def badge(label: str) -> Markup:
 
 def short_hash(digest: str) -> Markup:
     """Short to the eye, and whole when selected or saved."""
-    style = (
-        "display:inline-block;width:124px;overflow:hidden;white-space:nowrap;"
-        "text-overflow:ellipsis;vertical-align:bottom;font-family:monospace;font-size:12px;"
-        "opacity:0.7"
-    )
-    whole = one_line(str(digest))
-    return element("span", whole, style=style, title=whole)
+    whole = escape(one_line(str(digest)))
+    return Markup(_HASH.format(whole))
+
+
+# A triple click selects a block, so the inner one keeps it from taking the rest of the line.
+_HASH = (
+    '<span style="display:inline-block;vertical-align:bottom">'
+    '<span style="display:block;width:124px;overflow:hidden;white-space:nowrap;'
+    'text-overflow:ellipsis;font-family:monospace;font-size:12px;opacity:0.7" title="{0}">{0}'
+    "</span></span>"
+)
 
 
 def row(cells: Iterable[str], tag: LiteralString = "td") -> Markup:
@@ -100,13 +127,52 @@ def row(cells: Iterable[str], tag: LiteralString = "td") -> Markup:
 
 def heading_row(heading: str, columns: int) -> Markup:
     """A heading over the rows that follow, as wide as the table."""
-    return element("tr", element("th", text(heading, 200), colspan=columns, style=CELL))
+    cell = element("th", text(heading, 200), colspan=columns, style=CELL)
+    return _HeadingRow(element("tr", cell))
 
 
-def table(headings: Sequence[str], rows: Iterable[Markup]) -> Markup:
+def folded(summary: str, content: Markup) -> Markup:
+    """Content that a click reveals, with no script."""
+    style = "font-size:12px;opacity:0.75;cursor:pointer;margin-bottom:6px"
+    return element("details", element("summary", summary, style=style) + content)
+
+
+def table(headings: Sequence[str], rows: Iterable[Markup], *, fold: bool = True) -> Markup:
+    """A table whose rows past the first screen are folded."""
+    from webmagic.display.limits import unfolded_rows
+
+    every = list(rows)
+    places = [place for place, one in enumerate(every) if not isinstance(one, _HeadingRow)]
+    unfolded = unfolded_rows()
+    if not fold or len(places) <= unfolded:
+        return _table(headings, every)
+    cut = places[unfolded - 1] + 1
+    above, below = every[:cut], every[cut:]
+    if not isinstance(below[0], _HeadingRow):
+        below = [one for one in above if isinstance(one, _HeadingRow)][-1:] + below
+    more = f"Show {count(len(places) - unfolded, 'more row')}"
+    return _table(headings, above) + folded(more, _table(headings, below))
+
+
+def _table(headings: Sequence[str], rows: list[Markup]) -> Markup:
     head = element("thead", row(headings, "th")) if headings else Markup()
     style = "table-layout:auto;font-size:13px;line-height:1.45;margin:0 0 6px 0"
     return element("table", head + element("tbody", join(rows)), style=style)
+
+
+def frame_table(
+    headings: Sequence[str],
+    records: Iterable[Record],
+    cells_of: Callable[[Record], Iterable[str]],
+    group_of: Callable[[Record], str] | None = None,
+) -> Markup:
+    """A frame's rows, each led by the label that selects it, under a heading for each group."""
+    rows, last = [], ""
+    for record in records:
+        if group_of and (group := group_of(record)) != last:
+            rows.append(heading_row(last := group, len(headings) + 1))
+        rows.append(row([dim(text(record.label)), *cells_of(record)]))
+    return table(["", *headings], rows) if rows else Markup()
 
 
 def wrapper(content: str) -> Markup:

@@ -7,11 +7,14 @@ from typing import Any, Protocol
 import pandas as pd
 from markupsafe import Markup
 
+from webmagic.display.limits import SHOWN_ROWS as SHOWN_ROWS
 from webmagic.storage.objects import is_hash
 
-SHOWN_ROWS = 20
 
-Record = dict[Any, Any]
+class Record(dict[Any, Any]):
+    """One row's values by column, with the index label that selects it."""
+
+    label: object = ""
 
 
 class View(Protocol):
@@ -33,7 +36,10 @@ def records_of(frame: pd.DataFrame, shown: int) -> list[Record]:
     names = frame.columns.tolist()
     head = frame if len(frame) <= shown else frame.iloc[:shown]
     rows = head.to_numpy(dtype=object).tolist()
-    return [dict(zip(names, map(_present, row), strict=True)) for row in rows]
+    records = [Record(zip(names, map(_present, row), strict=True)) for row in rows]
+    for record, label in zip(records, head.index.tolist(), strict=True):
+        record.label = label
+    return records
 
 
 def values_of(column: pd.Series[Any]) -> list[Any]:

@@ -9,13 +9,10 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.display.markup import (
-    join,
-    note,
-    text,
-)
+from webmagic.display.markup import join, note, text
 from webmagic.display.records import Record, records_of, values_of
-from webmagic.text import count, one_line
+from webmagic.display.static_view import extent
+from webmagic.text import one_line
 
 _SHOWN_NOTICES = 5
 _WRAPPER = textwrap.TextWrapper(width=76, break_long_words=False, break_on_hyphens=False)
@@ -46,12 +43,7 @@ class Results:
         return [one_line(f"{name}: {record[name]}", 160) for name in self.added]
 
     def extent(self, noun: str) -> str:
-        whole = count(len(self.frame), noun)
-        return (
-            whole
-            if len(self.records) == len(self.frame)
-            else f"First {len(self.records)} of {whole}"
-        )
+        return extent(len(self.records), len(self.frame), noun)
 
     def source(self) -> str:
         providers = ", ".join(map(str, dict.fromkeys(filter(None, self.values("provider")))))

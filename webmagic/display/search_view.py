@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from functools import cached_property
 
 from markupsafe import Markup
 
@@ -10,11 +10,9 @@ from webmagic.display.markup import (
     WRAPPED,
     badge,
     dim,
-    heading_row,
+    frame_table,
     line,
-    row,
     short_hash,
-    table,
     text,
     title_link,
 )
@@ -40,41 +38,36 @@ class SearchView(Results):
         return [summary + more, *self.notices()]
 
     def html(self) -> Markup:
-        rows = []
-        for heading, record in self._with_headings():
-            if heading:
-                rows.append(heading_row(heading, 3 + len(self.added)))
-            title = title_link(record["url"], title_of(record), 200)
-            if record.get("retracted"):
-                title = badge("RETRACTED") + " " + title
-            result = (
-                line(title) + line(dim(text(details_of(record)))) + line(text(_snippet(record)))
-            )
-            cells = [dim(text(record["position"])), line(result, WRAPPED)]
-            rows.append(row([*cells, *self.added_cells(record), short_hash(record["hash"])]))
-        headings = ["#", "Result", *map(text, self.added), "Hash"]
-        return (table(headings, rows) if rows else Markup()) + self.html_footer()
+        headings = ["Result", *map(text, self.added), "Hash"]
+        return frame_table(headings, self.records, self._cells, self._group) + self.html_footer()
 
     def plain(self) -> str:
-        lines, last_hash = [], None
-        for heading, record in self._with_headings():
-            if heading or record["hash"] != last_hash:
-                lines += [one_line(str(record["query"])), last_hash := record["hash"], ""]
+        lines, last = [], None
+        for record in self.records:
+            if (search := (self._group(record), record["hash"])) != last:
+                lines += [one_line(str(record["query"])), record["hash"], ""]
+                last = search
             mark = "[RETRACTED] " if record.get("retracted") else ""
-            lines.append(one_line(f"{record['position']}. {mark}{title_of(record)}", 200))
+            lines.append(one_line(f"{record.label}. {mark}{title_of(record)}", 200))
             facts = [details_of(record, place=False), _snippet(record), *self.added_lines(record)]
             lines += [f"   {one_line(record['url'])}", *wrapped(facts, "   "), ""]
         return "\n".join([*lines, *wrapped(self.footer())])
 
-    def _with_headings(self) -> Iterable[tuple[str | None, Record]]:
-        several = len(set(map(str, self.values("provider")))) > 1
-        last = None
-        for record in self.records:
-            heading = (
-                f"{record['query']} · {record['provider']}" if several else str(record["query"])
-            )
-            yield (heading if heading != last else None), record
-            last = heading
+    def _cells(self, record: Record) -> list[str]:
+        title = title_link(record["url"], title_of(record), 200)
+        if record.get("retracted"):
+            title = badge("RETRACTED") + " " + title
+        details = line(dim(text(details_of(record), 300)))
+        result = line(title) + details + line(text(_snippet(record)))
+        return [line(result, WRAPPED), *self.added_cells(record), short_hash(record["hash"])]
+
+    def _group(self, record: Record) -> str:
+        query = str(record["query"])
+        return f"{query} · {record['provider']}" if self._has_several_providers else query
+
+    @cached_property
+    def _has_several_providers(self) -> bool:
+        return len(set(map(str, self.values("provider")))) > 1
 
 
 def _snippet(record: Record) -> str:

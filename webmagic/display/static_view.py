@@ -8,7 +8,8 @@ from typing import NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.display.markup import element, isolated, join, note
+from webmagic.display.limits import drawn_rows, plain_rows, unfolded_rows
+from webmagic.display.markup import element, folded, isolated, join, note
 from webmagic.text import count, strip_controls
 
 
@@ -26,6 +27,27 @@ class StaticView(NamedTuple):
         return strip_controls("\n".join([*self.lines, *self.notes]))
 
 
+def problems_html(problems: list[str]) -> Markup:
+    """List what went wrong, a line each. A long list folds as a table does."""
+    drawn, unfolded = _at_most(drawn_rows(), problems), unfolded_rows()
+    listed = join(map(note, drawn[:unfolded]))
+    if len(drawn) <= unfolded:
+        return listed
+    more = f"Show {len(problems) - unfolded:,} more"
+    return listed + folded(more, join(map(note, drawn[unfolded:])))
+
+
+def problems_plain(problems: list[str]) -> list[str]:
+    return _at_most(plain_rows(), problems)
+
+
+def _at_most(limit: int, problems: list[str]) -> list[str]:
+    if len(problems) <= limit:
+        return problems
+    more = f"{len(problems) - limit:,} more like these: raise display.max_rows in pandas."
+    return [*problems[:limit], more]
+
+
 def has_only(frame: pd.DataFrame, *layouts: tuple[str, ...]) -> bool:
     """Say whether the columns are still ours, so that a view would hide nothing."""
     return tuple(frame.columns) in layouts and not any(frame.index.names)
@@ -41,7 +63,7 @@ def size(number: float) -> str:
 
 def extent(shown: int, total: int, noun: str, plural: str | None = None) -> str:
     whole = count(total, noun, plural)
-    return whole if shown >= total else f"First {shown} of {whole}"
+    return whole if shown >= total else f"First {shown:,} of {whole}"
 
 
 def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> Markup:

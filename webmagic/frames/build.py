@@ -10,7 +10,9 @@ import pandas as pd
 
 from webmagic.frames.table import Table
 from webmagic.operations.base import Operation
+from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
+from webmagic.text import message_line, one_line
 
 # Whatever this pandas makes of text, so that a column with no values has the same type.
 _TEXT = pd.Series(["text"]).dtype
@@ -22,7 +24,18 @@ def frame_of(operation: Operation, snapshots: Sequence[Snapshot]) -> pd.DataFram
     types = {**_COMMON_TYPES, **operation.column_types}
     columns = operation.columns(snapshots)
     arrays = {name: _array(values, types.get(name, _TEXT)) for name, values in columns.items()}
-    return Table(arrays, copy=False)
+    table = Table(arrays, copy=False)
+    if len(snapshots) > 1:
+        rowless = [one for one in snapshots if isinstance(one, SearchSnapshot) and not one.rows]
+        table._without_rows = tuple(dict.fromkeys(map(_why_no_rows, rowless)))
+    return table
+
+
+def _why_no_rows(search: SearchSnapshot) -> str:
+    query = f"“{one_line(search.subject, 120)}”"
+    if search.error:
+        return f"The search for {query} failed: {one_line(message_line(search.error.cause), 200)}"
+    return f"No results for {query} from {search.provider}."
 
 
 def _array(values: list[Any], dtype: Any) -> Any:

@@ -17,6 +17,8 @@ from webmagic.text import one_line
 class FullTable(Table):
     """A table that shows every row and the whole of every cell."""
 
+    _draws_every_row = True
+
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         names = [*self.index.names, *self.columns]
         return _FullView(self) if len(set(names)) == len(names) else None
@@ -35,7 +37,7 @@ class _FullView:
     def html(self) -> Markup:
         wrapped = "max-width:640px;overflow-wrap:break-word"
         rows = (markup.row(markup.line(cell, wrapped) for cell in row) for row in self._rows)
-        return markup.table(self._headings, rows)
+        return markup.table(self._headings, rows, fold=False)
 
     def plain(self) -> str:
         rows = [self._headings, *self._rows]

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import pandas as pd
 from markupsafe import Markup
 
 from webmagic.display import markup
 from webmagic.display.fetch_view import FetchView
+from webmagic.display.limits import drawn_rows, plain_rows
 from webmagic.display.records import SHOWN_ROWS, View, hashes_in
 from webmagic.display.search_view import SearchView
+from webmagic.display.static_view import problems_html, problems_plain
 from webmagic.storage.objects import is_hash
 
 # An output's metadata. Without it, `pack --for` would take every private query because the
 # notebook once showed the audit, or listed or verified its archive.
 CITES_NOTHING = {"webmagic": {"hashes": [], "cites": False}}
+
+_SEE_MORE = "For more rows, take a slice such as .iloc[{}:], or raise display.max_rows in pandas."
 
 
 class Table(pd.DataFrame):
@@ -24,6 +29,11 @@ class Table(pd.DataFrame):
     Subclasses override `_view`. A frame that the view does not suit displays as pandas would.
     Users' pickles name this class and `UncitedTable`, so neither may move or be renamed.
     """
+
+    _draws_every_row: ClassVar[bool] = False
+    # A line for each request that left no row. pandas hands `_metadata` on to slices.
+    _metadata = ["_without_rows"]  # noqa: RUF012
+    _without_rows: Sequence[str] | None = None
 
     @property
     def _constructor(self) -> type[Table]:
@@ -38,21 +48,34 @@ class Table(pd.DataFrame):
         return view_of(self, shown)
 
     def _repr_html_(self) -> str | None:
-        return self._html(self._view())
+        return self._html(self._view(drawn_rows()))
 
     def _repr_mimebundle_(
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
-        view = self._view()
-        bundle = {"text/plain": view.plain() if view else repr(self)}
+        view = self._view(drawn_rows())
+        bundle = {"text/plain": self._plain(view)}
         if html := self._html(view):
             bundle["text/html"] = html
-        # Rows past the first screen are not drawn, but `verify` and `pack --for` need their hashes.
+        # Not every row is drawn, but `verify` and `pack --for` need their hashes.
         return bundle, {"webmagic": {"hashes": hashes_in(self)}}
+
+    def _plain(self, view: View | None) -> str:
+        if view and len(self) > plain_rows():
+            view = self._view(plain_rows())
+        if not view:
+            return repr(self)
+        problems = problems_plain(list(self._without_rows or ()))
+        return "\n".join(filter(None, [view.plain(), *problems, self._see_more(plain_rows())]))
+
+    def _see_more(self, shown: int) -> str:
+        return "" if self._draws_every_row or len(self) <= shown else _SEE_MORE.format(shown)
 
     def _html(self, view: View | None) -> str | None:
         if view:
-            return str(markup.wrapper(view.html()))
+            problems = problems_html(list(self._without_rows or ()))
+            more = markup.note(self._see_more(drawn_rows()))
+            return str(markup.wrapper(view.html() + problems + more))
         html = pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
         return str(markup.wrapper(Markup(html))) if html else None  # pandas has escaped the cells
 
