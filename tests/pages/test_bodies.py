@@ -7,7 +7,8 @@ import pytest
 import webmagic
 from tests.pages.samples import PARAGRAPHS, paragraphs, pdf, shop, site_page
 from tests.support.standin import Answer
-from webmagic.pages import is_challenge, read_body
+from webmagic.pages import read_body
+from webmagic.pages.content.bot_challenge import is_challenge
 
 
 @pytest.fixture

@@ -1,18 +1,17 @@
 """Turn the bytes of a page into text, metadata and tables. Nothing here does any I/O."""
 
-from webmagic.pages.content.bot_challenge import is_challenge
 from webmagic.pages.content.meta_refresh import MAX_STUB_BYTES, refresh_target
 from webmagic.pages.formats.registry import reader_version
 from webmagic.pages.page import Page
-from webmagic.pages.read import read_body, read_page, read_tables
+from webmagic.pages.read import read_body, read_page, read_tables, stand_in_for
 
 __all__ = [
     "MAX_STUB_BYTES",
     "Page",
-    "is_challenge",
     "read_body",
     "read_page",
     "read_tables",
     "reader_version",
     "refresh_target",
+    "stand_in_for",
 ]

@@ -5,12 +5,17 @@ from __future__ import annotations
 import io
 from typing import TYPE_CHECKING, BinaryIO
 
+from webmagic.errors import Code, WebError
+from webmagic.pages.content.bot_challenge import is_challenge
 from webmagic.pages.formats.registry import Format, detect_format
 from webmagic.pages.formats.sniff import SNIFFED_BYTES, ZIP_LISTING_BYTES, ZIP_SIGNATURE
 from webmagic.pages.page import EMPTY_BODY, Page
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_READER_CHALLENGED = "The site answered with a challenge page. Try --provider wayback."
+_READER_GOT_A_SHELL = "The reader got the page before its JavaScript had run. Try another provider."
 
 
 def read_body(file: BinaryIO, content_type: str | None, url: str) -> Page:
@@ -43,11 +48,37 @@ def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.Data
 def read_page(html: str | bytes, url: str = "") -> Page:
     """Return a page's main text as Markdown, with its metadata. Links resolve against `url`.
 
-    Raises WEB_TOO_LARGE past the limits on size and nesting, and nothing else.
+    Raises INVALID_INPUT for a file of another format, such as a PDF, and WEB_TOO_LARGE past the
+    limits on size and nesting.
     """
     from webmagic.pages.formats.html import decode_html, read_html
+    from webmagic.pages.formats.plain import with_encoding
 
     if isinstance(html, str):
+        if html.startswith("%PDF-"):  # as from a PDF's `response.text`
+            _check_is_a_page(io.BytesIO(html[:SNIFFED_BYTES].encode(errors="replace")))
         return read_html(html, url)
-    encoding, text = decode_html(io.BytesIO(html), None, url)
-    return read_html(text, url)._replace(encoding=encoding)
+    _check_is_a_page(file := io.BytesIO(html))
+    encoding, text = decode_html(file, None, url)
+    return with_encoding(read_html(text, url), encoding, file)
+
+
+def _check_is_a_page(file: BinaryIO) -> None:
+    found = format_of(file, "text/html", "")
+    if found.name not in ("html", "text"):
+        cause = f"read_page() reads HTML, and this is {found.description}."
+        raise WebError(Code.INVALID_INPUT, cause, "Give its address to webmagic.fetch().")
+
+
+def stand_in_for(title: str | None, markdown: str) -> Page | None:
+    """Return the status and notice of a hosted reader's text, if it is not the page asked for."""
+    from webmagic.pages.content.js_required import is_shell_text
+    from webmagic.pages.content.walls import wall_in_markdown
+
+    if is_challenge(title, markdown):
+        return Page(status="blocked", notice=_READER_CHALLENGED)
+    if wall := wall_in_markdown(title or "", markdown):
+        return Page(status=wall.status, notice=wall.notice)
+    if markdown and is_shell_text(markdown):
+        return Page(status="empty", notice=_READER_GOT_A_SHELL)
+    return None

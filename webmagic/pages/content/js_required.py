@@ -14,7 +14,8 @@ from webmagic.pages.dom.parse import Parsed
 from webmagic.pages.dom.segment import walk
 
 _WANTS_SCRIPT = re.compile(
-    r"""(?:enable|turn\ on|activate|requires?|needs?|without|activer|activa|habilit\w+)
+    r"""(?:enable|turn\ on|activate|requires?|needs?|without|active[rz]|activa|habilit\w+
+          |ativ[ae]r?|abilita\w*|attiva\w*|aktivieren|benötigt|nécessite|requiere|włącz)
         \ (?:\w+\ )?javascript
       | javascript\ (?:\w+\ ){0,3}(?:required|disabled|enabled|not\ available|aktivier|deaktiviert)
       | (?:启用|开启|включите)\ ?javascript | javascript\ ?を有効""",
@@ -22,12 +23,20 @@ _WANTS_SCRIPT = re.compile(
 )
 _SCRIPT = re.compile("<(?:no)?script", re.IGNORECASE)
 _LOADING = re.compile(  # "Loading results…", but not "Loading bay rules"
-    r"(?:loading|加载中)(?:\b[\w ]{0,20}[.…]+)?|(?:please wait|redirecting)\b[\w ]{0,20}[.…]*",
+    r"(?:loading|wird geladen|lädt|chargement|cargando|carregando|caricamento|laden|ładowanie"
+    r"|загрузка|加载中|正在加载|読み込み中|로딩 중)(?:\b[\w ,]{0,20}[.…]+)?"
+    r"|(?:please wait|bitte warten|veuillez patienter|redirecting)\b[\w ]{0,20}[.…]*",
     re.IGNORECASE,
 )
 _MAINS = ":is(main, [role=main])"
 # Where React, Vue, Next, Nuxt, Gatsby and Angular put a page.
 _APPS = ":is(#root, #app, #__next, #__nuxt, #___gatsby, app-root)"
+# An empty element that a page with none of those may leave for its scripts to fill.
+_SLOTS = "body > :is(div, section):empty, :is(div, section)[id], [ng-view], [ui-view], router-view"
+_SLOT_NAME = re.compile(r"app|root|mount|content|main|view|page|react|vue|ember", re.IGNORECASE)
+_LEGAL = re.compile(r"^(?:©|copyright\b|\(c\))|all rights reserved", re.IGNORECASE)
+_MOST_MENU_LINKS = 12  # blocks; a page with more is an index, and they are its text
+_LONGEST_TAGLINE, _LONGEST_PLEA = 60, 300  # characters
 _MOST_TRIES = 8  # each walks a part of the page again
 # Hidden text under either of these is an error message or a dialog, waiting for its turn.
 _LEAST_CHARACTERS, _LEAST_BLOCKS = 500, 3
@@ -42,9 +51,43 @@ def is_shell(parsed: Parsed, chosen: list[int], html: str) -> bool:
         return False
     if _only_pleads(doc, head.title) and _SCRIPT.search(html):
         return True
-    mounts = _mounts(tree)
-    is_hollow = 0 < len(mounts) <= _MOST_TRIES and all(map(_is_vacant, mounts))
+    if not (mounts := _mounts(tree)):
+        return _SCRIPT.search(html) is not None and _awaits_content(parsed, chosen)
+    is_hollow = len(mounts) <= _MOST_TRIES and all(map(_is_vacant, mounts))
     return is_hollow and not says_something(doc, chosen)
+
+
+def is_shell_text(text: str) -> bool:
+    """Whether a hosted reader's text only asks for JavaScript, or for patience."""
+    lines = [line.strip("#*_ ") for line in text.splitlines() if line.strip()]
+    return len(text) < _LONGEST_PLEA and not _statements(lines)
+
+
+def _awaits_content(parsed: Parsed, chosen: list[int]) -> bool:
+    """For a page with no mount: whether it has only a site's frame, around a gap or a plea."""
+    tree, head, doc = parsed
+    apart = blocks_apart(doc)
+    # A wrapper may merely be called "has-sidebar", so what reads as the main text counts anywhere.
+    long_enough = (index for index in chosen if len(doc.texts[index]) > _LONGEST_TAGLINE)
+    inside = {index for index, is_apart in enumerate(apart) if not is_apart}
+    if sum(len(doc.texts[index]) for index in long_enough if index not in inside) > _LONGEST_PLEA:
+        return False
+    said = [
+        index
+        for index in inside
+        if _statements([doc.texts[index]]) and not _LEGAL.search(doc.texts[index].strip())
+    ]
+    if len(_statements(doc.texts)) < len(doc.texts):  # it says itself that there is more to come
+        menu = [
+            index for index in said if doc.is_links(index) or doc.texts[index].strip() in head.title
+        ]
+        return len(menu) == len(said) <= _MOST_MENU_LINKS
+    return not said and any(map(_is_slot, tree.css(_SLOTS)[:50]))
+
+
+def _is_slot(node: LexborNode) -> bool:
+    is_named = not node.id or _SLOT_NAME.search(node.id) is not None
+    return is_named and not node.text().strip() and node.css_first("img, iframe, video") is None
 
 
 def says_something(doc: SegmentedPage, chosen: list[int]) -> bool:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, BinaryIO
 from webmagic.errors import WebError
 from webmagic.pages.content.bot_challenge import SHORT, is_challenge_page
 from webmagic.pages.content.js_required import is_shell, says_something, uncover
+from webmagic.pages.content.meta_refresh import forwards_to
 from webmagic.pages.content.select import choose_blocks
 from webmagic.pages.dom.limits import check_size
-from webmagic.pages.dom.parse import blocks_of, parse
-from webmagic.pages.formats.plain import decode, size_of
+from webmagic.pages.dom.parse import Parsed, blocks_of, parse
+from webmagic.pages.formats.plain import decode, size_of, with_encoding
 from webmagic.pages.markdown.blocks import write_markdown
 from webmagic.pages.markdown.inline import InlineWriter
 from webmagic.pages.markdown.links import Links
@@ -21,13 +22,15 @@ from webmagic.pages.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCO
 if TYPE_CHECKING:
     import pandas as pd
 
+    from webmagic.pages.content.wall_phrases import Wall
+
 _TABLE = re.compile("<table", re.IGNORECASE)
 
 
 def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     try:
         encoding, html = decode_html(file, content_type, url)
-        return read_html(html, url)._replace(encoding=encoding)
+        return with_encoding(read_html(html, url), encoding, file)
     except WebError as error:
         return Page(notice=str(error))
 
@@ -57,6 +60,8 @@ def read_html(html: str, url: str) -> Page:
         return Page(title=head.title or None, status="blocked", notice=BLOCKED)
 
     chosen = choose_blocks(doc, head, url)
+    if is_short and (wall := _wall(parsed, chosen, url)):
+        return Page(title=head.title or None, status=wall.status, notice=wall.notice)
     is_empty = is_shell(parsed, chosen, html)
     was_hidden = is_empty and "<script" in html and uncover(tree)
     if was_hidden:
@@ -73,3 +78,13 @@ def read_html(html: str, url: str) -> Page:
         return page._replace(status="empty", notice=NO_TEXT)
     notice = PAYWALLED if head.declares_a_paywall() else UNCOVERED if was_hidden else None
     return page._replace(text=text, notice=notice)
+
+
+def _wall(parsed: Parsed, chosen: list[int], url: str) -> Wall | None:
+    # Their patterns take time to compile, and most pages are too long to need them.
+    from webmagic.pages.content.wall_phrases import FORWARDING
+    from webmagic.pages.content.walls import wall_in_html
+
+    if wall := wall_in_html(parsed, chosen):
+        return wall
+    return FORWARDING if "refresh" in parsed.head.meta and forwards_to(parsed, url) else None

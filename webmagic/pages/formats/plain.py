@@ -20,7 +20,7 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     text = strip_controls(text.replace("\r\n", "\n").replace("\r", "\n"))
     if not text or text.isspace():
         return EMPTY_BODY
-    return Page(text, format="text", encoding=encoding)
+    return with_encoding(Page(text, format="text"), encoding, file)
 
 
 def read_data(file: BinaryIO, content_type: str | None, url: str) -> Page:
@@ -32,6 +32,36 @@ def size_of(file: BinaryIO) -> int:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     return size
+
+
+def with_encoding(page: Page, encoding: str, file: BinaryIO) -> Page:
+    """Name the encoding that the file was read in, with a notice if that spoilt the page's text."""
+    page, shown = page._replace(encoding=encoding), f"{page.title or ''}{page.text}"
+    if shown.isascii() or (encoding == "utf-8" and "\ufffd" not in shown):
+        return page
+    file.seek(0)
+    body = file.read()
+    if _is_utf8(body):
+        # Text in another encoding is almost never valid UTF-8 as well, unless it is 7-bit.
+        if encoding.startswith("utf") or body.isascii():
+            return page
+        problem = (
+            f"The page declares {encoding} but seems to be UTF-8, so some letters are garbled."
+        )
+    elif "\ufffd" in shown:
+        problem = f"Some of the page is not in its charset, {encoding}, and reads as \ufffd."
+    else:
+        return page
+    notices = [page.notice, problem, "webmagic.open() gives its bytes."]
+    return page._replace(notice=" ".join(filter(None, notices)))
+
+
+def _is_utf8(body: bytes) -> bool:
+    try:
+        body.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def decode(body: bytes, content_type: str | None, url: str) -> tuple[str, str]:

@@ -9,14 +9,13 @@ from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading
 from webmagic.operations.fetch import FetchRequest, FetchSnapshot, Status
-from webmagic.pages import Page, is_challenge, read_body, reader_version
+from webmagic.pages import Page, read_body, reader_version, stand_in_for
 from webmagic.spelling import spell
 from webmagic.storage.objects import Objects
 from webmagic.text import one_line, strip_controls
 from webmagic.urls import mask
 
 _MAY_BE_A_CHALLENGE = (401, 403, 405, 429, 503)
-_CHALLENGE = "The site answered with a challenge page."
 
 
 def media_type(content_type: str | None) -> str | None:
@@ -89,9 +88,10 @@ def snapshot_from_reading(request: FetchRequest, reading: Reading, max_chars: in
         captured_at=reading.captured_at and one_line(reading.captured_at),
     )
     may_be_one = reading.status == "ok" or reading.http_status in _MAY_BE_A_CHALLENGE
-    if may_be_one and is_challenge(title, text):
-        snapshot.status = "blocked"
-        snapshot.notices.append(_CHALLENGE)
+    stand_in = stand_in_for(title, text) if may_be_one else None
+    if stand_in and (stand_in.status == "blocked" or reading.status == "ok"):
+        snapshot.status = stand_in.status
+        snapshot.notices += filter(None, [stand_in.notice])
     elif reading.status == "ok":
         if not text:
             raise WebError(Code.EMPTY, "it returned no text", f"Try {spell('provider', 'direct')}.")
