@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from tests.support import office
 from webmagic.errors import WebError
 from webmagic.identifiers import doi_in_field, find_doi, typed_arxiv_id, typed_doi
 from webmagic.pages import read_body, read_tables, reader_version
@@ -11,6 +12,10 @@ from webmagic.pages.formats import registry
 
 BODIES = {
     "pdf": (b"%PDF-1.7 cut short", "text/html"),
+    "docx": (office.docx(office.paragraph("Tides follow the moon.")), office.DOCX),
+    "xlsx": (office.xlsx(Empty=[]), office.XLSX),
+    "jats": (b"<article><front/></article>", "text/html"),
+    "feed": (b"<rss><channel/></rss>", "text/plain"),
     "html": (b"<!doctype html><p>Tides follow the moon.", "application/pdf"),
     "text": (b"Tides follow the moon.", "text/plain"),
     "data": (b"port,height\nBrest,6.1\n", "text/csv"),

@@ -10,6 +10,7 @@ NEEDS_SCRIPTS = f"The page has no text until its JavaScript runs. {_TRY_A_READER
 NO_TEXT = f"The page has no text. {_TRY_A_READER}"
 UNCOVERED = "The page hides this text until its JavaScript runs, so a browser may show another."
 PAYWALLED = "The page says that it is for subscribers, so this may be only part of its text."
+NO_FULL_TEXT = "The file has only the article's abstract or record, not its full text."
 
 
 class Page(NamedTuple):

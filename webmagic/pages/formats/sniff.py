@@ -17,6 +17,12 @@ _FRAGMENT = re.compile(
     _PROLOGUE + rb"<(?:a|article|b|br|div|h[1-6]|main|meta|p|script|style|table|title)[\s>/]",
     re.IGNORECASE | re.DOTALL,
 )
+# The name that XML gives its root, in its document type or else in the element itself.
+_XML_ROOT = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->)*+<(?:!DOCTYPE\s+)?(?:\w+:)?([\w-]+)", re.DOTALL
+)
+_JATS = re.compile(rb"<front[\s>/]|<processing-meta[\s>]|-//NLM//DTD|jats\.nlm\.nih\.gov")
+_LISTED_PART = rb"PK\x01\x02.{42}%s"  # an entry of a zip's central directory
 _JSON = re.compile(rb"""\s*(?:\{\s*"[^"]*"\s*:|\[\s*[\[{"])""")
 _DATA_NAME = re.compile(r"[^?#]*\.(?:csv|tsv|json|jsonl|ndjson|geojson)(?:[?#]|$)", re.IGNORECASE)
 _DATA_TEXT = ("text/csv", "text/tab-separated-values", "text/xml", "text/json", "text/rtf")
@@ -45,6 +51,40 @@ def is_pdf(sample: Sample) -> bool:
         return bool(header) or not _DOCUMENT.match(sample.start)
     # Viewers accept junk before the header, but a text may also merely mention it.
     return header is not None and not sample.raw[: header.start()].strip(b"\xef\xbb\xbf\0 \t\r\n")
+
+
+def is_docx(sample: Sample) -> bool:
+    return _has_part(sample, rb"word/document\d*\.xml", "wordprocessingml.document")
+
+
+def is_xlsx(sample: Sample) -> bool:
+    return _has_part(sample, rb"xl/workbook\.xml", "spreadsheetml.sheet")
+
+
+def _has_part(sample: Sample, name: bytes, media_type: str) -> bool:
+    if not sample.raw.startswith(ZIP_SIGNATURE):
+        return False
+    is_listed = re.search(_LISTED_PART % name, sample.end, re.DOTALL)
+    return bool(is_listed) or sample.media_type.endswith(media_type)
+
+
+def is_jats(sample: Sample) -> bool:
+    root = _xml_root(sample)
+    if root == b"OAI-PMH" and b"<article" in sample.start:  # PubMed Central's other envelope
+        root = b"article"
+    return root == b"pmc-articleset" or (root == b"article" and bool(_JATS.search(sample.start)))
+
+
+def is_feed(sample: Sample) -> bool:
+    root = _xml_root(sample)
+    if root == b"feed":
+        return b"/Atom" in sample.start or b"purl.org/atom" in sample.start
+    return root == b"rss" or (root == b"RDF" and b"purl.org/rss/" in sample.start)
+
+
+def _xml_root(sample: Sample) -> bytes:
+    found = _XML_ROOT.match(sample.start)
+    return found[1] if found else b""
 
 
 def is_html(sample: Sample) -> bool:

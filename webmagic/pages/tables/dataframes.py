@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from webmagic.pages.tables.numbers import Numbers, mark_of_language, mark_shown_by, readings
+from webmagic.pages.tables.numbers import Numbers, Typed, mark_of_language, mark_shown_by, readings
 from webmagic.text import one_line
 
 
@@ -108,12 +109,25 @@ def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
             )
         if numbers and numbers.unit:
             units[name] = numbers.unit
-        columns.append(_numeric(numbers) if numbers else [text or None for text in texts])
+        columns.append(_numeric(numbers) if numbers else _other(texts))
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.names)
     caption = table.grid.caption or None
     frame.attrs = {"caption": caption, "units": units, "notes": notes, **(table.grid.attrs or {})}
     return frame
+
+
+def _other(texts: list[str]) -> Any:
+    """Return text, unless a spreadsheet says that the whole column is dates, times or truths."""
+    if Typed not in map(type, texts):
+        return [text or None for text in texts]
+    values = [text.value if isinstance(text, Typed) else text or None for text in texts]
+    kinds = {type(value) for value in values if value is not None}
+    if kinds <= {date, datetime}:
+        return np.array(values, dtype="datetime64[us]")
+    if kinds == {bool}:
+        return pd.array(values, dtype="boolean")
+    return values if len(kinds) == 1 else [str(text) or None for text in texts]
 
 
 def _numeric(numbers: Numbers) -> Any:

@@ -30,6 +30,11 @@ _COMMA_LANGUAGES = re.compile(
     r"|nl|nn|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi"
 )
 _VERSION = re.compile(r"\d+\.\d+")
+# A whole column, a cell to a line: of short figures with no unit or note, and of those that fit.
+_BARE_COLUMN = re.compile(r"(?:(?:-?[0-9][0-9.,]{0,14})?\n)*+")
+_FITTING_COLUMN = {
+    mark: re.compile(rf"(?:(?:-?{digits.pattern})?\n)*+") for mark, digits in _DIGITS.items()
+}
 
 
 class Numbers(NamedTuple):
@@ -37,8 +42,25 @@ class Numbers(NamedTuple):
     unit: str
 
 
+class Typed(str):
+    """The text of a cell whose value the file states, as a spreadsheet's does."""
+
+    __slots__ = ("value",)
+    value: object
+
+    @classmethod
+    def of(cls, value: object) -> Typed:
+        text = cls(value)
+        text.value = value
+        return text
+
+
 def readings(texts: list[str]) -> dict[str, Numbers]:
     """Return the column as numbers under each decimal mark that fits every one of its cells."""
+    is_typed = Typed in map(type, texts)
+    lines = "\n".join([*texts, ""])
+    if not is_typed and _BARE_COLUMN.fullmatch(lines) and lines.count("\n") == len(texts):
+        return _bare_readings(texts, lines)
     cells: list[re.Match[str] | None] = []
     for text in texts:
         if len(text) > 60:
@@ -52,7 +74,7 @@ def readings(texts: list[str]) -> dict[str, Numbers]:
         else:
             return {}
     units = {cell["currency"] + cell["unit"] for cell in cells if cell}
-    if len(units) != 1 or _are_versions([cell[0] for cell in cells if cell]):
+    if len(units) != 1 or (not is_typed and _are_versions([cell[0] for cell in cells if cell])):
         return {}
     found = {}
     for mark in ".,":
@@ -63,7 +85,22 @@ def readings(texts: list[str]) -> dict[str, Numbers]:
     return found
 
 
+def _bare_readings(texts: list[str], lines: str) -> dict[str, Numbers]:
+    """Read the commonest kind of column at once, which is five times as quick as by the cell."""
+    if not any(texts) or _are_versions([*filter(None, texts)]):
+        return {}
+    found = {}
+    for mark, group in (".,", ",."):
+        if _FITTING_COLUMN[mark].fullmatch(lines):
+            plain = lines[:-1].replace(group, "").replace(mark, ".").split("\n")
+            values = [float(one) if "." in one else int(one) if one else None for one in plain]
+            found[mark] = Numbers(values, "")
+    return found
+
+
 def _value(cell: re.Match[str], mark: str) -> int | float:
+    if isinstance(cell.string, Typed) and isinstance(cell.string.value, int | float):
+        return cell.string.value
     sign, late_sign, written, exponent, power = cell.group(
         "sign", "late_sign", "digits", "exponent", "power"
     )

@@ -1,0 +1,38 @@
+"""Text and tables from the HTML that another format was converted to.
+
+All of it is content, so the classifier has no say. A web page's limits do not apply either: these
+formats are read in a worker process, which has its own.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmagic.pages.dom.document import SegmentedPage
+from webmagic.pages.dom.segment import walk
+from webmagic.pages.markdown.blocks import write_markdown
+from webmagic.pages.markdown.inline import InlineWriter
+from webmagic.pages.markdown.links import Links
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def markdown_of(html: str, url: str) -> str:
+    doc = _blocks(html)
+    return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, Links(url, ""), ""))
+
+
+def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
+    from webmagic.pages.tables.dataframes import data_frames
+    from webmagic.pages.tables.html_grids import text_grids
+
+    return data_frames(text_grids(_blocks(html)), language)
+
+
+def _blocks(html: str) -> SegmentedPage:
+    body = LexborHTMLParser(f"<!doctype html><body>{html}").body
+    assert body
+    return walk(body, skip_boilerplate=False)

@@ -1,0 +1,116 @@
+"""Rewrite a Word file's XML where mammoth would lose something or get it wrong."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from xml.etree.ElementTree import Element, SubElement
+
+from webmagic.pages.formats.office.word_math import mathml_of
+from webmagic.pages.formats.safe_xml import local_name
+
+# Characters for private use carry an index through mammoth, which would escape markup.
+_OPEN, _CLOSE = "\U0010fffc", "\U0010fffd"
+_PLACEHOLDER = re.compile(f"{_OPEN}([0-9]{{1,9}}){_CLOSE}")
+_NUMBERED_ITEM = re.compile(r"<li>(<!--([0-9]+)-->)")
+_MAX_COLUMNS = 63  # Word's own limit
+
+
+class BodyRewriter:
+    """Prepares the parts of one file for mammoth, and completes the HTML that comes back."""
+
+    def __init__(self, numbering: Element) -> None:
+        self._markup: list[str] = []
+        self._numbers = _ListNumbers(numbering)
+        self._namespace = ""
+
+    def rewrite(self, root: Element) -> None:
+        self._namespace = root.tag.removesuffix(local_name(root.tag))
+        for parent in list(root.iter()):
+            name = local_name(parent.tag)
+            if name == "tr":
+                self._fill_skipped_cells(parent)
+            elif name == "p" and (number := self._numbers.next(parent)) is not None:
+                parent.insert(1, self._run(f"<!--{number}-->"))
+            elif name == "dstrike":
+                parent.tag = self._namespace + "strike"
+            elif name == "fldSimple":  # as for a caption's number: its last result is its text
+                parent.tag = self._namespace + "smartTag"
+            elif name == "r" and _is_on(parent.find("{*}rPr/{*}vanish")):
+                parent.clear()
+            elif name in ("oMathPara", "oMath"):
+                self._replace_equation(parent, "block" if name == "oMathPara" else "inline")
+
+    def complete(self, html: str) -> str:
+        markup = dict(enumerate(self._markup))
+        html = _PLACEHOLDER.sub(lambda found: markup.get(int(found[1]), ""), html)
+        return _NUMBERED_ITEM.sub(r'<li value="\2">', html)
+
+    def _run(self, markup: str) -> Element:
+        run = Element(self._namespace + "r")
+        SubElement(run, self._namespace + "t").text = f"{_OPEN}{len(self._markup)}{_CLOSE}"
+        self._markup.append(markup)
+        return run
+
+    def _replace_equation(self, equation: Element, display: str) -> None:
+        lines = equation.findall("{*}oMath") or [equation]
+        markup = " ".join(f'<math display="{display}">{mathml_of(one)}</math>' for one in lines)
+        equation[:] = self._run(markup)
+        equation.tag = self._namespace + "r"
+
+    def _fill_skipped_cells(self, row: Element) -> None:
+        """A row may begin some columns in, and its cells must not move left."""
+        skipped = min(_integer(row.find("{*}trPr/{*}gridBefore")) or 0, _MAX_COLUMNS)
+        row[:0] = [Element(self._namespace + "tc") for _ in range(skipped)]
+
+
+class _ListNumbers:
+    """Counts list items as Word does. In HTML, a list that is interrupted would start again."""
+
+    def __init__(self, numbering: Element) -> None:
+        self._lists = {_attribute(one, "numId"): one for one in numbering.findall("{*}num")}
+        self._shared = {
+            _attribute(one, "abstractNumId"): one for one in numbering.findall("{*}abstractNum")
+        }
+        self._counts: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
+        self._begun: set[tuple[str | None, int]] = set()
+
+    def next(self, paragraph: Element) -> int | None:
+        name = _attribute(paragraph.find("{*}pPr/{*}numPr/{*}numId"))
+        if name is None or name not in self._lists:
+            return None
+        level = _integer(paragraph.find("{*}pPr/{*}numPr/{*}ilvl")) or 0
+        shared = _attribute(self._lists[name].find("{*}abstractNumId"))
+        counts = self._counts[shared]
+        restart = _at_level(self._lists[name], "lvlOverride", level, "startOverride")
+        if restart is not None and (name, level) not in self._begun:
+            number = restart
+        elif level in counts:
+            number = counts[level] + 1
+        else:
+            start = _at_level(self._shared.get(shared), "lvl", level, "start")
+            number = 1 if start is None else start
+        self._begun.add((name, level))
+        self._counts[shared] = {n: counts[n] for n in counts if n < level} | {level: number}
+        return number
+
+
+def _at_level(definition: Element | None, tag: str, level: int, setting: str) -> int | None:
+    for one in () if definition is None else definition.findall(f"{{*}}{tag}"):
+        if _attribute(one, "ilvl") == str(level):
+            return _integer(one.find(f"{{*}}{setting}"))
+    return None
+
+
+def _attribute(element: Element | None, name: str = "val") -> str | None:
+    attributes = () if element is None else element.attrib.items()
+    return next((value for key, value in attributes if local_name(key) == name), None)
+
+
+def _integer(element: Element | None) -> int | None:
+    value = _attribute(element) or ""
+    return int(value) if value.isdecimal() and len(value) < 9 else None
+
+
+def _is_on(element: Element | None) -> bool:
+    return element is not None and _attribute(element) not in ("0", "false", "off")
