@@ -9,9 +9,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import webmagic
-from tests.support.archives import CSV, flip, hash_of, object_in, save_notebook, serve_search
+from tests.support.archives import CSV, flip, hash_of, object_in
 from tests.support.checks import PROSE, article, fails, files_in
-from tests.support.standin import Answer
 
 
 def everything_in(path):
@@ -94,95 +93,17 @@ def test_a_fault_leaves_the_earlier_zip_and_other_files_alone(study, cli):
     assert not list(Path().glob(".tmp-*"))
 
 
-def test_for_takes_what_is_shown_or_cited_and_no_exploration(study, web, cli):
-    web.archive("evidence")
-    web.search("heat pump", limit=2)
-    web.search("private musing")
-    save_notebook(
-        "paper.ipynb",
-        ("%web_search heat pump", study.hits),
-        ("%web_archive", web.archive()),
-        ("%web_verify", web.verify()),
-        ("webmagic.log()", web.log()),
-    )
-    Path("paper.bib").write_text(study.data["body_hash"][0], encoding="utf-8")
-    assert shipped(cli, "paper.ipynb", "paper.bib") == ["heat pump", study.data_url]
-    assert b"private" not in everything_in("evidence.zip")
-    assert PROSE.encode() not in everything_in("evidence.zip")
-
-
-def test_for_takes_requests_that_the_code_plainly_makes_and_never_by_substring(web, server, cli):
-    serve_search(server)
-    url = server.on("/page", article())
-    wanted = [
-        "what is a COP?",
-        "in a cell",
-        "refreshed",
-        "a literal",
-        "joined up",
-        "timed",
-        "listed",
-    ]
-    web.archive("evidence")
-    web.search([*wanted, "COP?", "cell", "literal", "a comment", "a piece", "off"])
-    web.fetch([url, url + "/longer", url + "/in-python"])
-    save_notebook(
-        "paper.ipynb",
-        "x = %web_search --refresh --site a.org, b.org what is a COP?\n# %web_search off",
-        "/web-refresh\n%%web_search --to hits\n\nin a cell",
-        "/web-refresh %web_search refreshed",
-        f"%web_fetch {url} --to page",
-        f"print('We did not use {url}/longer')",
-        "%matplotlib inline\nwebmagic.search(['a literal', 'joined ' 'up'])  # 'a comment'",
-        "%%time\n%time webmagic.search('timed')\nwebmagic.search(f'a piece{n}')",
-        f'queries = """\nlisted\n"""\nif True:\n    !ls\n    webmagic.open("{url}/in-python")',
-    )
-    assert shipped(cli, "paper.ipynb") == sorted([*wanted, url, url + "/in-python"])
-
-
-def editions(server):
-    return server.on("/news", *(article(text=f"Edition {number}.") for number in range(1, 6)))
-
-
-def test_for_replays_the_notebook_as_saved_whatever_was_recorded_since(web, server, cli, from_zip):
-    url = editions(server)
+def test_for_takes_a_cited_refresh_with_the_pin_that_it_had(web, server, cli, from_zip):
+    url = server.on("/news", *(article(text=f"Edition {number}.") for number in range(1, 6)))
     web.archive("evidence")
     pinned, refreshed = web.fetch(url), web.fetch(url, refresh=True)
     web.fetch(url, refresh=True)
     web.fetch(url, repin=True)
-    # The pin is not shown, yet without it a plain fetch would be handed the refresh.
-    save_notebook("paper.ipynb", (f"webmagic.fetch('{url}', refresh=True)", refreshed))
-    assert len(shipped(cli, "paper.ipynb")) == 2
+    # The pin is not cited, yet without it a plain fetch would be handed the refresh.
+    Path("paper.md").write_text(hash_of(refreshed), encoding="utf-8")
+    assert len(shipped(cli, "paper.md")) == 2
     assert_frame_equal(from_zip().fetch(url), pinned)
     assert_frame_equal(from_zip().fetch(url, refresh=True), refreshed)
-
-
-def test_for_keeps_a_refresh_that_displayed_nothing(web, server, cli, from_zip):
-    url = editions(server)
-    web.archive("evidence")
-    pinned, refreshed = web.fetch(url), web.fetch(url, refresh=True)
-    save_notebook("paper.ipynb", ("page", pinned), f"new = webmagic.fetch('{url}', refresh=True)")
-    shipped(cli, "paper.ipynb")
-    assert_frame_equal(from_zip().fetch(url, refresh=True), refreshed)
-
-
-def test_for_keeps_the_bytes_that_open_read(new_web, server, cli, from_zip):
-    url = editions(server)
-    web = new_web({"fetch.cache_seconds": 0})
-    web.archive("evidence")
-    read = web.open(url).read()
-    save_notebook("paper.ipynb", ("webmagic.open(page.url[0]); page", web.fetch(url)))
-    shipped(cli, "paper.ipynb")
-    assert from_zip().open(url).read() == read
-
-
-def test_for_keeps_a_failure_that_the_notebook_shows(web, server, cli, from_zip):
-    url = server.on("/flaky", Answer("Busy", 500), article())
-    web.archive("evidence")
-    failure, _ = web.fetch(url), web.fetch(url)
-    save_notebook("paper.ipynb", (f"%web_fetch {url}", failure))
-    shipped(cli, "paper.ipynb")
-    assert_frame_equal(from_zip().fetch(url), failure)
 
 
 def test_for_says_what_the_archive_lacks(study, cli):

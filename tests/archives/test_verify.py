@@ -17,6 +17,9 @@ from tests.support.checks import article, fails, files_in
 
 ABSENT = "sha256:" + "5" * 64
 
+# Notebooks here are as 0.3.0 saved them. test_saved_notebooks.py has those with a list.
+pytestmark = pytest.mark.filterwarnings("ignore:.*saved with no list")
+
 
 def write(name, text):
     Path(name).write_text(text, encoding="utf-8")
@@ -40,7 +43,7 @@ def test_any_changed_byte_is_reported_with_its_file_and_the_citation(study, web)
             report = web.verify(paper, "evidence")
             flip(path, place)
             faults = {row.hash: row.where for row in report.itertuples() if row.status == "altered"}
-            assert set(faults) == {digest, citation}
+            assert set(faults) == {citation}
             assert path.name in faults[citation]
             assert f"paper.md line {line}" in faults[citation]
 
@@ -98,6 +101,9 @@ def test_a_mistyped_hash_is_missing_and_other_peoples_digests_are_passed_over(st
         digest[:12] + "x",
         "sha256:x" + digest[8:],
         digest[:40] + "x" + digest[41:],
+        "sha256:o" + digest[8:11],
+        "sha256:" + digest[7:9] + "l" + digest[10:19],
+        "sha256:\u0430" + digest[8:19],
         ABSENT,
     ]
     others = f"python@sha256:{'1' * 64} --hash=sha256:{'2' * 64} sha256:HASH SHA256:uNi{'V' * 40}"
@@ -112,8 +118,11 @@ def test_a_prefix_of_two_hashes_does_not_resolve(study, web):
     assert "begins 2 hashes" in report.set_index("hash")["where"][digest[:20]]
 
 
-def test_a_search_that_a_crash_left_unrecorded_is_no_fault(study, web):
-    recording_of(study.folder, hash_of(study.hits)).unlink()
+def test_a_snapshot_with_no_recording_is_a_fault_unless_a_crash_left_it(study, web):
+    recording = recording_of(study.folder, hash_of(study.hits))
+    recording.unlink()
+    assert statuses(web.verify("evidence"))[hash_of(study.hits)] == "missing"
+    (study.folder / f".lock-{recording.name.split('.')[1]}").mkdir()
     assert set(web.verify("evidence")["status"]) == {"ok"}
 
 

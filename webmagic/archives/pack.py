@@ -27,7 +27,8 @@ from webmagic.frames.noted_table import NotedTable
 from webmagic.spelling import spell
 from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
 from webmagic.storage.objects import hash_of_file, object_name
-from webmagic.storage.recording import Recording
+from webmagic.storage.pins import conflict, lost_pin, rivals_of
+from webmagic.storage.recording import Recording, by_request, pin_of
 from webmagic.storage.zip_reader import MAX_EXPANSION, expands_too_far
 from webmagic.text import count
 
@@ -53,10 +54,11 @@ def pack(
     archive = open_archive(home, location, create=False, may_send=False)
     recordings = everything = archive.recordings()
     if only_for:
-        recordings = needed_by(read_sources(home, only_for), everything)
+        recordings = needed_by(read_sources(home, only_for), archive, everything)
     if not recordings:
         cause = f"{archive.name} holds nothing{' that those files need' * bool(everything)}."
         raise WebError(Code.INVALID_INPUT, cause, "Run the notebook with it open, and save it.")
+    _check_pins(archive, recordings, everything)
     beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
     path = Path(output or beside).expanduser()
     packed = _write_zip(archive, recordings, path, hashes_only=hashes_only)
@@ -77,6 +79,19 @@ def pack(
     )
     listing.attrs |= {"path": os.fspath(path), "hash": packed.hash}
     return listing
+
+
+def _check_pins(
+    archive: Archive, shipped: Sequence[Recording], everything: Sequence[Recording]
+) -> None:
+    """Readers of a zip cannot choose between rival pins, so its author must."""
+    requests = {one.key for one in shipped}
+    for versions in by_request(one for one in everything if one.key in requests):
+        if pin := pin_of(versions):
+            if loss := lost_pin(archive, pin):
+                raise loss
+            if rivals := rivals_of(archive, pin, versions):
+                raise conflict(archive, pin, rivals)
 
 
 def _write_zip(

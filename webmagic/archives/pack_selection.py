@@ -3,66 +3,87 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from webmagic.archives.documents.cited_hashes import Citation
-from webmagic.archives.documents.scan_code import subjects_in_magics, subjects_in_python
-from webmagic.archives.documents.sources import Sources
-from webmagic.errors import warn
+from webmagic.archives.documents.find_archives import archive_names, standing_for
+from webmagic.archives.documents.sources import RUN_AGAIN, Sources
+from webmagic.archives.verify.check_pins import PinCheck
+from webmagic.broker.uses import Use
+from webmagic.errors import Code, WebError, warn
+from webmagic.storage.archive import Archive
 from webmagic.storage.objects import starting_with
-from webmagic.storage.recording import (
-    Recording,
-    by_request,
-    latest_of,
-    pin_of,
-    with_original_bytes,
-)
+from webmagic.storage.pins import PINNING
+from webmagic.storage.recording import Recording, pin_of
 from webmagic.text import count
 
-_PINNING = ("first", "repin")
 
-
-def needed_by(sources: Sources, recordings: Sequence[Recording]) -> list[Recording]:
-    """Return what the documents cite, with what it takes to replay them as they were saved."""
-    cited = _resolved(sources.citations, recordings)
-    named: set[str] = set()
-    refreshed: set[str] = set()
-    for document in sources.documents.values():
-        # A magic that has run lists its exact hashes, and its text would only add other options.
-        for find, cells in (
-            (subjects_in_python, document.code),
-            (subjects_in_magics, document.unrecorded_code),
-        ):
-            found = {key for cell in cells for key in find(cell)}
-            named |= found
-            if any("refresh" in cell or "repin" in cell for cell in cells):
-                refreshed |= found
-    subjects: defaultdict[str, list[Recording]] = defaultdict(list)
-    for recording in recordings:
-        subjects[recording.subject_key].append(recording)
-    chosen = {
-        one.name: one
-        for key, about in subjects.items()
-        for one in _of_one_subject(about, cited, named=key in named, refreshed=key in refreshed)
-    }
+def needed_by(
+    sources: Sources, archive: Archive, recordings: Sequence[Recording]
+) -> list[Recording]:
+    """Return what the documents used and cite. Raises unless each notebook would then replay."""
+    _check_lists(sources)
+    uses = list(_uses_of(sources, archive))
+    whole = PinCheck(archive)
+    chosen = {one.name: one for use, _ in uses if (one := whole.recording_of(use))}
+    # Another request may have had the same answer, and need not be given away with it.
+    taken = {digest for one in chosen.values() for digest in one.hashes}
+    elsewhere = {use.hash for document in sources.documents.values() for use, _ in document.uses}
+    cited = _resolved(sources.citations, recordings, taken, elsewhere) - taken
+    chosen |= {one.name: one for one in recordings if one.hash in cited}
+    chosen |= {one.name: one for one in _pins_beside(list(chosen.values()), recordings)}
+    packed = PinCheck(archive, chosen)
+    for use, place in uses:
+        if fault := packed.fault_of(use):
+            cause = f"{place} would not replay from the zip: {fault.where}."
+            raise WebError(Code.NOT_RECORDED, cause, "`webmagic verify` lists each such cell.")
     return list(chosen.values())
 
 
-def _resolved(citations: Iterable[Citation], recordings: Sequence[Recording]) -> set[str]:
+def _check_lists(sources: Sources) -> None:
+    for path, document in sources.documents.items():
+        if document.lacks_list:
+            cause = f"{path} was saved with no list of what it used."
+            raise WebError(Code.INVALID_INPUT, cause, "Run all its cells once, and save it.")
+        for place, code in document.stopped.items():
+            cause = f"{place} was saved after it stopped with {code}."
+            raise WebError(Code.INVALID_INPUT, cause, RUN_AGAIN)
+        if path.suffix.lower() == ".py" and archive_names(document):
+            warn(f"A script lists nothing, so only the hashes that {path} cites are taken for it.")
+        for place in [place for use, place in document.uses if use.asked == "unarchived"][:1]:
+            warn(f"No archive took what {place} was given, so it will not replay. {RUN_AGAIN}")
+    sources.warn_of_gaps()
+
+
+def _uses_of(sources: Sources, archive: Archive) -> Iterator[tuple[Use, str]]:
+    for document in sources.documents.values():
+        ours = standing_for(document, [archive])
+        for use, place in document.uses:
+            if use.archive and use.recording and ours[use.archive]:
+                yield use, place
+
+
+def _resolved(
+    citations: Iterable[Citation],
+    recordings: Sequence[Recording],
+    taken: set[str],
+    listed: set[str],
+) -> set[str]:
+    """Return the snapshots that carry what is cited. What is `listed` has had its own check."""
     known = sorted({digest for one in recordings for digest in one.hashes})
     cited, absent = set(), []
     for citation in citations:
         matches = starting_with(citation.typed, known)
         if len(matches) == 1:
             cited.add(matches[0])
-        else:
+        elif not (citation.printed or citation.typed in listed):
             absent.append(citation)
     if absent:
         number = count(len({one.typed for one in absent}), "cited hash", "cited hashes")
         first = f"{absent[0].typed} in {absent[0].place}"
         warn(f"The archive lacks {number}, such as {first}. `webmagic verify` lists them.")
     # A cited body needs one recording to carry it, and other requests may have had the same bytes.
-    carried = {body for one in recordings if one.hash in cited for body in one.bodies}
+    carried = taken | {body for one in recordings if one.hash in cited for body in one.bodies}
     for one in sorted(recordings, key=lambda one: one.recorded_at):
         if not cited.isdisjoint(set(one.bodies) - carried):
             cited.add(one.hash)
@@ -70,24 +91,17 @@ def _resolved(citations: Iterable[Citation], recordings: Sequence[Recording]) ->
     return cited
 
 
-def _of_one_subject(
-    about: Sequence[Recording], cited: set[str], *, named: bool, refreshed: bool
-) -> list[Recording]:
-    shown = [one for one in about if one.hash in cited]
-    # What was recorded after the notebook was saved must not change what it replays.
-    newest = max((one.version for one in shown), default=0)
-    pinned = {one.key for one in shown if one.role in _PINNING}
-    chosen: list[Recording | None] = [*shown]
-    for versions in by_request(about):
-        seen = [one for one in versions if one.hash in cited]
-        if seen and versions[0].key not in pinned:
-            chosen.append(pin_of([one for one in versions if one.version <= newest]))
-        elif named and not seen:
-            chosen.append(pin_of(versions) or latest_of(versions))
-        if refreshed and all(one.role == "first" for one in seen):
-            chosen.append(latest_of(versions))
-    # `open` may have read an earlier recording of the URL, and must not be handed another.
-    original = pin_of([one for one in with_original_bytes(about) if one.version <= newest])
-    if original and original.key not in pinned and with_original_bytes(shown):
-        chosen.append(original)
-    return [one for one in chosen if one]
+def _pins_beside(chosen: list[Recording], recordings: Sequence[Recording]) -> Iterator[Recording]:
+    """Yield the pin that each refresh had at the time, or a plain call would be handed that."""
+    subjects: defaultdict[str, list[Recording]] = defaultdict(list)
+    for recording in recordings:
+        subjects[recording.subject_key].append(recording)
+    pinned = {one.key for one in chosen if one.role in PINNING}
+    for refresh in chosen:
+        if refresh.role == "refresh" and refresh.key not in pinned:
+            about = subjects[refresh.subject_key]
+            earlier = [
+                one for one in about if one.role in PINNING and one.version < refresh.version
+            ]
+            if pin := pin_of([one for one in earlier if one.key == refresh.key] or earlier):
+                yield pin

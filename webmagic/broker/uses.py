@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from webmagic import notebook_state
 from webmagic.broker import workers
@@ -25,19 +26,35 @@ class Use(NamedTuple):
     as_bytes: bool = False  # by `open` or `tables`, which any direct recording of the URL serves
     hash: str = ""
     recording: str = ""  # its file, within requests/
+    call: str = ""  # its `call_key`, if the recording is of another spelling or another key
 
 
 _pending: dict[Use, str] = {}  # each with its source: "live", "cached" or "replayed"
 _lock = threading.Lock()
 
 
+def call_key(request: Mapping[str, Any], credential: str | None, as_bytes: bool) -> str:
+    """Name a call as `<subject key>.<options>.<credential>`, equal for the versions of one."""
+    from webmagic.model import canonical_json
+    from webmagic.operations import OPERATIONS
+    from webmagic.storage.recording import subject_key
+
+    subject = subject_key(request["kind"], request[OPERATIONS[request["kind"]].subject])
+    options = {**request, "provider": None} if as_bytes else request
+    return f"{subject}.{subject_key('', canonical_json(options).decode())}.{credential or ''}"
+
+
 def use_of(report: Report, job: Job) -> Use | None:
     location = report.archive.location if report.archive else None
-    mode = report.mode
-    if recording := job.recording:
-        asked: Asked = "latest" if mode.wants_latest else "pin"
-        return Use(location, asked, mode.need_body, recording.hash, recording.name)
-    return Use(location, "unarchived", mode.need_body, job.snapshot.hash) if job.snapshot else None
+    as_bytes, recording = report.mode.need_body, job.recording
+    if recording is None:
+        return Use(location, "unarchived", as_bytes, job.snapshot.hash) if job.snapshot else None
+    given = (job.request.as_recorded(), job.request.credential())
+    recorded = (recording.request, recording.credential)
+    is_own = given == recorded or call_key(*given, as_bytes) == call_key(*recorded, as_bytes)
+    asked: Asked = "latest" if report.mode.wants_latest else "pin"
+    call = "" if is_own else call_key(*given, as_bytes)
+    return Use(location, asked, as_bytes, recording.hash, recording.name, call)
 
 
 def note_answers(report: Report) -> None:

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from webmagic.archives.contents import entries_of
-from webmagic.archives.documents.sources import implied_archives, read_sources
+from webmagic.archives.documents.find_archives import implied_archives
+from webmagic.archives.documents.sources import read_sources
 from webmagic.broker.session import Session
+from webmagic.errors import WebError
 from webmagic.storage.objects import PREFIX
 from webmagic.storage.snapshot import is_snapshot
 
@@ -28,7 +30,12 @@ def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame
     held: list[list[str]] = [[] for _ in holders]
     for citation in sources.citations:
         place = next((at for at, one in enumerate(holders) if _holds(one, citation.typed)), 0)
-        objects, digest = holders[place].locate(citation.typed)
+        try:
+            objects, digest = holders[place].locate(citation.typed)
+        except WebError:
+            if citation.printed:
+                continue  # it may be a page's own text
+            raise
         if is_snapshot(objects, digest):
             held[place].append(digest)
     yield from zip(holders, map(_table, held), strict=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,9 +17,10 @@ from webmagic.archives.cleanup.plan import (
     report,
     take_inventory,
 )
-from webmagic.archives.documents.scan_code import subject_keys
 from webmagic.broker.session import Session, looks_like_hash
 from webmagic.errors import Code, WebError
+from webmagic.inputs.pasted_lists import queries_in
+from webmagic.operations import FETCH, OPERATIONS
 from webmagic.operations.options import bad_value
 from webmagic.storage.archive import Archive
 from webmagic.storage.audit import Audit, AuditEntry, blanked_lines, overwrite_lines
@@ -65,7 +67,11 @@ def _keys(session: Session, request: str) -> set[str]:
     if looks_like_hash(request) and ":" in request:
         snapshot = session.snapshot(request)
         return {subject_key(snapshot.kind, snapshot.subject)}
-    return set(subject_keys(request))
+    # As typed, and as a search or a fetch would tidy it. Any operation may have had either.
+    subjects = {request.strip(), *queries_in(request)}
+    with contextlib.suppress(WebError):
+        subjects |= {one.redacted for one in FETCH.requests(request, {})}
+    return {subject_key(kind, subject) for kind in OPERATIONS for subject in subjects}
 
 
 def _objects(

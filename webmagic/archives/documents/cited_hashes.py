@@ -1,23 +1,22 @@
-"""Finding the hashes that a notebook or a document cites. Nothing in the file is run."""
+"""Finding the hashes that a text cites."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import orjson
-
-from webmagic.errors import Code, WebError
+from webmagic.broker.uses import Use
 from webmagic.storage.objects import PREFIX
 
 # A container image's digest and a pinned requirement share our spelling, and are not ours.
-# Stray letters are taken in: a mistyped hash must be reported, not passed over.
+# Stray letters are taken in, Greek and Cyrillic too: a mistyped hash must be reported.
 _CITATION = re.compile(
-    r"(?<!@)(?<!--hash=)(?:sha256:|hash://sha256/)\{?([0-9a-f]{4}[0-9a-z]*|(?-i:[0-9a-z]{32,}))",
-    re.IGNORECASE | re.ASCII,
+    r"(?<!@)(?<!--hash=)(?:sha256:|hash://sha256/)\{?([0-9a-z\u0391-\u03c9\u0410-\u044f]{4,})",
+    re.IGNORECASE,
 )
+_BEGINS_AS_A_HASH = re.compile(r"[0-9a-fA-F]{4}|[0-9a-z]{32}")
+_NOT_HEX = re.compile(r"[^0-9a-fA-F]")
 _BARE_IN_A_CALL = re.compile(r"""webmagic\.(?:load|open|tables|quote)\(\s*["']([0-9a-f]{4,})["']""")
 # How authors let a long hash break across lines.
 _BREAK_HINT = re.compile(
@@ -26,89 +25,32 @@ _BREAK_HINT = re.compile(
     r"(?=\{?[0-9a-f]+(?![0-9a-z]))",
     re.IGNORECASE,
 )
-_DRAWN = re.compile(r'title="sha256:(\w+)"')
 
 
 class Citation(NamedTuple):
     typed: str  # "sha256:" and a whole hash, a prefix of one, or a mistyping
     place: str
+    printed: bool = False  # by a cell, so it may be a page's own text and none of ours
 
 
-class CitingDocument(NamedTuple):
-    citations: list[Citation]
-    code: list[str]  # a notebook's code cells
-    unrecorded_code: list[str]  # those whose outputs list no hash
+@dataclass
+class CitingDocument:
+    """What one file says. Only a notebook has more than citations and code."""
+
+    citations: list[Citation] = field(default_factory=list)
+    code: list[str] = field(default_factory=list)
+    uses: list[tuple[Use, str]] = field(default_factory=list)  # each with its cell
+    stopped: dict[str, str] = field(default_factory=dict)  # cells that an archive failed, and how
+    lacks_list: bool = False  # it calls webmagic, and no cell lists what it used
+    gaps: list[str] = field(default_factory=list)  # cells whose own list may be lacking
 
 
-def read_document(path: Path) -> CitingDocument:
-    text = _text(path)
-    if path.suffix.lower() != ".ipynb":
-        citations = [
-            Citation(typed, f"{path} line {number}")
-            for number, line in enumerate(text.split("\n"), 1)
-            for typed in _hashes_in(line)
-        ]
-        code = [text] if path.suffix.lower() == ".py" else []
-        return CitingDocument(citations, code, code)
-    try:
-        return _notebook(orjson.loads(text)["cells"], path)
-    except (ValueError, LookupError, TypeError, AttributeError):
-        fix = "Open it in Jupyter and save it again; look for a merge conflict's markers."
-        raise WebError(Code.INVALID_INPUT, f"{path} is not a readable notebook.", fix) from None
-
-
-def _text(path: Path) -> str:
-    fix = "Give an archive, a notebook, or a text file such as Markdown, LaTeX or BibTeX."
-    if path.is_dir():
-        raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", fix)
-    try:
-        # Hashes are ASCII, so an older encoding elsewhere in the file does no harm.
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        cause = f"Cannot read {path}: {error.strerror}."
-        raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
-    if "\0" in text or text.startswith("%PDF-"):
-        raise WebError(Code.INVALID_INPUT, f"{path} is not UTF-8 text.", fix)
-    return text
-
-
-def _hashes_in(text: str) -> list[str]:
+def hashes_in(text: str) -> list[str]:
     joined = _BREAK_HINT.sub("", text)
-    found = [*_CITATION.findall(joined), *_BARE_IN_A_CALL.findall(joined)]
-    return [PREFIX + digits.lower() for digits in found]
+    found = [*filter(_is_meant_as_a_hash, _CITATION.findall(joined))]
+    return [PREFIX + digits.lower() for digits in [*found, *_BARE_IN_A_CALL.findall(joined)]]
 
 
-def _notebook(cells: list[Any], path: Path) -> CitingDocument:
-    document = CitingDocument([], [], [])
-    for number, cell in enumerate(cells, 1):
-        source = "".join(cell["source"])
-        outputs = cell.get("outputs", ())
-        found = [*_hashes_in(source), *(typed for one in outputs for typed in _shown_by(one))]
-        place = f"{path} cell {number}"
-        document.citations.extend(Citation(typed, place) for typed in dict.fromkeys(found))
-        if cell["cell_type"] == "code":
-            document.code.append(source)
-            if not any(_ours(output).get("hashes") for output in outputs):
-                document.unrecorded_code.append(source)
-    return document
-
-
-def _ours(output: Any) -> Any:
-    return output.get("metadata", {}).get("webmagic", {})
-
-
-def _shown_by(output: Any) -> Iterator[str]:
-    ours, data = _ours(output), output.get("data", {})
-    if ours.get("cites") is False:
-        return
-    if listed := ours.get("hashes"):
-        # A page's own text may mention hashes too. Escaping keeps it out of these two places.
-        yield from _hashes_in(" ".join(listed))
-        yield from (PREFIX + one for one in _DRAWN.findall("".join(data.get("text/html", ""))))
-        return
-    yield from _hashes_in("".join(output.get("text", "")))
-    for kind, content in data.items():
-        if kind.startswith("text/"):
-            yield from _hashes_in("".join(content))
-        elif kind == "application/json":
-            yield from _hashes_in(orjson.dumps(content).decode())
+def _is_meant_as_a_hash(typed: str) -> bool:
+    """Tell a slip, such as O for 0, from a placeholder or an SSH fingerprint."""
+    return bool(_BEGINS_AS_A_HASH.match(typed)) or 4 * len(_NOT_HEX.findall(typed)) <= len(typed)

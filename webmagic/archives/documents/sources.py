@@ -1,21 +1,24 @@
-"""Sorting the paths that a user gives into archives and documents."""
+"""Sorting the paths that a user gives into archives and documents, and reading those."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
-from webmagic.archives.documents.cited_hashes import Citation, CitingDocument, read_document
-from webmagic.archives.documents.scan_code import archives_named
+import orjson
+
+from webmagic.archives.documents.cited_hashes import Citation, CitingDocument, hashes_in
+from webmagic.archives.documents.notebook import read_notebook
 from webmagic.atomic_files import StrPath
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
-from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive, is_archive
 from webmagic.urls import is_web_url
+
+RUN_AGAIN = "Run all its cells, and save it."
 
 
 class Sources(NamedTuple):
@@ -30,6 +33,19 @@ class Sources(NamedTuple):
         for path, document in self.documents.items():
             if not document.citations:
                 warn(f"{path} cites no hash.")
+
+    def warn_of_gaps(self) -> None:
+        for path, document in self.documents.items():
+            if document.lacks_list:
+                warn(
+                    f"{path} was saved with no list of what it used, so only the hashes in it "
+                    f"count, and it may not replay. {RUN_AGAIN}"
+                )
+            elif document.uses and document.gaps:
+                warn(
+                    f"{document.gaps[0]} has not been run, or shows results that no saved cell "
+                    f"asked for, so it may not replay. {RUN_AGAIN}"
+                )
 
 
 def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
@@ -49,26 +65,32 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
     return Sources(list(archives.values()), documents)
 
 
-def implied_archives(session: Session, sources: Sources) -> list[Archive]:
-    """Return the open archive, and those that the notebooks themselves open."""
-    found = {session.archive.location: session.archive} if session.archive else {}
-    for path, document in sources.documents.items():
-        for name in archives_named(document.code):
-            if archive := _beside(session, path, name):
-                found.setdefault(archive.location, archive)
-    return list(found.values())
-
-
-def _beside(session: Session, notebook: Path, name: str) -> Archive | None:
-    location: StrPath = name
-    if not is_web_url(name):
-        location = path = notebook.parent / name
-        # A stranger's notebook may name a network share, and even looking at one sends something.
-        if PureWindowsPath(name).anchor or not (os.path.exists(path) and is_archive(path)):
-            return None
+def read_document(path: Path) -> CitingDocument:
+    text = _text(path)
+    if path.suffix.lower() != ".ipynb":
+        citations = [
+            Citation(typed, f"{path} line {number}")
+            for number, line in enumerate(text.split("\n"), 1)
+            for typed in hashes_in(line)
+        ]
+        return CitingDocument(citations, [text] if path.suffix.lower() == ".py" else [])
     try:
-        return open_archive(session.home, location, create=False, may_send=False)
-    except WebError as error:
-        if error.code == Code.NOT_RECORDED:
-            return None
-        raise
+        return read_notebook(orjson.loads(text)["cells"], path)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        fix = "Open it in Jupyter and save it again; look for a merge conflict's markers."
+        raise WebError(Code.INVALID_INPUT, f"{path} is not a readable notebook.", fix) from None
+
+
+def _text(path: Path) -> str:
+    fix = "Give an archive, a notebook, or a text file such as Markdown, LaTeX or BibTeX."
+    if path.is_dir():
+        raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", fix)
+    try:
+        # Hashes are ASCII, so an older encoding elsewhere in the file does no harm.
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        cause = f"Cannot read {path}: {error.strerror}."
+        raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
+    if "\0" in text or text.startswith("%PDF-"):
+        raise WebError(Code.INVALID_INPUT, f"{path} is not UTF-8 text.", fix)
+    return text

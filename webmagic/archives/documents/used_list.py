@@ -24,14 +24,15 @@ class _Group(msgspec.Struct, omit_defaults=True):
     archive: str | None
     asked: Asked
     as_bytes: bool = False
-    answers: list[str] = []  # each is a hash, then a space and its recording's file if it has one
+    answers: list[str] = []  # each is a use's hash, recording and call, with spaces between
 
 
 def as_metadata(used: Iterable[Use], folder: str) -> dict[str, Any]:
     """Archives are named from `folder`, the notebook's own. The order of use is not kept."""
     answers: defaultdict[tuple[str | None, Asked, bool], list[str]] = defaultdict(list)
     for use in used:
-        answers[use.archive, use.asked, use.as_bytes].append(f"{use.hash} {use.recording}".strip())
+        answer = f"{use.hash} {use.recording} {use.call}".strip()
+        answers[use.archive, use.asked, use.as_bytes].append(answer)
     groups = [
         _Group(archive and _portable(archive, folder), asked, as_bytes, sorted(filter(None, found)))
         for (archive, asked, as_bytes), found in answers.items()
@@ -45,11 +46,11 @@ def uses_in(metadata: Any, place: str) -> Iterator[Use]:
         if group.asked == "opened":
             yield Use(group.archive, group.asked)
         for answer in group.answers:
-            digest, _, recording = answer.partition(" ")
+            digest, *others = answer.split(" ")
             if not is_hash(digest):
                 cause = f"The list of what {place} used has been edited."
                 raise WebError(Code.INVALID_INPUT, cause, "Run that cell again, and save.")
-            yield Use(group.archive, group.asked, group.as_bytes, digest, recording)
+            yield Use(group.archive, group.asked, group.as_bytes, digest, *others[:2])
 
 
 def _portable(location: str, folder: str) -> str:

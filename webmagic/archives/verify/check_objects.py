@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from webmagic.operations import OPERATIONS
+from webmagic.operations.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
 from webmagic.storage.objects import PREFIX, Objects, is_hash, starting_with
-from webmagic.storage.recording import Recording
+from webmagic.storage.recording import Recording, subject_key
 from webmagic.storage.snapshot import is_snapshot, read_snapshot
 
-STATUSES = ("ok", "withheld", "unchecked", "missing", "altered")  # from best to worst
-FAULTS = ("missing", "altered")
+STATUSES = ("ok", "withheld", "unchecked", "moved", "missing", "altered")  # from best to worst
+FAULTS = ("moved", "missing", "altered")
+
+_MAX_SEARCHED_BYTES = 16_000_000
 
 
 class Finding(NamedTuple):
@@ -28,10 +32,21 @@ def worst(findings: Sequence[Finding]) -> Finding:
     return max(findings, key=lambda finding: STATUSES.index(finding.status))
 
 
+def unusable(error: CorruptFile | NeedsNewerVersion) -> Finding:
+    return Finding(
+        "altered" if isinstance(error, CorruptFile) else "unchecked", brief(error.finding)
+    )
+
+
+def brief(where: str) -> str:
+    return where.removeprefix(os.path.join(os.getcwd(), ""))
+
+
 class ObjectCheck:
     def __init__(self, objects: Objects, archive: Archive | None = None) -> None:
         self.objects = objects
-        self.unreadable: list[Finding] = []  # recordings, whose hashes cannot be told
+        self.recordings: list[Recording] = []
+        self.unreadable: dict[str, Finding] = {}  # recordings, whose hashes cannot be told
         self._archive = archive
         self._findings: dict[str, Finding] = {}
         self._needed_by: defaultdict[str, list[Recording]] = defaultdict(list)
@@ -40,8 +55,9 @@ class ObjectCheck:
             try:
                 recording = archive.recording(name)
             except (CorruptFile, NeedsNewerVersion) as error:
-                self.unreadable.append(self._unusable(error))
+                self.unreadable[name] = unusable(error)
             else:
+                self.recordings.append(recording)
                 for digest in recording.hashes:
                     self._needed_by[digest].append(recording)
         self._listed = sorted(self._needed_by)
@@ -71,19 +87,27 @@ class ObjectCheck:
             return own
         return worst(faults)._replace(bodies=own.bodies)
 
+    def is_in_a_page(self, typed: str, also: Iterable[str]) -> bool:
+        """Say whether a seeming citation is only text in something recorded, or in `also`."""
+        for digest in filter(is_hash, {*self._needed_by, *also}):
+            with contextlib.suppress(CorruptFile):
+                if typed.encode() in self.objects.read(digest, _MAX_SEARCHED_BYTES).lower():
+                    return True
+        return False
+
     def _own(self, digest: str) -> Finding:
         if digest not in self._findings:
             self._findings[digest] = self._inspect(digest)
         return self._findings[digest]
 
     def _inspect(self, digest: str) -> Finding:
-        file = self._brief(self.objects.where(digest))
+        file = brief(self.objects.where(digest))
         needing = self._needed_by.get(digest, [])
         recordings = [one for one in needing if one.hash == digest]
         bodies = recordings[0].bodies if recordings else []
         if not self.objects.has(digest):
             if needing and all(digest in one.withheld for one in needing):
-                return Finding("withheld", f"left out of {self._brief(self._root)}", bodies)
+                return Finding("withheld", f"left out of {brief(self._root)}", bodies)
             return Finding("missing", f"{file} is missing", bodies)
         try:
             if self._archive and recordings:
@@ -91,21 +115,28 @@ class ObjectCheck:
                     self._archive.snapshot(recording)
             elif is_snapshot(self.objects, digest) and not needing:
                 snapshot = read_snapshot(self.objects, digest)
-                # A crash can leave one unrecorded, and a search's bodies never travel.
+                if self._archive and (fault := self._unrecorded(self._archive, snapshot, file)):
+                    return fault
+                # A search's bodies never travel.
                 is_here = not self._archive or OPERATIONS[snapshot.kind].bodies_travel
                 bodies = snapshot.bodies if is_here else []
         except (CorruptFile, NeedsNewerVersion) as error:
-            return self._unusable(error)._replace(bodies=bodies)
+            return unusable(error)._replace(bodies=bodies)
         return Finding("ok", file, bodies)
+
+    def _unrecorded(self, archive: Archive, snapshot: Snapshot, file: str) -> Finding | None:
+        """A snapshot that no recording names shows that one was lost, as in a partial commit."""
+        key = subject_key(snapshot.kind, snapshot.subject)
+        for name, finding in self.unreadable.items():
+            if key in name:
+                return finding if finding.status in FAULTS else None
+        if archive.is_locked(key):
+            return None
+        lost = brief(archive.where(f"*.{key}.*.json"))
+        return Finding(
+            "missing", f"its recording, {lost}, is missing. Restore it, or remove {file}"
+        )
 
     @property
     def _root(self) -> str:
         return self.objects.tree.root
-
-    def _unusable(self, error: CorruptFile | NeedsNewerVersion) -> Finding:
-        status = "altered" if isinstance(error, CorruptFile) else "unchecked"
-        return Finding(status, self._brief(error.finding))
-
-    @staticmethod
-    def _brief(where: str) -> str:
-        return where.removeprefix(os.path.join(os.getcwd(), ""))

@@ -1,23 +1,28 @@
-"""Checking archives, and every hash that a paper cites. Nothing is run, sent or written."""
+"""Checking archives, notebooks and cited hashes. Nothing is run, sent or written."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from webmagic.archives.documents.scan_code import opens_an_archive
-from webmagic.archives.documents.sources import implied_archives, read_sources
+from webmagic.archives.documents.cited_hashes import Citation, CitingDocument
+from webmagic.archives.documents.find_archives import archives_of
+from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.verify.check_objects import FAULTS, Finding, ObjectCheck, worst
+from webmagic.archives.verify.check_pins import PinCheck
 from webmagic.archives.verify.view import Verification
 from webmagic.atomic_files import StrPath
 from webmagic.broker.session import Session
+from webmagic.broker.uses import Use
 from webmagic.errors import Code, WebError, warn
+from webmagic.storage.archive import Archive
 from webmagic.text import count, message_line
 
 _NAMED_PLACES = 5
+_ONLY_THE_STORE = "With no archive, your own store was checked, which your readers will not have."
 
 
 def verify(session: Session, paths: Sequence[StrPath]) -> pd.DataFrame:
@@ -30,70 +35,147 @@ def verify(session: Session, paths: Sequence[StrPath]) -> pd.DataFrame:
         raise WebError(Code.INVALID_INPUT, "There is no path, and no archive is open.", fix)
     sources = read_sources(session.home, paths)
     sources.warn_of_uncited()
-    archives = sources.archives or implied_archives(session, sources)
+    sources.warn_of_gaps()
+    theirs = {
+        path: archives_of(session, path, document, sources.archives)
+        for path, document in sources.documents.items()
+    }
+    whole = sources.archives or ([session.archive] if session.archive else [])
+    used = [one for named in theirs.values() for found in named.values() for one in found]
+    archives = list({one.location: one for one in [*whole, *used]}.values())
+    check = _Check(archives, ObjectCheck(session.home.store.objects))
     for path, document in sources.documents.items():
-        if not archives and opens_an_archive(document.code):
+        if theirs[path] and not (archives or document.uses):
             warn(
                 f"The archive that {path} opens was not found, so only your own store was "
                 "checked. Give the archive's path too."
             )
-    store = ObjectCheck(session.home.store.objects)
-    inspections = [ObjectCheck(archive.objects, archive) for archive in archives]
-    check = _Check(inspections or [store], store)
-    for citation in sources.citations:
-        check.add_citation(citation.typed, citation.place)
+        check.add_replay_of(path, document, theirs[path])
+        check.add_citations_of(document)
     if sources.archives or not paths:
-        for inspection in inspections:
-            check.add_everything_in(inspection)
+        for archive in whole:
+            check.add_everything_in(archive)
+    remarks = [] if archives else [_ONLY_THE_STORE]
+    if len(notebooks := [one.name for one in sources.documents if one.suffix == ".ipynb"]) > 1:
+        remarks.append(f"The notebooks are {', '.join(notebooks)}.")
     rows = sorted(check.rows(), key=lambda row: row[1] not in FAULTS)
-    return Verification.from_rows(rows)
+    return Verification.from_rows(rows, list(map(message_line, remarks)))
 
 
 class _Check:
-    def __init__(self, inspections: list[ObjectCheck], store: ObjectCheck) -> None:
-        self._inspections = inspections
+    """Gathers the worst finding for each hash, over one call of `verify`."""
+
+    def __init__(self, archives: Sequence[Archive], store: ObjectCheck) -> None:
+        self._objects = {one.location: ObjectCheck(one.objects, one) for one in archives}
+        self._pins = {one.location: PinCheck(one) for one in archives}
         self._store = store
+        self._inspections = list(self._objects.values()) or [store]
         self._findings: dict[str, Finding] = {}
         self._roles: dict[str, str] = {}
         self._places: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._unreadable: list[Finding] = []
+        self._without_hash: list[Finding] = []
+        self._stopped: dict[str, str] = {}
 
-    def add_citation(self, typed: str, place: str) -> None:
-        holders = {one: found for one in self._inspections if (found := one.matching(typed))}
-        matches = set().union(*holders.values())
-        if len(matches) != 1:
-            self._findings[typed] = Finding("missing", self._why_unresolved(typed, len(matches)))
-            self._places[typed][place] = None
-            return
-        cited = matches.pop()
-        for inspection in holders:
-            for digest in (cited, *inspection.finding(cited).bodies):
-                self._add(inspection, digest)
-                self._places[digest][place] = None
+    def add_replay_of(
+        self, path: Path, document: CitingDocument, archives: Mapping[str, Sequence[Archive]]
+    ) -> None:
+        for use, place in document.uses:
+            if fault := self._fault_of(use, path, place, archives):
+                self._note(use.hash, fault)
+        # What such a cell was saved with is not its result, even if the archive is sound by now.
+        self._stopped |= document.stopped
 
-    def add_everything_in(self, inspection: ObjectCheck) -> None:
-        self._unreadable += inspection.unreadable
+    def _fault_of(
+        self, use: Use, path: Path, place: str, archives: Mapping[str, Sequence[Archive]]
+    ) -> Finding | None:
+        if use.archive and not archives[use.archive]:
+            return Finding("missing", f"{path} uses {use.archive}, which is not there to open")
+        if use.asked == "unarchived" and self._objects:
+            return Finding("missing", f"no archive took what {place} was given. Run it again")
+        if not (use.archive and use.recording):
+            return None
+        faults = [self._pins[one.location].fault_of(use) for one in archives[use.archive]]
+        found = [fault for fault in faults if fault]
+        if len(found) < len(faults):
+            return None
+        return next((fault for fault in found if fault.status != "missing"), found[0])
+
+    def add_citations_of(self, document: CitingDocument) -> None:
+        unresolved = [one for one in document.citations if not self._add_citation(one)]
+        for citation in unresolved:
+            # Whatever a cell with a list could print of ours is in that list.
+            if not (citation.printed and (document.uses or self._is_a_pages_own(citation))):
+                self._note(citation.typed, Finding("missing", self._why_unresolved(citation)))
+                self._places[citation.typed][citation.place] = None
+
+    def add_everything_in(self, archive: Archive) -> None:
+        inspection = self._objects[archive.location]
+        self._without_hash += inspection.unreadable.values()
         for digest in inspection.hashes():
             self._add(inspection, digest)
+        for recording, fault in self._pins[archive.location].faults(inspection.recordings):
+            self._note(recording.hash, fault)
 
     def rows(self) -> Iterator[tuple[str | None, str, list[str]]]:
-        for finding in self._unreadable:
-            yield None, finding.status, [message_line(finding.where)]
+        """One damaged file is one fault, so nothing repeats what a snapshot's row says."""
+        findings = dict(self._findings)
         for digest, finding in self._findings.items():
+            for body in finding.bodies if finding.status in FAULTS else ():
+                if body in findings and findings[body].where == finding.where:
+                    del findings[body]
+                    self._places[digest] |= self._places[body]
+        said = {finding.where for finding in findings.values()}
+        blamed = {
+            place
+            for digest, finding in findings.items()
+            if finding.status in FAULTS
+            for place in self._places[digest]
+        }
+        stopped = [
+            Finding("missing", f"{place} was saved after it stopped with {code}")
+            for place, code in self._stopped.items()
+            if place not in blamed
+        ]
+        for finding in [*self._without_hash, *stopped]:
+            if finding.where not in said:
+                said.add(finding.where)
+                yield None, finding.status, [message_line(finding.where)]
+        for digest, finding in findings.items():
             parts = [finding.where, self._roles.get(digest), _cited_in(list(self._places[digest]))]
             yield digest, finding.status, [message_line(part) for part in parts if part]
 
+    def _add_citation(self, citation: Citation) -> bool:
+        holders = {one: one.matching(citation.typed) for one in self._inspections}
+        matches = set().union(*holders.values())
+        if len(matches) != 1:
+            return False
+        cited = matches.pop()
+        for inspection in filter(holders.get, holders):
+            for digest in (cited, *inspection.finding(cited).bodies):
+                self._add(inspection, digest)
+                self._places[digest][citation.place] = None
+        return True
+
     def _add(self, inspection: ObjectCheck, digest: str) -> None:
-        finding = inspection.finding(digest)
-        self._findings[digest] = worst([self._findings.get(digest, finding), finding])
+        self._note(digest, inspection.finding(digest))
         self._roles[digest] = self._roles.get(digest) or inspection.role(digest)
 
-    def _why_unresolved(self, typed: str, matches: int) -> str:
-        if matches:
-            return f"too short: it begins {count(matches, 'hash', 'hashes')}"
-        if self._store in self._inspections:
+    def _note(self, digest: str, finding: Finding) -> None:
+        if digest:
+            self._findings[digest] = worst([self._findings.get(digest, finding), finding])
+        else:
+            self._without_hash.append(finding)
+
+    def _is_a_pages_own(self, citation: Citation) -> bool:
+        return any(one.is_in_a_page(citation.typed, self._findings) for one in self._inspections)
+
+    def _why_unresolved(self, citation: Citation) -> str:
+        typed = citation.typed
+        if matches := set().union(*(one.matching(typed) for one in self._inspections)):
+            return f"too short: it begins {count(len(matches), 'hash', 'hashes')}"
+        if not self._objects:
             return "not in your own store, and no archive was given"
-        names = ", ".join(Path(one.objects.tree.root).name for one in self._inspections)
+        names = ", ".join(Path(location).name for location in self._objects)
         return f"not in {names}" + (", only in your own store" * bool(self._store.matching(typed)))
 
 

@@ -42,11 +42,14 @@ class Verification(UncitedTable):
     """The table that `verify` returns."""
 
     # The parts that each `where` cell was joined from. pandas hands `_metadata` on to slices.
-    _metadata = ["_where_parts"]  # noqa: RUF012
+    _metadata = ["_where_parts", "_remarks"]  # noqa: RUF012
     _where_parts: Mapping[str, Sequence[str]] | None = None
+    _remarks: Sequence[str] = ()
 
     @classmethod
-    def from_rows(cls, rows: Iterable[tuple[str | None, str, Sequence[str]]]) -> Verification:
+    def from_rows(
+        cls, rows: Iterable[tuple[str | None, str, Sequence[str]]], remarks: Sequence[str] = ()
+    ) -> Verification:
         """Each row is a hash, a status, and the parts of `where`, of which the file comes first."""
         cells, where_parts = [], {}
         for digest, status, parts in rows:
@@ -54,23 +57,30 @@ class Verification(UncitedTable):
             cells.append((digest, status, where))
             where_parts[where] = parts
         table = cls(cells, columns=list(COLUMNS))
-        table._where_parts = where_parts
+        table._where_parts, table._remarks = where_parts, remarks
         return table
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         suits = has_only(self, COLUMNS) and self["status"].isin(STATUSES).all()
-        return _View(self, shown, self._where_parts or {}) if suits else None
+        return _View(self, shown, self._where_parts or {}, self._remarks or ()) if suits else None
 
 
 class _View:
     def __init__(
-        self, frame: pd.DataFrame, shown: int, where_parts: Mapping[str, Sequence[str]]
+        self,
+        frame: pd.DataFrame,
+        shown: int,
+        where_parts: Mapping[str, Sequence[str]],
+        remarks: Sequence[str],
     ) -> None:
         self.where_parts = where_parts
         self.records = records_of(frame, shown)
         self.counts = Counter(frame["status"].tolist())
         self.total = len(frame)
-        self.faults = sum(self.counts[status] for status in FAULTS)
+        self.remarks = remarks
+        # Several hashes may suffer from one fault, which is the first part of `where`.
+        faulty = frame.loc[frame["status"].isin(FAULTS), "where"]
+        self.faults = len({where_parts.get(where, [where])[0] for where in map(str, faulty)})
 
     def verdict(self) -> tuple[str, str]:
         if not self.total:
@@ -85,12 +95,12 @@ class _View:
     def notes(self) -> list[str]:
         hidden = self.total - len(self.records)
         notes = [f"The table has {count(hidden, 'more row')}."] if hidden else []
-        return notes + [_WITHHELD] * bool(self.counts["withheld"])
+        return notes + [_WITHHELD] * bool(self.counts["withheld"]) + list(self.remarks)
 
     def plain(self) -> str:
         lines = []
         for record in self.records:
-            lines.append(f"{record['status']:<9}{one_line(str(record['hash'] or 'a recording'))}")
+            lines.append(f"{record['status']:<9}{one_line(str(record['hash'] or 'no hash'))}")
             lines += [" " * 9 + one_line(part) for part in self._parts(record)]
         return "\n".join([*lines, *[""] * bool(lines), *self.notes(), " ".join(self.verdict())])
 

@@ -1,0 +1,67 @@
+"""What a saved notebook cites, used and shows. Nothing in it is run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from webmagic.archives.documents.cited_hashes import Citation, CitingDocument, hashes_in
+from webmagic.archives.documents.used_list import uses_in
+from webmagic.errors import Code
+from webmagic.storage.objects import PREFIX
+
+_DRAWN = re.compile(r'title="sha256:(\w+)"')
+_STATEMENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+_CANNOT_REPLAY = re.compile(f"{Code.NOT_RECORDED}|{Code.STORE_DAMAGED}|{Code.PIN_CONFLICT}")
+
+
+def read_notebook(cells: list[Any], path: Path) -> CitingDocument:
+    document = CitingDocument()
+    tables: dict[str, set[str]] = {}
+    not_run: list[str] = []
+    for number, cell in enumerate(cells, 1):
+        place, source = f"{path} cell {number}", "".join(cell["source"])
+        cited, printed = hashes_in(source), []
+        for output in cell.get("outputs", ()):
+            ours = output.get("metadata", {}).get("webmagic", {})
+            if "used" in ours:
+                used = list(uses_in(ours, place))
+                document.uses += [(use, place) for use in used]
+                cited += [use.hash for use in used if use.hash]
+            elif listed := ours.get("hashes"):
+                # A page's own text may mention hashes too. Escaping keeps it out of these places.
+                drawn = _DRAWN.findall("".join(output.get("data", {}).get("text/html", "")))
+                cited += [*hashes_in(" ".join(listed)), *(PREFIX + one for one in drawn)]
+                tables.setdefault(place, set()).update(listed)
+            elif ours.get("cites") is not False:
+                printed += _printed_by(output)
+            if code := _CANNOT_REPLAY.search("".join(output.get("traceback", ())[-2:])):
+                document.stopped[place] = code[0]
+        found = dict.fromkeys(cited, False)
+        found |= {typed: True for typed in printed if typed not in found}
+        document.citations += [Citation(typed, place, soft) for typed, soft in found.items()]
+        if cell["cell_type"] == "code":
+            document.code.append(source)
+            if cell.get("execution_count") is not None:
+                document.gaps += not_run
+                not_run = []
+            elif _STATEMENT.search(source):
+                not_run.append(place)
+    used_hashes = {use.hash for use, _ in document.uses}
+    document.gaps += [place for place, shown in tables.items() if shown.isdisjoint(used_hashes)]
+    calls_us = bool(tables) or any("webmagic" in one or "%web_" in one for one in document.code)
+    document.lacks_list = calls_us and not document.uses
+    return document
+
+
+def _printed_by(output: Any) -> Iterator[str]:
+    yield from hashes_in("".join(output.get("text", "")))
+    for kind, content in output.get("data", {}).items():
+        if kind.startswith("text/"):
+            yield from hashes_in("".join(content))
+        elif kind == "application/json":
+            yield from hashes_in(orjson.dumps(content).decode())

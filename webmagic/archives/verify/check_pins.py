@@ -1,0 +1,101 @@
+"""Whether each call that a notebook made would still replay the answer that it was given."""
+
+from __future__ import annotations
+
+import functools
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from webmagic.archives.verify.check_objects import Finding, brief, unusable
+from webmagic.broker.uses import Use, call_key
+from webmagic.storage.archive import Archive
+from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
+from webmagic.storage.pins import PINNING, conflict, lost_pin, rivals_of
+from webmagic.storage.recording import Recording, by_request, offline_choice, with_original_bytes
+
+_CHOOSE = "`webmagic pin HASH` chooses one"
+
+
+class PinCheck:
+    """One archive, for one check. With `only`, it is as if no other recording were in it."""
+
+    def __init__(self, archive: Archive, only: Collection[str] | None = None) -> None:
+        self.archive = archive
+        self._only = only
+        self._about = functools.cache(self._read_about)
+        self._calls = functools.cache(self._group_by_call)
+        archive.rescan()
+
+    def recording_of(self, use: Use) -> Recording | None:
+        """Raises if a recording of the same query or URL cannot be read, as a replay would."""
+        subject_key, _, rest = use.recording.partition(".")[2].partition(".")
+        # Not by its whole name, whose check digits change when `pack` withholds its content.
+        same = (one for one in self._about(subject_key) if one.hash == use.hash)
+        return next((one for one in same if rest.startswith(f"v{one.version}-")), None)
+
+    def fault_of(self, use: Use) -> Finding | None:
+        try:
+            if (used := self.recording_of(use)) is None:
+                return Finding("missing", f"{brief(self.archive.where(use.recording))} is missing")
+            if not (versions := self._versions(use, used)):
+                cause = "that call borrowed the one key that was recorded, and now there are more"
+                return Finding("moved", f"{cause}. Give it a key, and run it again")
+            chosen = offline_choice(versions, latest=use.asked == "latest") or used
+            if use.asked == "pin" and (loss := lost_pin(self.archive, chosen)):
+                return Finding("missing", brief(loss.finding))
+            if self.archive.is_folder and (
+                rivals := rivals_of(self.archive, chosen, versions, as_bytes=use.as_bytes)
+            ):
+                return self._conflict(chosen, rivals)
+        except (CorruptFile, NeedsNewerVersion) as error:
+            return unusable(error)
+        if chosen.hash == use.hash:
+            return None
+        now = f"{chosen.hash[:19]} of {chosen.recorded_at[:10]}"
+        fix = "Run it again" + ", or `pin` this one" * (use.asked == "pin")
+        return Finding("moved", f"that call now replays {now} from {self.archive.name}. {fix}")
+
+    def faults(self, recordings: Sequence[Recording]) -> Iterator[tuple[Recording, Finding]]:
+        """Yield those whose request has a conflict or has lost its pin, whoever asks."""
+        for versions in by_request(recordings):
+            chosen = offline_choice(versions) or versions[0]
+            try:
+                if loss := lost_pin(self.archive, chosen):
+                    yield chosen, Finding("missing", brief(loss.finding))
+                elif rivals := rivals_of(self.archive, chosen, versions):
+                    finding = self._conflict(chosen, rivals)
+                    yield from ((one, finding) for one in (chosen, *rivals))
+            except (CorruptFile, NeedsNewerVersion):
+                continue  # which the check of that file reports
+
+    def _versions(self, use: Use, used: Recording) -> list[Recording]:
+        """Return those that the call chooses among now, as `Matcher` does from the request."""
+        recorded = call_key(used.request, used.credential, use.as_bytes)
+        calls = self._calls(used.subject_key, use.as_bytes)
+        if not use.call:
+            return calls[recorded]
+        own = self._calls(use.call.partition(".")[0], use.as_bytes)[use.call]
+        if _is_pinned(own):
+            return own
+        request, _, credential = recorded.rpartition(".")
+        keys = [call for call in calls if call.startswith(request) and _is_pinned(calls[call])]
+        if use.call.rpartition(".")[2] != credential and len(keys) > 1:
+            return []
+        return [*own, *calls[recorded]]
+
+    def _group_by_call(self, subject_key: str, as_bytes: bool) -> defaultdict[str, list[Recording]]:
+        about, calls = self._about(subject_key), defaultdict(list)
+        for one in with_original_bytes(about) if as_bytes else about:
+            calls[call_key(one.request, one.credential, as_bytes)].append(one)
+        return calls
+
+    def _conflict(self, chosen: Recording, rivals: Sequence[Recording]) -> Finding:
+        return Finding("moved", f"{conflict(self.archive, chosen, rivals).cause} {_CHOOSE}")
+
+    def _read_about(self, subject_key: str) -> list[Recording]:
+        about = self.archive.about(subject_key)
+        return [one for one in about if self._only is None or one.name in self._only]
+
+
+def _is_pinned(versions: Sequence[Recording]) -> bool:
+    return any(one.role in PINNING for one in versions)
