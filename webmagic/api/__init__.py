@@ -42,6 +42,7 @@ search = default.search
 search_log = default.search_log
 set_key = default.set_key
 settings = default.settings
+show = default.show
 tables = default.tables
 timeline = default.timeline
 usage = default.usage

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from webmagic.display import page_view
     from webmagic.review.passages import quotes
 else:
     pd = LazyModule("pandas")
+    page_view = LazyModule("webmagic.display.page_view")
     quotes = LazyModule("webmagic.review.passages.quotes")
     Figure = Any  # matplotlib is an extra
 
@@ -35,6 +37,12 @@ class ReviewMethods(WebBase):
     def quote(self, hash: str, text: str) -> quotes.Match:
         """Check that `text` really is in a fetched page. The result is true only if so."""
         return quotes.quote(self.session, hash, text)
+
+    def show(self, hash_or_row: str | pd.Series | pd.DataFrame) -> page_view.PageView:
+        """Display the whole of a fetched page, typeset. Nothing is sent, and no image loads."""
+        from webmagic.review.passages.show import show
+
+        return show(self.session, hash_or_row)
 
     def cite(self, frame: pd.DataFrame, path: StrPath) -> pd.DataFrame:
         """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json)."""

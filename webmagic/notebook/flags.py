@@ -25,6 +25,7 @@ _OWN_OPTIONS = {
 # A word processor turns "--" into a dash.
 _FLAG = re.compile(r"\s*(?:--(?P<name>[^\s=]*)|[–—](?P<dashed>[a-z-]+)(?=[\s=]|$))(?P<equals>=?)")
 _VALUE = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|((?!--)\S+))""")
+_COMMENT = re.compile(r"(?:^|\s)#\s.*")
 _TRAILING = re.compile(r"\s--([a-z-]+)(?=[\s=]|$)")
 
 
@@ -65,9 +66,9 @@ def parse(magic: str, line: str, *, lift_trailing: bool = False) -> tuple[dict[s
             return flags, line[flag.end() :].strip()
         place = _take(magic, known, flags, name, line, flag.end(), bool(flag["equals"]))
     rest = line[place:].strip()
-    if lift_trailing and (trailing := _TRAILING.search(rest)):
+    if lift_trailing and (trailing := _TRAILING.search(_COMMENT.sub("", rest))):
         more, surplus = parse(magic, rest[trailing.start() :])
-        if surplus:
+        if surplus and not surplus.startswith("#"):
             raise _error(f"%{magic} does not understand {surplus!r}.", f"See %{magic}?")
         return flags | more, rest[: trailing.start()].strip()
     return flags, rest
@@ -76,6 +77,11 @@ def parse(magic: str, line: str, *, lift_trailing: bool = False) -> tuple[dict[s
 def misplaced(magic: str, text: str) -> str | None:
     """Return one of the magic's flags that comes too late to be read as one."""
     return next((name for name in _TRAILING.findall(text) if name in flags_of(magic)), None)
+
+
+def ends_flags(line: str, rest: str) -> bool:
+    """Say whether a lone -- came before `rest`, which `parse` returned for this line."""
+    return line.rstrip().removesuffix(rest).split()[-1:] == ["--"]
 
 
 def _take(
@@ -87,6 +93,8 @@ def _take(
     place: int,
     has_equals: bool,
 ) -> int:
+    if name == "help":
+        raise _error("--help stands alone.", f"Run %{magic} --help")
     if name not in known:
         spelt = [f"--{flag}" for flag in known]
         fix = suggestion(f"--{name}", spelt) or f"It takes {', '.join(spelt)}. "

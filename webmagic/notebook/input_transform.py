@@ -12,10 +12,15 @@ from typing import Any
 
 from IPython.core import inputtransformer2 as ipython
 
-_SLASH = re.compile(r"/(web-(?:refresh|usage))(?:\s+(.*))?", re.DOTALL)
+from webmagic.errors import Code, WebError
+
+_SLASH = re.compile(r"/(web[-_](?:refresh|usage))(?:\s+(.*))?", re.DOTALL)
+_MISSPELT = re.compile(
+    r"(?:/web[-_]|%web-)(search|fetch|archive|verify|settings)(?:\s.*)?", re.DOTALL
+)
 # A query may end in "?", which IPython takes as a request for help.
 _PERCENT = re.compile(r"%(web_search|web_fetch|web[-_]refresh)\s+(\S.*)", re.DOTALL)
-_CELL_REFRESH = re.compile(r"(?:/web-|%web[-_])refresh(?:\s+(?:#\s.*|(?P<magic>%%.*)))?\s*")
+_CELL_REFRESH = re.compile(r"[/%]web[-_]refresh(?:\s+(?:#\s.*|(?P<magic>%%.*)))?\s*")
 _CELL_MAGIC = re.compile(r"%%web_(?:search|fetch)(?:\s|$)")
 
 
@@ -48,6 +53,9 @@ class WebCommand(ipython.TokenTransformBase):
         typed = ipython.assemble_continued_line(lines, (first, column), last)
         name, arguments = _command(typed.strip()) or ("", "")
         call = f"get_ipython().run_line_magic({name!r}, {arguments!r})\n"
+        if _MISSPELT.fullmatch(typed.strip()):
+            module = f"__import__('importlib').import_module({__name__!r})"
+            call = f"{module}.refuse_spelling({typed.split()[0]!r}, {name!r})\n"
         return [*lines[:first], lines[first][:column] + call, *lines[last + 1 :]]
 
 
@@ -56,8 +64,14 @@ def _rest_of_line(token: TokenInfo) -> str:
 
 
 def _command(text: str) -> tuple[str, str] | None:
+    if misspelt := _MISSPELT.fullmatch(text):
+        return f"web_{misspelt[1]}", ""
     match = _SLASH.fullmatch(text) or _PERCENT.fullmatch(text)
     return (match[1].replace("-", "_"), match[2] or "") if match else None
+
+
+def refuse_spelling(typed: str, magic: str) -> None:
+    raise WebError(Code.INVALID_INPUT, f"There is no {typed}.", f"Write %{magic}")
 
 
 def open_cell(lines: list[str]) -> list[str]:

@@ -11,6 +11,7 @@ import zlib
 from collections import defaultdict
 from typing import BinaryIO, cast
 
+from webmagic.errors import Code, WebError
 from webmagic.storage.errors import corrupt
 from webmagic.storage.folder_reader import Tree
 
@@ -21,6 +22,16 @@ EXPANSION_FLOOR = 256_000_000
 
 def expands_too_far(zip_size: int, expanded: int) -> bool:
     return expanded > max(EXPANSION_FLOOR, MAX_EXPANSION * zip_size)
+
+
+def _was_meant_as_zip(path: str, name: str) -> bool:
+    with open(path, "rb") as file:
+        return name.lower().endswith(".zip") or file.read(2) == b"PK"
+
+
+def _not_an_archive(name: str) -> WebError:
+    fix = "Give an archive's folder or zip. For a new archive, give a name that is not in use."
+    return WebError(Code.INVALID_INPUT, f"{name} is not an archive.", fix)
 
 
 class ZipTree(Tree):
@@ -35,9 +46,13 @@ class ZipTree(Tree):
         try:
             self._zip = zipfile.ZipFile(path)
         except self.faults as error:
+            if isinstance(error, zipfile.BadZipFile) and not _was_meant_as_zip(path, self.root):
+                raise _not_an_archive(self.root) from None
             raise corrupt(self.root, f"is not a readable zip ({error})") from None
         entries = self._checked_entries(os.path.getsize(path))
         tops = [name.removesuffix(marker) for name in entries if f"/{name}".endswith(f"/{marker}")]
+        if not tops and not self.root.lower().endswith(".zip") and not label:
+            raise _not_an_archive(self.root)  # a .docx or .xlsx is a zip too
         if len(tops) != 1:
             raise corrupt(self.root, "holds several archives" if tops else f"has no {marker}")
         self._entries = {
