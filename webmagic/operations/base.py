@@ -32,6 +32,7 @@ class Operation:
     snapshot_type: ClassVar[type[Snapshot]]
     handler: ClassVar[str]  # its class within `broker.handlers`, which is imported on first use
     bodies_travel: ClassVar[bool]  # whether archives hold its bodies, or only their hashes
+    sends: ClassVar[bool] = True  # if not, it needs no permission and works offline
     column_types: ClassVar[Mapping[str, str]] = {}  # pandas' names, for columns that are not text
 
     def requests(self, subjects: Any, options: Mapping[str, Any]) -> list[UserRequest]:

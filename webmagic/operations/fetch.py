@@ -36,7 +36,7 @@ ECHO_NOTICE = "The reply echoed a secret, which is masked in the stored bytes."
 EXPLANATION = "The site said: "
 
 # Where the attribute's name is not the column's.
-_ATTRIBUTES = {"url": "subject", "error": "error_text", "headers": "headers_json"}
+_ATTRIBUTES = {"error": "error_text", "headers": "headers_json"}
 _BLANK_BODIES = {
     "sha256:" + hashlib.sha256(blank).hexdigest() for blank in (b"", b" ", b"\n", b"\r\n")
 }
@@ -156,6 +156,11 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
         return self.request.url
 
     @property
+    def url(self) -> str:
+        """What a table and a bibliography know it by."""
+        return self.request.url
+
+    @property
     def outcome(self) -> str:
         return self.status
 
@@ -253,7 +258,7 @@ def _checked(typed: str, params: list[tuple[str, str]]) -> tuple[str, str, WebEr
     """Return the whole address, its host, and why it cannot be fetched."""
     if not is_web_url(typed) and typed.isprintable() and os.path.isfile(os.path.expanduser(typed)):
         cause = f"{one_line(typed, 120)} is a file on this machine, not an address."
-        fix = "Read it as it is, or put https:// before it if you mean a site of that name."
+        fix = "Bring it in with webmagic.add, or put https:// before it if you mean a site."
         return strip_controls(typed), "", WebError(Code.INVALID_URL, cause, fix)
     url = with_params(completed_url(typed), params) if params else completed_url(typed)
     try:

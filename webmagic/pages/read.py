@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from typing import TYPE_CHECKING, BinaryIO
+from collections.abc import Callable
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from webmagic.errors import Code, WebError
 from webmagic.pages.content.bot_challenge import is_challenge
@@ -13,6 +14,9 @@ from webmagic.pages.page import EMPTY_BODY, Page
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Result = TypeVar("Result")
+Read = Callable[[BinaryIO, str | None, str], Result]
 
 _READER_CHALLENGED = "The site answered with a challenge page. Try --provider wayback."
 _READER_GOT_A_SHELL = "The reader got the page before its JavaScript had run. Try another provider."
@@ -42,7 +46,19 @@ def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.Data
 
     Raises INVALID_INPUT for a format whose tables cannot be read.
     """
-    return detect_format(body, content_type, url).read_tables(io.BytesIO(body), content_type, url)
+    file = io.BytesIO(body)
+    return format_of(file, content_type, url).read_tables(file, content_type, url)
+
+
+def read_file(read: Read[Result], path: str, content_type: str | None, url: str) -> Result:
+    """A worker process's task."""
+    with open(path, "rb") as file:
+        return read(file, content_type, url)
+
+
+def warm_up() -> None:
+    """Load what reading a page needs."""
+    read_page("<title>A page</title>" + "<p>A sentence, long enough to need the classifier." * 30)
 
 
 def read_page(html: str | bytes, url: str = "") -> Page:
