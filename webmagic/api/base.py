@@ -34,13 +34,14 @@ class LazyModule:
         return getattr(import_module(self._name), attribute)
 
 
-def takes_options(operation: Operation) -> Callable[[Method], Method]:
+def takes_options(operation: Operation, subset: type | None = None) -> Callable[[Method], Method]:
     """Show a method's `**options` as the operation's keyword arguments, to `help` and to tools."""
 
     def decorate(method: Method) -> Method:
         signature = inspect.signature(method)
         *own, _ = signature.parameters.values()
-        types = get_type_hints(operation.options_type)
+        types = get_type_hints(subset or operation.options_type)
+        options = {name: option for name, option in operation.options.items() if name in types}
         declared = [
             inspect.Parameter(
                 name,
@@ -48,12 +49,12 @@ def takes_options(operation: Operation) -> Callable[[Method], Method]:
                 default=None if option.metavar else False,
                 annotation=types[name],
             )
-            for name, option in operation.options.items()
+            for name, option in options.items()
         ]
         method.__dict__["__signature__"] = signature.replace(parameters=[*own, *declared])
         del method.__annotations__["options"]
         method.__annotations__ |= types
-        lines = [f"{name}: {option.help}" for name, option in operation.options.items()]
+        lines = [f"{name}: {option.help}" for name, option in options.items()]
         method.__doc__ = "\n".join([inspect.getdoc(method) or "", "", *lines])
         return method
 

@@ -10,7 +10,7 @@ from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_faile
 from webmagic.broker.runtime.context import Mode
 from webmagic.errors import hide_traceback
 from webmagic.operations import OPERATIONS
-from webmagic.operations.fetch import FETCH, FetchOptions
+from webmagic.operations.fetch import FETCH, ApiOptions, FetchOptions
 from webmagic.operations.options import CacheOptions
 from webmagic.operations.search import SEARCH, SearchOptions
 from webmagic.pages import Page
@@ -68,21 +68,26 @@ class RequestMethods(WebBase):
         return frame
 
     @hide_traceback
-    def open(self, url_or_hash: str) -> BinaryIO:
+    @takes_options(FETCH, ApiOptions)
+    def open(self, url_or_hash: str, **options: Unpack[ApiOptions]) -> BinaryIO:
         """Return the verified original bytes, as in `pd.read_csv(webmagic.open(url))`.
 
         The file's `hash` is the one to cite.
         """
-        body = self.session.body(url_or_hash)
-        vars(body.file)["hash"] = body.hash
-        return body.file
+        from webmagic.broker.compressed_file import with_compression_named
+
+        body = self.session.body(url_or_hash, options, as_file=True)
+        file = with_compression_named(body.file, *body.names)
+        vars(file)["hash"] = body.hash
+        return file
 
     @hide_traceback
-    def tables(self, url_or_hash: str) -> list[pd.DataFrame]:
+    @takes_options(FETCH, ApiOptions)
+    def tables(self, url_or_hash: str, **options: Unpack[ApiOptions]) -> list[pd.DataFrame]:
         """Return a page's data tables, each with the page's hash in `attrs["hash"]`."""
         from webmagic.pages import read_tables
 
-        body = self.session.body(url_or_hash)
+        body = self.session.body(url_or_hash, options)
         with body.file as file:
             tables = read_tables(file.read(), body.content_type, body.url)
         for table in tables:

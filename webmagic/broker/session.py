@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import copy
 import re
-from typing import BinaryIO, NamedTuple
+from collections.abc import Mapping
+from typing import Any, BinaryIO, NamedTuple
 
 from webmagic.broker import pipeline, uses
 from webmagic.broker.batch_errors import error_of
 from webmagic.broker.runtime.context import Context, Mode, offline_by_environment
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Report
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
 from webmagic.operations.base import UserRequest
-from webmagic.operations.fetch import FETCH, FetchSnapshot
+from webmagic.operations.fetch import ECHO_NOTICE, FETCH, ApiOptions, FetchSnapshot
 from webmagic.operations.snapshot import Snapshot
+from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import PREFIX, Objects
 from webmagic.storage.snapshot import is_snapshot, read_snapshot
@@ -35,6 +37,7 @@ class Body(NamedTuple):
     hash: str  # the one to cite: its snapshot's, unless it was asked for by its own
     content_type: str | None = None
     url: str = ""
+    names: tuple[str, ...] = ()  # whatever may tell what kind of file it is
 
 
 class Session(NamedTuple):
@@ -87,22 +90,40 @@ class Session(NamedTuple):
             raise WebError(Code.INVALID_INPUT, cause, "Read its bytes with webmagic.open.")
         return read_snapshot(objects, digest)
 
-    def body(self, url_or_hash: str) -> Body:
-        """Return the original bytes behind a URL, a snapshot's hash or a body's."""
+    def body(
+        self, url_or_hash: str, options: Mapping[str, Any] | None = None, *, as_file: bool = False
+    ) -> Body:
+        """Return the original bytes behind a URL, a snapshot's hash or a body's.
+
+        With `as_file`, a web page is refused where the address names a data file.
+        """
+        given = _checked_options(options or {})
         if looks_like_hash(url_or_hash):
+            if given:
+                cause = f"A hash names stored bytes, so it takes no {spell(next(iter(given)))}."
+                raise WebError(Code.INVALID_INPUT, cause, "Give the URL instead.")
             objects, digest = self.locate(url_or_hash)
             uses.note_hash(self.archive, digest)
             if not is_snapshot(objects, digest):
                 return Body(objects.open(digest), digest)
             return self.body_of(read_snapshot(objects, digest))
         is_text = isinstance(url_or_hash, str)
-        requests = FETCH.requests(url_or_hash, {"provider": "direct"}) if is_text else []
+        requests = FETCH.requests(url_or_hash, given | {"provider": "direct"}) if is_text else []
         if len(requests) != 1:
             raise WebError(Code.INVALID_INPUT, "One URL or hash is needed.", "Give just one.")
-        (job,) = self.run(requests, Mode(need_body=True)).jobs
+        refresh, repin = bool(given.get("refresh")), bool(given.get("repin"))
+        mode = Mode(refresh, repin, need_body=True, need_file=as_file)
+        (job,) = self.run(requests, mode).jobs
         if job.error or not job.snapshot:
             raise error_of(job)
-        return self.body_of(job.snapshot)
+        snapshot = job.snapshot
+        if (
+            isinstance(snapshot, FetchSnapshot)
+            and snapshot.status == "ok"
+            and not mode.accepts(snapshot)
+        ):
+            _refuse_stand_in(snapshot)
+        return self.body_of(snapshot)
 
     def body_of(self, snapshot: Snapshot) -> Body:
         if snapshot.error:
@@ -119,7 +140,14 @@ class Session(NamedTuple):
         if not (objects.has(digest) or objects.has(snapshot.hash)):
             objects = self.home.store.objects  # a body lies beside its snapshot
         url = snapshot.final_url or snapshot.subject
-        return Body(objects.open(digest), snapshot.hash, snapshot.content_type_header, url)
+        if ECHO_NOTICE in snapshot.notices:
+            warn(
+                f"{one_line(snapshot.subject, 120)} echoed a secret, so this is not quite what the "
+                "site sent: REDACTED stands in the secret's place."
+            )
+        file_name = (snapshot.headers or {}).get("content-disposition", "")
+        names = (snapshot.subject, url, snapshot.content_type or "", file_name)
+        return Body(objects.open(digest), snapshot.hash, snapshot.content_type_header, url, names)
 
     def _object_stores(self) -> list[Objects]:
         return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]
@@ -142,6 +170,28 @@ class Session(NamedTuple):
         )
 
 
+def _checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    known = ApiOptions.__annotations__
+    if unknown := [name for name in options if name not in known]:
+        cause = f"open and tables have no option {unknown[0]}."
+        raise WebError(Code.INVALID_INPUT, cause, f"They take {', '.join(known)}.")
+    return {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
+
+
+def _refuse_stand_in(snapshot: FetchSnapshot) -> None:
+    """What 0.3.0 recorded replays as it did, with a warning."""
+    title = f' ("{one_line(snapshot.title, 60)}")' if snapshot.title else ""
+    what = "a placeholder" if snapshot.is_placeholder else f"a web page{title}"
+    cause = f"{snapshot.subject} gave {what}, not the file that it names."
+    if snapshot.headers is None:
+        warn(f"{cause} Run this with the archive's folder open for recording, to get the file.")
+        return
+    fix = f'Use its download address. For the page itself, open "{snapshot.hash[:19]}".'
+    raise WebError(Code.UPSTREAM, cause, fix)
+
+
 def _not_ok(snapshot: FetchSnapshot) -> WebError:
     status = snapshot.http_status or 0
     if snapshot.outcome == "blocked" or status == 429:
@@ -151,4 +201,5 @@ def _not_ok(snapshot: FetchSnapshot) -> WebError:
     else:
         code = Code.BAD_REQUEST if 400 <= status < 500 else Code.UPSTREAM
     cause = f"{snapshot.subject} has no content to open: {snapshot.outcome}, HTTP {status}."
+    cause = " ".join([cause, *snapshot.notices])
     return WebError(code, cause, "Check the address; webmagic.fetch shows the whole row.")

@@ -32,6 +32,7 @@ GENERAL = {
     "permissions.fetch": Setting("allow", "Whether unlisted hosts may be fetched", _PERMISSIONS),
     "permissions.allow_hosts": Setting([], "Domains that may always be fetched"),
     "permissions.deny_hosts": Setting([], "Domains that may never be fetched"),
+    "store.shared": Setting(False, "Leave the store's permissions alone, to share it"),
     "proxy.mode": Setting("environment", "Which proxy to use", ("environment", "custom", "direct")),
     "proxy.strict_certificates": Setting(
         True, "Keep the RFC 5280 certificate checks of Python 3.13 and later"

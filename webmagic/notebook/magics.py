@@ -21,7 +21,7 @@ from IPython.core.magic import (
 from webmagic import notebook_state
 from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.notebook import progress
-from webmagic.spelling import using_flags
+from webmagic.spelling import flag_for, using_flags
 
 if TYPE_CHECKING:
     from webmagic.api import Web
@@ -114,6 +114,8 @@ class WebMagics(Magics):
             pages = %web_fetch --from hits
 
             %web_fetch --provider wayback --at 2015-06-01 example.org
+
+            %web_fetch --param series_id=CPI --header auth api.example.org/series
 
             %web_fetch sha256:9f2c41d0
         """
@@ -229,19 +231,28 @@ class WebMagics(Magics):
             cause = "There is both --from and typed text."
             raise WebError(Code.INVALID_INPUT, cause, "Keep one of them.")
         subject = self._variable(source, local) if source else typed
+        for name, option in flags.options_of(magic).items():
+            if option.takes_object and name in given:
+                given[name] = self._objects(flag_for(name), given[name], local)
         with progress.always_shown():
             table = call(subject, **given)
         if destination:
             self.shell.push({destination: table})
         return table
 
-    def _variable(self, name: str, local: Namespace) -> Any:
+    def _objects(self, flag: str, typed: str | list[str], local: Namespace) -> Any:
+        """A bare name stands for a variable, which keeps a key out of the notebook."""
+        if isinstance(typed, list):
+            return [self._objects(flag, one, local) for one in typed]
+        return self._variable(typed, local, flag) if typed.isidentifier() else typed
+
+    def _variable(self, name: str, local: Namespace, flag: str = "--from") -> Any:
         for namespace in (local or {}, self.shell.user_ns):
             if name in namespace:
                 return namespace[name]
         hint = suggestion(name, (known for known in self.shell.user_ns if known[:1] != "_"))
         fix = hint or "Run the cell that sets it, and give its bare name."
-        raise WebError(Code.INVALID_INPUT, f"--from {name}: there is no such variable.", fix)
+        raise WebError(Code.INVALID_INPUT, f"{flag} {name}: there is no such variable.", fix)
 
 
 def _meant(request: str) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import stat
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -76,6 +78,24 @@ class Store:
     def drop_ref(self, key: str) -> None:
         with contextlib.suppress(OSError):
             os.unlink(self._ref_path(key))
+
+    def keep_private(self, is_shared: Callable[[], bool | None]) -> bool:
+        """Close the top folder to other users, and so every query and page within it.
+
+        `is_shared` gives None if it cannot tell. Returns whether others could write until now.
+        """
+        # One that cannot be written is reported by the first write. Windows goes by the ACL.
+        with contextlib.suppress(OSError):
+            try:
+                status = os.stat(self.root)
+            except FileNotFoundError:
+                self.root.mkdir(0o777 if is_shared() else 0o700, parents=True)
+                return False
+            is_open = os.name == "posix" and status.st_mode & 0o077
+            if is_open and status.st_uid == os.getuid() and is_shared() is False:
+                os.chmod(self.root, stat.S_IMODE(status.st_mode) & ~0o077)
+                return bool(status.st_mode & 0o022)
+        return False
 
     def check_writable(self) -> None:
         """Fail before a paid request is sent, rather than after."""

@@ -75,11 +75,22 @@ class Context:
         self._warnings: dict[str, None] = {}
 
     def __enter__(self) -> Self:
+        if self.store.keep_private(self._is_store_shared):
+            self.warn(
+                f"Other users could write to {self.store.root}, which is now yours alone. "
+                "To share it, set store.shared and restore its permissions."
+            )
         return self
 
     def __exit__(self, *exc_info: object) -> None:
         for message in list(self._warnings):
             warn(message)
+
+    def _is_store_shared(self) -> bool | None:
+        try:
+            return None if self.settings.load_error else bool(self.settings["store.shared"])
+        except WebError:  # a replay needs no settings, and whatever does need them will say so
+            return None
 
     @cached_property
     def settings(self) -> Settings:
