@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import bm25s
@@ -27,7 +28,7 @@ class Source(NamedTuple):
     """One text to cut into passages."""
 
     text: str
-    paged: bool = False  # a blank line may be a page break, which no passage should cross
+    page_starts: Sequence[int] = ()  # a passage crosses one only within a paragraph
 
 
 class Ranked(NamedTuple):
@@ -84,7 +85,10 @@ def _passages(source: Source) -> Iterator[tuple[int, int]]:
     while first := _TEXT.search(text, end):
         start = first.start()
         least, most = start + _SHORTEST, start + _LONGEST
-        end = text.find("\n\n", start if source.paged else least, most)
+        end = text.find("\n\n", least, most)
+        pages = source.page_starts
+        for page in pages[bisect_right(pages, start) : bisect_right(pages, least + 1)][::-1]:
+            end = page - 2 if text.endswith("\n\n", start, page) else end
         if end < 0 and most >= len(text):
             end = len(text)
         elif end < 0:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -36,6 +37,7 @@ from webmagic.text.markdown import rendered
 
 COLUMNS = ("score", "passage", "matched", "title", "url", "page", "start", "end", "hash")
 
+_FIRST_MARKDOWN_PDF_READER = 4  # earlier ones stored plain text
 _TABLE_RULE = re.compile(r"\n\|[-:| ]+\|$", re.MULTILINE)
 # Put on one line, a heading or a table's row would run into what follows it.
 _RUNS_ON = re.compile(r"^(#{1,6} .*|\|.*\|)(?=\n)", re.MULTILINE)
@@ -60,8 +62,10 @@ def passages(session: Session, frame: pd.DataFrame, question: str, *, limit: int
         cause = "No row of the table has any text, so there is nothing to look through."
         raise WebError(Code.INVALID_INPUT, cause, "See its status and notice columns.")
 
-    sources = (Source(bodies[number], _may_be_pdf(kinds[number])) for number in rows)
-    snapshots: dict[str, Snapshot | None] = {}
+    snapshots = {
+        hashes[n]: held_snapshot(session, hashes[n]) for n in rows if _may_be_pdf(kinds[n])
+    }
+    sources = (Source(bodies[n], _page_starts(snapshots.get(hashes[n]))) for n in rows)
     found = []
     for best in rank(sources, terms, limit):
         number = rows[best.source]
@@ -77,11 +81,26 @@ def passages(session: Session, frame: pd.DataFrame, question: str, *, limit: int
             "that the stored pages do not hold."
         )
     result = Passages({name: [one.get(name) for one in found] for name in COLUMNS})
+    if plain := sorted({one["hash"] for one in found if not is_markdown(snapshots[one["hash"]])}):
+        result.attrs["plain_text"] = plain
     return result.astype({"score": "float64", **dict.fromkeys(("page", "start", "end"), "Int64")})
 
 
 def _may_be_pdf(content_type: str) -> bool:
     return bool(content_type) and not (content_type.startswith("text/") or "html" in content_type)
+
+
+def _page_starts(snapshot: Snapshot | None) -> Sequence[int]:
+    return (snapshot.page_starts if isinstance(snapshot, FetchSnapshot) else None) or ()
+
+
+def is_markdown(snapshot: Snapshot | None) -> bool:
+    """In plain text, the marks of "a*b*c" and "- 5" are part of what it says."""
+    if not isinstance(snapshot, FetchSnapshot) or snapshot.content_type == "text/markdown":
+        return True
+    if snapshot.document == "pdf":
+        return (snapshot.parser or 0) >= _FIRST_MARKDOWN_PDF_READER
+    return snapshot.document != "text"
 
 
 def _place(passage: str, start: int, snapshot: Snapshot | None) -> dict[str, Any]:
@@ -96,8 +115,7 @@ def _place(passage: str, start: int, snapshot: Snapshot | None) -> dict[str, Any
 
 def page_at(snapshot: Snapshot, offset: int) -> int | None:
     """Return the page of a PDF, counted from 1, that holds an offset of its text."""
-    starts = snapshot.page_starts if isinstance(snapshot, FetchSnapshot) else None
-    return bisect_right(starts or (), offset) or None
+    return bisect_right(_page_starts(snapshot), offset) or None
 
 
 def place_label(page: int | None, start: int | None, end: int | None) -> str:
@@ -122,16 +140,18 @@ class Passages(Table):
             return None
         if not records:
             return StaticView(Markup(), [], ["No passage holds any of those words."])
+        plain = self.attrs.get("plain_text", ())
+        words = [readable(one["passage"], one["hash"] not in plain) for one in records]
         lines = [
             part
-            for one in records
+            for one, text in zip(records, words, strict=True)
             for part in (
-                *wrapped([readable(one["passage"], not one["page"])]),
+                *wrapped([text]),
                 f"   {one_line(one['url'])} · {_where(one)}",
                 f"   score {one['score']:.2f} · {one['hash']}\n",
             )
         ]
-        markup = table(["Score", "Passage", "Hash"], (row(_cells(one)) for one in records))
+        markup = table(["Score", "Passage", "Hash"], map(row, map(_cells, records, words)))
         pages = count(self["hash"].nunique(), "document")
         return StaticView(
             markup, lines, [f"{extent(len(records), len(self), 'passage')} from {pages}."]
@@ -142,8 +162,7 @@ def _where(record: Record) -> str:
     return place_label(record["page"], record["start"], record["end"]) or "not in the stored page"
 
 
-def _cells(record: Record) -> list[Markup]:
-    words = readable(record["passage"], not record["page"])
+def _cells(record: Record, words: str) -> list[Markup]:
     url = record["url"]
     if record["page"]:
         url = f"{url.partition('#')[0]}#page={record['page']}"

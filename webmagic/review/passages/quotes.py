@@ -15,13 +15,14 @@ from webmagic.operations.fetch import FetchSnapshot
 from webmagic.operations.snapshot import Snapshot
 from webmagic.review.passages.bm25 import Source, question_terms, rank
 from webmagic.review.passages.exact_match import find, folded
-from webmagic.review.passages.passages import page_at, place_label, readable
+from webmagic.review.passages.passages import is_markdown, page_at, place_label, readable
 from webmagic.review.passages.tokenize import LETTER
 from webmagic.text import one_line
 from webmagic.text.markdown import rendered
 from webmagic.text.offsets import OffsetMappedText
 
 _MARKS = re.compile(r"[][*_`\\<>#]|(?<!\S)[-+] ")
+_HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 
 
@@ -39,7 +40,7 @@ class Match:
     passage: str | None = None  # the stored text from `start` to `end`
     nearest: str | None = None
     truncated: bool = False  # only the start of the page was stored
-    is_markdown: bool = True  # as a web page's text is; a PDF's or a plain file's is not
+    is_markdown: bool = True  # as a web page's text is; a plain file's is not
 
     def __bool__(self) -> bool:
         return self.found
@@ -94,28 +95,37 @@ def quote(session: Session, digest: str, text: str) -> Match:
         cause = "quote needs some text to look for."
         raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
     snapshot, stored = _read_page(session.snapshot(digest))
-    is_markdown = _is_markdown(snapshot)
-    miss = Match(False, text, snapshot.hash, snapshot.subject, is_markdown=is_markdown)
+    markdown = is_markdown(snapshot)
+    miss = Match(False, text, snapshot.hash, snapshot.subject, is_markdown=markdown)
     miss = replace(miss, truncated=snapshot.truncated)
     # People copy from the page in a browser, or from the Markdown in the text column.
-    span = find(quotation, folded(rendered(stored))) if is_markdown else None
+    shown = folded(rendered(stored)) if markdown else None
+    span = find(quotation, shown) if shown else None
+    if shown and not span and snapshot.document == "pdf":
+        span = find(_respelled(quotation, stored), shown)
     # Plain words are not sought in Markdown, where "un**safe**" would seem to hold "safe".
-    if not span and (not is_markdown or _MARKS.search(quotation)):
+    if not span and (not markdown or _MARKS.search(quotation)):
         span = find(quotation, folded(OffsetMappedText(stored)))
     if span:
         start, end = span
         page = page_at(snapshot, start)
         return replace(miss, found=True, start=start, end=end, page=page, passage=stored[start:end])
-    source = Source(stored, paged=bool(snapshot.page_starts))
+    source = Source(stored, snapshot.page_starts or ())
     for near in rank([source], question_terms(text), 1):
         nearest = stored[near.start : near.end]
         return replace(miss, nearest=nearest, page=page_at(snapshot, near.start))
     return miss
 
 
-def _is_markdown(snapshot: FetchSnapshot) -> bool:
-    """In a PDF or a plain text file, the marks of "a*b*c" and "- 5" are part of what it says."""
-    return snapshot.document not in ("pdf", "text") or snapshot.content_type == "text/markdown"
+def _respelled(quotation: str, stored: str) -> str:
+    """Take the stored spelling of each word that a PDF broke at a hyphen that may be its own.
+
+    The reader ends a line after such a word, and wraps no other.
+    """
+    ends = (line.rpartition(" ")[2] for line in stored.split("\n"))
+    words = (word for end in ends for word in _HYPHENATED.findall(end.replace("\u2010", "-")))
+    spellings = {word.replace("-", ""): word for word in words}
+    return _HYPHENATED.sub(lambda w: spellings.get(w[0].replace("-", ""), w[0]), quotation)
 
 
 def _read_page(snapshot: Snapshot) -> tuple[FetchSnapshot, str]:

@@ -1,0 +1,1 @@
+"""A PDF as Markdown: PDFium gives the characters, and liteparse the layout."""

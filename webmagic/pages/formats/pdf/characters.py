@@ -1,0 +1,75 @@
+"""Turn glyphs into the characters that a reader would type."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+import numpy as np
+from numpy.typing import NDArray
+
+Boxes = NDArray[np.float32]  # a row of left, top, right and bottom for each character
+
+RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+UNREADABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+REMOVED = "\uffff"  # holds a character's place, so that the others keep their boxes
+
+_COMBINING = dict(
+    zip(
+        "`´^ˆ~˜¯ˉ˘˙¨˚˝ˇ¸˛",
+        "\u0300\u0301\u0302\u0302\u0303\u0303\u0304\u0304\u0306\u0307\u0308\u030a\u030b\u030c"
+        "\u0327\u0328",
+        strict=True,
+    )
+)
+_ACCENT = re.compile(f"[{re.escape(''.join(_COMBINING))}]")
+_DOTTED = {"ı": "i", "ȷ": "j"}  # TeX takes the dot off to make room for the accent
+_PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
+# Word's bullets, in the Symbol and Wingdings fonts, come as private-use characters.
+_BULLETS = dict.fromkeys("\uf0b7\uf0a7\uf0d8\uf076\uf06e\uf06c", "•")
+_PLAIN = str.maketrans({REMOVED: None, "\ufffe": "-", "\xad": "-", **_BULLETS})
+_NEARBY = (1, -1, 2, -2, 3, -3)
+
+
+def with_accents(text: str, boxes: Boxes) -> list[str]:
+    """Return the characters, with each accent that is drawn over a letter made part of it.
+
+    The accent's place is kept, as `REMOVED`, and is given the letter's box.
+    """
+    characters = list(text)
+    for found in _ACCENT.finditer(text):
+        at = found.start()
+        left, top, right, bottom = boxes[at].tolist()
+        for near in (at + step for step in _NEARBY if 0 <= at + step < len(text)):
+            start, high, end, low = boxes[near].tolist()
+            is_over = start < (left + right) / 2 < end and top < low and high < bottom
+            if is_over and text[near].isalpha() and text[near] not in _COMBINING:
+                letter = _DOTTED.get(characters[near], characters[near])
+                characters[near] = unicodedata.normalize("NFC", letter + _COMBINING[found[0]])
+                # PDFium takes the step to and from the accent for a space.
+                for between in range(min(at, near), max(at, near) + 1):
+                    if between == at or text[between].isspace():
+                        characters[between], boxes[between] = REMOVED, boxes[near]
+                break
+    return characters
+
+
+def right_to_left(characters: list[str], boxes: Boxes) -> str:
+    """Spell a word of Arabic or Hebrew by where its glyphs are.
+
+    PDFium reverses the characters and not the glyphs, which swaps the letters of a ligature.
+    """
+    glyphs: dict[tuple[float, float], str] = {}
+    for character, (left, _, right, _) in zip(characters, boxes.tolist(), strict=True):
+        glyphs[left, right] = character + glyphs.get((left, right), "")
+    spelled = "".join(glyphs[place] for place in sorted(glyphs, key=sum, reverse=True))
+    return re.sub(r"[\dA-Za-z]+(?:[.,:/][\dA-Za-z]+)*", lambda run: run[0][::-1], spelled)
+
+
+def typed(text: str) -> str:
+    """Spell out ligatures, and show what cannot be read as U+FFFD."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = text.translate(_PLAIN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+    return UNREADABLE.sub("\ufffd", text)

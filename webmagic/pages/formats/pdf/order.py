@@ -1,0 +1,68 @@
+"""Put a page's blocks in the order in which they are read."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from collections.abc import Sequence
+
+from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
+from webmagic.pages.formats.pdf.model import Block, Box, Placed
+
+
+def in_reading_order(blocks: list[Block], regions: Sequence[Box]) -> list[Block]:
+    """Follow liteparse's `regions`, but finish each column of prose before starting the next.
+
+    liteparse cuts across both columns wherever each has a space at the same height.
+    """
+    return _by_column(
+        sorted(blocks, key=lambda b: (_region(b.box, regions), b.box.top, b.box.left))
+    )
+
+
+def _region(item: Placed, regions: Sequence[Box]) -> int:
+    """Return the number of the region where something starts, or of the nearest."""
+    x, y = item.left + 2, item.top + min(4, (item.bottom - item.top) / 2)
+    distances = [
+        (
+            max(left - x, 0, x - right) + max(top - y, 0, y - bottom),
+            (right - left) * (bottom - top),
+            number,
+        )
+        for number, (left, top, right, bottom) in enumerate(regions)
+    ]
+    return min(distances)[2] if distances else 0
+
+
+def _by_column(blocks: list[Block]) -> list[Block]:
+    prose = [block for block in blocks if _is_prose(block)]
+    gutters = {
+        round((one.box.right + other.box.left) / 2)
+        for one in prose
+        for other in prose
+        if one.box.right < other.box.left - 2
+        and one.box.top < other.box.bottom
+        and other.box.top < one.box.bottom
+    }
+    if not gutters:
+        return blocks
+    crossing = {x: [b for b in blocks if b.box.left < x < b.box.right] for x in sorted(gutters)}
+    gutter = min(crossing, key=lambda x: len(crossing[x]))
+    dividers = sorted(crossing[gutter], key=lambda block: block.box.top)
+    tops = [block.box.top for block in dividers]
+    bands: list[list[Block]] = [[] for _ in range(len(dividers) + 1)]
+    for block in blocks:
+        if block not in dividers:
+            bands[bisect(tops, block.box.top)].append(block)
+    is_reversed = sum(bool(RIGHT_TO_LEFT.match(b.lines[0])) for b in prose) > len(prose) / 2
+    ordered = []
+    for at, band in enumerate(bands):
+        sides = [[b for b in band if (b.box.left < gutter) is is_left] for is_left in (True, False)]
+        if any(map(_is_prose, band)):
+            first, second = sides[::-1] if is_reversed else sides
+            band = _by_column(first) + _by_column(second)
+        ordered += band + dividers[at : at + 1]
+    return ordered
+
+
+def _is_prose(block: Block) -> bool:
+    return len(block.lines) > 2 and sum(map(len, block.lines)) > 25 * len(block.lines)

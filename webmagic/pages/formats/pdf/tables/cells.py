@@ -1,0 +1,20 @@
+"""What a cell's text shows about its place in a table."""
+
+from __future__ import annotations
+
+import re
+
+_FIGURES = re.compile(
+    r"[^\w]*\d[\d\W]*(?:[a-zA-Z]{1,2}|\x0e.*)?|[-–—.…*†‡#x]{1,3}|n\.?/?a\.?", re.I
+)
+_PERIOD = re.compile(r"\(?(?:1[89]|20)\d\d(?:[-–/]\d{2,4})?\W*[⁰¹²³⁴-⁹]*|\(\d{1,2}\)")
+
+
+def is_figure(text: str) -> bool:
+    """Is it a number, or a sign that stands in for one?"""
+    return bool(_FIGURES.fullmatch(text))
+
+
+def is_measurement(text: str) -> bool:
+    """Is it a number other than a year or a column's own number, which headers have too?"""
+    return is_figure(text) and any(map(str.isdigit, text)) and not _PERIOD.fullmatch(text)

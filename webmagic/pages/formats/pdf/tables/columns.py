@@ -1,0 +1,115 @@
+"""Find a table's columns from the white space between them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from webmagic.pages.formats.pdf.lines import line_of, rows_of
+from webmagic.pages.formats.pdf.model import Line, Rule, Word
+from webmagic.pages.formats.pdf.tables.cells import is_figure
+
+_FILLER = re.compile(r"[.…·_=-]{4,}|[.…·]")  # dots that lead the eye, and typed rules
+_LEADER = re.compile(r"[.…]{4,}$")
+_PREFIX = re.compile(r"[$€£¥•▪■●◦\ufffd<>≤≥±]")
+
+
+class Column(NamedTuple):
+    left: float
+    right: float
+
+
+def phrase_rows(words: list[Word], vertical: list[Rule]) -> list[list[Line]]:
+    """Return each line's phrases: the runs of words that no wide space or rule divides."""
+    rows = []
+    for row in rows_of(words):
+        walls = [rule.at for rule in vertical if rule.start < row[0].baseline - 2 < rule.end]
+        if not (row := _without_fillers(row)):
+            continue
+        phrases = [[row[0]]]
+        for before, word in pairwise(row):
+            if _are_apart(before, word, walls):
+                phrases.append([word])
+            else:
+                phrases[-1].append(word)
+        rows.append([line_of(phrase) for phrase in phrases])
+    return rows
+
+
+def _without_fillers(row: list[Word]) -> list[Word]:
+    kept = []
+    for at, word in enumerate(row):
+        if word.text[-1] not in ".…·_=-":
+            kept.append(word)
+        elif _FILLER.fullmatch(word.text):
+            near = [w for w in row[max(0, at - 1) : at + 2] if w.text == word.text]
+            is_leader = len(near) > 1 and near[-1].left - near[0].right < 2 * word.size
+            if len(word.text) == 1 and not is_leader:
+                kept.append(word)
+        elif found := _LEADER.search(word.text):
+            right = min(word.right, word.left + 0.5 * word.size * found.start())
+            kept.append(replace(word, text=word.text[: found.start()], right=right))
+        else:
+            kept.append(word)
+    return kept
+
+
+def _are_apart(before: Word, word: Word, walls: list[float]) -> bool:
+    gap = (word.left - before.right) / max(word.size, before.size)
+    if gap > 0.1 and any(before.right - 1 < x < word.left + 1 for x in walls):
+        return True
+    if gap < 0.4 or (_PREFIX.fullmatch(before.text) and gap < 6):
+        return False
+    return gap > 0.75 or (is_figure(before.text) and is_figure(word.text))
+
+
+def columns_of(rows: list[list[Line]]) -> list[Column]:
+    """A column is where phrases stand above each other, leaving out those that span a gap."""
+    rows = [row for row in rows if len(row) > 1]
+    edges = sorted({edge for row in rows for p in row for edge in (p.left, p.right)})
+    if not edges:
+        return []
+    middles = (np.array(edges[1:]) + edges[:-1]) / 2
+    inked = np.zeros(len(middles), int)
+    for row in rows:
+        for phrase in row:
+            inked[slice(*middles.searchsorted((phrase.left, phrase.right)))] += 1
+    # A phrase spans if it covers the whole of a gap in more lines than share its width.
+    gaps = np.array([(a.right, b.left) for row in rows for a, b in pairwise(row)])
+    plain = []
+    for number, row in enumerate(rows):
+        for phrase in row:
+            inside = gaps[(gaps[:, 0] > phrase.left) & (gaps[:, 1] < phrase.right)]
+            if len(inside):
+                start, end = middles.searchsorted(inside[len(inside) // 2])
+                if len(inside) >= 0.5 * inked[start : max(end, start + 1)].min():
+                    continue
+            plain.append((phrase.left, phrase.right, number))
+    groups: list[tuple[Column, set[int]]] = []
+    for left, right, number in sorted(plain):
+        if groups and left < groups[-1][0].right:
+            column, members = groups[-1]
+            groups[-1] = Column(column.left, max(right, column.right)), members | {number}
+        else:
+            groups.append((Column(left, right), {number}))
+    # A name that is set off from its figures makes a column of its own, in other lines than they.
+    while pairs := [
+        (b[0].left - a[0].right, at)
+        for at, (a, b) in enumerate(pairwise(groups))
+        if a[1].isdisjoint(b[1]) and min(len(a[1]), len(b[1])) <= 2
+    ]:
+        at = min(pairs)[1]
+        (one, members), (other, more) = groups[at : at + 2]
+        groups[at : at + 2] = [(Column(one.left, other.right), members | more)]
+    return [column for column, _ in groups]
+
+
+def span_of(phrase: Line, columns: list[Column]) -> tuple[int, int]:
+    """Return the first and last column that a phrase reaches into, or else the nearest."""
+    shared = [min(phrase.right, c.right) - max(phrase.left, c.left) for c in columns]
+    reached = [at for at, width in enumerate(shared) if width > 0] or [shared.index(max(shared))]
+    return reached[0], reached[-1]

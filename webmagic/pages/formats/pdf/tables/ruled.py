@@ -1,0 +1,86 @@
+"""Read a table whose cells are drawn."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from collections import defaultdict
+from itertools import pairwise
+
+from webmagic.pages.formats.pdf.lines import phrases_of, rows_of, text_of
+from webmagic.pages.formats.pdf.model import Rule, Word
+from webmagic.pages.formats.pdf.tables.cells import is_figure
+from webmagic.pages.formats.pdf.tables.rules import NEAR, Frame, positions
+
+Slot = tuple[int, int]  # a row and a column
+_MOST_SLOTS = 20_000
+
+
+class RuledGrid:
+    """The cells that one frame's rules enclose, and the words in each."""
+
+    def __init__(self, frame: Frame, words: list[Word]) -> None:
+        box = frame.box
+        self.xs = positions([box.left, box.right, *(rule.at for rule in frame.vertical)])
+        self.ys = positions([box.top, box.bottom, *(rule.at for rule in frame.horizontal)])
+        self.height, self.width = len(self.ys) - 1, len(self.xs) - 1
+        self.cell_at: dict[Slot, Slot] = {}  # each slot's cell, named by its first slot
+        self.words: defaultdict[Slot, list[Word]] = defaultdict(list)
+        if not 0 < self.height * self.width <= _MOST_SLOTS:
+            return
+        walls, floors = (
+            _drawn(frame.vertical, self.xs, self.ys),
+            _drawn(frame.horizontal, self.ys, self.xs),
+        )
+        for row in range(self.height):
+            for column in range(self.width):
+                if (row, column) not in self.cell_at:
+                    self._add_cell(row, column, walls, floors)
+        for word in words:
+            row = bisect(self.ys, (word.top + word.bottom) / 2, 1, self.height) - 1
+            column = bisect(self.xs, (word.left + word.right) / 2, 1, self.width) - 1
+            self.words[self.cell_at[row, column]].append(word)
+
+    def _add_cell(self, row: int, column: int, walls: set[Slot], floors: set[Slot]) -> None:
+        right, bottom = column + 1, row + 1
+        while right < self.width and (right, row) not in walls and (row, right) not in self.cell_at:
+            right += 1
+        columns = range(column, right)
+        while bottom < self.height and not any(
+            (bottom, at) in floors or (at > column and (at, bottom) in walls) for at in columns
+        ):
+            bottom += 1
+        self.cell_at |= {(y, x): (row, column) for y in range(row, bottom) for x in columns}
+
+    def rows(self) -> list[list[str]]:
+        """Return the texts, without the rows and columns in which no cell starts."""
+        texts = {cell: text_of(words) for cell, words in self.words.items()}
+        rows, columns = (sorted({cell[axis] for cell in texts}) for axis in (0, 1))
+        grid = []
+        for row in rows:
+            cells = [self.cell_at[row, column] for column in columns]
+            if len(set(cells)) == 1:  # a title or a note, across the whole table
+                grid.append([texts.get(cells[0], "")] + [""] * (len(cells) - 1))
+            else:
+                grid.append([texts.get(cell, "") for cell in cells])
+        return grid
+
+    def hides_cells(self) -> bool:
+        """Do the rules enclose whole runs of figures, which alignment alone keeps apart?"""
+        crowded = figures = 0
+        for words in self.words.values():
+            phrases = phrases_of([word for word in words if word.upright], 0.9)
+            count = sum(is_figure(phrase.text) for phrase in phrases)
+            figures += count
+            if count > 2 or (count == 2 and len(rows_of(phrases)) == 1):
+                crowded += count
+        return crowded > 0.3 * figures and crowded > 3
+
+
+def _drawn(rules: list[Rule], lines: list[float], crossing: list[float]) -> set[Slot]:
+    """Return each (line, interval of `crossing`) along which a rule runs."""
+    middles = [(one + other) / 2 for one, other in pairwise(crossing)]
+    return {
+        (bisect(lines, rule.at + NEAR / 10) - 1, interval)
+        for rule in rules
+        for interval in range(bisect(middles, rule.start), bisect(middles, rule.end))
+    }
