@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from tests.pages.samples import pdf
 from tests.support import office
 from webmagic.errors import WebError
 from webmagic.identifiers import doi_in_field, find_doi, typed_arxiv_id, typed_doi
@@ -11,7 +12,7 @@ from webmagic.pages import read_body, read_tables, reader_version
 from webmagic.pages.formats import registry
 
 BODIES = {
-    "pdf": (b"%PDF-1.7 cut short", "text/html"),
+    "pdf": (pdf([["Tides follow the moon."]]), "text/html"),
     "docx": (office.docx(office.paragraph("Tides follow the moon.")), office.DOCX),
     "xlsx": (office.xlsx(Empty=[]), office.XLSX),
     "jats": (b"<article><front/></article>", "text/html"),

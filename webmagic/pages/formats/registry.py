@@ -71,7 +71,15 @@ class Format(NamedTuple):
 # The first that recognises a body reads it. A new format takes bodies from one of these, usually
 # "data": raise that one's version too, so that its cached pages are read again.
 FORMATS = (
-    Format("pdf", "a PDF", sniff.is_pdf, "pdf:read_text", None, version=3, isolated=True),
+    Format(
+        "pdf",
+        "a PDF",
+        sniff.is_pdf,
+        "pdf.read:read_text",
+        "pdf.tables.frames:read_tables",
+        version=4,
+        isolated=True,
+    ),
     Format(
         "docx",
         "a Word file",

@@ -8,14 +8,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import liteparse
-from liteparse.types import AnnotationRect, FormField, ParsedPage, TextItem
+from liteparse.types import AnnotationRect, FormField, ParsedPage, TextItem, VectorGraphics
 
 from webmagic.pages.formats.pdf.characters import typed
 from webmagic.pages.formats.pdf.model import Box, Rule, Word
+from webmagic.pages.formats.pdf.tables.strokes import visible_strokes
 from webmagic.text import one_line
 
 _PASSWORD_FIELD = 1 << 13  # ISO 32000-1, table 228
-_SLANT = 1.0  # points by which the ends of a rule may differ
 _GUTTER = 6.0  # the least space between two columns
 
 
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     tables: tuple[Box, ...] = ()
     horizontal: tuple[Rule, ...] = ()
     vertical: tuple[Rule, ...] = ()
-    drawings: tuple[Box, ...] = ()  # curves and slanted lines, which a chart has and a table lacks
+    drawings: tuple[Box, ...] = ()  # curves, which a chart has and a table lacks
     answers: tuple[Word, ...] = ()  # what was filled into a form
 
 
@@ -64,19 +64,9 @@ def _layout(page: ParsedPage) -> Layout:
             regions.append(_box(block.bbox))
         elif block.text_item_indices:
             regions += _by_column([_box(page.text_items[at]) for at in block.text_item_indices])
-    horizontal, vertical, drawings = [], [], []
-    if graphics := page.vector_graphics:
-        for line in graphics.lines:
-            if not line.stroke and line.fill_color == "ffffffff":
-                continue
-            (left, right), (top, bottom) = sorted((line.x1, line.x2)), sorted((line.y1, line.y2))
-            if bottom - top <= _SLANT < right - left:
-                horizontal.append(Rule(top, left, right))
-            elif right - left <= _SLANT < bottom - top:
-                vertical.append(Rule(left, top, bottom))
-        for shape in graphics.shapes:
-            if shape.has_curve:
-                drawings.append(_box(AnnotationRect(*shape.bbox)))
+    graphics = page.vector_graphics or VectorGraphics([], [])
+    horizontal, vertical = visible_strokes(graphics)
+    drawings = (_box(AnnotationRect(*shape.bbox)) for shape in graphics.shapes if shape.has_curve)
     return Layout(
         tuple(regions),
         tuple(tables),

@@ -3,29 +3,22 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 
 from webmagic.pages.formats.pdf.lines import merged
 from webmagic.pages.formats.pdf.model import Line, Rule, Word
-from webmagic.pages.formats.pdf.tables.cells import is_figure, is_measurement
-from webmagic.pages.formats.pdf.tables.columns import Column, columns_of, phrase_rows, span_of
+from webmagic.pages.formats.pdf.tables.cells import Cell, Row, is_figure, is_measurement
+from webmagic.pages.formats.pdf.tables.columns import (
+    Column,
+    columns_of,
+    divided,
+    phrase_rows,
+    span_of,
+)
+from webmagic.pages.formats.pdf.tables.header import header_rows
 
+_DEEPEST_HEADER = 12  # lines
 _UNFINISHED = re.compile(r"(?:[-,/&]|\b(?:and|or|of|the|in|for|to|with|by|on|a|per))$")
-
-
-@dataclass(eq=False)
-class _Cell:
-    first: int  # column
-    last: int
-    lines: list[Line]
-
-    @property
-    def text(self) -> str:
-        return "\n".join(line.text for line in self.lines)
-
-
-Row = list[_Cell]
 
 
 def aligned_rows(
@@ -40,25 +33,23 @@ def aligned_rows(
         [rule for rule in horizontal if above[0].baseline < rule.at < below[0].baseline - 2]
         for above, below in pairwise(lines)
     ]
-    width = columns[-1].right - columns[0].left
-    ruled = [False, *(sum(r.end - r.start for r in rules) > 0.85 * width for rules in between)]
+    left, right = columns[0].left, columns[-1].right
+    widths = [sum(max(0, min(r.end, right) - max(r.start, left)) for r in each) for each in between]
+    ruled = [False, *(width > 0.88 * (right - left) for width in widths)]
     depth = _header_depth(rows, ruled)
-    head = _header(rows[:depth], between, columns, vertical)
+    head = header_rows(rows[:depth], between, columns, vertical)
     body = _body(rows[depth:], ruled[depth:], columns)
     return head + [_texts(row, len(columns)) for row in body]
 
 
 def _cells(line: list[Line], columns: list[Column]) -> Row:
     row: Row = []
-    for phrase in line:
+    for phrase in (part for whole in line for part in divided(whole, columns)):
         first, last = span_of(phrase, columns)
-        if row and first <= row[-1].last:
-            if last > row[-1].last:
-                first = row[-1].last + 1
-            else:
-                row[-1].lines = [merged([*row[-1].lines, phrase])]
-                continue
-        row.append(_Cell(first, last, [phrase]))
+        if row and last <= row[-1].last:
+            row[-1].lines = [merged([*row[-1].lines, phrase])]
+        else:
+            row.append(Cell(max(first, row[-1].last + 1) if row else first, last, [phrase]))
     return row
 
 
@@ -68,108 +59,19 @@ def _has_values(row: Row) -> bool:
 
 def _header_depth(rows: list[Row], ruled: list[bool]) -> int:
     """The header ends at the last rule above the data, or else where the data starts."""
-    data = next(
-        (
-            at
-            for at, row in enumerate(rows)
-            if row[0].first == 0 and any(is_measurement(cell.text) for cell in row[1:])
-            if not (any(ruled[at + 1 : at + 3]) and not any(ruled[: at + 1]) and at < 5)
-            or (sum(ruled) > len(rows) / 2 and at)
-        ),
-        None,
-    )
-    rules = [at for at, is_ruled in enumerate(ruled[: 8 if data is None else data + 1]) if is_ruled]
-    if data is None or data > 10:
+    measured = [at for at, row in enumerate(rows) if any(is_measurement(c.text) for c in row[1:])]
+    rules = [at for at, is_ruled in enumerate(ruled[:_DEEPEST_HEADER]) if is_ruled]
+    if not measured or measured[0] > _DEEPEST_HEADER:
         return rules[0] if rules and rules[0] < min(6, len(rows) - 1) else 1
-    depth = rules[-1] if rules else data
-    while depth > 1 and len(rows[depth - 1]) == 1 and rows[depth - 1][0].first == 0:
-        if rules and depth == rules[0]:
-            break
+    if rules and rules[0] > measured[0] and sum(at < rules[0] for at in measured) <= 2:
+        return rules[0] if rules[0] < len(rows) - 1 else measured[0]  # names such as "$10,000"
+    data = next((at for at in measured if rows[at][0].first == 0), measured[0])
+    above = [at for at in rules if at <= data]
+    depth = above[-1] if above else measured[0]
+    least = above[0] if above else 1
+    while depth > least and len(rows[depth - 1]) == 1 and rows[depth - 1][0].first == 0:
         depth -= 1  # the name of the first group of rows
     return depth
-
-
-def _header(
-    rows: list[Row], between: list[list[Rule]], columns: list[Column], vertical: list[Rule]
-) -> list[list[str]]:
-    """Stack the lines of each column's name, and repeat a name over the columns that it spans."""
-    stacks: list[list[_Cell]] = [[] for _ in columns]
-    for at, row in enumerate(rows):
-        for cell in row:
-            if at < len(rows) - 1:
-                _widen(
-                    cell,
-                    row,
-                    [r for rules in between[at : len(rows) - 1] for r in rules],
-                    columns,
-                    vertical,
-                )
-            above = stacks[cell.first][-1] if stacks[cell.first] else None
-            if above and (above.first, above.last) == (cell.first, cell.last):
-                above.lines += cell.lines
-            else:
-                for stack in stacks[cell.first : cell.last + 1]:
-                    stack.append(cell)
-    depth = max(map(len, stacks))
-    return [
-        [stack[min(level, len(stack) - 1)].text if stack else "" for stack in stacks]
-        for level in range(depth)
-    ]
-
-
-def _widen(
-    cell: _Cell, row: Row, below: list[Rule], columns: list[Column], vertical: list[Rule]
-) -> None:
-    """Give a name all the columns that its rule covers, or that it is centred over."""
-    line = cell.lines[0]
-    centre = (line.left + line.right) / 2
-    others = [other for other in row if other is not cell]
-    low = max(
-        (other.last + 1 for other in others if other.last < cell.first), default=min(1, cell.first)
-    )
-    high = min(
-        (other.first - 1 for other in others if other.first > cell.last), default=len(columns) - 1
-    )
-    if cell.first == 0:
-        return
-    walls = [rule.at for rule in vertical if rule.start < line.baseline - 2 < rule.end]
-    rule = next((rule for rule in below if rule.start < centre < rule.end), None)
-    if rule or walls:
-        start = max([x for x in walls if x < centre] + [rule.start if rule else -1e9])
-        end = min([x for x in walls if x > centre] + [rule.end if rule else 1e9])
-        covered = [at for at, c in enumerate(columns) if start < (c.left + c.right) / 2 < end]
-        if (
-            rule
-            and covered
-            and low <= covered[0] <= cell.first
-            and cell.last <= covered[-1] <= high
-        ):
-            cell.first, cell.last = covered[0], covered[-1]
-            return
-    if (
-        cell.first == cell.last
-        and line.left < columns[cell.first].right
-        and line.right > columns[cell.first].left
-    ):
-        return
-    spans = [
-        (first, last)
-        for first in range(low, cell.first + 1)
-        for last in range(cell.last, high + 1)
-        if abs((columns[first].left + columns[last].right) / 2 - centre) < 1.2 * line.size
-        if not any(
-            columns[first].left < o.lines[0].left and o.lines[0].left - columns[last].right < 0
-            for o in others
-        )
-    ]
-    if spans:
-        gaps = [abs((o.lines[0].left + o.lines[0].right) / 2 - centre) for o in others if o.first]
-        fitting = [
-            s
-            for s in spans
-            if columns[s[1]].right - columns[s[0]].left < min(gaps, default=1e9) + line.size
-        ]
-        cell.first, cell.last = max(fitting or spans[:1], key=lambda span: span[1] - span[0])
 
 
 def _body(lines: list[Row], ruled: list[bool], columns: list[Column]) -> list[Row]:

@@ -1,13 +1,32 @@
-"""What a cell's text shows about its place in a table."""
+"""A table's cell, and what its text shows about its place."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
+
+from webmagic.pages.formats.pdf.model import Line
 
 _FIGURES = re.compile(
     r"[^\w]*\d[\d\W]*(?:[a-zA-Z]{1,2}|\x0e.*)?|[-–—.…*†‡#x]{1,3}|n\.?/?a\.?", re.I
 )
 _PERIOD = re.compile(r"\(?(?:1[89]|20)\d\d(?:[-–/]\d{2,4})?\W*[⁰¹²³⁴-⁹]*|\(\d{1,2}\)")
+
+
+@dataclass(eq=False)
+class Cell:
+    """A cell of a table that is being built, which grows as lines are found to belong to it."""
+
+    first: int  # column
+    last: int
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+
+Row = list[Cell]
 
 
 def is_figure(text: str) -> bool:

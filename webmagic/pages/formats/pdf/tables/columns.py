@@ -113,3 +113,25 @@ def span_of(phrase: Line, columns: list[Column]) -> tuple[int, int]:
     shared = [min(phrase.right, c.right) - max(phrase.left, c.left) for c in columns]
     reached = [at for at, width in enumerate(shared) if width > 0] or [shared.index(max(shared))]
     return reached[0], reached[-1]
+
+
+def divided(phrase: Line, columns: list[Column]) -> list[Line]:
+    """Part two cells that nearly touch: between columns, at a space that is not an ordinary one."""
+    if len(phrase.words) == 1:
+        return [phrase]
+    first, last = span_of(phrase, columns)
+    gutters = [(a.right, b.left) for a, b in pairwise(columns[first : last + 1])]
+    if not gutters:
+        return [phrase]
+    parts = [[phrase.words[0]]]
+    for before, word in pairwise(phrase.words):
+        gap = word.left - before.right
+        is_wide = gap > 0.4 * word.size and gap > 1.1 * (word.right - word.left) / len(word.text)
+        is_odd = is_wide or (word.index != before.index + 1 and gap > 0.15 * word.size)
+        if is_odd and any(
+            before.right < end + 2 and word.left > start - 2 for start, end in gutters
+        ):
+            parts.append([word])
+        else:
+            parts[-1].append(word)
+    return [line_of(part) for part in parts]

@@ -2,35 +2,45 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from webmagic.pages.formats.pdf.layout import Layout
-from webmagic.pages.formats.pdf.model import Box, Rule, Table, Word
+from webmagic.pages.formats.pdf.model import Box, Rule, Table, Word, overlap
+from webmagic.pages.formats.pdf.structure import CAPTION
 from webmagic.pages.formats.pdf.tables import extent
 from webmagic.pages.formats.pdf.tables.aligned import aligned_rows
+from webmagic.pages.formats.pdf.tables.cells import is_figure
 from webmagic.pages.formats.pdf.tables.columns import phrase_rows
 from webmagic.pages.formats.pdf.tables.ruled import RuledGrid
 from webmagic.pages.formats.pdf.tables.rules import Frame, frames, joined
+
+_FIGURE = re.compile("fig|chart", re.IGNORECASE)
 
 
 def find_tables(words: list[Word], layout: Layout) -> tuple[list[Table], list[Word]]:
     """Return the tables, and the words that are in none. The surest evidence is tried first."""
     horizontal, vertical = joined(layout.horizontal), joined(layout.vertical)
-    tables = []
-    for frame in sorted(frames(horizontal, vertical), key=_area):
-        if table := _framed(frame, [word for word in words if frame.box.holds(word)], layout):
-            tables.append(table)
-            words = [word for word in words if not frame.box.holds(word)]
     rows = phrase_rows([word for word in words if word.upright], vertical)
-    for seed in list(_seeds(rows, horizontal, layout)):
+    tables = []
+
+    def take(table: Table) -> None:
+        nonlocal words, rows
+        tables.append(table)
+        words = [word for word in words if not table.box.holds(word)]
+        rows = [rest for row in rows if (rest := [p for p in row if not table.box.holds(p)])]
+
+    for frame in sorted(frames(horizontal, vertical), key=_area):
+        table = _framed(frame, [word for word in words if frame.box.holds(word)])
+        if table and not _is_chart(table, rows, layout):
+            take(table)
+    for seed, is_ruled in list(_seeds(rows, horizontal, layout)):
         if not (box := extent.grown(rows, seed, horizontal)):
             continue
-        inside = [word for word in words if word.upright and box.holds(word)]
-        cells = aligned_rows(inside, horizontal, vertical)
-        if _is_table(cells) and not _is_chart(box, layout):
-            tables.append(Table(cells, box))
-            words = [word for word in words if not (word.upright and box.holds(word))]
-            rows = [rest for row in rows if (rest := [p for p in row if not box.holds(p)])]
+        cells = aligned_rows([word for word in words if box.holds(word)], horizontal, vertical)
+        is_table = _is_table(cells) and (is_ruled or _is_more_than_a_list(cells))
+        if is_table and not _is_chart(Table(cells, box), rows, layout):
+            take(Table(cells, box))
     return tables, words
 
 
@@ -38,29 +48,54 @@ def _area(frame: Frame) -> float:
     return (frame.box.right - frame.box.left) * (frame.box.bottom - frame.box.top)
 
 
-def _framed(frame: Frame, words: list[Word], layout: Layout) -> Table | None:
-    if len(words) < 4 or _is_chart(frame.box, layout):
+def _framed(frame: Frame, words: list[Word]) -> Table | None:
+    if len(words) < 4:
         return None
     grid = RuledGrid(frame, words)
-    if not _is_table(rows := grid.rows()):
+    if not _is_table(rows := grid.rows()) or len(grid.words) < 0.22 * len(rows) * len(rows[0]):
         return None
     if grid.hides_cells():
         rows = aligned_rows(words, frame.horizontal, frame.vertical)
     return Table(rows, frame.box) if _is_table(rows) else None
 
 
-def _seeds(rows: extent.Rows, horizontal: list[Rule], layout: Layout) -> Iterator[Box]:
-    yield from extent.between_rules(rows, horizontal)
+def _seeds(rows: extent.Rows, horizontal: list[Rule], layout: Layout) -> Iterator[tuple[Box, bool]]:
+    """Yield places that may hold part of a table, and whether rules show that they do."""
+    for box in extent.between_rules(rows, horizontal):
+        yield box, True
     for box in (*extent.runs_of_figures(rows), *layout.tables):
         if trimmed := extent.without_prose(rows, box):
-            yield trimmed
-
-
-def _is_chart(box: Box, layout: Layout) -> bool:
-    return sum(map(box.holds, layout.drawings)) > 3
+            yield trimmed, False
 
 
 def _is_table(rows: list[list[str]]) -> bool:
-    filled = sum(bool(cell) for row in rows for cell in row)
-    full_rows = sum(len(set(row) - {""}) > 1 for row in rows)
-    return full_rows >= 2 and filled > 0.3 * len(rows) * len(rows[0])
+    return sum(len(set(row) - {""}) > 1 for row in rows) >= 2 and _share_filled(rows) > 0.25
+
+
+def _is_more_than_a_list(rows: list[list[str]]) -> bool:
+    """Numbered headings, references, formulas and lists of terms are in columns too."""
+    if len(rows) < 3 or _share_filled(rows) < 0.45:
+        return False
+    figures = sum(is_figure(cell) for row in rows for cell in row[1:])
+    return figures >= len(rows) / 2 or (len(rows[0]) > 2 and _share_filled(rows) > 0.7)
+
+
+def _share_filled(rows: list[list[str]]) -> float:
+    return sum(bool(cell) for row in rows for cell in row) / (len(rows) * len(rows[0]))
+
+
+def _is_chart(table: Table, rows: extent.Rows, layout: Layout) -> bool:
+    """A chart's labels stand in rows and columns too, but leave many gaps."""
+    box = table.box
+    if _share_filled(table.rows) > 0.85:
+        return False
+    captions = [
+        (max(box.top - phrase.bottom, 2 * (phrase.top - box.bottom)), phrase.text)
+        for row in rows
+        for phrase in row
+        if CAPTION.match(phrase.text) and overlap(phrase, box) > -100
+    ]
+    distance, caption = min(captions, default=(0, ""))
+    if caption and distance < 120:
+        return bool(_FIGURE.match(caption))
+    return sum(map(box.holds, layout.drawings)) > 3

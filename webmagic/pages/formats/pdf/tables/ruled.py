@@ -54,14 +54,18 @@ class RuledGrid:
     def rows(self) -> list[list[str]]:
         """Return the texts, without the rows and columns in which no cell starts."""
         texts = {cell: text_of(words) for cell, words in self.words.items()}
-        rows, columns = (sorted({cell[axis] for cell in texts}) for axis in (0, 1))
+        rows = sorted({row for row, _ in texts})
+        columns: list[list[Slot | None]] = []
+        for at in sorted({column for _, column in texts}):
+            column = [cell if (cell := self.cell_at[row, at]) in texts else None for row in rows]
+            if columns and _are_one_column(columns[-1], column):
+                column = [one or other for one, other in zip(columns.pop(), column, strict=True)]
+            columns.append(column)
         grid = []
-        for row in rows:
-            cells = [self.cell_at[row, column] for column in columns]
-            if len(set(cells)) == 1:  # a title or a note, across the whole table
-                grid.append([texts.get(cells[0], "")] + [""] * (len(cells) - 1))
-            else:
-                grid.append([texts.get(cell, "") for cell in cells])
+        for cells in zip(*columns, strict=True):
+            row = [texts[cell] if cell else "" for cell in cells]
+            is_banner = len(set(cells)) == 1  # a title or a note, across the whole table
+            grid.append(row[:1] + [""] * (len(row) - 1) if is_banner else row)
         return grid
 
     def hides_cells(self) -> bool:
@@ -74,6 +78,12 @@ class RuledGrid:
             if count > 2 or (count == 2 and len(rows_of(phrases)) == 1):
                 crowded += count
         return crowded > 0.3 * figures and crowded > 3
+
+
+def _are_one_column(left: list[Slot | None], right: list[Slot | None]) -> bool:
+    """They are if some cells span both, and no row has something different in each."""
+    pairs = [(one, other) for one, other in zip(left, right, strict=True) if one and other]
+    return bool(pairs) and all(one == other for one, other in pairs)
 
 
 def _drawn(rules: list[Rule], lines: list[float], crossing: list[float]) -> set[Slot]:

@@ -75,7 +75,3 @@ def positions(values: Iterable[float]) -> list[float]:
         if not kept or value - kept[-1] > 1.5 * NEAR:
             kept.append(value)
     return kept
-
-
-def is_drawn(rules: Iterable[Rule], at: float, point: float) -> bool:
-    return any(abs(r.at - at) <= 1.5 * NEAR and r.start <= point <= r.end for r in rules)
