@@ -99,7 +99,7 @@ def _pins_beside(chosen: list[Recording], recordings: Sequence[Recording]) -> It
     pinned = {one.key for one in chosen if one.role in PINNING}
     for refresh in chosen:
         if refresh.role == "refresh" and refresh.key not in pinned:
-            about = subjects[refresh.subject_key]
+            about = subjects[refresh.beside or refresh.subject_key]
             earlier = [
                 one for one in about if one.role in PINNING and one.version < refresh.version
             ]

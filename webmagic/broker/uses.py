@@ -37,10 +37,11 @@ def call_key(request: Mapping[str, Any], credential: str | None, as_bytes: bool)
     """Name a call as `<subject key>.<options>.<credential>`, equal for the versions of one."""
     from webmagic.model import canonical_json
     from webmagic.operations import OPERATIONS
+    from webmagic.operations.url_request import API_OPTIONS
     from webmagic.storage.recording import subject_key
 
     subject = subject_key(request["kind"], request[OPERATIONS[request["kind"]].subject])
-    options = {**request, "provider": None} if as_bytes else request
+    options = {name: request.get(name) for name in API_OPTIONS} if as_bytes else request
     return f"{subject}.{subject_key('', canonical_json(options).decode())}.{credential or ''}"
 
 
