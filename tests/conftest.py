@@ -43,6 +43,12 @@ def clean_environment(monkeypatch, tmp_path):
     webmagic.archive(None)
 
 
+@pytest.fixture(autouse=True)
+def short_backoff(monkeypatch):
+    """Many tests serve a 503, and would each spend seconds waiting to retry it."""
+    monkeypatch.setattr("webmagic.broker.sending.retry.FIRST_BACKOFF", 0.002)
+
+
 @pytest.fixture
 def server():
     with StandIn() as standin:

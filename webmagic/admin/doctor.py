@@ -20,6 +20,7 @@ from webmagic.admin.keys import secret_names
 from webmagic.admin.probe import PAGE, probe
 from webmagic.admin.provider_status import ProviderStatus, provider_statuses
 from webmagic.broker.runtime.context import Context
+from webmagic.broker.sending.rate_limit import USER_CAN_FIX
 from webmagic.broker.session import Session
 from webmagic.config.schema import GENERAL
 from webmagic.errors import Code, WebError
@@ -27,6 +28,7 @@ from webmagic.frames.full_table import FullTable
 from webmagic.model import Setting, Tier
 from webmagic.net.tls import context_for, trust_now
 from webmagic.providers import registry
+from webmagic.providers.base import Reader
 from webmagic.spelling import spell
 from webmagic.text import count, duration
 from webmagic.urls import host_of
@@ -56,7 +58,7 @@ def doctor(session: Session, *, paid: bool = False) -> pd.DataFrame:
         findings.append(_failed("settings", error))
         findings.append(_Finding("providers", "skipped", "the settings cannot be read"))
     else:
-        known[settings["search.contact"]] = "<e-mail>"
+        known[settings["search.contact"]] = known[settings["fetch.contact"]] = "<e-mail>"
         findings += [*_settings(context), *_keys(context), *_network(context)]
         findings += _providers(session, context, paid=paid)
     rows = [(status, anonymous(detail, known)) for _, status, detail in findings]
@@ -182,7 +184,10 @@ def _network(context: Context) -> Iterator[_Finding]:
 
 
 def _providers(session: Session, context: Context, *, paid: bool) -> Iterator[_Finding]:
-    unasked = {name: _unasked(one, paid=paid) for name, one in provider_statuses(context).items()}
+    reader = context.settings["fetch.provider"]
+    unasked = {
+        name: _unasked(one, reader, paid=paid) for name, one in provider_statuses(context).items()
+    }
     try:
         probes = probe(session, [name for name, finding in unasked.items() if not finding])
     except WebError as error:
@@ -199,14 +204,17 @@ def _providers(session: Session, context: Context, *, paid: bool) -> Iterator[_F
             yield _Finding(name, "failed", f"{failure.code}: {probes[name].summary}")
 
 
-def _unasked(status: ProviderStatus, *, paid: bool) -> _Finding | None:
+def _unasked(status: ProviderStatus, chosen_reader: str, *, paid: bool) -> _Finding | None:
     provider = status.provider
     reason = status.left_out if provider.settings["enabled"] else "switched off"
     if not reason and provider.tier is Tier.PAID and not paid:
         reason = f"paid: probe it with {spell('paid', True)}"
+    is_idle_reader = isinstance(provider, Reader) and provider.name != chosen_reader
+    if not reason and is_idle_reader and provider.has_key and not paid:
+        reason = f"not the chosen reader, so its key is not sent without {spell('paid', True)}"
     if reason:
         return _Finding(provider.name, "skipped", reason)
-    if cooldown := status.cooldown:
+    if (cooldown := status.cooldown) and cooldown.code not in USER_CAN_FIX:
         # Not its cause, in which the vendor may quote the query that led to it.
         detail = f"{cooldown.code}: cooling down for {duration(cooldown.seconds_left)} more"
         return _Finding(provider.name, "failed", detail)

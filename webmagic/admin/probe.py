@@ -34,12 +34,12 @@ class Probe(NamedTuple):
 
 
 def probe(session: Session, names: Iterable[str], *, consented: bool = False) -> dict[str, Probe]:
-    """Ask each provider, past the cache and the archive. Cooldowns and denials hold.
+    """Ask each provider, past the cache and the archive. Rate limits and denials hold.
 
     `consented` answers "ask" in advance, as a click on a Test button does.
     """
     jobs = {name: _job(name) for name in names}
-    with session.context(Mode(update_cache=False)) as context:
+    with session.context(Mode(refresh=True, update_cache=False)) as context:
         overrides: dict[str, Any] = dict(_PLAIN)
         for setting in ("permissions.search", "permissions.fetch"):
             if consented and context.settings[setting] == "ask":

@@ -33,6 +33,8 @@ class Provider:
     min_interval_seconds: ClassVar[float] = 0
     concurrency: ClassVar[int] = 6
     rest_seconds: ClassVar[float] = 60  # the cooldown after a block; doubles on repeats
+    retried: ClassVar[bool] = False  # whether a GET that meets a passing failure is sent again
+    max_reply_bytes: ClassVar[int] = 4_000_000
     parser_version: ClassVar[int] = 1
 
     key_env: ClassVar[str] = ""  # empty for a provider that takes no key
@@ -58,6 +60,10 @@ class Provider:
         """Return the least time between two requests, in seconds."""
         return float(self.settings["min_interval_seconds"])
 
+    def pace_for(self, request: Request) -> float:
+        """Return the least time before this request, where some kinds have a stricter limit."""
+        return self.pace()
+
     def failure(self, reply: Reply) -> WebError | None:
         """Return the error that a reply reports, or None if it should be parsed.
 
@@ -67,7 +73,14 @@ class Provider:
         if 200 <= reply.status < 300:
             return None
         fallback = Code.BAD_REQUEST if 400 <= reply.status < 500 else Code.UPSTREAM
-        return self.error(_CODES.get(reply.status, fallback), reply)
+        code = _CODES.get(reply.status, fallback)
+        has_no_key_to_check = code == Code.UNAUTHORIZED and not self.has_key
+        return self.error(code, reply, fix=self._keyless_fix() if has_no_key_to_check else "")
+
+    def _keyless_fix(self) -> str:
+        if self.key_env or self.vendor:
+            return "It wants a key from this network. Set one in %web_settings, or name another."
+        return "It refuses this network. Name another provider."
 
     def error(self, code: Code, reply: Reply, rest: float | None = None, fix: str = "") -> WebError:
         try:
@@ -110,6 +123,10 @@ class SearchProvider(Provider):
             if value and option not in self.honours and option not in _NOT_FILTERS:
                 return f"has no {spell(option)} option"
         return None
+
+    def may_end_at(self, listed: int, total: int) -> bool:
+        """Say whether its list can truly end this far short of its own count."""
+        return False
 
     def as_sent(self, query: Query) -> str:
         """Return the query in the words that the service receives, for the record."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import time
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
@@ -69,6 +70,7 @@ class Context:
         self.mode = mode or Mode()
         self.offline = offline or offline_by_environment()
         self.recording = recording
+        self.started = time.time()
         self.pool = ThreadPool()
         self.stop = self.pool.stop
         self.host_cooldowns = Cooldowns()  # a site's lasts for the batch, and a provider's longer

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Self, TypeVar
 from urllib.parse import urlsplit
 
 from webmagic.broker.runtime.context import Context
@@ -15,10 +14,12 @@ from webmagic.broker.runtime.job import STOPS_THE_BATCH
 from webmagic.broker.sending.blame import wrap_bugs, wrap_parser_errors
 from webmagic.broker.sending.rate_limit import CoolingDown, RateLimiter, retry_after
 from webmagic.broker.sending.redact import Redactor, without_signatures
+from webmagic.broker.sending.retry import BUSY_STATUSES, Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.model import Reply, Request
-from webmagic.net.request_context import RequestContext
+from webmagic.net.decoding import read_ahead
+from webmagic.net.request_context import ConnectionReset, RequestContext
 from webmagic.providers.base import FetchProvider, Provider
 from webmagic.text import one_line
 from webmagic.urls import mask
@@ -26,7 +27,8 @@ from webmagic.urls import mask
 if TYPE_CHECKING:
     from webmagic.net.response import Response
 
-MAX_SEARCH_BYTES = 4_000_000
+Result = TypeVar("Result")
+
 RAISE_MAX_BYTES = "Raise fetch.max_bytes if you want it."
 
 _PREVIEW_BYTES = 8192
@@ -102,7 +104,7 @@ class ProviderAttempt:
         wait_for_cooldown: bool = False,
         rate_limited: bool = True,
     ) -> None:
-        self._context = context
+        self.context = context
         self._provider = provider
         self.endpoint = endpoint
         self._is_fetch = is_fetch
@@ -117,12 +119,14 @@ class ProviderAttempt:
 
     @contextlib.contextmanager
     def running(self, attempts: list[Attempt]) -> Iterator[Self]:
-        context, provider = self._context, self._provider
+        context, provider = self.context, self._provider
         with audited(attempts, provider, self.endpoint, self.request_context, self._keep_reply):
             self._key = key_for(context, provider)
             self._limiter = RateLimiter.for_provider(context, provider, self.endpoint, self._key)
             # Hold the slot until the cooldown is saved, so that waiting threads see it.
             with self._limiter.slot():
+                if context.mode.refresh:
+                    self._limiter.forgive()
                 try:
                     yield self
                 except WebError as error:
@@ -134,19 +138,14 @@ class ProviderAttempt:
                 if self._rate_limited:
                     self._limiter.succeeded()
 
-    def send(self, request: Request, cap: int = MAX_SEARCH_BYTES, fix: str = "") -> Reply:
+    def send(self, request: Request, cap: int | None = None, fix: str = "") -> Reply:
         """Return a reply that the provider does not call a failure."""
-        with send(self._context, request, self) as response:
-            body = b"".join(response.chunks(cap, fix))
-        return self._accepted(response, self._redactor(response.status >= 400).clean(body), request)
+        most = cap or self._provider.max_reply_bytes
+        return self._retrying(request, lambda: self._send_once(request, most, fix))
 
     def download(self, request: Request, cap: int) -> tuple[Reply, str]:
         """Stream the body to the store. The reply holds only its beginning."""
-        with send(self._context, request, self) as response:
-            chunks = response.chunks(cap, RAISE_MAX_BYTES)
-            preview = _first(chunks, _PREVIEW_BYTES)
-            reply = self._accepted(response, preview[:_PREVIEW_BYTES], request)
-            return reply, self._context.store.objects.put_stream(itertools.chain([preview], chunks))
+        return self._retrying(request, lambda: self._download_once(request, cap))
 
     @contextlib.contextmanager
     def admit(self, request: Request, trail: Sequence[str]) -> Iterator[Request]:
@@ -156,9 +155,9 @@ class ProviderAttempt:
                 cause = f"redirected to {one_line(origin_of(request.url).rpartition('@')[2], 80)}"
                 raise WebError(Code.UPSTREAM, f"{cause}, which was not followed")
         else:
-            self._body = None
+            self._status, self._retry_after, self._body = 0, None, None
             if self._rate_limited:
-                self._limiter.wait_for_turn(self._longest_wait)
+                self._limiter.wait_for_turn(self._longest_wait, provider.pace_for(request))
             self.request_context.restart()
             # A plugin's next page could name any host, and the key is for its own alone.
             if self._key and origin_of(request.url) == origin_of(self.endpoint):
@@ -168,6 +167,37 @@ class ProviderAttempt:
 
     def observe(self, response: Response) -> None:
         self._status, self._retry_after = response.status, retry_after(response.headers)
+
+    def _retrying(self, request: Request, once: Callable[[], Result]) -> Result:
+        # The slot is held meanwhile, so a provider that is busy gets no other request in its place.
+        retries = Retries(request, self.context.stop)
+        while True:
+            try:
+                return once()
+            except WebError as error:
+                if not (
+                    self._may_pass(error) and retries.wait_for_next(self._cooldown_asked_for(error))
+                ):
+                    raise
+
+    def _may_pass(self, error: WebError) -> bool:
+        if not self._provider.retried or isinstance(error, CoolingDown):
+            return False
+        if error.code == Code.RATE_LIMITED:
+            return self._status != 403  # which is a block, and lasts
+        is_busy = error.code == Code.UPSTREAM and self._status in BUSY_STATUSES
+        return is_busy or isinstance(error, ConnectionReset)
+
+    def _send_once(self, request: Request, cap: int, fix: str) -> Reply:
+        with send(self.context, request, self) as response:
+            body = b"".join(response.chunks(cap, fix))
+        return self._accepted(response, self._redactor(response.status >= 400).clean(body), request)
+
+    def _download_once(self, request: Request, cap: int) -> tuple[Reply, str]:
+        with send(self.context, request, self) as response:
+            preview, chunks = read_ahead(response.chunks(cap, RAISE_MAX_BYTES), _PREVIEW_BYTES)
+            reply = self._accepted(response, preview[:_PREVIEW_BYTES], request)
+            return reply, self.context.store.objects.put_stream(chunks)
 
     def _accepted(self, response: Response, body: bytes, request: Request) -> Reply:
         self._body = body
@@ -182,7 +212,7 @@ class ProviderAttempt:
         if self._body:
             with contextlib.suppress(WebError):  # a full disk must not hide the first failure
                 body = self._redactor(failed=True).clean(self._body)
-                return self._context.store.objects.put(without_signatures(body, in_prose=True))
+                return self.context.store.objects.put(without_signatures(body, in_prose=True))
         return None
 
     def _starts_cooldown(self, error: WebError) -> bool:
@@ -209,7 +239,7 @@ class ProviderAttempt:
     def _timeout(self) -> float:
         provider = self._provider
         setting = f"providers.{provider.name}.timeout_seconds"
-        is_default = self._context.settings.origin(setting) == "default"
+        is_default = self.context.settings.origin(setting) == "default"
         if self._is_fetch and is_default and isinstance(provider, FetchProvider):
             return provider.read_timeout_seconds
         return float(provider.settings["timeout_seconds"])
@@ -227,12 +257,3 @@ def key_for(context: Context, provider: Provider) -> str | None:
             f"Use %web_settings, webmagic.set_key({provider.name!r}) or {variable}.",
         )
     return key
-
-
-def _first(chunks: Iterable[bytes], size: int) -> bytes:
-    data = b""
-    for chunk in chunks:
-        data += chunk
-        if len(data) >= size:
-            break
-    return data

@@ -12,14 +12,16 @@ from webmagic.dates import http_time
 from webmagic.errors import Code, WebError
 from webmagic.net.request_context import check_interrupt
 from webmagic.providers.base import Provider
+from webmagic.spelling import spell
 from webmagic.storage.cooldowns import Cooldown, Cooldowns, scope_name
 from webmagic.text import duration
 
 _HOUR = 3600
-_LONGEST_COOLDOWN = 24 * _HOUR
+_DAY = 24 * _HOUR
+_LONGEST_COOLDOWN = _DAY
 _UNREACHABLE_COOLDOWN, _LONGEST_UNREACHABLE_COOLDOWN = 60, 600
 # The user can end these, by adding credit or mending the network. A rate limit is the service's.
-_USER_MAY_HAVE_FIXED = (Code.QUOTA_EXCEEDED, Code.UNREACHABLE, Code.UNAUTHORIZED)
+USER_CAN_FIX = (Code.QUOTA_EXCEEDED, Code.UNREACHABLE)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -34,6 +36,12 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 class CoolingDown(WebError):
     """A failure that is an earlier one's consequence, and so starts no new cooldown."""
+
+
+def _next_step(cooldown: Cooldown) -> str:
+    if cooldown.code in USER_CAN_FIX:
+        return f"Wait, name another provider, or ask it now with {spell('refresh', True)}."
+    return "Wait, or name another provider."
 
 
 class RateLimiter:
@@ -80,16 +88,22 @@ class RateLimiter:
         last = self._cooldowns.last(self._scope)
         return last.code if last else None
 
-    def wait_for_turn(self, longest_wait: float = 0) -> None:
+    def was_unreachable(self) -> bool:
+        """Say whether the latest try, within a day, could not connect."""
+        last = self._cooldowns.last(self._scope)
+        return bool(last and last.code == Code.UNREACHABLE and time.time() - last.since < _DAY)
+
+    def wait_for_turn(self, longest_wait: float = 0, interval: float | None = None) -> None:
         """Return when a request may start. Raises for a cooldown that is too long to wait out."""
+        interval = self._provider.pace() if interval is None else interval
         while True:
             if cooldown := self.cooldown():
                 wait, length = cooldown.seconds_left, cooldown.until - cooldown.since
                 # A batch does not wait again and again for one that refuses every time.
                 if wait > longest_wait or cooldown.consecutive_failures * length > 2 * longest_wait:
                     cause = f"cooling down for {duration(wait)} more, after {cooldown.cause}"
-                    raise CoolingDown(cooldown.code, cause, "Wait, or name another provider.")
-            elif not (wait := self._claim_turn()):
+                    raise CoolingDown(cooldown.code, cause, _next_step(cooldown))
+            elif not (wait := self._claim_turn(interval)):
                 return
             check_interrupt(self._context.stop, wait)
 
@@ -101,10 +115,10 @@ class RateLimiter:
         elif last and last.consecutive_failures:
             self._begin(last._replace(consecutive_failures=0))
 
-    def forgive(self, before: float) -> None:
-        """End a cooldown from before that time, if its cause is one that the user can fix."""
+    def forgive(self) -> None:
+        """End a cooldown from before this batch, if its cause is one that the user can fix."""
         last = self.cooldown()
-        if last and last.since < before and last.code in _USER_MAY_HAVE_FIXED:
+        if last and last.since < self._context.started and last.code in USER_CAN_FIX:
             self._cooldowns.forget(self._scope)
 
     def failed(self, code: str, asked_for: float | None) -> None:
@@ -133,8 +147,8 @@ class RateLimiter:
             return min(_UNREACHABLE_COOLDOWN * factor, _LONGEST_UNREACHABLE_COOLDOWN)
         return _HOUR if code == Code.QUOTA_EXCEEDED else 0
 
-    def _claim_turn(self) -> float:
-        if (interval := self._provider.pace()) <= 0:
+    def _claim_turn(self, interval: float) -> float:
+        if interval <= 0:
             return 0
         home, scope, shared = (
             self._context.home,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from webmagic.dates import iso_day
@@ -14,6 +15,8 @@ from webmagic.providers.common.unsupported import needs_period
 from webmagic.text import one_line
 
 _ROOM_FOR_EXCLUSIONS = 400  # the least that its usual engines take
+# At the start of a word, "<120" sets its timeout, "!x" chooses engines and ":xx" a language.
+_COMMAND = re.compile(r"(?<!\S)(?:<(?=\d)|[!:]+(?=[\w!]))")
 
 
 class SearXNG(SearchProvider):
@@ -30,7 +33,8 @@ class SearXNG(SearchProvider):
         return needs_period(query)
 
     def as_sent(self, query: Query) -> str:
-        return with_site_operators(query, lambda text: len(text) <= _ROOM_FOR_EXCLUSIONS)
+        words = query._replace(text=_COMMAND.sub(lambda sign: " ".join(sign[0]) + " ", query.text))
+        return with_site_operators(words, lambda text: len(text) <= _ROOM_FOR_EXCLUSIONS)
 
     def request(self, query: Query) -> Request:
         params = {"q": self.as_sent(query), "format": "json"}

@@ -34,7 +34,7 @@ class Jina(Reader):
     storage_terms = "Not verified."
     options: ClassVar[Mapping[str, Setting]] = {
         "base_urls": Setting(
-            ["https://r.jinaai.cn", "https://r.jina.ai"],
+            ["https://r.jina.ai", "https://r.jinaai.cn"],
             "The endpoints, in the order tried. Each that is tried sees the URL and the key.",
         ),
     }

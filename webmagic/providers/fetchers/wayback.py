@@ -24,6 +24,7 @@ class Wayback(Reader):
     default_url = "https://web.archive.org"
     min_interval_seconds = 0.25  # 480 calls a minute, at two calls a page
     concurrency = 3
+    retried = True
     original_bytes = True
     falls_back = False
     takes_date = True

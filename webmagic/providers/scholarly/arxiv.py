@@ -46,6 +46,8 @@ class Arxiv(ScholarlyProvider):
     def refusal(self, query: Query) -> str | None:
         if re.search(r"(?:^|\(|\bOR )ANDNOT ", _expression(query.text)):
             return "takes NOT only after a term to search for"
+        if any(term.proximity for term in query_syntax.split(query.text)):
+            return "has no proximity search"
         return super().refusal(query)
 
     def as_sent(self, query: Query) -> str:
@@ -79,7 +81,8 @@ class Arxiv(ScholarlyProvider):
         )
 
     def failure(self, reply: Reply) -> WebError | None:
-        if reply.body.startswith(b"Rate exceeded"):
+        # It also throttles with an empty 406.
+        if reply.status == 406 or reply.body.startswith(b"Rate exceeded"):
             return self.error(Code.RATE_LIMITED, reply)
         return super().failure(reply)
 

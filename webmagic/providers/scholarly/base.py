@@ -43,12 +43,17 @@ class ScholarlyProvider(SearchProvider):
     max_limit = 1000
     concurrency = 1
     honours = frozenset({"since"})
+    retried = True
+    max_reply_bytes = 50_000_000  # a page of works with a hundred authors each passes 4 MB
+    takes_pubmed_tags: ClassVar[bool] = False
     max_page_size: ClassVar[int] = 100
     counts_exactly: ClassVar[bool] = True  # if not, the list may rightly end before its total
 
     def refusal(self, query: Query) -> str | None:
         if not re.search(r"\w", self.as_sent(query._replace(since=None))):
             return "needs a word to search for"  # or it would list its whole catalogue
+        if not self.takes_pubmed_tags and (tag := query_syntax.pubmed_tag(query.text)):
+            return f"has no PubMed field tags such as {tag}, and would search for them as words"
         return super().refusal(query)
 
     def page_size(self, query: Query) -> int:
@@ -82,7 +87,7 @@ class ScholarlyProvider(SearchProvider):
                 params = {**(request.params or {}), **following}
                 next_page = replace(request, params=params, offset=reached)
                 return Hits(rows, total, more, next_page, notices)
-            if request.offset and self.counts_exactly:
+            if request.offset and self.counts_exactly and not self.may_end_at(reached, total or 0):
                 raise WebError(Code.UPSTREAM, f"broke off after {reached:,} results", "Try again.")
             notices = [*notices, f"{self.name} listed only {reached:,} of the results asked for."]
         return Hits(rows, total, more, notices=notices)

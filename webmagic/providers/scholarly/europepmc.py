@@ -30,6 +30,10 @@ class EuropePMC(ScholarlyProvider):
     def refusal(self, query: Query) -> str | None:
         return too_long(self.as_sent(query), 1499) or super().refusal(query)
 
+    def may_end_at(self, listed: int, total: int) -> bool:
+        # Its count includes a few records that it does not serve. A large gap is an outage.
+        return total - listed <= max(10, total // 20)
+
     def as_sent(self, query: Query) -> str:
         text = query_syntax.join(
             [_escaped(term) for term in query_syntax.split(query.text, _FIELDS)]

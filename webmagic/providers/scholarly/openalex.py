@@ -19,6 +19,11 @@ _FIELDS = (
     "open_access,cited_by_count,is_retracted,abstract_inverted_index"
 )
 _TYPE_BY_SOURCE = {"journal": "article-journal", "conference": "paper-conference"}
+_SCOPE = re.compile(r"\s*title_and_abstract:", re.IGNORECASE)
+# It wants three characters before a wildcard. A "?" that ends a word is a question mark.
+_WILDCARD = re.compile(r"(\w{3}(?:[\w*]|\?+(?=\w))*)|[?*]")
+_EARLY_WILDCARD = re.compile(r"(?<![\w?*])\w{1,2}[?*]+\w+")
+_MOST_OPERATORS = 5  # past that, it allows one request a second, or two with a key
 
 
 class OpenAlex(ScholarlyProvider):
@@ -31,14 +36,30 @@ class OpenAlex(ScholarlyProvider):
     key_optional = True
     storage_terms = "CC0: keep and share freely."
 
+    def refusal(self, query: Query) -> str | None:
+        if not _search(query.text)[1]:
+            return "needs a word to search for"
+        if early := _EARLY_WILDCARD.search(query.text):
+            return f"needs three letters before the wildcard in {early[0]}"
+        if _SCOPE.search(query.text, pos=_scope_end(query.text)):
+            return "takes title_and_abstract: only once, at the start, for the whole query"
+        return super().refusal(query)
+
+    def pace_for(self, request: Request) -> float:
+        params = (request.params or {}).items()
+        text = " ".join(str(value) for name, value in params if name.startswith("search"))
+        if len(re.findall(r"\b(?:AND|OR|NOT)\b", text)) > _MOST_OPERATORS:
+            return max(self.pace(), 0.55 if self.has_key else 1.1)
+        return self.pace()
+
     def as_sent(self, query: Query) -> str:
-        return query_syntax.join(
-            query_syntax.split(re.sub(r"[?*]", " ", query.text))
-        )  # either draws a 400
+        parameter, text = _search(query.text)
+        return text if parameter == "search" else f"{parameter}={text}"
 
     def request(self, query: Query) -> Request:
+        parameter, text = _search(query.text)
         params: dict[str, str | int] = {
-            "search": self.as_sent(query),
+            parameter: text,
             "per_page": self.page_size(query),
             "page": 1,
             "select": _FIELDS,
@@ -59,13 +80,16 @@ class OpenAlex(ScholarlyProvider):
             total=needed(body["meta"]["count"], int),
             size=integer(body["meta"].get("per_page")),
             following=None if short_by else {"page": pages + 1},
-            notices=["openalex takes no wildcards, so * was left out."] * ("*" in query.text),
+            notices=_notices(query.text),
         )
 
     def failure(self, reply: Reply) -> WebError | None:
-        if reply.status not in (403, 429):
+        if reply.status not in (403, 429, 503):
             return super().failure(reply)
         said = f"{dig(body := envelope(reply), 'error')} {dig(body, 'message')}".lower()
+        wait = integer(dig(body, "retryAfter"))  # when it sheds load
+        if reply.status == 503:
+            return self.error(Code.UPSTREAM, reply, wait)
         if reply.headers.get("x-ratelimit-remaining") == "0" or re.search("budget|credits", said):
             reset = reply.headers.get("x-ratelimit-reset", "")
             fix = "The allowance renews at midnight UTC."
@@ -73,11 +97,43 @@ class OpenAlex(ScholarlyProvider):
             cooldown = int(reset) if reset.isdecimal() else None
             return self.error(Code.QUOTA_EXCEEDED, reply, cooldown, fix)
         bad_key = reply.status == 403 and "key" in said
-        return self.error(Code.UNAUTHORIZED if bad_key else Code.RATE_LIMITED, reply)
+        return self.error(Code.UNAUTHORIZED if bad_key else Code.RATE_LIMITED, reply, wait)
 
     def complaint(self, reply: Reply) -> str:
         body = reply.json()
         return string(body.get("message") or body.get("error")) or ""
+
+
+def _scope_end(typed: str) -> int:
+    scope = _SCOPE.match(typed)
+    return scope.end() if scope else 0
+
+
+def _search(typed: str) -> tuple[str, str]:
+    """Return the search parameter that the query needs, and its value."""
+    words = typed[_scope_end(typed) :]
+    text = query_syntax.join(
+        query_syntax.split(_WILDCARD.sub(lambda found: found[1] or " ", words))
+    )
+    parameter = "search.title_and_abstract" if _scope_end(typed) else "search"
+    # The stemmed search answers a wildcard with 400.
+    return f"{parameter}.exact" if re.search(r"[?*]", text) else parameter, text
+
+
+def _notices(typed: str) -> list[str]:
+    parameter, text = _search(typed)
+    notices = []
+    if parameter.endswith(".exact"):
+        notices.append(
+            "With a wildcard, openalex matches every other word exactly, with no plurals."
+        )
+    if text.count("*") < typed.count("*"):
+        notices.append("openalex needs three letters before a wildcard, so a * was left out.")
+    if not _scope_end(typed) and re.search(r"\b(?:AND|OR)\b", text):
+        notices.append(
+            "openalex searched full texts too. To narrow it, begin with title_and_abstract:"
+        )
+    return notices
 
 
 def _hit(work: Any) -> Hit:

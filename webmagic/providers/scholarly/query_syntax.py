@@ -13,11 +13,19 @@ _TOKEN = r"""
     | (?P<operator>ANDNOT|AND|OR|NOT)(?=[\s("]|$)
     | (?P<minus>(?<![^\s(])-(?=["(]|[^\W\d]))
     | (?:(?P<field>{fields}):(?=\S))?
-      (?: "(?P<phrase>[^"]*)"
+      (?: "(?P<phrase>[^"]*)" (?P<proximity>~\d+(?:~"[^"]*")?)?
         | (?P<range>\[[^\[\]]+\ TO\ [^\[\]]+\])
         | (?P<word>[^\s()"]+)
         | (?=\() )
 """
+# Short tags are also chemistry, as in "[Au] nanoparticles", so they must touch their term.
+_PUBMED_TAG = re.compile(
+    r"""\[(?:mesh(?:\ [a-z ]+)?|majr|tiab|title(?:/abstract)?|text\ word|all\ fields|author|journal
+           |publication\ type|pdat|date\ -\ [a-z]+|subheading|supplementary\ concept|language)
+         (?::\ ?[~\w]+)?\]
+      | (?<=[\w"”*)])\[(?:mh|sh|ti|ab|tw|au|ad|pt|dp|la|ta|nm|ot|sb|all)(?::\ ?[~\w]+)?\]""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class QueryTerm(NamedTuple):
@@ -26,9 +34,10 @@ class QueryTerm(NamedTuple):
     kind: Literal["word", "phrase", "range", "operator", "(", ")"]
     text: str
     field: str = ""  # of a term, or of all the terms in a bracket
+    proximity: str = ""  # after a phrase: ~5, or ~5~"another phrase"
 
     def __str__(self) -> str:
-        text = f'"{self.text}"' if self.kind == "phrase" else self.text
+        text = f'"{self.text}"{self.proximity}' if self.kind == "phrase" else self.text
         return f"{self.field}:{text}" if self.field else text
 
 
@@ -51,9 +60,15 @@ def split(query: str, fields: str = "(?!)") -> list[QueryTerm]:
         elif not match[0] or match[0] == f"{field}:":
             continue  # the field is for the bracket that follows
         elif re.search(r"\w", text := match["phrase"] or match["word"] or ""):
-            terms.append(QueryTerm("phrase" if match["phrase"] else "word", text, field))
+            proximity = match["proximity"] or ""
+            terms.append(QueryTerm("phrase" if match["phrase"] else "word", text, field, proximity))
         field = ""
     return _balanced(terms)
+
+
+def pubmed_tag(query: str) -> str | None:
+    found = _PUBMED_TAG.search(query)
+    return found[0] if found else None
 
 
 def join(terms: list[QueryTerm]) -> str:

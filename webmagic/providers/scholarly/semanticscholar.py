@@ -31,6 +31,7 @@ class SemanticScholar(RankingProvider):
     default_url = "https://api.semanticscholar.org"
     min_interval_seconds = 1.1
     rest_seconds = 10  # callers without a key share one pool, so a 429 soon passes
+    max_limit = 999  # it says that offset + limit must be under 1,000
     counts_exactly = False
     key_env = "SEMANTIC_SCHOLAR_API_KEY"
     key_optional = True
@@ -56,7 +57,7 @@ class SemanticScholar(RankingProvider):
         body = reply.json()
         following: dict[str, str | int] | None = None
         if (start := integer(body.get("next"))) and start < self.max_limit:
-            # It refuses a page that would end past the thousandth result.
+            # It refuses a page that would end past that result.
             following = {
                 "offset": start,
                 "limit": min(self.page_size(query), self.max_limit - start),

@@ -58,7 +58,8 @@ class Wikipedia(ScholarlyProvider):
         origin = self.site(query) if _EDITION.fullmatch(self.base_url) else self.base_url
         # Wikimedia's policy asks for a contact here, and allows few requests without one.
         agent = {"User-Agent": f"webmagic/{__version__} ({quote(self.contact, safe='@+')})"}
-        return Request("GET", f"{origin}/w/api.php", params, agent if self.contact else {})
+        headers = {"Accept": "application/json", **(agent if self.contact else {})}
+        return Request("GET", f"{origin}/w/api.php", params, headers)
 
     def parse(self, reply: Reply, query: Query) -> Hits:
         body = reply.json()

@@ -92,6 +92,12 @@ class FirecrawlKeyless(_FirecrawlSearch):
     vendor = "firecrawl"
     rest_seconds = 900  # its cap is daily
 
+    def failure(self, reply: Reply) -> WebError | None:
+        if reply.status == 403:  # for a network that it distrusts, whatever the query
+            fix = "It does not serve this network without a key. Add one, or name another provider."
+            return self.error(Code.RATE_LIMITED, reply, fix=fix)
+        return super().failure(reply)
+
 
 class Firecrawl(_FirecrawlSearch, Reader):
     name = "firecrawl"

@@ -16,8 +16,15 @@ from webmagic.broker.handlers.fetch.content import (
 from webmagic.broker.handlers.fetch.direct import READ_TIMEOUT_SECONDS
 from webmagic.broker.handlers.fetch.fetcher import Fetcher
 from webmagic.broker.runtime.job import Job
-from webmagic.broker.sending.attempt import RAISE_MAX_BYTES, ProviderAttempt, audited, origin_of
+from webmagic.broker.sending.attempt import (
+    RAISE_MAX_BYTES,
+    ProviderAttempt,
+    audited,
+    key_for,
+    origin_of,
+)
 from webmagic.broker.sending.blame import wrap_bugs, wrap_parser_errors
+from webmagic.broker.sending.rate_limit import RateLimiter
 from webmagic.broker.sending.redact import without_signatures
 from webmagic.errors import Code, WebError
 from webmagic.model import Request, Target
@@ -52,7 +59,9 @@ class HostedFetcher(Fetcher):
             if not endpoints_of(reader):
                 raise WebError(Code.INVALID_INPUT, "it has no address", "Set its base_url.")
             with wrap_bugs(reader):
-                *earlier, last = reader.read_requests(target)
+                requests = reader.read_requests(target)
+                # So the endpoint that worked is remembered, by every kernel on this home.
+                *earlier, last = sorted(requests, key=self._was_unreachable)
         except WebError:
             with audited(job.attempts, reader, "", request_context):
                 raise
@@ -103,12 +112,22 @@ class HostedFetcher(Fetcher):
         return snapshot
 
     def _attempt(self, request: Request) -> ProviderAttempt:
-        reader = self.provider
-        own = [base for base in endpoints_of(reader) if f"{request.url}/".startswith(f"{base}/")]
-        endpoint = own[0] if own else origin_of(request.url)
+        endpoint = self._endpoint(request)
         return ProviderAttempt(
-            self.context, reader, endpoint, is_fetch=True, wait_for_cooldown=True
+            self.context, self.provider, endpoint, is_fetch=True, wait_for_cooldown=True
         )
+
+    def _was_unreachable(self, request: Request) -> bool:
+        context, reader = self.context, self.provider
+        key = key_for(context, reader)
+        return RateLimiter.for_provider(
+            context, reader, self._endpoint(request), key
+        ).was_unreachable()
+
+    def _endpoint(self, request: Request) -> str:
+        bases = endpoints_of(self.provider)
+        own = (base for base in bases if f"{request.url}/".startswith(f"{base}/"))
+        return next(own, origin_of(request.url))
 
 
 def endpoints_of(provider: Provider) -> list[str]:
