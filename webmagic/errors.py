@@ -49,6 +49,7 @@ class Attempt(NamedTuple):
     proxied: bool = False
     pinned: bool | None = None  # whether every hop went to an address that we checked
     reply_hash: str | None = None  # of the redacted reply, when the attempt failed on one
+    sent: int | None = None  # how many HTTP requests left; older audits do not say
 
 
 class WebError(Exception):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from webmagic.api.base import LazyModule, WebBase, takes_options
 from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
 from webmagic.errors import hide_traceback
+from webmagic.inputs.hashes import hashes_given
 from webmagic.operations import OPERATIONS
 from webmagic.operations.fetch import FETCH, ApiOptions, FetchOptions
 from webmagic.operations.options import CacheOptions
@@ -46,10 +47,15 @@ class RequestMethods(WebBase):
     ) -> pd.DataFrame:
         """Read URLs, DOIs or arXiv ids, and return a row for each, in order.
 
-        A site's 404 is a row. This raises only when every row would be `failed`.
+        A site's 404 is a row. This raises only when every row would be `failed`. Hashes give
+        their stored rows, or with `refresh` make those requests again.
         """
-        if isinstance(urls, str) and urls.lstrip().startswith("sha256:"):
-            return self.load(urls)
+        if isinstance(urls, Iterator):
+            urls = list(urls)
+        if hashes := hashes_given(urls):
+            from webmagic.api.by_hash import fetch_by_hash
+
+            return fetch_by_hash(self.session, hashes, options, _mode(options))
         report = self.session.run(FETCH.requests(urls, options), _mode(options))
         raise_if_all_failed(report)
         from webmagic.frames.build import frame_of

@@ -22,6 +22,8 @@ def raise_if_any_failed(report: Report, *, keep_going: bool) -> None:
         if not keep_going:
             go_on = spell("keep_going", True)
             fix = f"The rest are stored: run it again to resume, or add {go_on}."
+            if report.mode.refresh:  # which would ask for them all again
+                fix = f"The rest are stored. Refresh only those that failed, or add {go_on}."
             raise _summary(failed, report, fix)
         warn(f"{_summary(failed, report).cause} The table has the rest.")
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 Command = Callable[["Web", argparse.Namespace], int | None]
 
+_OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods begin, and .xls
+
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:
     # With no defaults of their own, they work both before and after the subcommand.
@@ -59,6 +61,9 @@ def read_text(name: str) -> str:
     label = "Standard input" if name == "-" else name
     try:
         content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        if content.startswith(_OFFICE_FILES):
+            cause = f"{label} is a workbook or another office file, which is not read."
+            raise WebError(Code.INVALID_INPUT, cause, "Save the sheet as CSV (UTF-8).")
         return content.decode("utf-8-sig")
     except OSError as error:
         cause, fix = f"Cannot read {name}: {error.strerror}.", "Check the path."

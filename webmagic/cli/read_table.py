@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import csv
 import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from webmagic.cli.delimited import table_headed
 from webmagic.cli.options import read_text
 from webmagic.cli.output import FORMULA_STARTS
 from webmagic.errors import Code, WebError
@@ -14,7 +16,7 @@ from webmagic.text import one_line
 if TYPE_CHECKING:
     import pandas as pd
 
-SUFFIXES = (".csv", ".json", ".parquet")
+SUFFIXES = (".csv", ".tsv", ".json", ".parquet")
 
 _NOT_TEXT = {
     **dict.fromkeys(("position", "http_status", "year", "cited_by"), "Int64"),
@@ -23,13 +25,10 @@ _NOT_TEXT = {
 
 
 def read_frame(name: str) -> pd.DataFrame:
-    """Read a CSV, JSON or Parquet file by its suffix, or CSV from standard input for "-"."""
-    suffix = ".csv" if name == "-" else Path(name).suffix.lower()
-    if suffix not in SUFFIXES:
-        fix = "Give a .csv, .json or .parquet file."
-        raise WebError(Code.INVALID_INPUT, f"{name} is not a saved table.", fix)
+    """Read JSON or Parquet by its suffix, and otherwise text. Standard input is "-"."""
+    read = {".json": _json, ".parquet": _parquet}.get(Path(name).suffix.lower(), _delimited)
     try:
-        return _with_times({".csv": _csv, ".json": _json, ".parquet": _parquet}[suffix](name))
+        return _with_times(read(name))
     except ImportError:
         cause, fix = "Reading Parquet needs pyarrow.", "Install it, or save the table as CSV."
     except OSError as error:
@@ -40,15 +39,28 @@ def read_frame(name: str) -> pd.DataFrame:
     raise WebError(Code.INVALID_INPUT, cause, fix)
 
 
-def _csv(name: str) -> pd.DataFrame:
+def _delimited(name: str) -> pd.DataFrame:
     import pandas as pd
 
     from webmagic.operations.fetch import COLUMNS as FETCH
     from webmagic.operations.search import SCHOLARLY_COLUMNS as SCHOLARLY
 
+    saved = read_text(name)
+    if not (table := table_headed(saved, "hash") or table_headed(saved, "url")):
+        cause = f"{name} is not a saved table: no column is headed url or hash."
+        raise WebError(Code.INVALID_INPUT, cause, "Give a .csv, .tsv, .json or .parquet table.")
     # Left to guess, pandas reads the query "2024" as a number and the title "NA" as missing.
     types = dict.fromkeys((*SCHOLARLY, *FETCH), "str") | _NOT_TEXT
-    text = io.StringIO(read_text(name))
+    for heading in types.keys() & table.header.names:
+        table.place_of(heading)
+    header = table.header
+    names = [
+        ours if ours in types else cell
+        for ours, cell in zip(header.names, header.cells, strict=True)
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows([names, *(row.cells[: len(names)] for row in table.checked_body())])
+    text.seek(0)
     frame = pd.read_csv(text, dtype=types, keep_default_na=False, na_values=[""])
     for column in frame.columns:
         if pd.api.types.is_string_dtype(frame[column].dtype):

@@ -19,8 +19,8 @@ def status_line(report: Report) -> str:
     answered = [job for job in done if not job.error]
     parts = [
         _tally(job.provider for job in answered),
-        report.operation.summary([job.snapshot for job in done if job.snapshot], len(jobs)),
-        _tally(job.source for job in answered or done),
+        _summary(report, done),
+        _tally(job.source for job in answered or filter(_was_asked, done)),
     ]
     if passed := dict.fromkeys(name for job in answered for name in job.passed_over):
         parts.append(f"after trying {', '.join(passed)}")
@@ -28,6 +28,17 @@ def status_line(report: Report) -> str:
         parts.append(f"{len(jobs) - len(done):,} not done")
     parts += [_archival(report, done), duration(report.seconds)]
     return one_line(" · ".join(filter(None, parts)))
+
+
+def _summary(report: Report, done: list[Job]) -> str:
+    if not done and len(report.jobs) > 1:
+        return ""
+    return report.operation.summary([job.snapshot for job in done if job.snapshot], len(done) or 1)
+
+
+def _was_asked(job: Job) -> bool:
+    """A request that we refused, or could not deliver, was not "live"."""
+    return job.source != "live" or any(attempt.sent for attempt in job.attempts)
 
 
 def _tally(names: Iterable[str]) -> str:

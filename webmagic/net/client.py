@@ -93,6 +93,7 @@ class Client:
         route = _route(url, request_context)
         connection = self._take(route)
         connection.sockets.request_context = request_context
+        request_context.connected = False
         try:
             with contextlib.closing(_start(connection, message, request_context)) as raw:
                 if connection.sockets.pinned is False:
@@ -108,6 +109,7 @@ class Client:
             raise
         finally:
             del connection.sockets.request_context
+            request_context.requests_sent += request_context.connected
         self._keep(connection)
 
     def _take(self, route: _PoolKey) -> _Connection:

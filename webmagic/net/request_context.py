@@ -49,6 +49,7 @@ class RequestContext:
         self.proxy_secrets: list[str] = []
         self.pinned: bool | None = None if guard is None else True
         self.connected = False  # the far end was reached
+        self.requests_sent = 0
         self.proxy_failed = False
         self.restart()
 

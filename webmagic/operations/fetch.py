@@ -250,7 +250,11 @@ class Fetch(Operation):
 
     def summary(self, snapshots: Sequence[FetchSnapshot], asked: int) -> str:
         statuses = Counter(snapshot.status for snapshot in snapshots)
-        others = [f"{n:,} {name.replace('_', ' ')}" for name, n in statuses.items() if name != "ok"]
+        others = [
+            count(number, "HTTP error") if status == "http_error" else f"{number:,} {status}"
+            for status, number in statuses.items()
+            if status != "ok"
+        ]
         return ", ".join([f"{count(statuses['ok'], 'page')} read", *others])
 
 

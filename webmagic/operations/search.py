@@ -216,12 +216,14 @@ class Search(Operation):
         summary = count(rows, "result") if rows else "no results"
         if totals and None not in totals and (total := sum(filter(None, totals))) > rows:
             summary = f"{rows:,} of {total:,} results"
+        if not found:
+            return "failed" if asked == 1 else f"{count(asked, self.name, self.plural)} failed"
         if asked == 1:
-            return summary if found else "failed"
+            return summary
         empty = sum(not snapshot.rows for snapshot in found)
         summary += f" for {count(len(found), self.name, self.plural)}"
         summary += f", {empty:,} with none" if empty and rows else ""
-        return summary + (f", {asked - len(found):,} unanswered" if len(found) < asked else "")
+        return summary + (f", {asked - len(found):,} failed" if len(found) < asked else "")
 
 
 def _checked_query(text: str) -> str:

@@ -84,6 +84,7 @@ def audited(
                 request_context.proxied,
                 request_context.pinned,
                 reply_hash,
+                request_context.requests_sent,
             )
         )
 
