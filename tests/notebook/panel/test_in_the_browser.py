@@ -180,7 +180,7 @@ def test_typing_fitting_waiting_and_losing_the_kernel(web, tmp_path):
         for ending in ("crash", "shutdown"):
             lab.run_cell(0)
             lab.run_cell(1)
-            expect(run_again).to_have_css("display", "none")
+            expect(panel).to_be_visible()
             if ending == "crash":
                 page.evaluate(f"void {SESSION}.session.kernel.requestExecute({{code: '{CRASH}'}})")
                 page.get_by_role("dialog").get_by_role("button").last.click()
@@ -188,10 +188,11 @@ def test_typing_fitting_waiting_and_losing_the_kernel(web, tmp_path):
                 page.evaluate(f"{SESSION}.shutdown()")
             only_says_run_again()
 
-        for name in ("with-state.ipynb", "without-state.ipynb"):
+        error = output.get_by_text("Error displaying widget")
+        for name, hidden in (("with-state.ipynb", panel), ("without-state.ipynb", error)):
             nbformat.write(saved, tmp_path / name)
             lab.trust(name)
             lab.open(name)
-            page.locator('[data-mime-type*="widget-view"]').wait_for(state="attached")
+            hidden.wait_for(state="attached")
             only_says_run_again()
             saved.metadata.pop("widgets", None)

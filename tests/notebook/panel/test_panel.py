@@ -276,6 +276,9 @@ def test_a_refused_key_is_not_ready_until_it_works_or_is_replaced(open_panel, we
     panel["Test Tavily"].click()
     panel.wait_for("It works")
     assert "Key refused" not in panel.html
+    with fails("WEB_PROVIDER_UNAUTHORIZED"):
+        web.search("heat pump", provider="tavily")
+    panel.wait_until(lambda text: "Key refused" in text and "It works" not in text)
     panel["Test Tavily"].click()
     panel.wait_for("Check the key here")
     assert "Key refused" in panel.html
@@ -293,11 +296,16 @@ def test_it_follows_changes_made_elsewhere_without_saving_them_back(
     assert panel["Search with"].value == "bing"
     assert not (home / "state.json").exists()
 
+    config = (home / "config.toml").read_bytes()
     (home / "config.toml").write_text("[search", encoding="utf-8")
     panel["Reload settings and quotas"].click()
     assert "not valid TOML" in panel.html
     with fails("INVALID_INPUT", "config.toml"):
         open_panel()
+    panel.enter("Searching", "deny")
+    assert ("Not saved" in panel.html, panel["Searching"].value) == (True, "allow")
+    (home / "config.toml").write_bytes(config)
+    panel.wait_until(lambda text: "TOML" not in text)
 
 
 def test_a_key_is_saved_only_by_a_click_and_is_never_state(open_panel, web, server):

@@ -51,7 +51,8 @@ class Controls:
     def show(self, settings: Settings, *, drop_refused: bool = False) -> None:
         for name, control in self._controls.items():
             # Text that was refused stays, to be fixed, until the setting itself changes.
-            if drop_refused or control.in_force != settings[name]:
+            files_fixed = control.files_were_broken and not settings.load_error
+            if drop_refused or files_fixed or control.in_force != settings[name]:
                 control.show(settings[name])
 
     def is_refused(self, name: str) -> bool:
@@ -82,7 +83,9 @@ class Controls:
                 self._edited(control.widget.description)
 
     def _save(self, control: _Control, value: Any) -> None:
-        self._files.load()  # while the files are wrong, nothing saved would come into force
+        control.files_were_broken = True
+        # This raises for a broken config.toml, under which nothing saved would come into force.
+        control.files_were_broken = bool(self._files.load().load_error)
         if control.is_text:
             shown = control.in_force if isinstance(control.in_force, list) else None
             self._files.save_typed(control.name, value, shown)
@@ -100,10 +103,11 @@ class _Control:
         self.in_force: Any = None
         self.displayed = widget.value
         self.refused = False
+        self.files_were_broken = False  # so the refusal was no fault of the value
         self._note = note
 
     def show(self, in_force: Any) -> None:
-        self.in_force = in_force
+        self.in_force, self.files_were_broken = in_force, False
         self._display(to_text(self.name, in_force) if self.is_text else in_force, None)
 
     def refuse(self, message: str) -> None:

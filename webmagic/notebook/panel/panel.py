@@ -125,7 +125,7 @@ class Panel(widgets.VBox):  # type: ignore[misc]
                 load_error = context.settings.load_error
             except WebError as error:
                 load_error = error
-            self._error_note.say(load_error and self._controls.reword(load_error), "bad")
+            self._error_note.say(self._controls.reword(load_error or ""), "bad")
 
     def set_waiting(self, waiting: bool) -> None:
         """Lock or unlock the panel. A busy kernel hears nothing from it until the cell ends."""

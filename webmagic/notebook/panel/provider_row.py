@@ -83,6 +83,8 @@ class ProviderRow:
 
     def show(self, context: Context, status: ProviderStatus, *, afresh: bool = False) -> None:
         with self._lock:
+            # A search in a cell may have overturned the last test's verdict.
+            overturned = status.key_refused != self._status.key_refused
             self._status = status
             if self.key:
                 self.key.show(context, afresh=afresh)
@@ -91,7 +93,7 @@ class ProviderRow:
             has_changed, self._circumstances = now != self._circumstances, now
             if has_changed and self._test_request:
                 self._show_test("The key or a setting changed during the test. Test again.", "warn")
-            elif has_changed or (afresh and not self._test_request):
+            elif has_changed or ((afresh or overturned) and not self._test_request):
                 self._show_test(None)
             if has_changed or afresh:
                 self._load_quota()

@@ -135,7 +135,7 @@ class SecretEditor:
         elif self.has_unsaved_text:  # another panel has saved one meanwhile
             self._step = "edit"
         problem = context.keys.problem(self._name)
-        self._note.say(problem and self._reword(problem), "bad", about="stored secret")
+        self._note.say(self._reword(problem or ""), "bad", about="stored secret")
         self._draw()
 
     @property
@@ -196,7 +196,7 @@ class SecretEditor:
             focus(self._cancel if self._step else self._edit)
 
     def _say(self, message: object, tone: str = "dim") -> None:
-        self._note.say(self._reword(message) if message else None, tone, about="edit")
+        self._note.say(self._reword(message or ""), tone, about="edit")
 
 
 def place_of(source: str) -> str:
