@@ -13,6 +13,8 @@ from webmagic.atomic_files import StrPath
 from webmagic.broker import uses
 from webmagic.broker.runtime.context import offline_by_environment
 from webmagic.broker.session import Session
+from webmagic.capture import switch
+from webmagic.capture.rules import parse_allowed
 from webmagic.errors import Code, WebError, hide_traceback
 from webmagic.spelling import spell
 
@@ -30,15 +32,30 @@ _AS_IT_IS: Any = object()
 class ArchiveMethods(WebBase):
     @hide_traceback
     def archive(
-        self, path: StrPath | None = _AS_IT_IS, *, offline: bool = False
+        self,
+        path: StrPath | None = _AS_IT_IS,
+        *,
+        offline: bool = False,
+        capture: bool = False,
+        allow: str | Iterable[str] = (),
     ) -> contents.OpenArchive:
         """Replay from, and record in, a folder; or replay from a zip or its URL.
 
         It takes effect at once. None closes it, and no argument changes nothing. As a context
         manager, it puts back what was open before.
+
+        With `capture`, it also records and replays what urllib (so pandas), requests, httpx and
+        aiohttp send. Credentials, cookies, POST and private hosts need the host in `allow`.
         """
         from webmagic.broker.open_archive import open_archive
 
+        allowed = parse_allowed(allow)
+        if allowed and not capture:
+            cause = f"{spell('allow')} says what may be captured, and nothing is."
+            raise WebError(Code.INVALID_INPUT, cause, f"Add {spell('capture', True)}.")
+        if capture and (path is None or path is _AS_IT_IS):
+            cause = f"{spell('capture', True)} needs an archive."
+            raise WebError(Code.INVALID_INPUT, cause, "Give its path too.")
         if path is _AS_IT_IS:
             if offline:
                 cause = f"{spell('offline', True)} needs an archive."
@@ -46,10 +63,12 @@ class ArchiveMethods(WebBase):
             return contents.OpenArchive(self.session, nullcontext, listing=True)
         openings, home, archive = self._openings, self.session.home, None
         openings.check_may_open()  # before a folder is made
+        if capture:
+            switch.check_may_capture(self)
         if path is not None:
             archive = open_archive(home, path, create=not (offline or offline_by_environment()))
             uses.note_opened(archive)
-        session = Session(home, archive, offline)
+        session = Session(home, archive, offline, allowed if capture else None)
         return contents.OpenArchive(session, partial(openings.block, openings.open(session)))
 
     @hide_traceback

@@ -15,6 +15,7 @@ from webmagic.atomic_files import StrPath
 from webmagic.broker import uses, workers
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
+from webmagic.capture import switch
 from webmagic.config.paths import Folders
 from webmagic.operations.base import Operation
 from webmagic.storage.archive import Archive
@@ -93,6 +94,7 @@ class WebBase:
 
     def _use(self, session: Session) -> None:
         assert self._live
+        switch.follow(self, session)
         self._live = (self._live[0], session)
         if self._is_default:
             archive = session.archive
@@ -111,12 +113,15 @@ class WebBase:
             if state.archive:
                 path, writable, label = state.archive
                 archive = Archive.open(Path(path), writable and not offline, label)
-            self._use(self._live[1]._replace(archive=archive, offline=offline))
+            last = self._live[1]
+            # A forked worker goes on capturing, but only for the archive that it inherited.
+            is_same = archive and last.archive and archive.path == last.archive.path
             self._followed = wanted
+            self._use(Session(last.home, archive, offline, last.capture if is_same else None))
 
     def __getstate__(self) -> tuple[Folders, Archive | None, bool]:
-        home, archive, offline = self.session
-        return home.folders, archive, offline
+        session = self.session
+        return session.home.folders, session.archive, session.offline
 
     def __setstate__(self, state: tuple[Folders, Archive | None, bool]) -> None:
         self._folders, archive, offline = state

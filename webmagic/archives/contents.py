@@ -109,7 +109,7 @@ class OpenArchive:
             how = "Only cached results are served." if offline else "%web_archive PATH opens one."
             return _Overview("", "No archive is open.", [how])
         if offline:
-            mode = "offline: replaying, and sending nothing"
+            mode = "offline: replaying, and webmagic sends nothing"
         elif archive.writable:
             mode = "replaying, and recording what it lacks"
         else:
@@ -119,12 +119,24 @@ class OpenArchive:
             held = entries_of(archive)
         except WebError as damage:
             return _Overview(archive.name, mode, [place, str(damage)])
-        notes = [f"{_contents(held)} in {place}"]
+        notes = [f"{_contents(held)} in {place}", _reach(self._session.capture, offline)]
         if not self._listing:
             return _Overview(archive.name, mode, notes)
         if len(held) > _SHOWN_REQUESTS:
             notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
         return _Overview(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
+
+
+def _reach(allowed: tuple[str, ...] | None, offline: bool) -> str:
+    """Say whose requests the archive answers, so that "offline" promises no more than it does."""
+    if allowed is None:
+        return "It holds webmagic's own requests. Those of other code, such as pandas, go out."
+    more = f", with keys and POST for {', '.join(allowed)}" if allowed else ""
+    unseen = "still go out" if offline else "are not seen"
+    return (
+        f"Capturing urllib, requests, httpx and aiohttp{more}. Their requests in spawned workers, "
+        f"and those of subprocesses and native clients such as polars, {unseen}."
+    )
 
 
 def _contents(held: Sequence[ArchiveEntry]) -> str:

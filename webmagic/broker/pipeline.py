@@ -39,6 +39,8 @@ def run(
         raise WebError(Code.INVALID_INPUT, cause, "Open a folder first: %web_archive evidence")
     known = home.known_secrets()
     requests = [request.knowing(known) for request in requests]
+    if archive:
+        archive.rescan()
     replay = Replay(home, archive, mode, offline=offline) if archive else None
     report = Report(requests, archive, mode)
     if requests:

@@ -28,11 +28,10 @@ class Replay:
         self._offline = offline
         self._matcher = Matcher(home, archive, mode, offline=offline)
         self._warned = False
-        archive.rescan()
 
-    def replay(self, job: Job) -> None:
+    def replay(self, job: Job, match: Match | None = None) -> None:
         """Answer the job if the archive can. Offline, it must."""
-        match = self._matcher.match(job.request)
+        match = match or self._matcher.match(job.request)
         versions = match.versions
         if self._offline:
             chosen = offline_choice(versions, latest=self._mode.wants_latest)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
+import io
 import re
 from collections.abc import Mapping
 from typing import Any, BinaryIO, NamedTuple
@@ -14,11 +16,12 @@ from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Report
 from webmagic.errors import Code, WebError, warn
 from webmagic.operations.base import UserRequest
+from webmagic.operations.capture import CaptureSnapshot
 from webmagic.operations.fetch import ECHO_NOTICE, FETCH, ApiOptions, FetchSnapshot
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
-from webmagic.storage.objects import PREFIX, Objects
+from webmagic.storage.objects import PREFIX, Objects, chunks_of
 from webmagic.storage.snapshot import is_snapshot, read_snapshot
 from webmagic.text import count, one_line
 
@@ -46,6 +49,7 @@ class Session(NamedTuple):
     home: Home
     archive: Archive | None = None
     offline: bool = False
+    capture: tuple[str, ...] | None = None  # if it captures, the hosts that `allow` names
 
     @property
     def is_offline(self) -> bool:
@@ -60,7 +64,7 @@ class Session(NamedTuple):
 
     def moved_to(self, home: Home) -> Session:
         # The copy opens the archive anew: a zip's file position must not be shared.
-        return Session(home, copy.copy(self.archive), self.offline)
+        return self._replace(home=home, archive=copy.copy(self.archive))
 
     def locate(self, typed: str) -> tuple[Objects, str]:
         """Find an object by its hash or a unique prefix: in the archive, then in the store."""
@@ -128,6 +132,8 @@ class Session(NamedTuple):
     def body_of(self, snapshot: Snapshot) -> Body:
         if snapshot.error:
             raise snapshot.error.exception()
+        if isinstance(snapshot, CaptureSnapshot):
+            return self._captured_body(snapshot)
         if not isinstance(snapshot, FetchSnapshot):
             cause = f"That is the hash of a {snapshot.kind}, which lists pages and holds none."
             raise WebError(Code.INVALID_INPUT, cause, "Use webmagic.load, or open a row's url.")
@@ -136,9 +142,6 @@ class Session(NamedTuple):
         if not snapshot.original:
             cause = f"That is {snapshot.provider}'s rendering, not the page's own bytes."
             raise WebError(Code.INVALID_INPUT, cause, "Give the URL, which is fetched directly.")
-        digest, objects = snapshot.body_hash, self._object_stores()[-1]
-        if not (objects.has(digest) or objects.has(snapshot.hash)):
-            objects = self.home.store.objects  # a body lies beside its snapshot
         url = snapshot.final_url or snapshot.subject
         if ECHO_NOTICE in snapshot.notices:
             warn(
@@ -147,7 +150,30 @@ class Session(NamedTuple):
             )
         file_name = (snapshot.headers or {}).get("content-disposition", "")
         names = (snapshot.subject, url, snapshot.content_type or "", file_name)
-        return Body(objects.open(digest), snapshot.hash, snapshot.content_type_header, url, names)
+        file = self._open_body(snapshot)
+        return Body(file, snapshot.hash, snapshot.content_type_header, url, names)
+
+    def _captured_body(self, snapshot: CaptureSnapshot) -> Body:
+        """Undo the Content-Encoding, as a fetch does before it stores a body."""
+        status, url = snapshot.http_status, snapshot.subject
+        if snapshot.truncated or status >= 300 or snapshot.method == "HEAD":
+            what = "read only in part" if snapshot.truncated else f"HTTP {status}"
+            cause = f"{snapshot.method} {url} has no content to open: {what}."
+            raise WebError(Code.INVALID_INPUT, cause, "webmagic.load shows the whole row.")
+        for notice in snapshot.notices:
+            warn(f"{one_line(url, 120)}: {notice}")
+        file = self._open_body(snapshot)
+        if encoding := snapshot.headers.get("content-encoding"):
+            file = _decoded_copy(file, encoding)
+        names = (url, snapshot.content_type or "", snapshot.headers.get("content-disposition", ""))
+        return Body(file, snapshot.hash, snapshot.headers.get("content-type"), url, names)
+
+    def _open_body(self, snapshot: Snapshot) -> BinaryIO:
+        assert snapshot.body_hash
+        objects = self._object_stores()[-1]
+        if not (objects.has(snapshot.body_hash) or objects.has(snapshot.hash)):
+            objects = self.home.store.objects  # a body lies beside its snapshot
+        return objects.open(snapshot.body_hash)
 
     def _object_stores(self) -> list[Objects]:
         return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]
@@ -168,6 +194,20 @@ class Session(NamedTuple):
             f"Nothing is stored under {start}.",
             "Check the hash, and open the archive that it came from: %web_archive PATH",
         )
+
+
+def _decoded_copy(file: BinaryIO, content_encoding: str) -> BinaryIO:
+    import tempfile
+
+    from webmagic.net.decoding import decoded
+
+    with file, contextlib.ExitStack() as on_failure:
+        copied = on_failure.enter_context(tempfile.TemporaryFile())
+        copied.writelines(decoded(chunks_of(file), content_encoding))
+        copied.flush()
+        copied.seek(0)
+        on_failure.pop_all()
+    return io.BufferedReader(copied.detach())
 
 
 def _checked_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from webmagic.errors import Attempt, warn
 from webmagic.frames.table import UncitedTable
-from webmagic.operations import OPERATIONS
+from webmagic.operations import CAPTURE, OPERATIONS
 from webmagic.storage.audit import Audit, AuditEntry
 from webmagic.text import count
 
@@ -45,8 +45,9 @@ def usage_frame(audit: Audit) -> pd.DataFrame:
     _report(damaged)
     rows = {name: counts[name] for name in sorted(counts)}
     rows["total"] = sum(counts.values(), Counter())
-    values = [[row[column] for column in USAGE] for row in rows.values()]
-    return pd.DataFrame(values, index=pd.Index(list(rows), name="provider"), columns=list(USAGE))
+    columns = [*USAGE, CAPTURE.plural] if rows["total"][CAPTURE.plural] else list(USAGE)
+    values = [[row[column] for column in columns] for row in rows.values()]
+    return pd.DataFrame(values, index=pd.Index(list(rows), name="provider"), columns=columns)
 
 
 def log_frame(audit: Audit) -> pd.DataFrame:

@@ -18,6 +18,10 @@ _FOR_EVERY_REQUEST = {
 _OWN_OPTIONS = {
     "web_archive": {
         "offline": Option("replay only, and send nothing"),
+        "capture": Option("also record and replay what pandas, requests and others send"),
+        "allow": Option(
+            "capture this host's keyed, POST or private requests", "HOST", repeats=True
+        ),
         "close": Option("close the open archive"),
     }
 }

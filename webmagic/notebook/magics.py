@@ -167,6 +167,7 @@ class WebMagics(Magics):
 
             %web_archive evidence
             %web_archive evidence --offline
+            %web_archive evidence --capture --allow api.example.org
             %web_archive https://example.org/lesson.zip
             %web_archive
             %web_archive --close
@@ -176,13 +177,12 @@ class WebMagics(Magics):
         from webmagic.notebook import flags
 
         given, path = flags.parse("web_archive", _uncommented(line), lift_trailing=True)
-        offline = given.get("offline", False)
-        if given.get("close"):
+        if given.pop("close", False):
             _takes_nothing("%web_archive --close", path)
             return _web().archive(None)
         if not path:
-            return _web().archive(offline=offline)
-        return _web().archive(path[1:-1] if _is_quoted(path) else path, offline=offline)
+            return _web().archive(**given)
+        return _web().archive(path[1:-1] if _is_quoted(path) else path, **given)
 
     @no_var_expand
     @line_magic

@@ -50,6 +50,7 @@ class Archive:
         self.objects = Objects(tree)
         self.key_index = KeyIndex(self)
         self._names: dict[str, list[str]] = {}
+        self._parsed: dict[str, Recording] = {}  # since the last rescan
         self._listed: int | None = None
         self._lock = threading.Lock()
         self._check_marker()
@@ -88,6 +89,7 @@ class Archive:
     def rescan(self) -> None:
         """Notice what other kernels, or git, have added or removed."""
         with self._lock:
+            self._parsed = {}
             stamp = self.tree.stamp("requests")
             if stamp == self._listed:
                 return
@@ -129,10 +131,10 @@ class Archive:
         One in a later format raises, since it could be the pin. One with an option that this
         version lacks is of another request.
         """
-        found = []
+        found, parsed = [], self._parsed  # an API may have thousands of requests to one URL
         for name in self._names.get(subject_key, ()):
             try:
-                found.append(self.recording(name))
+                found.append(parsed.get(name) or parsed.setdefault(name, self.recording(name)))
             except NeedsNewerVersion as error:
                 if not error.is_unknown_kind:
                     raise

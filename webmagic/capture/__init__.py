@@ -1,0 +1,1 @@
+"""Recording and replaying what other libraries send, and noticing what they send past us."""

@@ -1,0 +1,98 @@
+"""What was captured since the last cell ended, and what was not, for the status line."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from typing import Any
+
+from webmagic.broker.runtime.job import Job
+from webmagic.errors import warn
+from webmagic.spelling import spell
+from webmagic.text import count, message_line
+
+_NOTES_SHOWN = 10
+
+
+def running_shell() -> Any:
+    """Return IPython's shell, without importing IPython into a plain script."""
+    module = sys.modules.get("IPython")
+    return module and module.get_ipython()
+
+
+class Activity:
+    """Lasts while an archive captures. Any thread adds to it, and the shell's shows it.
+
+    Where there are no cells, each note is a warning, given once.
+    """
+
+    def __init__(self, archive_name: str, *, has_cells: bool) -> None:
+        self.has_cells = has_cells
+        self._archive_name = archive_name
+        self._jobs: list[tuple[str, str, str]] = []  # each one's host, source and hash
+        self._notes: Counter[str] = Counter()
+        self._remarks: dict[str, None] = {}
+
+    def answered(self, host: str, job: Job, *, borrowed: bool = False) -> None:
+        assert job.snapshot
+        if self.has_cells:
+            self._jobs.append((host, job.source, job.snapshot.hash))
+        if job.pin_kept:
+            self._remarks["beside the pinned version (webmagic.pin moves the pin)"] = None
+        if borrowed:
+            self._remarks["recorded with a key or address other than yours"] = None
+        for notice in job.snapshot.notices:
+            self.note(f"{job.request.description}: {notice}")
+
+    def note(self, text: str, *, counted: bool = True) -> None:
+        is_new = text not in self._notes
+        self._notes[text] += counted or is_new
+        if is_new and not self.has_cells:
+            warn(text)
+
+    def show(self) -> None:
+        if not (self.has_cells and (self._jobs or self._notes)):
+            return
+        jobs, notes, remarks = self._jobs, self._notes, self._remarks
+        self._jobs, self._notes, self._remarks = [], Counter(), {}
+        lines = [
+            message_line(text + (f" ({times:,} times)" if times > 1 else ""))
+            for text, times in list(notes.items())[:_NOTES_SHOWN]
+        ]
+        if len(notes) > _NOTES_SHOWN:
+            lines.append(f"And {len(notes) - _NOTES_SHOWN:,} more such notes.")
+        status = self._status(jobs, list(remarks)) if jobs else ""
+        _display(status, jobs[0][2] if len(jobs) == 1 else "", lines)
+
+    def _status(self, jobs: list[tuple[str, str, str]], remarks: list[str]) -> str:
+        hosts = list(dict.fromkeys(host for host, _, _ in jobs))
+        sources = Counter(source for _, source, _ in jobs)
+        tally = [f"{number:,} {name}" for name, number in sources.most_common()]
+        parts = [
+            ", ".join(hosts) if len(hosts) <= 2 else count(len(hosts), "host"),
+            f"{count(len(jobs), 'request')} captured",
+            ", ".join(tally if len(sources) > 1 else sources),
+            f"archived in {self._archive_name}",
+        ]
+        return message_line(" · ".join([*parts, *remarks]))
+
+
+def allow_hint(address: str) -> str:
+    """Call this with the spelling, of flags or of arguments, in which the archive was opened."""
+    if spell("allow") == "allow":
+        return f'Add allow=["{address}"] to record it.'
+    return f"Add {spell('allow', address)} to record it."
+
+
+def _display(status: str, digest: str, notes: list[str]) -> None:
+    from webmagic.display import markup
+
+    drawn = [markup.text(note) for note in notes]
+    if status:
+        cited = " " + markup.dim("·") + " " + markup.short_hash(digest) if digest else ""
+        drawn.insert(0, markup.dim(markup.text(status)) + cited)
+    html = markup.wrapper(markup.join(markup.line(one, "font-size:12px") for one in drawn))
+    plain = "\n".join(filter(None, [" · ".join(filter(None, [status, digest])), *notes]))
+    bundle = {"text/plain": plain, "text/html": str(html)}
+    if shell := running_shell():
+        shell.display_pub.publish(bundle, {"webmagic": {"hashes": [digest] if digest else []}})

@@ -1,0 +1,64 @@
+"""A request and the head of a reply, in a form that no HTTP library owns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+Headers = Iterable[tuple[str | bytes, str | bytes]]
+
+
+class Outgoing:
+    """A request as a library is about to send it, secrets and all. It is never stored."""
+
+    def __init__(self, library: str, method: str, url: str, headers: Headers) -> None:
+        self.library = library
+        self.method = method.upper()
+        self.url = urlsplit(url)
+        self.host = (self.url.hostname or "").rstrip(".")
+        self.port = self.url.port or DEFAULT_PORTS.get(self.url.scheme, 0)
+        self.headers = by_name(headers)
+        self.body: bytes | None = b""  # None for a stream that was left unread
+
+    @property
+    def address(self) -> str:
+        """The host, with its port if that is unusual."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port == DEFAULT_PORTS.get(self.url.scheme) else f"{host}:{self.port}"
+
+    def accepts(self, content_encoding: str) -> bool:
+        offered = self.headers.get("accept-encoding", "").lower().split(",")
+        names = {one.partition(";")[0].strip() for one in offered}
+        return content_encoding.lower().removeprefix("x-") in names
+
+
+class ReplyHead(NamedTuple):
+    status: int
+    reason: str
+    headers: list[tuple[str, str]]
+
+    @classmethod
+    def of(cls, status: int, reason: str | None, headers: Headers) -> ReplyHead:
+        return cls(status, reason or "", [(_text(name), _text(value)) for name, value in headers])
+
+    def encode(self, *more: tuple[str, str]) -> bytes:
+        lines = [f"HTTP/1.1 {self.status} {self.reason}"]
+        lines += [f"{name}: {value}" for name, value in (*self.headers, *more)]
+        return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace")
+
+
+def by_name(headers: Headers) -> dict[str, str]:
+    """Return headers by their lower-case names, with repeated ones joined."""
+    joined: dict[str, str] = {}
+    for raw_name, raw_value in headers:
+        name, value = _text(raw_name).lower(), _text(raw_value)
+        separator = "; " if name == "cookie" else ", "
+        joined[name] = joined[name] + separator + value if name in joined else value
+    return joined
+
+
+def _text(value: object) -> str:
+    return value.decode("latin-1") if isinstance(value, bytes) else str(value)

@@ -1,0 +1,272 @@
+"""Deciding, for each request that a hook sees, whether to replay, record, pass or refuse it."""
+
+from __future__ import annotations
+
+import contextlib
+import contextvars
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import BinaryIO, TypeVar
+from urllib.parse import urljoin
+
+from webmagic import notebook_state
+from webmagic.broker.relay import Relay
+from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.job import Job
+from webmagic.broker.session import Session
+from webmagic.capture import rules
+from webmagic.capture.activity import Activity, allow_hint
+from webmagic.capture.identity import Identity, subject_of
+from webmagic.capture.matching import Match, Matcher
+from webmagic.capture.messages import Outgoing, ReplyHead
+from webmagic.capture.playback import Playback
+from webmagic.capture.redaction import StoredReply
+from webmagic.capture.rules import Refusal
+from webmagic.capture.tap import Tap
+from webmagic.credentials import MASK
+from webmagic.errors import Code, WebError
+from webmagic.net.guard import Guard
+from webmagic.operations.capture import CAPTURE, CapturedRequest, CaptureRequest, CaptureSnapshot
+from webmagic.spelling import spell
+from webmagic.storage.archive import Archive
+from webmagic.storage.recording import pin_of, subject_key
+
+Result = TypeVar("Result")
+
+_LOOK_UP_SECONDS = 10
+_SECONDS_BETWEEN_RESCANS = 2
+
+
+class Recorder:
+    """Serves the whole process for as long as one archive captures. Threads share it."""
+
+    def __init__(
+        self, session: Callable[[], Session], allowed: tuple[str, ...], activity: Activity
+    ) -> None:
+        self.session = session  # asked each time, since a forked worker gets one of its own
+        self.allowed = allowed
+        self.activity = activity
+        self.matcher = Matcher()
+        self._spelling = contextvars.copy_context()
+        self._taps: dict[Tap, Outgoing] = {}
+        self._private: dict[str, bool] = {}
+        self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
+        self._scanned: tuple[Archive | None, float] = (None, 0.0)
+
+    def start_cell(self, info: object = None) -> None:
+        self.matcher.start_cell()
+        self._scanned = (None, 0.0)
+
+    def end_cell(self, result: object = None) -> None:
+        self._record_abandoned()
+        for sent in list(self._taps.values()):
+            self.activity.note(
+                f"Not recorded yet: {_named(sent)}, whose reply is still open. Read or close it."
+            )
+        self.activity.show()
+
+    def close(self) -> None:
+        for tap in list(self._taps):
+            with contextlib.suppress(WebError):  # it has been noted
+                tap.close()
+        self.end_cell()
+
+    def after_fork(self) -> None:
+        self._taps = {}
+        self.matcher.after_fork()
+        self.activity.has_cells = False
+
+    def wants_body(self, sent: Outgoing) -> bool:
+        """Say whether a streamed body should be read into memory, to identify its request."""
+        length = sent.headers.get("content-length", "")
+        return (
+            rules.is_allowed(sent.host, sent.port, self.allowed)
+            and not rules.refusal_by_address(sent, self.allowed)
+            and not (length.isdecimal() and int(length) > rules.LARGE_BODY_BYTES)
+        )
+
+    def begin(self, sent: Outgoing) -> Playback | Tap | None:
+        """Return the recorded reply, a tap for the live one, or None to let it go unrecorded."""
+        session = self.session()
+        if not session.archive or session.capture != self.allowed:
+            return None  # it is being closed
+        self._record_abandoned()
+        if refusal := rules.refusal_by_address(sent, self.allowed):
+            return self.refuse(sent, refusal)
+        with self.noting_errors():
+            self._rescan(session.archive)
+        known = session.home.known_secrets()
+        identity = Identity(sent, known)
+        is_allowed = rules.is_allowed(sent.host, sent.port, self.allowed)
+        if not is_allowed and (identity.has_credentials or sent.body != b""):
+            what = "a credential or cookie" if identity.has_credentials else "a body"
+            return self.refuse(sent, Refusal(f"it carries {what}", needs_allow=True))
+        if sent.body is None:
+            return self.refuse(sent, Refusal("its own body is over 100 MB"))
+        offline = session.is_offline
+        with self.noting_errors():
+            spellings = identity.keyed_spellings(any_segment=offline) if is_allowed else ()
+            match = self.matcher.match(
+                session.archive, identity.request, spellings, offline=offline
+            )
+            replaced = None if offline else self._to_be_replaced(session.archive, match)
+            if not replaced and (playback := self._replay(session, sent, match)):
+                return playback
+        if not session.archive.writable:
+            return self.refuse(sent, Refusal(f"{session.archive.name} is read-only"))
+        if not is_allowed and self._is_private(session, sent.host):
+            return self.refuse(sent, rules.PRIVATE)
+        mode = Mode(refresh=notebook_state.refresh or bool(replaced), repin=bool(replaced))
+        reply = partial(StoredReply, sent, identity, known=known, is_allowed=is_allowed)
+        destination = _Destination(self, session, sent, replaced or match.own, mode, reply)
+        limit = None if is_allowed else rules.LARGE_BODY_BYTES
+        tap = Tap(destination, sent.method, session.home.store.root, limit)
+        self._taps[tap] = sent
+        return tap
+
+    def refuse(self, sent: Outgoing, refusal: Refusal) -> None:
+        """Note that a request goes unrecorded. Offline, raise instead of letting it go."""
+        hint = self._spelt(allow_hint, sent.address) if refusal.needs_allow else ""
+        if self.session().is_offline and not refusal.passes_offline:
+            cause = (
+                f"Offline, so {_named(sent)} was not sent. It is not recorded: {refusal.reason}."
+            )
+            with self.noting_errors():
+                raise WebError(Code.NOT_RECORDED, cause, hint)
+        self.activity.note(f"Not recorded: {_named(sent)}, as {refusal.reason}. {hint}".strip())
+
+    @contextlib.contextmanager
+    def noting_errors(self) -> Iterator[None]:
+        """Libraries disguise our errors, as fsspec does with FileNotFoundError, or swallow them."""
+        try:
+            yield
+        except WebError as error:
+            if self.activity.has_cells:
+                self.activity.note(f"{error.code}: {error}")
+            raise
+
+    def _replay(self, session: Session, sent: Outgoing, match: Match) -> Playback | None:
+        archive, offline = session.archive, session.is_offline
+        assert archive
+        mode = Mode(refresh=notebook_state.refresh)
+        pin = pin_of(match.versions or ())
+        if offline and match.keys:
+            cause = f"{archive.name} has `{match.own.description}` under {match.keys} keys."
+            raise WebError(Code.NOT_RECORDED, cause, "Nothing was sent. Use one of those keys.")
+        if not offline and (mode.refresh or not (pin or match.was_retried)):
+            return None
+        request = match.recorded or match.own
+        past_the_end = partial(self._past_the_end, request, offline or not archive.writable)
+        playback = None
+
+        def serve(job: Job) -> bool:
+            nonlocal playback
+            snapshot = job.snapshot
+            assert isinstance(snapshot, CaptureSnapshot)
+            # A dummy token or cookie would fail the next request that is really sent.
+            if offline or not snapshot.sign_in:
+                playback = Playback(snapshot, archive.objects, sent, offline, past_the_end)
+                self.activity.answered(sent.address, job, borrowed=match.is_borrowed)
+            return playback is not None
+
+        replay = partial(Relay(session, request, mode).replay, as_offline=offline or not pin)
+        self._spelt(replay, match.versions or [], serve)
+        return playback
+
+    def _to_be_replaced(self, archive: Archive, match: Match) -> CapturedRequest | None:
+        """Return the request if its pin can no longer serve, and so is to give way."""
+        request, pin = match.recorded, pin_of(match.versions or ())
+        if not (request and pin and archive.writable) or archive.withholds(pin):
+            return None
+        if request.key in self._outgrown:
+            self._outgrown.discard(request.key)
+            return request
+        if pin.outcome != "redirect":
+            return None
+        snapshot = archive.snapshot(pin)
+        assert isinstance(snapshot, CaptureSnapshot)
+        if MASK not in (location := snapshot.headers.get("location", "")):
+            return None
+        # A link whose signature is a dummy leads nowhere, unless its target was recorded too.
+        target = subject_key(CAPTURE.name, subject_of(urljoin(snapshot.subject, location)))
+        return None if pin_of(archive.about(target)) else request
+
+    def _past_the_end(self, request: CapturedRequest, is_final: bool) -> WebError:
+        self._outgrown.add(request.key)
+        cause = f"`{request.description}` was recorded only as far as it was read at the time."
+        fix = "Run it again, to record the whole reply in its place."
+        if is_final:
+            offline = self._spelt(spell, "offline")
+            fix = f"To record the whole reply, open the archive's folder without {offline}."
+        error = WebError(Code.NOT_RECORDED, cause, fix)
+        self.activity.note(f"{error.code}: {error}")
+        return error
+
+    def _rescan(self, archive: Archive) -> None:
+        """Not for every request, since a folder that is being recorded in is listed each time."""
+        scanned, at = self._scanned
+        if scanned is not archive or time.monotonic() - at > _SECONDS_BETWEEN_RESCANS:
+            archive.rescan()
+            self._scanned = (archive, time.monotonic())
+
+    def _record_abandoned(self) -> None:
+        for tap in list(self._taps):
+            if tap.is_abandoned:
+                with contextlib.suppress(WebError):  # it has been noted
+                    tap.close()
+            if tap.is_done:
+                self._taps.pop(tap, None)
+
+    def _is_private(self, session: Session, host: str) -> bool:
+        if host not in self._private:
+            try:
+                Guard().check_unpinned(host, session.context().request_context(_LOOK_UP_SECONDS))
+            except WebError as error:
+                return self._private.setdefault(host, error.code == Code.BLOCKED_URL)
+        return self._private.setdefault(host, False)
+
+    def _spelt(self, function: Callable[..., Result], *arguments: object) -> Result:
+        """Call it so that its messages name flags if a magic opened the archive."""
+        return self._spelling.copy().run(function, *arguments)
+
+
+class _Destination:
+    """Where one live reply goes: the archive that was open when it was asked for."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        session: Session,
+        sent: Outgoing,
+        request: CapturedRequest,
+        mode: Mode,
+        reply: Callable[[ReplyHead], StoredReply],
+    ) -> None:
+        self._recorder = recorder
+        self._session = session
+        self._sent = sent
+        self._request = request
+        self._mode = mode
+        self._new_reply = reply
+
+    def begin(self, head: ReplyHead) -> None:
+        self._reply = self._new_reply(head)
+
+    def record(self, body: BinaryIO, size: int, *, partial: bool) -> None:
+        request, objects = self._request, self._session.home.store.objects
+        relay = Relay(self._session, request, self._mode)
+        with self._recorder.noting_errors():
+            asked = CaptureRequest(request.redacted, **request.options)
+            snapshot = self._reply.store(objects, body, size, asked)
+            snapshot.truncated = partial
+            relay.record(snapshot)
+        self._recorder.activity.answered(self._sent.address, relay.job)
+
+    def refuse(self, refusal: Refusal) -> None:
+        self._recorder.refuse(self._sent, refusal)
+
+
+def _named(sent: Outgoing) -> str:
+    """Name only the host: the rest of an address that is not recorded may be private."""
+    return f"{sent.method} to {sent.address}"
