@@ -119,7 +119,7 @@ class OpenArchive:
             held = entries_of(archive)
         except WebError as damage:
             return _Overview(archive.name, mode, [place, str(damage)])
-        notes = [f"{_contents(held)} in {place}", _reach(self._session.capture, offline)]
+        notes = [_reach(self._session.capture, offline), f"{_contents(held)} in {place}"]
         if not self._listing:
             return _Overview(archive.name, mode, notes)
         if len(held) > _SHOWN_REQUESTS:
