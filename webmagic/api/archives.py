@@ -104,6 +104,7 @@ class ArchiveMethods(WebBase):
         *,
         only_for: StrPath | Iterable[StrPath] = (),
         hashes_only: bool = False,
+        not_secret: str | Iterable[str] = (),
     ) -> pd.DataFrame:
         """Write an archive as one zip, beside it unless `output` is given, and list what went in.
 
@@ -112,7 +113,15 @@ class ArchiveMethods(WebBase):
         """
         from webmagic.archives.pack import pack
 
-        return pack(self.session.home, archive, output, _paths(only_for), hashes_only=hashes_only)
+        names = [not_secret] if isinstance(not_secret, str) else list(not_secret)
+        return pack(
+            self.session.home,
+            archive,
+            output,
+            _paths(only_for),
+            hashes_only=hashes_only,
+            not_secret=names,
+        )
 
     @hide_traceback
     def gc(

@@ -18,6 +18,7 @@ import pandas as pd
 from webmagic.archives.contents import tally
 from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.pack_selection import needed_by
+from webmagic.archives.secret_scan import check_for_secrets
 from webmagic.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
@@ -50,6 +51,7 @@ def pack(
     only_for: Sequence[StrPath],
     *,
     hashes_only: bool,
+    not_secret: Collection[str] = (),
 ) -> pd.DataFrame:
     archive = open_archive(home, location, create=False, may_send=False)
     recordings = everything = archive.recordings()
@@ -61,7 +63,10 @@ def pack(
     _check_pins(archive, recordings, everything)
     beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
     path = Path(output or beside).expanduser()
-    packed = _write_zip(archive, recordings, path, hashes_only=hashes_only)
+    _check_destination(archive, path)
+    shipped = [_as_shipped(archive, one, hashes_only) for one in recordings]
+    check_for_secrets(archive, shipped, home.known_secrets(), not_secret)
+    packed = _write_zip(archive, shipped, path)
     rows = [
         (
             *(one.operation.name, one.description, one.version, one.outcome),
@@ -94,12 +99,8 @@ def _check_pins(
                 raise conflict(archive, pin, rivals)
 
 
-def _write_zip(
-    archive: Archive, recordings: Sequence[Recording], path: Path, *, hashes_only: bool = False
-) -> _Packed:
+def _write_zip(archive: Archive, shipped: list[Recording], path: Path) -> _Packed:
     """Everything is checked on the way, and a fault leaves no zip behind."""
-    _check_destination(archive, path)
-    shipped = [_as_shipped(archive, one, hashes_only) for one in recordings]
     entries: dict[str, Opener] = {
         ".gitattributes": partial(io.BytesIO, GIT_ATTRIBUTES),
         MARKER: partial(io.BytesIO, MARKER_CONTENT),

@@ -40,6 +40,13 @@ def register(commands: Commands) -> None:
     pack.add_argument("folder", nargs="?", metavar="DIR", help="default: --archive")
     pack.add_argument("-o", "--output", metavar="ZIP", help="default: DIR.zip")
     pack.add_argument("--hashes-only", action="store_true", help="leave out the pages' content")
+    pack.add_argument(
+        "--not-secret",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="ship this parameter, though it looks like a secret",
+    )
     _add_paths(pack, "--for", "only_for", "take only what these notebooks or documents need")
 
     gc = commands.add("gc", _gc, "Clear your own store. No archive is touched.")
@@ -120,7 +127,11 @@ def _pack(web: Web, options: argparse.Namespace) -> None:
         fix = "Give its folder first: webmagic pack evidence --for paper.ipynb"
         raise WebError(Code.INVALID_INPUT, "There is no archive to pack.", fix)
     listing = web.pack(
-        folder, options.output, only_for=options.only_for, hashes_only=options.hashes_only
+        folder,
+        options.output,
+        only_for=options.only_for,
+        hashes_only=options.hashes_only,
+        not_secret=options.not_secret,
     )
     _print_listing(listing.drop(columns="hash") if options.format == "table" else listing, options)
 

@@ -22,13 +22,14 @@ from webmagic.errors import Code, WebError
 from webmagic.inputs.pasted_lists import queries_in
 from webmagic.operations import FETCH, OPERATIONS
 from webmagic.operations.options import bad_value
+from webmagic.operations.search import SEARCH
 from webmagic.storage.archive import Archive
 from webmagic.storage.audit import Audit, AuditEntry, blanked_lines, overwrite_lines
 from webmagic.storage.folder_reader import FolderTree
 from webmagic.storage.objects import Objects
 from webmagic.storage.recording import subject_key
 from webmagic.text import count, one_line
-from webmagic.urls import mask
+from webmagic.urls import mask, mask_in_text
 
 
 def forget(session: Session, request: str, *, yes: bool) -> pd.DataFrame:
@@ -56,7 +57,7 @@ def _plan(session: Session, request: str) -> list[Removal]:
     if archive:
         plan += _in_archive(archive, keys)
     if not plan:
-        cause = f"Nothing is stored for `{one_line(mask(request), 120)}`."
+        cause = f"Nothing is stored for `{one_line(mask_in_text(mask(request), session.home.known_secrets()), 120)}`."
         fix = "Give the query or URL exactly, with no flags; open its archive too."
         raise WebError(Code.NOT_RECORDED, cause, fix)
     return plan
@@ -69,8 +70,11 @@ def _keys(session: Session, request: str) -> set[str]:
         return {subject_key(snapshot.kind, snapshot.subject)}
     # As typed, and as a search or a fetch would tidy it. Any operation may have had either.
     subjects = {request.strip(), *queries_in(request)}
-    with contextlib.suppress(WebError):
-        subjects |= {one.redacted for one in FETCH.requests(request, {})}
+    known = session.home.known_secrets()
+    for operation in (FETCH, SEARCH):
+        with contextlib.suppress(WebError):
+            for one in operation.requests(request, {}):
+                subjects |= {alias.redacted for alias in one.knowing(known).aliases()}
     return {subject_key(kind, subject) for kind in OPERATIONS for subject in subjects}
 
 

@@ -1,0 +1,99 @@
+"""The last look for secrets, before an archive is packed for other people."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from webmagic.broker.sending.redact import Redactor
+from webmagic.credentials import MASK, classify, looks_like_secret
+from webmagic.errors import Code, WebError
+from webmagic.spelling import spell
+from webmagic.storage.archive import Archive
+from webmagic.storage.objects import chunks_of
+from webmagic.storage.recording import Recording
+from webmagic.text import count, one_line
+from webmagic.urls import host_of, parameters
+
+_SHORTEST_UNDER_ANY_NAME = 16  # shorter random values are mostly the ids of videos and records
+_ADDRESS = re.compile(r"https?://\S+")
+# Their values are random by nature, and open nothing.
+_CURSOR_OR_ID = re.compile(
+    r"cursor|page|next|after|before|continu|scroll|marker|resumption|webenv|hash|sha\d*$|md5|commit"
+    r"|doi|^(?:ids?|[gu]uid|q|query|filter|ref|rev|version)$|^utm_|clid$",
+    re.IGNORECASE,
+)
+
+
+def check_for_secrets(
+    archive: Archive,
+    recordings: Sequence[Recording],
+    known: Collection[str],
+    not_secret: Collection[str],
+) -> None:
+    """Raise if these recordings, as they will be shipped, hold what may be a secret."""
+    found = [
+        (one, name)
+        for one in recordings
+        for name in _suspect_parameters(archive, one)
+        if name not in not_secret
+    ]
+    if found:
+        (first, name), affected = found[0], len({one.name for one, _ in found})
+        name = one_line(name, 40)
+        raise WebError(
+            Code.INVALID_INPUT,
+            f"Nothing was packed: the value of {name} looks like a secret, in {_label(first)}"
+            + (f" and {count(affected - 1, 'other')}." if affected > 1 else "."),
+            f"If it is one, {_remedy(first)} If not, add {spell('not_secret', name)}.",
+        )
+    for one in recordings if known else ():
+        if _holds(archive, one, Redactor(known)):
+            raise WebError(
+                Code.INVALID_INPUT,
+                f"Nothing was packed: a secret of your vault or environment is in {_label(one)}.",
+                f"To take it out, {_remedy(one)}",
+            )
+
+
+def _label(recording: Recording) -> str:
+    """Its address would repeat the secret."""
+    host = host_of(recording.subject)
+    return f"a {recording.operation.name}" + (f" of {one_line(host, 80)}" if host else "")
+
+
+def _remedy(recording: Recording) -> str:
+    return (
+        f"forget {recording.hash[:19]} and record it again, "
+        "with the secret in a variable such as MY_API_KEY in the environment."
+    )
+
+
+def _suspect_parameters(archive: Archive, recording: Recording) -> Iterator[str]:
+    for address in _ADDRESS.findall(recording.subject):
+        for name, value in parameters(address):
+            if _is_named_secret(name, value) or _may_be_secret(name, value):
+                yield name
+    # The site chose where it redirected, so there only the names of credentials count.
+    if recording.hash not in recording.withheld:
+        final_url = getattr(archive.snapshot(recording), "final_url", None) or ""
+        yield from (name for name, value in parameters(final_url) if _is_named_secret(name, value))
+
+
+def _is_named_secret(name: str, value: str) -> bool:
+    """0.3.0 masked fewer names, and masked nothing in a query."""
+    return value not in ("", MASK) and classify(name, value) != "data"
+
+
+def _may_be_secret(name: str, value: str) -> bool:
+    is_one_token = len(value) >= _SHORTEST_UNDER_ANY_NAME and re.fullmatch(r"[\w+/=.~-]+", value)
+    return bool(is_one_token and not _CURSOR_OR_ID.search(name) and looks_like_secret(value))
+
+
+def _holds(archive: Archive, recording: Recording, redactor: Redactor) -> bool:
+    redactor.clean(recording.encode())
+    for digest in set(recording.hashes) - set(recording.withheld):
+        with archive.objects.open(digest) as file:
+            for _ in redactor.clean_stream(chunks_of(file)):
+                pass
+    return redactor.found
