@@ -67,7 +67,7 @@ def test_no_fallback_when_it_is_off_and_none_from_wayback(reading_web, server):
         reading_web({"fetch.fallback_to_direct": False}).fetch(PAGE, provider="exa")
     with fails("WEB_PROVIDER_UPSTREAM", "wayback"):
         reading_web().fetch(PAGE, provider="wayback")
-    assert asked(server) == ["exa", "wayback"]
+    assert asked(server) == ["exa", *["wayback"] * 3]
 
 
 def test_when_both_fail_the_error_tells_of_both(reading_web, server):
@@ -100,14 +100,14 @@ def test_jinas_second_endpoint_is_only_for_passing_failures(reading_web, server,
     assert asked(server) == ["jina-cn", then]
 
 
-def test_an_unreachable_endpoint_cools_down_while_the_other_serves(reading_web, server):
+def test_an_unreachable_endpoint_goes_last_while_the_other_serves(reading_web, server):
     server.on("/jina/", jina_page(ACCOUNT))
     endpoints = [f"http://127.0.0.1:{closed_port()}", f"{server.url}/jina"]
     web = reading_web({"providers.jina.base_urls": endpoints})
 
     for number in (1, 2):
         assert web.fetch(f"{PAGE}/{number}", provider="jina")["text"][0] == ACCOUNT
-    assert web.log()["detail"][2].startswith("cooling down")
+    assert web.log()["outcome"].tolist() == ["WEB_PROVIDER_UNREACHABLE", "ok", "ok"]
 
 
 @pytest.mark.parametrize("reader", READER_REPLIES)

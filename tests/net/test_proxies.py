@@ -51,6 +51,42 @@ def test_every_kind_of_request_passes_through(
     assert dict(os.environ) == environment
 
 
+@pytest.mark.parametrize("timeout", [0.3, 60], ids=["past the deadline", "past the greeting's"])
+def test_a_socks_address_for_an_http_proxy_names_the_proxy(
+    new_web, tinyproxy, monkeypatch, timeout
+):
+    monkeypatch.setattr("webmagic.net.backend._SOCKS_GREETING_SECONDS", 0.6)
+    web = new_web({"providers.crossref.timeout_seconds": timeout})
+    use_custom(web, tinyproxy.address().replace("http://", "socks5://"))
+    for _ in range(2):  # and the provider is not left to cool down
+        with fails(UNREACHABLE, "the proxy from", "socks5") as caught:
+            web.search("coral", provider="crossref")
+        assert "timeout_seconds" not in str(caught.value)
+
+
+def test_none_is_no_proxy_address(web, monkeypatch):
+    with fails("INVALID_INPUT", "proxy address", "direct"):
+        web.set_key("proxy", "none")
+    monkeypatch.setenv("ALL_PROXY", "None")
+    with fails(UNREACHABLE, "ALL_PROXY", "not an address"):
+        web.search("coral", provider="crossref")
+
+
+def test_a_corrected_proxy_address_ends_the_cooldowns(new_web, server, tinyproxy):
+    web = new_web({"providers.duckduckgo.timeout_seconds": 0.3})
+    server.on("/duckduckgo", duckduckgo_page(rows()))
+    with StandIn() as silent:
+        silent.on("", Answer(delay=5))
+        use_custom(web, silent.url)
+        for said in ("no whole answer", "cooling down"):
+            with fails(UNREACHABLE, said):
+                web.search("heat pump", provider="duckduckgo")
+
+    web.configure({"providers.duckduckgo.timeout_seconds": 60})
+    web.set_key("proxy", tinyproxy.address())
+    assert len(web.search("heat pump", provider="duckduckgo")) == 3
+
+
 def test_direct_ignores_every_proxy_even_on_a_warm_connection(web, server, proxy, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", proxy.address())
     page = server.on("/page", article())

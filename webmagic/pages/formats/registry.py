@@ -108,7 +108,7 @@ FORMATS = (
         isolated=True,
     ),
     Format("feed", "a feed", sniff.is_feed, "feed:read_text", None, version=1, isolated=True),
-    Format("html", "HTML", sniff.is_html, "html:read_text", "html:read_tables", version=3),
+    Format("html", "HTML", sniff.is_html, "html:read_text", "html:read_tables", version=4),
     Format("text", "plain text", sniff.is_text, "plain:read_text", None, version=4),
     Format("data", "a data file", lambda sample: True, "plain:read_data", None, version=4),
 )

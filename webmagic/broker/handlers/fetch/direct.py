@@ -38,6 +38,11 @@ if TYPE_CHECKING:
 READ_TIMEOUT_SECONDS = 15
 
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,*/*;q=0.8"
+_FORBIDDEN = "The site refuses scripts, or this one. Try --provider wayback."
+_NO_CONTACT = (
+    "Some sites refuse a script that gives no contact: set fetch.contact to your e-mail address, "
+    "or try --provider wayback."
+)
 _CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _TEXTUAL = re.compile(r"^$|^text/|json|[/+]xml|javascript", re.IGNORECASE)
 
@@ -119,6 +124,10 @@ class DirectFetcher(Fetcher):
 
         snapshot = context.pool.on_parser_thread(read)
         snapshot.notices += got.notices
+        if got.status == 403 and not _is_api_call(job):  # an API call's 403 is about its key
+            snapshot.notices.append(
+                _FORBIDDEN if context.settings["fetch.contact"] else _NO_CONTACT
+            )
         snapshot.hosts, snapshot.headers = got.hosts, got.headers
         return snapshot
 
@@ -194,6 +203,10 @@ class DirectFetcher(Fetcher):
         return Download(
             response.status, content_type, final_url, [*hops.hosts], body_hash, notices, headers
         )
+
+
+def _is_api_call(job: Job) -> bool:
+    return isinstance(job.request, UrlRequest) and bool(job.request.message.options)
 
 
 def _is_text(content_type: str | None, start: bytes) -> bool:
