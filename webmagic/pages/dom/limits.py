@@ -23,7 +23,9 @@ _FEW_BYTES = 4_000_000
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
 _CROWDED_TAG = re.compile(rb"<[a-zA-Z][^\s/>]*+(?:%s){%d}" % (_ATTRIBUTE, MAX_ATTRIBUTES + 1))
 _TOKEN = re.compile(
-    rb"""<(?: !(?=--)(?:[^-]++|-(?!-!?>))*+
+    # Cells of plain text leave nothing open, and a long table is little else: a run is one token.
+    rb"""(?: <t[dh](?:\ [a-z-]++="[^"]{0,200}+"){0,9}+>[^<]*+</t[dh]>\s*+(?=<t[dh][ >]|</tr>) )++
+      | <(?: !(?=--)(?:[^-]++|-(?!-!?>))*+
         | (script|style|textarea|title)[\s>](?:[^<]++|<(?!/\1))*+
         | (/?)([a-z][^\s/>]*+) ((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?+)*+) )""",
     re.VERBOSE,

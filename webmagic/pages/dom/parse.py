@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from webmagic.pages.dom.appearance import struck_elements
 from webmagic.pages.dom.document import SegmentedPage
 from webmagic.pages.dom.head import Head
 from webmagic.pages.dom.limits import check_markup, check_size
@@ -22,21 +23,36 @@ class Parsed(NamedTuple):
     doc: SegmentedPage
 
 
-def parse(html: str) -> Parsed:
+def parse(html: str, *, only_tables: bool = False) -> Parsed:
     check_size(len(html))
     markup = html.encode(errors="ignore")
     check_markup(markup)
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-    return Parsed(tree, Head(tree), blocks_of(tree, html))
+    return Parsed(tree, Head(tree), blocks_of(tree, html, only_tables=only_tables))
 
 
-def blocks_of(tree: LexborHTMLParser, html: str) -> SegmentedPage:
+def blocks_of(tree: LexborHTMLParser, html: str, *, only_tables: bool = False) -> SegmentedPage:
     if (body := tree.body) is None:
         return SegmentedPage()
-    doc = walk(body)
+    struck = struck_elements(tree, html)
+    if only_tables:
+        doc = walk(body, struck=struck, only=_tables_and_ancestors(body))
+        if not _is_all_boilerplate(doc, html):  # otherwise the rest of the page decides
+            return doc
+    doc = walk(body, struck=struck)
     if sum(map(len, doc.texts)) < _THIN and _is_all_boilerplate(doc, html):
-        return walk(body, skip_boilerplate=False)
+        return walk(body, skip_boilerplate=False, struck=struck)
     return doc
+
+
+def _tables_and_ancestors(body: LexborNode) -> set[int]:
+    found = {body.mem_id}
+    for table in body.css("table"):
+        node: LexborNode | None = table
+        while node is not None and node.mem_id not in found:
+            found.add(node.mem_id)
+            node = node.parent
+    return found
 
 
 def _is_all_boilerplate(doc: SegmentedPage, html: str) -> bool:

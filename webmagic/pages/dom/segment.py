@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from webmagic.pages.dom.appearance import icon_value
 from webmagic.pages.dom.boilerplate import (
     BOX_CLASSES,
     INLINE_CLASSES,
@@ -15,7 +17,16 @@ from webmagic.pages.dom.boilerplate import (
     is_page_footer,
 )
 from webmagic.pages.dom.code_blocks import read_code
-from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Container, Row, SegmentedPage, Span
+from webmagic.pages.dom.document import (
+    END,
+    IMAGE,
+    LINE_BREAK,
+    Cell,
+    Container,
+    Row,
+    SegmentedPage,
+    Span,
+)
 from webmagic.pages.dom.limits import MAX_DEPTH, too_deep
 from webmagic.pages.dom.math import formula_of, is_typeset_copy
 from webmagic.pages.dom.table_grid import OpenTable, cell_of
@@ -60,8 +71,17 @@ _OTHER = ("", INLINE)
 _MAX_NESTING = 12  # of spans or containers; deeper ones are flattened, which keeps output linear
 
 
-def walk(root: LexborNode, *, skip_boilerplate: bool = True) -> SegmentedPage:
+def walk(
+    root: LexborNode,
+    *,
+    skip_boilerplate: bool = True,
+    struck: Set[int] = frozenset(),
+    only: Set[int] = frozenset(),
+) -> SegmentedPage:
     """Return the blocks under `root`. Raises WEB_TOO_LARGE for a tree that is too deep.
+
+    The sets hold the `mem_id` of elements: those that a style strikes out, and, if there are any,
+    the only ones to enter outside a table.
 
     This loop is a third of a page's reading time, so it is one function over local variables.
     """
@@ -114,6 +134,12 @@ def walk(root: LexborNode, *, skip_boilerplate: bool = True) -> SegmentedPage:
                     if kind == LIST:
                         lists.pop()
                     elif kind == CELL and tables:
+                        is_blank = len(blocks) == first and IMAGE not in map(
+                            marks.get, range(first_part, len(parts))
+                        )
+                        if is_blank and label != "caption" and (value := icon_value(element)):
+                            marks[len(parts)], doc.alts[len(parts)] = IMAGE, value
+                            parts.append("")
                         cell = cell_of(label, attributes, first_part, len(parts))
                         tables[-1].add(label, cell, len(blocks) - first)
                     elif kind == TABLE:
@@ -159,12 +185,35 @@ def walk(root: LexborNode, *, skip_boilerplate: bool = True) -> SegmentedPage:
                 continue
 
         tag, kind = element_of(number, _OTHER)
-        if kind == SKIP:
+        if kind == SKIP or (only and not tables and node.mem_id not in only):
             node = node.next
             continue
         if kind == BUTTON:  # inside a sentence it is a word of that sentence
             kind = BOX if start < 0 else INLINE
         child = node.first_child
+
+        # A long table is all cells of plain text. This does for one what the steps below would.
+        if (
+            kind == CELL
+            and child is not None
+            and child.tag_id == _TEXT
+            and child.next is None
+            and start < 0
+            and tables
+            and tag != "caption"
+            and not (spans or struck or node.attributes)
+            and not (text := child.text_content or " ").isspace()
+        ):
+            position = len(parts)
+            blocks.append((position, position + 1, spans, containers))
+            texts.append(text)
+            linked_sizes.append(0)
+            own_labels.append(" " + tag)
+            marks[position + 1], lead = LINE_BREAK, ""
+            parts += text, " "
+            tables[-1].add(tag, Cell(position, position + 2, tag == "th", 1, 1), 1)
+            node = node.next
+            continue
 
         if kind >= BOX:
             if start >= 0:
@@ -298,7 +347,24 @@ def walk(root: LexborNode, *, skip_boilerplate: bool = True) -> SegmentedPage:
 
         if len(stack) > MAX_DEPTH:
             raise too_deep()
+        if (
+            struck
+            and child is not None
+            # A cell starts afresh, so it repeats the line through its row.
+            and (node.mem_id in struck or (kind == CELL and _is_struck(spans)))
+            and (kind == CELL or not _is_struck(spans))
+            and len(spans) < _MAX_NESTING
+        ):  # as if a <del> held its children
+            spans = (*spans, ("del", node))
+            if start >= 0 or tables:
+                marks[len(parts)] = spans[-1]
+                parts.append("")
+            stack.append((node.last_child or child, SPAN, None))
         node = child
+
+
+def _is_struck(spans: tuple[Span, ...]) -> bool:
+    return any(style == "del" for style, _ in spans)
 
 
 def _numbering(ordered_list: LexborNode, attributes: dict[str, str | None]) -> tuple[int, int]:

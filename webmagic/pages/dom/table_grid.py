@@ -93,6 +93,10 @@ class OpenTable:
 
 def lay_out(table: HtmlTable) -> Grid | None:
     """Return equal rows in which a cell fills every slot it spans; None if spans explode it."""
+    if len({len(row.cells) for row in table.rows}) == 1 and all(
+        cell.rowspan == cell.colspan == 1 for row in table.rows for cell in row.cells
+    ):
+        return [[*row.cells] for row in table.rows]
     budget = 500 + _SLOTS_PER_CELL * sum(len(row.cells) for row in table.rows)
     grid: Grid = []
     hanging: dict[int, tuple[Cell, int]] = {}  # by column: a cell from above, and its last row

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser
 
+from webmagic.pages.dom.appearance import struck_elements
 from webmagic.pages.dom.document import SegmentedPage
 from webmagic.pages.dom.segment import walk
 from webmagic.pages.markdown.blocks import write_markdown
@@ -33,6 +34,6 @@ def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
 
 
 def _blocks(html: str) -> SegmentedPage:
-    body = LexborHTMLParser(f"<!doctype html><body>{html}").body
-    assert body
-    return walk(body, skip_boilerplate=False)
+    tree = LexborHTMLParser(f"<!doctype html><body>{html}")
+    assert tree.body
+    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree, html))

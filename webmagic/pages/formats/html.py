@@ -42,7 +42,7 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
     _, html = decode_html(file, content_type, url)
     if not _TABLE.search(html):
         return []
-    parsed = parse(html)
+    parsed = parse(html, only_tables=True)
     return data_frames(text_grids(parsed.doc), parsed.head.language)
 
 

@@ -14,6 +14,7 @@ from webmagic.text import one_line
 _WORD = re.compile(r"\w+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NAMED = re.compile(r"author|byline|username", re.IGNORECASE)
+_SITE_NAME = re.compile(r"(?:site|blog)[-_]?(?:title|name)|logo|brand|masthead", re.IGNORECASE)
 _DATED = re.compile(r"date|time|publish|posted|meta|byline|created", re.IGNORECASE)
 _PUBLISHED = re.compile(
     r"publi[scée]|posted|written|created|asked|started|^date\b|^datum|veröffentlicht|erstellt"
@@ -64,6 +65,21 @@ class Byline:
                     best, best_score = index, score
                     self.title = text if quoted or alike else ""
         return best
+
+    def is_marked_as_site(self) -> bool:
+        return _SITE_NAME.search(self.doc.own_labels[self.headline]) is not None
+
+    def is_followed_by(self, title: str) -> bool:
+        """Whether a line of its own says `title`, between the headline and the text."""
+        return self._says(title, self.headline + 1, max(self.opening, self.headline + 1) + 3)
+
+    def is_preceded_by(self, title: str) -> bool:
+        return self._says(title, 0, self.headline)
+
+    def _says(self, title: str, start: int, end: int) -> bool:
+        words = _WORD.findall(title.casefold())
+        lines = (text for text in self.doc.texts[start:end] if len(text) < 1000)
+        return any(_WORD.findall(text.casefold()) == words for text in lines)
 
     @cached_property
     def nearby(self) -> dict[int, str]:

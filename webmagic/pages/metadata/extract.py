@@ -54,6 +54,7 @@ _WORK = re.compile(r"Article|Posting|Report|Question|Recipe|Review'|Dataset|Thes
 _ANY_PUBLISHED = re.compile(r"pub(?:lish(?:ed)?|lication)?[-_.]?(?:date|time)|date[-_.]?publi")
 _MARKUP = re.compile(r"</?(?:i|b|em|italic)>")
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) | ?[｜|] ?")
+_SEPARATOR_OR_COLON = re.compile(f"{_SEPARATOR.pattern}|: ")
 
 
 def read_metadata(parsed: Parsed, chosen: list[int], url: str) -> Page:
@@ -108,10 +109,15 @@ def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, h
                       head.first("dc.title"), head.title)
         if title and _folded(title) != _folded(site)
     ]  # fmt: skip
-    if byline.title and _folded(byline.title) != _folded(site):
+    own = [title for title in declared if title != head.title]
+    if byline.title and _is_masthead(byline, own, head.title, site + host):
+        site += byline.title
+    elif byline.title and _folded(byline.title) != _folded(site):
         return byline.title
     title = declared[0] if declared else head.title or head.first("og.title") or byline.title
     pieces = _SEPARATOR.split(title)
+    if len(pieces) == 1 and byline.title and title.startswith(f"{byline.title}: "):
+        pieces = title.split(": ", 1)
     names = _folded(site + host)
     for piece, rest in (
         (pieces[-1], title[: -len(pieces[-1])]),
@@ -120,6 +126,35 @@ def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, h
         if len(pieces) > 1 and (name := _folded(piece)) and name in names:
             return rest.strip(" |–—·•»/-:｜") or title
     return title
+
+
+def _is_masthead(byline: Byline, declared: list[str], window_title: str, site: str) -> bool:
+    """Whether the headline that was found is the site's name, which many blogs set in <h1>."""
+    name = _folded(byline.title)
+    if name in map(_folded, declared):
+        return False
+    for whole in (*declared, window_title):
+        others = _beside(byline.title, whole)
+        # Which half of "A | B" is the site, the page has to show. Its name is seldom the longer.
+        is_likely = others in declared or len(others) > len(byline.title)
+        if others and (byline.is_marked_as_site() or (is_likely and byline.is_followed_by(others))):
+            return _folded(others) not in _folded(site)
+    if not declared or name in (own := _folded(declared[0])) or own in name:
+        return False
+    if own in _folded(site) or byline.is_preceded_by(declared[0]):
+        return False
+    is_beside = _folded(_beside(byline.title, window_title)) == own and len(own) > len(name)
+    is_window_title = name == _folded(window_title)
+    return is_beside or (is_window_title and byline.is_followed_by(declared[0]))
+
+
+def _beside(piece: str, title: str) -> str:
+    """Return the rest of a title that begins or ends with `piece` and a separator."""
+    for between in _SEPARATOR_OR_COLON.finditer(title):
+        before, after = title[: between.start()], title[between.end() :]
+        if piece.casefold() in (before.casefold(), after.casefold()):
+            return after if piece.casefold() == before.casefold() else before
+    return ""
 
 
 def _folded(text: str) -> str:

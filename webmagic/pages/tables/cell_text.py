@@ -14,6 +14,7 @@ _SMALL = {
     "sub": ("_", str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")),
 }
 _FIGURES = re.compile(r"[-+−–0-9]+")
+_WORDS_OF_A_LINE = re.compile(r"\S(?:.*\S)?")
 _NOTE = re.compile(r"\[.{1,30}\]|[*†‡§¶]+")
 
 
@@ -42,8 +43,8 @@ def cell_text(doc: SegmentedPage, cell: Cell | None) -> str:
             style, node, first = opened.pop()
             if style in _SMALL:
                 out[first:] = [_small(style, node, "".join(out[first:]).strip())]
-            elif style == "del":
-                out[first:] = ["~~", *out[first:], "~~"]
+            elif style == "del" and all(outer != "del" for outer, _, _ in opened):
+                out[first:] = [_WORDS_OF_A_LINE.sub(r"~~\g<0>~~", "".join(out[first:]))]
             elif style == "link" and _is_anchor(node) and _NOTE.fullmatch("".join(out[first:])):
                 del out[first:]
     lines = map(_tidy, "".join(out).split("\n"))
@@ -51,6 +52,8 @@ def cell_text(doc: SegmentedPage, cell: Cell | None) -> str:
 
 
 def _tidy(line: str) -> str:
+    if line.isprintable() and "  " not in line:  # the commonest, spared the rest
+        return line.strip()
     return one_line(line.replace("\u200b", "").replace("\xad", ""))
 
 
