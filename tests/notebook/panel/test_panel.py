@@ -377,6 +377,18 @@ def test_a_vendor_that_is_off_is_not_asked_and_its_words_stay_text(open_panel, w
     assert "bad key" not in panel.html
 
 
+def test_changing_the_proxy_clears_its_error_and_sends_nothing(open_panel, web, server):
+    web.configure({"proxy.mode": "custom"})
+    web.set_key("tavily", KEY)
+    panel = open_panel()
+    panel.wait_for("Quota: ")
+
+    panel.enter("Proxy mode", "direct")
+    finish_background_work()
+    assert "Quota: " not in panel.html
+    assert not server.requests
+
+
 def test_a_click_on_test_answers_ask_but_not_deny(open_panel, web, server):
     server.on("/bing", bing_page(rows(topic=QUERY)))
     web.configure({"permissions.search": "ask"})

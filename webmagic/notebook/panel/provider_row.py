@@ -11,11 +11,16 @@ from webmagic.admin.provider_status import ProviderStatus
 from webmagic.admin.quota import QuotaStatus, quota_statuses, reports_quota
 from webmagic.broker.runtime.context import Context
 from webmagic.display.markup import element, text
-from webmagic.errors import WebError
+from webmagic.errors import Code, WebError
 from webmagic.model import Tier
 from webmagic.notebook.panel.controls import Controls
 from webmagic.notebook.panel.labels import lacks, quota_label, status_of, title_of
-from webmagic.notebook.panel.secret_field import SecretEditor, circumstances, place_of
+from webmagic.notebook.panel.secret_field import (
+    Circumstances,
+    SecretEditor,
+    circumstances,
+    place_of,
+)
 from webmagic.notebook.panel.widgets import (
     Note,
     box,
@@ -54,7 +59,7 @@ class ProviderRow:
         self._controls = controls
         self._refresh = refresh
         self._lock = threading.RLock()
-        self._circumstances: object = None
+        self._circumstances = Circumstances()
         self._quota: QuotaStatus | None = None
         # Each stands for the request whose answer is awaited. Any other's is out of date.
         self._quota_request: object = None
@@ -89,14 +94,18 @@ class ProviderRow:
             if self.key:
                 self.key.show(context, afresh=afresh)
             self._test.disabled = bool(lacks(status))
-            now = circumstances(context, self._name)
-            has_changed, self._circumstances = now != self._circumstances, now
+            before, now = self._circumstances, circumstances(context, self._name)
+            has_changed, self._circumstances = now != before, now
             if has_changed and self._test_request:
                 self._show_test("The key or a setting changed during the test. Test again.", "warn")
             elif has_changed or ((afresh or overturned) and not self._test_request):
                 self._show_test(None)
-            if has_changed or afresh:
+            quota_error = self._quota and self._quota.error
+            if afresh or now.own != before.own:
                 self._load_quota()
+            elif has_changed and quota_error and quota_error.code != Code.UNAUTHORIZED:
+                # Not asked again: halfway through a change of proxy, that could go out directly.
+                self._quota = None
             self._draw()
 
     def _draw(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as widgets
 import traitlets.log
@@ -77,16 +77,22 @@ class _SecretField(widgets.Password):  # type: ignore[misc]
         return stand_in
 
 
-def circumstances(context: Context, name: str) -> object:
-    """Return a value that changes with anything that bears on a request made with this secret."""
+class Circumstances(NamedTuple):
+    """What bears on a request made with one secret. It is for comparing, and holds no secret."""
+
+    own: object = None  # the secret, and its provider's settings
+    shared: object = None  # the proxy and the permissions
+
+
+def circumstances(context: Context, name: str) -> Circumstances:
     settings, keys = context.settings, context.keys
+
+    def secret(owner: str) -> object:
+        return keys.source(owner), keys.problem(owner) is None and hash(keys.reveal(owner))
+
     general = [settings[one] for one in GENERAL if one.startswith(("proxy.", "permissions."))]
     own = None if name == PROXY else settings.provider(name)
-    secrets = [
-        (keys.source(one), keys.problem(one) is None and hash(keys.reveal(one)))
-        for one in (name, PROXY)
-    ]
-    return general, own, secrets
+    return Circumstances((secret(name), own), (secret(PROXY), general))
 
 
 class SecretEditor:
@@ -109,7 +115,7 @@ class SecretEditor:
         self._reword = reword
         self._edited = edited
         self._source: str | None = None
-        self._circumstances: object = None
+        self._circumstances = Circumstances()
         self._step: str | None = None  # "edit" or "delete", while one is under way
         self.field = styled(_SecretField(title, hint), "input", "unlabelled")
         self._where = label("", "grow")
