@@ -44,7 +44,7 @@ def test_the_home_opens_whole(tmp_path, server):
     (home / "keys" / "master.key").chmod(0o600)  # git keeps no such mode
     web = webmagic.Web(home)
     web.archive(None, offline=True)
-    assert web.usage().to_dict("index") == EXPECTED["usage"]
+    assert web.usage().drop(columns="sent").to_dict("index") == EXPECTED["usage"]
     assert_holds(web.log(), EXPECTED["log"])
     for call in EXPECTED["calls"]:
         if len(hashes := {row["hash"] for row in call["rows"]}) == 1:

@@ -71,7 +71,7 @@ def test_a_fallback_is_noticed_counted_and_logged(web, server):
     frame = web.search("heat pump")
 
     assert "duckduckgo" in frame["notice"][0]
-    assert web.usage().loc["total"].tolist() == [1, 0, 0, 0, 1, 0]
+    assert web.usage().loc["total"].tolist() == [1, 0, 0, 0, 1, 0, len(server.requests)]
     log = web.log()
     assert log["outcome"].tolist() == ["WEB_PROVIDER_RATE_LIMITED", "ok"]
     assert set(log["invocation"]) == set(frame["invocation"])

@@ -84,6 +84,14 @@ def test_an_interrupt_stops_sending_and_keeps_what_arrived(kernel, server, web, 
     assert len(server.requests) == 16 + 50
 
 
+def test_an_interrupted_refresh_does_not_promise_to_resume(kernel, server):
+    url = server.on("/", Answer(article(), delay=60))
+    running = kernel.start(f"%web_fetch --refresh {url}")
+    wait_until(lambda: server.requests)
+    kernel.manager.interrupt_kernel()
+    assert "A refresh does not resume" in kernel.finish(running, timeout=30).error["traceback"][0]
+
+
 def test_a_lone_search_that_is_not_recorded_is_not_counted_like_a_batch(kernel):
     kernel.run("%web_archive evidence\n%web_archive evidence --offline")
 

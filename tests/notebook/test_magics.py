@@ -14,6 +14,7 @@ from pandas.testing import assert_frame_equal
 import webmagic
 from tests.support import replies
 from tests.support.checks import article, fails
+from tests.support.standin import Answer
 
 AWKWARD = [
     *("what is CRISPR?", "what's CRISPR?", "under $100", "regex a{3} {x}", "#metoo", "C++?"),
@@ -95,6 +96,22 @@ def test_from_sees_a_functions_own_variables(shell, server):
         ("%web_fetch --limit 3 example.org", "no flag --limit"),
         ("%web_fetch --at 2020-01-01 example.org", "wayback"),
         ("%web_fetch", "No URL"),
+        ("%web_search -limit 3 heat", "looks like --limit"),
+        ("%web_search heat -limit 3", "looks like --limit"),
+        ("%web_search heat --limt 3", "looks like --limit"),
+        ("%web_search heat --site=gov.uk pumps", "looks like --site"),
+        ("%web_search heat –refresh", "looks like --refresh"),
+        ("%%web_search\n--provider exa\nheat", "looks like --provider"),
+        ("%%web_fetch\nexample.org\n--refresh", "looks like --refresh"),
+        ("/web-refresh heat --limt 3", "looks like --limit"),
+        ("/web-search heat", "Write %web_search"),
+        ("hits = /web_fetch example.org?", "Write %web_fetch"),
+        ("%web-archive evidence", "Write %web_archive"),
+        ("hits = []\n%web_fetch hits", "--from hits"),
+        ("hits = []\n%web_fetch hits.url", "--from NAME"),
+        ("%web_fetch $url", "--from url"),
+        ("%web_fetch {url}", "--from url"),
+        ("query = 'heat'\n%web_search {query}", "--from query"),
         ("/web-usage today", "no arguments"),
         ("/web-refresh %web_archive x", "cannot be refreshed"),
     ],
@@ -111,7 +128,73 @@ def test_a_flag_after_the_query_is_sent_as_typed_with_a_warning(shell, sent):
     assert sent() == ["git log --since"]
 
 
-@pytest.mark.parametrize("prefix", ["/web-refresh", "%web-refresh", "%web_refresh"])
+@pytest.mark.parametrize(
+    ("cell", "queries"),
+    [
+        ("%web_search git push --force --include tags", ["git push --force --include tags"]),
+        ("%web_search speed -limit", ["speed -limit"]),
+        ("%web_search $AAPL", ["$AAPL"]),
+        ("%web_search -- heat --limit 3", ["heat --limit 3"]),
+        ("%%web_search --\n--provider exa", ["--provider exa"]),
+        ("%%web_search --to x # comment on --limit 3\nheat", ["heat"]),
+        ("%%web_search #metoo\nheat", ["#metoo", "heat"]),
+        ("%web_search # of heat pumps", ["# of heat pumps"]),
+        ("asked = 'heat'\n%web_search --from asked  # note", ["heat"]),
+        ("/web_refresh 31415926", ["31415926"]),
+    ],
+)
+def test_comments_are_dropped_and_other_flags_are_kept(shell, sent, cell, queries):
+    shell.run(cell)
+    assert sorted(sent()) == queries
+
+
+@pytest.mark.parametrize("line", ["--from url  # note on --limit", "{} --to x # note"])
+def test_a_fetch_may_end_in_a_comment(shell, server, line):
+    url = shell.names["url"] = server.on("/page", article())
+    assert shell.run("%web_fetch " + line.format(url))["url"].tolist() == [url]
+
+
+@pytest.mark.parametrize("magic", ["%web_search", "%%web_fetch", "%web_archive"])
+def test_help_is_a_flag(shell, capsys, magic):
+    shell.run(f"{magic} --help")
+    assert "Examples::" in capsys.readouterr().out
+
+
+def test_a_file_that_is_no_archive_is_not_called_damaged(shell, tmp_path):
+    nbformat.write(nbformat.v4.new_notebook(), tmp_path / "paper.ipynb")
+    with fails("INVALID_INPUT", "paper.ipynb is not an archive"):
+        shell.run("%web_archive paper.ipynb")
+
+
+def test_usage_counts_the_requests_that_left(shell, server):
+    moved = server.on("/old", Answer("", 302, headers={"Location": server.on("/new", article())}))
+    shell.run(f"%web_fetch {moved}", f"%%web_fetch\n{moved}\nnot an address")
+    assert shell.run("/web_usage").loc["total", ["fetches", "sent"]].tolist() == [3, 2]
+    assert len(server.requests) == 2
+
+
+def test_the_status_line_says_what_happened(shell, web, server, capsys):
+    gone = server.on("/gone", Answer("", 404))
+    shell.run(f"%%web_fetch\n{gone}?1\n{gone}?2")
+    assert "0 pages read, 2 HTTP errors · live" in capsys.readouterr().out
+
+    web.configure({"fetch.allow_networks": []})
+    with pytest.raises(webmagic.WebError):
+        shell.run("%web_fetch " + gone.replace("127.0.0.1", "127.0.0.2"))
+    assert capsys.readouterr().out.startswith("0 pages read, 1 failed · not archived")
+
+    with pytest.raises(webmagic.WebError):
+        shell.run("%%web_search --provider exa\na\nb\nc")
+    assert capsys.readouterr().out.startswith("3 searches failed · not archived")
+
+    shell.run("%web_archive evidence", "%web_archive evidence --offline")
+    capsys.readouterr()
+    with pytest.raises(webmagic.WebError):
+        shell.run("%%web_search\na\nb\nc")
+    assert capsys.readouterr().out.startswith("3 not done · not archived")
+
+
+@pytest.mark.parametrize("prefix", ["/web-refresh", "/web_refresh", "%web-refresh", "%web_refresh"])
 def test_refresh_takes_a_query_a_url_or_a_magic_line(shell, server, sent, prefix):
     url = server.on("/page", article("Old"), article("New"), article("Newer"))
     shell.run("%web_search node.js", f"%web_fetch {url}")
@@ -191,6 +274,7 @@ def test_usage_counts_each_request_once(shell, server, sent, spelling):
         "replays": 0,
         "fallbacks": 0,
         "failures": 0,
+        "sent": 3,
     }
     assert len(server.requests) == 3
 

@@ -70,9 +70,11 @@ class _Batch:
                 self.context.store.audit.sync()
         except KeyboardInterrupt:
             kept = sum(job.done and not job.error for job in jobs)
-            raise Interrupted(
-                f"Interrupted, with {kept:,} of {len(jobs):,} stored. Run it again to resume."
-            ) from None
+            advice = "Run it again to resume."
+            if self.report.mode.refresh:
+                advice = "A refresh does not resume: running it again asks for every one."
+            stored = f"{kept:,} of {len(jobs):,} stored"
+            raise Interrupted(f"Interrupted, with {stored}. {advice}") from None
         finally:
             self.report.finished = True
             if notebook_state.note_answers:

@@ -165,6 +165,8 @@ def frame_table(
     records: Iterable[Record],
     cells_of: Callable[[Record], Iterable[str]],
     group_of: Callable[[Record], str] | None = None,
+    *,
+    fold: bool = True,
 ) -> Markup:
     """A frame's rows, each led by the label that selects it, under a heading for each group."""
     rows, last = [], ""
@@ -172,7 +174,7 @@ def frame_table(
         if group_of and (group := group_of(record)) != last:
             rows.append(heading_row(last := group, len(headings) + 1))
         rows.append(row([dim(text(record.label)), *cells_of(record)]))
-    return table(["", *headings], rows) if rows else Markup()
+    return table(["", *headings], rows, fold=fold) if rows else Markup()
 
 
 def wrapper(content: str) -> Markup:

@@ -85,7 +85,7 @@ def _typesetter() -> MarkdownIt:
     # Text past the deepest nesting is dropped, and so is a line that reads as a reference.
     parser = MarkdownIt("commonmark", {"maxNesting": 100})
     parser.enable(["table", "strikethrough"]).disable(["html_block", "reference"])
-    rules = {"html_inline": _tag, "link_open": _link, "image": _image}
+    rules = {"text": _text, "html_inline": _tag, "link_open": _link, "image": _image}
     for name, rule in (rules | dict.fromkeys(_FIXED_HTML, _fixed)).items():
         parser.add_render_rule(name, rule)
     return parser
@@ -93,6 +93,10 @@ def _typesetter() -> MarkdownIt:
 
 def _fixed(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
     return _FIXED_HTML[tokens[place].type]
+
+
+def _text(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
+    return str(markup.join([tokens[place].content]))
 
 
 def _tag(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:

@@ -10,12 +10,13 @@ from typing import Any
 import pandas as pd
 
 from webmagic.errors import Attempt, warn
+from webmagic.frames.full_table import FullTable
 from webmagic.frames.table import UncitedTable
 from webmagic.operations import CAPTURE, OPERATIONS
 from webmagic.storage.audit import Audit, AuditEntry
 from webmagic.text import count
 
-USAGE = ("searches", "fetches", "cache_hits", "replays", "fallbacks", "failures")
+USAGE = ("searches", "fetches", "cache_hits", "replays", "fallbacks", "failures", "sent")
 NO_PROVIDER = "(none)"
 
 _ENTRY = ("time", "invocation", "kind", "request", "source")
@@ -28,11 +29,13 @@ LOG = (
 
 def usage_frame(audit: Audit) -> pd.DataFrame:
     damaged: list[Path] = []
-    alike = Counter(
-        (entry.provider, entry.kind, entry.source, entry.fallback, bool(entry.error))
-        for entry in audit.entries(damaged.append)
-    )
+    alike: Counter[tuple[str | None, str, str, bool, bool]] = Counter()
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for entry in audit.entries(damaged.append):
+        alike[entry.provider, entry.kind, entry.source, entry.fallback, bool(entry.error)] += 1
+        for attempt in entry.attempts:
+            if sent := _requests_sent(attempt):
+                counts[attempt.provider]["sent"] += sent
     for (provider, kind, source, fallback, failed), times in alike.items():
         applies = {
             OPERATIONS[kind].plural if kind in OPERATIONS else kind: True,
@@ -47,7 +50,13 @@ def usage_frame(audit: Audit) -> pd.DataFrame:
     rows["total"] = sum(counts.values(), Counter())
     columns = [*USAGE, CAPTURE.plural] if rows["total"][CAPTURE.plural] else list(USAGE)
     values = [[row[column] for column in columns] for row in rows.values()]
-    return pd.DataFrame(values, index=pd.Index(list(rows), name="provider"), columns=columns)
+    return FullTable(values, index=pd.Index(list(rows), name="provider"), columns=columns)
+
+
+def _requests_sent(attempt: Attempt) -> int:
+    if attempt.sent is None:
+        return int(attempt.outcome not in ("cached", "replayed", "skipped"))
+    return attempt.sent
 
 
 def log_frame(audit: Audit) -> pd.DataFrame:

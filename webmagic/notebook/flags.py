@@ -78,11 +78,6 @@ def parse(magic: str, line: str, *, lift_trailing: bool = False) -> tuple[dict[s
     return flags, rest
 
 
-def misplaced(magic: str, text: str) -> str | None:
-    """Return one of the magic's flags that comes too late to be read as one."""
-    return next((name for name in _TRAILING.findall(text) if name in flags_of(magic)), None)
-
-
 def ends_flags(line: str, rest: str) -> bool:
     """Say whether a lone -- came before `rest`, which `parse` returned for this line."""
     return line.rstrip().removesuffix(rest).split()[-1:] == ["--"]

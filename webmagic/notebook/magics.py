@@ -6,6 +6,7 @@ import functools
 import inspect
 import keyword
 import re
+from collections import ChainMap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from IPython.core.magic import (
 )
 
 from webmagic import notebook_state
-from webmagic.errors import Code, WebError, suggestion, warn
+from webmagic.errors import Code, WebError, suggestion
 from webmagic.notebook import progress
 from webmagic.spelling import flag_for, using_flags
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from webmagic.api import Web
 
 _MAGIC_LINE = re.compile(r"(?:(\w+)\s*=\s*)?%%?(web[-_]\w+)(.*)", re.DOTALL)
+_COMMENT = re.compile(r"#+(?:\s|$)")  # "#metoo" is a query
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 # A bare "node.js" or "asp.net" is as likely a query, so a URL needs a scheme, "www." or a path.
 _ADDRESS = re.compile(
@@ -60,9 +62,12 @@ def _with_flags(magic: Callable[..., Any]) -> Callable[..., Any]:
     """For a magic that takes flags: errors name those, and its help lists them."""
 
     @functools.wraps(magic)
-    def run(*args: Any, **kwargs: Any) -> Any:
+    def run(magics: Magics, line: str, *args: Any, **kwargs: Any) -> Any:
+        if line.strip() in ("--help", "-h"):
+            print(getdoc())
+            return None
         with using_flags():
-            return magic(*args, **kwargs)
+            return magic(magics, line, *args, **kwargs)
 
     def getdoc() -> str:
         from webmagic.notebook.flags import help_for
@@ -217,16 +222,21 @@ class WebMagics(Magics):
     def _request(
         self, magic: str, call: Callable[..., Any], line: str, cell: str | None, local: Namespace
     ) -> Any:
-        from webmagic.notebook import flags
+        from webmagic.notebook import flags, slips
 
         given, rest = flags.parse(magic, line, lift_trailing=magic == "web_fetch")
         destination, source = given.pop("to", None), given.pop("from", None)
         if destination and (not destination.isidentifier() or keyword.iskeyword(destination)):
             cause = f"--to {destination} is not a variable's name."
             raise WebError(Code.INVALID_INPUT, cause, "Try --to hits")
-        if not re.search(r"(?:^|\s)--\s", line) and (late := flags.misplaced(magic, rest)):
-            warn(f"--{late} comes after the query, so it is sent as part of it. Flags go first.")
+        as_typed = flags.ends_flags(line, rest)
+        # With nothing else to go on, what looks like a comment is a query: "# of heat pumps".
+        if not as_typed and (source or (cell or "").strip()) and _COMMENT.match(rest):
+            rest = ""
         typed = "\n".join(filter(None, [rest, cell])).strip()
+        if not as_typed:
+            slips.check_flags(magic, typed)
+            slips.check_variable(magic, typed, ChainMap(local or {}, self.shell.user_ns))
         if source and typed:
             cause = "There is both --from and typed text."
             raise WebError(Code.INVALID_INPUT, cause, "Keep one of them.")
@@ -267,7 +277,14 @@ def _meant(request: str) -> str:
         cause = f"--from {given['from']} could hold queries or URLs."
         fix = "Put %web_search or %web_fetch before the flags."
         raise WebError(Code.INVALID_INPUT, cause, fix)
-    return "web_fetch" if _ADDRESS.fullmatch(rest) else "web_search"
+    return "web_fetch" if _ADDRESS.fullmatch(rest) or _is_hash(rest) else "web_search"
+
+
+def _is_hash(text: str) -> bool:
+    from webmagic.inputs.hashes import hashes_given
+
+    # Digits alone, such as a PMID or an ISBN, are a query.
+    return bool(hashes_given(text)) and not re.fullmatch(r"[\d\s,]{,40}", text)
 
 
 def _uncommented(line: str) -> str:

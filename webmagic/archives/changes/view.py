@@ -10,20 +10,19 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.archives.changes.diff import ADDED, REMOVED, word_diff
+from webmagic.display.limits import unfolded_rows
 from webmagic.display.markup import (
     WRAPPED,
     badge,
     bold,
     dim,
     element,
-    heading_row,
+    frame_table,
     isolated,
     join,
     line,
     link,
     note,
-    row,
-    table,
     text,
 )
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
@@ -83,19 +82,18 @@ class ChangesView:
         return "\n".join([*lines, *[""] * bool(lines), f"{self.summary()} {self.remark()}".strip()])
 
     def html(self) -> Markup:
-        rows = []
-        for heading, records in self._groups():
-            if heading:
-                rows.append(heading_row(heading, 2))
-            rows += map(_row, records)
-        listing = table(["Change", "Page"], rows) if rows else ""
+        records = self.records
+        if len(records) > unfolded_rows():  # nor may the one that differs be folded away
+            records = sorted(records, key=lambda one: one["change"] == "same")
+        listing = frame_table(["Change", "Page"], records, _cells, _group)
         return line(bold(self.summary()), "margin-bottom:4px") + listing + note(self.remark())
 
     def _groups(self) -> Iterator[tuple[str, Iterator[Record]]]:
-        return groupby(
-            self.records,
-            lambda one: f"{one['query']} · {one['provider']}" if one.get("query") else "",
-        )
+        return groupby(self.records, _group)
+
+
+def _group(record: Record) -> str:
+    return f"{record['query']} · {record['provider']}" if record.get("query") else ""
 
 
 def _lines(record: Record, most: int | None) -> list[str]:
@@ -108,11 +106,11 @@ def _lines(record: Record, most: int | None) -> list[str]:
     return [*lines[:half], gap, *lines[-half:]]
 
 
-def _row(record: Record) -> Markup:
+def _cells(record: Record) -> list[Markup]:
     url, change = str(record["url"] or ""), record["change"]
     page = line(link(url, text(url, 120))) + join(_diff_html(_lines(record, _SHOWN_LINES)))
     label = {"same": dim(change), "changed": bold(change)}.get(change) or badge(change)
-    return row([label, line(page, WRAPPED)])
+    return [label, line(page, WRAPPED)]
 
 
 def _diff_html(lines: Sequence[str]) -> Iterator[Markup]:

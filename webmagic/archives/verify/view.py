@@ -16,12 +16,11 @@ from webmagic.display.markup import (
     bold,
     dim,
     element,
+    frame_table,
     join,
     line,
     note,
-    row,
     short_hash,
-    table,
     text,
 )
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
@@ -111,8 +110,9 @@ class _View:
             if self.faults or self.counts["unchecked"] or not self.total
             else bold(verdict)
         )
-        rows = (_row(record, *self._parts(record)) for record in self.records)
-        listing = table(["Status", "Where", "Hash"], rows) if self.total else Markup()
+        listing = frame_table(
+            ["Status", "Where", "Hash"], self.records, lambda one: _cells(one, *self._parts(one))
+        )
         listing += join(map(note, self.notes()))
         if self.total and not (self.faults or self.counts["unchecked"]):
             listing = element("details", element("summary", dim("Show the hashes")) + listing)
@@ -125,9 +125,9 @@ class _View:
         return others if others and record["status"] == "ok" else [file, *others]
 
 
-def _row(record: Record, file: str, *others: str) -> Markup:
+def _cells(record: Record, file: str, *others: str) -> list[str]:
     first = element("span", text(_OBJECT_NAME_TAIL.sub("…", file)), title=one_line(file))
     status = record["status"]
     where = line(line(first) + join(line(dim(text(part))) for part in others), WRAPPED)
     digest = short_hash(record["hash"]) if record["hash"] else ""
-    return row([badge(status) if status in FAULTS else text(status), where, digest])
+    return [badge(status) if status in FAULTS else text(status), where, digest]

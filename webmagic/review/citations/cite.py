@@ -14,10 +14,9 @@ from webmagic.display.markup import (
     WRAPPED,
     badge,
     dim,
+    frame_table,
     line,
-    row,
     short_hash,
-    table,
     text,
     title_link,
 )
@@ -81,9 +80,8 @@ class Bibliography(Table):
             return None
         tally = self["evidence"].value_counts().sort_index()
         summary = ", ".join(f"{number:,} {evidence}" for evidence, number in tally.items())
-        rows = [row(_cells(one)) for one in records]
         return StaticView(
-            table(["Key", "Work", "Evidence", "Hash"], rows) if rows else Markup(),
+            frame_table(["Work", "Evidence and hash"], records, _cells),
             [one_line(f"{one['key']} [{one['evidence']}] {one['title']}", 160) for one in records],
             [
                 extent(len(records), len(self), "entry", "entries")
@@ -98,9 +96,9 @@ def _cells(record: Record) -> list[Markup]:
     facts = [record["author"] and one_line(record["author"], 90), record["year"], record["type"]]
     details = dim(text(" · ".join(str(fact) for fact in facts if fact)))
     evidence = record["evidence"]
+    key = line(text(record["key"]), "font-family:monospace;font-size:12px")
+    status = line(badge(evidence) if evidence == "unread" else text(evidence))
     return [
-        line(text(record["key"]), "font-family:monospace;font-size:12px;white-space:nowrap"),
-        line(line(title) + line(details), WRAPPED),
-        badge(evidence) if evidence == "unread" else text(evidence),
-        short_hash(record["hash"] or ""),
+        line(line(title) + line(details) + key, WRAPPED),
+        status + short_hash(record["hash"] or ""),
     ]

@@ -15,10 +15,9 @@ from webmagic.broker.session import Session
 from webmagic.display.markup import (
     WRAPPED,
     dim,
+    frame_table,
     line,
-    row,
     short_hash,
-    table,
     title_link,
 )
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
@@ -141,17 +140,20 @@ class Passages(Table):
         if not records:
             return StaticView(Markup(), [], ["No passage holds any of those words."])
         plain = self.attrs.get("plain_text", ())
-        words = [readable(one["passage"], one["hash"] not in plain) for one in records]
+
+        def words_of(record: Record) -> str:
+            return readable(record["passage"], record["hash"] not in plain)
+
         lines = [
             part
-            for one, text in zip(records, words, strict=True)
+            for one in records
             for part in (
-                *wrapped([text]),
+                *wrapped([words_of(one)]),
                 f"   {one_line(one['url'])} · {_where(one)}",
                 f"   score {one['score']:.2f} · {one['hash']}\n",
             )
         ]
-        markup = table(["Score", "Passage", "Hash"], map(row, map(_cells, records, words)))
+        markup = frame_table(["Passage", "Hash"], records, lambda one: _cells(one, words_of(one)))
         pages = count(self["hash"].nunique(), "document")
         return StaticView(
             markup, lines, [f"{extent(len(records), len(self), 'passage')} from {pages}."]
@@ -168,5 +170,6 @@ def _cells(record: Record, words: str) -> list[Markup]:
         url = f"{url.partition('#')[0]}#page={record['page']}"
     title = title_link(url, record["title"] or record["url"], 120)
     marked = highlighted(words, spans_of(terms_of(str(record["matched"])), words))
-    passage = line(title + " " + dim(f"· {_where(record)}")) + line(marked)
-    return [dim(f"{record['score']:.2f}"), line(passage, WRAPPED), short_hash(record["hash"])]
+    facts = dim(f"· {_where(record)} · score {record['score']:.2f}")
+    passage = line(title + " " + facts) + line(marked)
+    return [line(passage, WRAPPED), short_hash(record["hash"])]

@@ -11,6 +11,7 @@ from webmagic.display.page_view import PageView
 from webmagic.errors import Code, WebError
 from webmagic.inputs.hashes import hashes_given
 from webmagic.operations.fetch import FetchSnapshot
+from webmagic.review.passages.passages import is_markdown
 from webmagic.text import count, one_line
 
 _GIVE = "Give a fetched page's hash, or its row, as in show(pages.loc[0])."
@@ -29,8 +30,7 @@ def show(session: Session, hash_or_row: Any) -> PageView:
         cause = f"No text of {one_line(snapshot.subject, 120)} was read ({why})."
         fix = "webmagic.open gives its bytes." if is_file else "See its row's notice."
         raise WebError(Code.INVALID_INPUT, cause, fix)
-    is_plain = snapshot.document in ("pdf", "text") and snapshot.content_type != "text/markdown"
-    return PageView(snapshot, is_markdown=not is_plain)
+    return PageView(snapshot, is_markdown=is_markdown(snapshot))
 
 
 def _hash_of(given: Any) -> str:

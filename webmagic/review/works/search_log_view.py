@@ -7,15 +7,15 @@ from typing import ClassVar
 from markupsafe import Markup
 
 from webmagic.display.markup import (
+    WRAPPED,
     badge,
     bold,
     dim,
+    frame_table,
     isolated,
     join,
     line,
-    row,
     short_hash,
-    table,
     text,
 )
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
@@ -33,7 +33,6 @@ COLUMNS = (
     *(*_FLOW, "notice", "hash"),
     *_LIMITS[5:],  # a later option's column goes at the end
 )
-_SHOWN_SEARCHES = 100  # a log is read whole, unlike a list of results
 
 
 class _Log(Table):
@@ -44,18 +43,18 @@ class _Log(Table):
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         if not has_only(self, COLUMNS):
             return None
-        records = records_of(self, max(shown, _SHOWN_SEARCHES))
+        records = records_of(self, shown)
         if not all(is_hash(record["hash"]) for record in records):
             return None
         sums = {name: int(self[name].sum()) for name in _FLOW if self[name].notna().any()}
         sums.pop("total", None)  # catalogues' totals overlap
         flow = [name for name in _FLOW if name != "dropped" or sums.get(name)]
-        headings = ["Source", "Query", "Date", *map(str.capitalize, flow), "Hash"]
-        rows = [row(_cells(record, flow)) for record in records]
+        headings = ["Search", *map(str.capitalize, flow)]
         figures = ", ".join(f"{sums[name]:,} {name}" for name in flow if name in sums)
         searches = extent(len(records), len(self), "search", "searches")
         return StaticView(
-            table(headings, rows) if rows else Markup(),
+            # A log is read whole, with its failures, unlike a list of results.
+            frame_table(headings, records, lambda one: _cells(one, flow), fold=False),
             [one for record in records for one in _lines(record, flow)],
             [f"{searches}. In all: {figures}." if figures else f"{searches}.", self._scope],
         )
@@ -84,13 +83,10 @@ def _cells(record: Record, flow: list[str]) -> list[Markup]:
     mark = "" if record["outcome"] == "ok" else " " + badge(record["outcome"])
     query = line(bold(isolated(text(record["query"]))) + mark)
     query += join(line(dim(text(detail))) for detail in _details(record))
-    return [
-        text(record["provider"] or "auto"),
-        line(query, "max-width:420px;overflow-wrap:anywhere"),
-        line(text(record["date"] or "–"), "white-space:nowrap"),
-        *(line(_figure(record[name]), "text-align:right") for name in flow),
-        short_hash(record["hash"]),
-    ]
+    source = text(f"{record['provider'] or 'auto'} · {record['date'] or 'undated'}")
+    query += line(source + " " + short_hash(record["hash"]))
+    figures = (line(_figure(record[name]), "text-align:right") for name in flow)
+    return [line(query, WRAPPED), *figures]
 
 
 def _lines(record: Record, flow: list[str]) -> list[str]:
