@@ -25,7 +25,8 @@ def read_notebook(cells: list[Any], path: Path) -> CitingDocument:
     not_run: list[str] = []
     for number, cell in enumerate(cells, 1):
         place, source = f"{path} cell {number}", "".join(cell["source"])
-        cited, printed = hashes_in(source), []
+        cited = hashes_in(source)
+        printed: list[str] = []
         for output in cell.get("outputs", ()):
             ours = output.get("metadata", {}).get("webmagic", {})
             if "used" in ours:
