@@ -2,6 +2,9 @@
 
 import random
 from pathlib import Path
+from urllib.request import urlopen
+
+import pandas as pd
 
 import webmagic
 from tests.support.archives import CSV, serve_search
@@ -20,6 +23,9 @@ CELLS = (
     "webmagic.fetch(site + '/news', refresh=True).to_csv()",
     "webmagic.open(site + '/repinned').read()",
     "webmagic.open(site + '/chosen').read()",
+    "pd.read_csv(site + '/files/c').to_csv()",
+    "[urlopen(site + '/poll').read() for _ in range(3)]",
+    "urlopen(site + '/redirect').read()",
     "webmagic.load(kept[0]).to_csv()",
 )
 
@@ -39,8 +45,9 @@ def test_verify_fails_whenever_the_notebook_no_longer_replays(kernel, server, we
     server.on("/page", article(text=TABLE))
     server.on("/gone", Answer("Gone", 404))
     server.on("/down", Answer("Down", 500))
+    server.on("/redirect", Answer("", 302, headers={"Location": "/files/d"}))
     server.on("/files", Answer(CSV, headers={"Content-Type": "text/csv"}))
-    for path in ("/news", "/repinned", "/chosen", "/kept", "/unused"):
+    for path in ("/news", "/repinned", "/chosen", "/kept", "/unused", "/poll"):
         server.on(path, *(article(text=f"Edition {n} of {path}.") for n in range(3)))
     with web.archive("evidence"):
         web.fetch([f"{server.url}/{name}" for name in ("repinned", "chosen", "unused")])
@@ -48,14 +55,19 @@ def test_verify_fails_whenever_the_notebook_no_longer_replays(kernel, server, we
         web.pin(web.fetch(f"{server.url}/chosen", refresh=True)["hash"][0])
         kept = web.fetch(f"{server.url}/kept")["hash"][0]
     names = {"site": server.url, "kept": [kept]}
-    kernel.run(f"import webmagic; globals().update({names})")
-    run_and_save(kernel, "paper.ipynb", "%web_archive evidence", *(f"{one};" for one in CELLS))
+    host = server.url.partition("//")[2]
+    kernel.run("import pandas as pd, webmagic; from urllib.request import urlopen")
+    kernel.run(f"globals().update({names})")
+    opening = f"%web_archive evidence --capture --allow {host}"
+    run_and_save(kernel, "paper.ipynb", opening, *(f"{one};" for one in CELLS))
     reader = new_web(home="reader")
+
+    names |= {"webmagic": reader, "pd": pd, "urlopen": urlopen}
 
     def replayed():
         try:
-            with reader.archive("evidence", offline=True):
-                return [eval(cell, names | {"webmagic": reader}) for cell in CELLS]
+            with reader.archive("evidence", offline=True, capture=True, allow=host):
+                return [eval(cell, names) for cell in CELLS]
         except webmagic.WebError as error:
             return error
 
@@ -67,6 +79,7 @@ def test_verify_fails_whenever_the_notebook_no_longer_replays(kernel, server, we
 
     original, chance, broken = replayed(), random.Random(16), 0
     assert isinstance(original, list) and verifies()
+    assert len(list(Path("evidence").glob("requests/capture-*"))) == 6
     for path in sorted(files_in(Path("evidence"))):
         content = path.read_bytes()
         for damaged in damaged_copies(content, chance):

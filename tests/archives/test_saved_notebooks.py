@@ -293,3 +293,51 @@ def test_a_notebook_that_verifies_itself_is_checked_under_its_new_name(kernel, s
     assert ["mine.ipynb cell 3" in where for where in found()] == [True]
     Path("lesson.ipynb").unlink()
     assert ["mine.ipynb cell 3" in where for where in found()] == [True]
+
+
+def test_a_call_that_shared_another_spellings_recording_moves_with_its_own(kernel, server, web):
+    url = editions(server)
+    web.archive("evidence")
+    web.fetch(url, provider="direct")
+    run_and_save(kernel, "paper.ipynb", OPENS, f"%web_fetch {url}")
+    assert len(server.requests) == 1 and not faults(web.verify("paper.ipynb"))
+    web.fetch(url, repin=True)
+    assert [status for status, _ in faults(web.verify("paper.ipynb"))] == ["moved"]
+
+
+def test_a_call_that_borrowed_the_only_key_moves_when_there_are_two(kernel, server, web):
+    url = editions(server)
+    web.archive("evidence")
+    web.fetch(f"{url}?api_key=first-key-0123456789")
+    run_and_save(kernel, "paper.ipynb", f"{OPENS} --offline", f"%web_fetch {url}")
+    assert not faults(web.verify("paper.ipynb"))
+    web.fetch(f"{url}?api_key=other-key-0123456789")
+    assert "now there are more" in faults(web.verify("paper.ipynb"))[0][1]
+    kernel.run(f"%web_fetch {url}", fails=True)
+
+
+def test_captured_requests_are_listed_packed_and_missed(kernel, server, web):
+    url = data(server, "/costs.csv")
+    opens = f"{OPENS} --capture --allow {server.url.partition('//')[2]}"
+    read = f"import pandas as pd; costs = pd.read_csv('{url}')"
+    run_and_save(kernel, "paper.ipynb", opens, read)
+    assert not faults(web.verify("paper.ipynb")) and len(shipped(web, "paper.ipynb")) == 1
+
+    put = f"import requests; requests.put('{url}', b'1');"
+    run_and_save(kernel, "paper.ipynb", opens, read, put)
+    assert "cell 3 made a request that capture did not" in faults(web.verify("paper.ipynb"))[0][1]
+
+    disguised = f"try: pd.read_csv('{url}/new')\nexcept Exception: raise KeyError from None"
+    run_and_save(kernel, "paper.ipynb", f"{opens} --offline", read, disguised)
+    assert "cell 3 was saved after it stopped" in faults(web.verify("paper.ipynb"))[0][1]
+
+
+def test_other_code_that_reached_the_web_uncaptured_is_warned_of(kernel, server, study, web):
+    server.on("", article())  # as a proxy, it stands in for a host that is not this machine
+    contact = (
+        f"%env http_proxy={server.url}\n"
+        "import urllib.request; urllib.request.urlopen('http://example.org/a').read();"
+    )
+    run_and_save(kernel, "paper.ipynb", OPENS, "%web_search heat pump", contact)
+    with pytest.warns(webmagic.WebWarning, match="Other code in paper.ipynb cell 3"):
+        assert not faults(web.verify("paper.ipynb"))

@@ -109,6 +109,7 @@ def test_a_mistyped_hash_is_missing_and_other_peoples_digests_are_passed_over(st
     others = f"python@sha256:{'1' * 64} --hash=sha256:{'2' * 64} sha256:HASH SHA256:uNi{'V' * 40}"
     report = web.verify(write("paper.md", " ".join([*mistyped, others])))
     assert statuses(report) == dict.fromkeys(mistyped, "missing")
+    assert "2 faults" in web.verify(write("two.md", f"{ABSENT} {mistyped[1]}"))._repr_html_()
 
 
 def test_a_prefix_of_two_hashes_does_not_resolve(study, web):

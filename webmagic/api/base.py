@@ -119,12 +119,14 @@ class WebBase:
             self._followed = wanted
             self._use(Session(last.home, archive, offline, last.capture if is_same else None))
 
-    def __getstate__(self) -> tuple[Folders, Archive | None, bool]:
+    def __getstate__(self) -> tuple[Folders, Archive | None, bool, bool]:
         session = self.session
-        return session.home.folders, session.archive, session.offline
+        return session.home.folders, session.archive, session.offline, self._is_default
 
-    def __setstate__(self, state: tuple[Folders, Archive | None, bool]) -> None:
-        self._folders, archive, offline = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._folders, archive, offline, *was_default = state  # 0.3.0's pickles lack the last
+        # `webmagic.fetch` takes its `Web` along to a worker, which may keep it for many cells.
+        self._is_default = any(was_default) and workers.is_worker()
         self._openings_by_process = {}
         self._live = ((os.getpid(), None), Session(Home(self._folders), archive, offline))
 

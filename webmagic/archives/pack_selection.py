@@ -50,8 +50,8 @@ def _check_lists(sources: Sources) -> None:
             raise WebError(Code.INVALID_INPUT, cause, RUN_AGAIN)
         if path.suffix.lower() == ".py" and archive_names(document):
             warn(f"A script lists nothing, so only the hashes that {path} cites are taken for it.")
-        for place in [place for use, place in document.uses if use.asked == "unarchived"][:1]:
-            warn(f"No archive took what {place} was given, so it will not replay. {RUN_AGAIN}")
+        if lost := [at for use, at in document.uses if use.asked in ("unarchived", "unrecorded")]:
+            warn(f"No archive took what {lost[0]} was given, so it will not replay. {RUN_AGAIN}")
     sources.warn_of_gaps()
 
 

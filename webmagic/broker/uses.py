@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 # "pin" and "latest" name the version that the call replays offline, and "hash" is a read by hash.
 # "unarchived" is an answer that no archive took, and "opened" is the opening of an archive.
-Asked = Literal["pin", "latest", "hash", "unarchived", "opened"]
+# Other code's request is "unrecorded" if capture let it go, and "uncaptured" if capture was off.
+Asked = Literal["pin", "latest", "hash", "unarchived", "opened", "unrecorded", "uncaptured"]
 
 
 class Use(NamedTuple):
@@ -71,6 +72,11 @@ def note_hash(archive: Archive | None, digest: str) -> None:
 def note_opened(archive: Archive) -> None:
     if notebook_state.note_answers:
         _note([(Use(archive.location, "opened"), "")])
+
+
+def note_escape(asked: Literal["unrecorded", "uncaptured"]) -> None:
+    if notebook_state.note_answers:
+        _note([(Use(None, asked), "")])
 
 
 def take() -> dict[Use, str]:

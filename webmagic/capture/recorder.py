@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeVar
 from urllib.parse import urljoin
 
 from webmagic import notebook_state
+from webmagic.broker import uses
 from webmagic.broker.relay import Relay
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.runtime.job import Job
@@ -134,6 +135,8 @@ class Recorder:
             )
             with self.noting_errors():
                 raise WebError(Code.NOT_RECORDED, cause, hint)
+        if not refusal.passes_offline:
+            uses.note_escape("unrecorded")
         self.activity.note(f"Not recorded: {_named(sent)}, as {refusal.reason}. {hint}".strip())
 
     @contextlib.contextmanager

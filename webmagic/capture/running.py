@@ -8,6 +8,7 @@ import gc
 import os
 from collections.abc import Callable
 
+from webmagic.broker import uses
 from webmagic.broker.session import Session
 from webmagic.capture import hooks, rules
 from webmagic.capture.activity import Activity, running_shell
@@ -62,6 +63,7 @@ def on_contact(contact: Contact) -> None:
         with recorder.noting_errors():
             raise WebError(Code.NOT_RECORDED, cause, fix)
     if not contact.is_named_already:
+        uses.note_escape("unrecorded")
         note = f"Not recorded: a connection to {contact}, which capture cannot see into. {fix}"
         recorder.activity.note(note, counted=False)
 

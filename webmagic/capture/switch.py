@@ -10,6 +10,7 @@ import threading
 import weakref
 from typing import NamedTuple, Protocol
 
+from webmagic.broker import uses
 from webmagic.broker.session import Session
 from webmagic.capture import escapes
 from webmagic.capture.escapes import Contact
@@ -75,6 +76,7 @@ def _on_contact(contact: Contact) -> None:
 
         running.on_contact(contact)
     elif contact.leaves_this_machine and not contact.is_named_already:
+        uses.note_escape("uncaptured")
         for watched in list(_watched.values())[-1:]:
             if contact.host not in watched.warned:
                 watched.warned.add(contact.host)

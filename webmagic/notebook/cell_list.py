@@ -103,9 +103,8 @@ def _bundle(lines: list[tuple[str, str]]) -> dict[str, str]:
 
     plain = "\n".join(" · ".join(filter(None, line)) for line in lines)
     drawn = (
-        markup.dim(markup.text(f"{status} · ")) + markup.short_hash(digest)
-        if digest
-        else markup.dim(markup.text(status))
+        markup.dim(markup.text(status))
+        + (" " + markup.dim("·") + " " + markup.short_hash(digest) if digest else "")
         for status, digest in lines
     )
     html = markup.wrapper(markup.join(markup.line(one, "font-size:12px") for one in drawn))

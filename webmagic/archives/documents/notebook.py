@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +40,8 @@ def read_notebook(cells: list[Any], path: Path) -> CitingDocument:
                 tables.setdefault(place, set()).update(listed)
             elif ours.get("cites") is not False:
                 printed += _printed_by(output)
-            if code := _CANNOT_REPLAY.search("".join(output.get("traceback", ())[-2:])):
-                document.stopped[place] = code[0]
+        if code := _why_it_stopped(cell.get("outputs", ())):
+            document.stopped[place] = code
         found = dict.fromkeys(cited, False)
         found |= {typed: True for typed in printed if typed not in found}
         document.citations += [Citation(typed, place, soft) for typed, soft in found.items()]
@@ -57,6 +57,16 @@ def read_notebook(cells: list[Any], path: Path) -> CitingDocument:
     calls_us = bool(tables) or any("webmagic" in one or "%web_" in one for one in document.code)
     document.lacks_list = calls_us and not document.uses
     return document
+
+
+def _why_it_stopped(outputs: Sequence[Any]) -> str | None:
+    """A library may disguise our error, which capture's status line then names."""
+    said = [line for one in outputs for line in one.get("traceback", ())[-2:]]
+    for output in outputs if said else ():
+        if "webmagic" in output.get("metadata", {}) and output["output_type"] == "display_data":
+            said += ["".join(output["data"].get("text/plain", ""))]
+    code = _CANNOT_REPLAY.search("\n".join(said))
+    return code[0] if code else None
 
 
 def _printed_by(output: Any) -> Iterator[str]:

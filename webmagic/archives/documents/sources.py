@@ -46,6 +46,8 @@ class Sources(NamedTuple):
                     f"{document.gaps[0]} has not been run, or shows results that no saved cell "
                     f"asked for, so it may not replay. {RUN_AGAIN}"
                 )
+            for place in [place for use, place in document.uses if use.asked == "uncaptured"][:1]:
+                warn(f"Other code in {place} reached the web, and no archive holds what it read.")
 
 
 def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:

@@ -43,7 +43,7 @@ def as_metadata(used: Iterable[Use], folder: str) -> dict[str, Any]:
 def uses_in(metadata: Any, place: str) -> Iterator[Use]:
     check_format(place, metadata["format"], FORMAT)
     for group in msgspec.convert(metadata["used"], list[_Group]):
-        if group.asked == "opened":
+        if not group.answers:
             yield Use(group.archive, group.asked)
         for answer in group.answers:
             digest, *others = answer.split(" ")

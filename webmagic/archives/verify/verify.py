@@ -92,6 +92,8 @@ class _Check:
             return Finding("missing", f"{path} uses {use.archive}, which is not there to open")
         if use.asked == "unarchived" and self._objects:
             return Finding("missing", f"no archive took what {place} was given. Run it again")
+        if use.asked == "unrecorded":
+            return Finding("missing", f"{place} made a request that capture did not record")
         if not (use.archive and use.recording):
             return None
         faults = [self._pins[one.location].fault_of(use) for one in archives[use.archive]]
@@ -170,13 +172,14 @@ class _Check:
         return any(one.is_in_a_page(citation.typed, self._findings) for one in self._inspections)
 
     def _why_unresolved(self, citation: Citation) -> str:
-        typed = citation.typed
+        typed, named = citation.typed, citation.typed[:19]
         if matches := set().union(*(one.matching(typed) for one in self._inspections)):
-            return f"too short: it begins {count(len(matches), 'hash', 'hashes')}"
+            return f"{named} is too short: it begins {count(len(matches), 'hash', 'hashes')}"
         if not self._objects:
-            return "not in your own store, and no archive was given"
+            return f"{named} is not in your own store, and no archive was given"
         names = ", ".join(Path(location).name for location in self._objects)
-        return f"not in {names}" + (", only in your own store" * bool(self._store.matching(typed)))
+        only = ", only in your own store" * bool(self._store.matching(typed))
+        return f"{named} is not in {names}{only}"
 
 
 def _cited_in(places: list[str]) -> str:
