@@ -31,15 +31,15 @@ _KEY_NAME = re.compile(
     r"""x(?:amz|goog|oss|cos)(?:signature|credential|securitytoken)
     | (?:aws|oss)accesskeyid | googleaccessid | qsignature | oauthsignature
     | .*(?: api(?:key|token|secret) | (?:access|auth|secret|subscription|registration)key
-          | (?:access|auth|refresh|security|bearer|inst)token | clientsecret
-          | passw(?:or)?d | authorization )
+          | (?:access|auth|refresh|security|bearer|inst|subscription)token
+          | (?:client|consumer)secret | passw(?:or)?d )
     | x?(?: app(?:key|secret|token) | (?:private|service|user|license|ws)key
           | (?:access|auth|id|refresh|private|session|bearer|oauth|client)(?:token|secret)
-          | cookie )""",
+          | secret | cookie | (?:proxy)?authorization )""",
     re.VERBOSE,
 )
 _AMBIGUOUS_NAME = re.compile(
-    "x?(?:token|key|signature|sig|secret|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea)"
+    "x?(?:token|key|signature|sig|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea)"
 )
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PAT|PASS)$", re.IGNORECASE)
 _AMBIGUOUS_VARIABLE = re.compile(r"(?:KEY|USER_?ID|APP_?ID)$", re.IGNORECASE)
@@ -85,16 +85,22 @@ def looks_like_secret(value: str) -> bool:
 def classify(name: str, value: str, known: Collection[str] = ()) -> Kind:
     """Classify a parameter or a body's field. `value` is decoded; `known` are known secrets."""
     kind = _kind_by_name(name)
-    if kind == "key" or any(secret in value for secret in known):
+    if kind == "key" or value in known:
         return "key"
+    # The rest of such a value, as of a GraphQL query, says what is asked.
+    if any(secret in value for secret in known):
+        return "opaque"
     return "opaque" if kind == "opaque" and looks_like_secret(value) else "data"
 
 
 def classify_header(name: str, value: str, known: Collection[str] = ()) -> Kind:
     """Classify a request's header. Services make up their own names, so any may be ambiguous."""
-    kind = classify(name, value, known)
-    is_standard = name.lower().startswith(("accept", "content-", "if-", "range", "user-agent"))
-    return "opaque" if kind == "data" and not is_standard and looks_like_secret(value) else kind
+    kind, name = classify(name, value, known), name.lower()
+    if kind == "key" or value.partition(" ")[2] in known:  # as after "Bearer"
+        return "key"
+    is_standard = name.startswith(("accept", "content-", "if-", "range", "user-agent"))
+    is_suspect = name.endswith(("token", "key", "secret", "auth")) or looks_like_secret(value)
+    return "opaque" if is_suspect and not is_standard else kind
 
 
 def is_searchable(secret: str) -> bool:

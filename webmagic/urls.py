@@ -6,7 +6,7 @@ import contextlib
 import ipaddress
 import re
 from collections.abc import Callable, Collection
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from webmagic.credentials import MASK as MASK
 from webmagic.credentials import classify, is_ambiguous_name, is_key_name
@@ -121,10 +121,15 @@ def _mask_parameters(url: str) -> str:
 
 
 def _mask_known(text: str, known: Collection[str]) -> str:
-    for secret in sorted(known, key=len, reverse=True):
-        for spelling in {secret, quote(secret), quote(secret, safe="")}:
-            text = text.replace(spelling, MASK)
+    decoded = unquote(text) if known else ""
+    for secret in sorted((one for one in known if one in text or one in decoded), key=len)[::-1]:
+        spellings = (f"(?:{re.escape(one)}|(?i:{_percent_encoded(one)}))" for one in secret)
+        text = re.sub("".join(spellings), MASK, text)
     return text
+
+
+def _percent_encoded(character: str) -> str:
+    return "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
 
 
 def host_of(url: str) -> str:

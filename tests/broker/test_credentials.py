@@ -180,6 +180,7 @@ def test_a_refresh_with_another_key_keeps_the_pin(web, colleague, counter, key):
     [
         *("signature=HALLMARK_APOPTOSIS", "signature=BENPORATH_ES_WITH_H3K27ME3", "token=ethereum"),
         *("key=ENSG00000141510", "key=unemploymentRate2020", "UserID=1234567890123456789"),
+        "prior_authorization=required",
         "token=0xdAC17F958D2ee523a2206206994597C13D831ec7",
     ],
 )
@@ -234,6 +235,38 @@ def test_a_known_secret_is_a_key_anywhere(
     assert not on_disk(tmp_path, KEY)
     for key in (KEY, OTHER, None):
         assert hash_of(colleague(offline=True).fetch(**call(url, key))) == recorded
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda year: {"json": {"query": f'{{ gdp(key: "{KEY}", year: {year}) }}'}},
+        lambda year: {"json": {"arguments": [KEY, year]}},
+        lambda year: {"params": {"q": f"{KEY} {year}"}},
+        lambda year: {"params": {"arg": [KEY, year]}},
+    ],
+)
+def test_what_stands_beside_a_known_secret_is_part_of_the_request(
+    web, colleague, counter, tmp_path, monkeypatch, call
+):
+    monkeypatch.setenv("BEA_API_KEY", KEY)
+    web.archive("evidence")
+    recorded = hash_of(web.fetch(counter, **call(2020)))
+    assert not on_disk(tmp_path, KEY)
+    reader = colleague(offline=True)
+    assert hash_of(reader.fetch(counter, **call(2020))) == recorded
+    with fails("WEB_NOT_RECORDED"):
+        reader.fetch(counter, **call(2021))
+
+
+def test_a_known_secret_is_masked_however_it_is_escaped(web, counter, monkeypatch):
+    monkeypatch.setenv("BEA_API_KEY", f"{KEY}+/=")
+    assert web.fetch(f"{counter}?k={KEY}%2b/%3D")["url"][0] == f"{counter}?k=REDACTED"
+
+
+def test_a_header_named_as_a_token_is_masked_whatever_it_holds(web, counter, tmp_path):
+    web.fetch(counter, headers={"X-Figma-Token": "correct-horse-battery"})
+    assert not on_disk(tmp_path, "correct-horse")
 
 
 def test_a_secret_that_became_known_later_still_replays(web, counter, monkeypatch):

@@ -54,6 +54,15 @@ def test_the_cells_run(shell, example_org, name, language):
     assert set(shell.names["pages"]["status"]) == {"ok"}
 
 
+def test_the_api_examples_run(shell, sites, monkeypatch):
+    monkeypatch.setenv("FRED_API_KEY", "k3y0123456789abcdef")
+    sites.on("/series", lambda request: {"asked": request.params["series_id"]})
+    link = '<https://example.org/records?page=2&api_key=k3y0123456789abcdef>; rel="next"'
+    sites.on("/records", Answer([1], headers={"Link": link}), [2])
+    shell.run(*examples("docs/apis.md", "python"))
+    assert (shell.names["series"], shell.names["records"]) == ({"asked": "CPI"}, [1, 2])
+
+
 def test_the_error_example_runs(shell, capsys):
     shell.run(*examples("docs/errors.md", "python"))
     assert capsys.readouterr().out == "INVALID_INPUT []\n"

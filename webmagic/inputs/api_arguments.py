@@ -50,7 +50,7 @@ class Body:
         return "sha256:" + hashlib.sha256(said).hexdigest()
 
     def fields(self) -> Iterator[tuple[str, str]]:
-        """Yield each text with the name that it stands under, at any depth."""
+        """Yield each value as text, with the name that it stands under, at any depth."""
         waiting = [("", self.tree)]
         while waiting:
             name, value = waiting.pop()
@@ -58,8 +58,8 @@ class Body:
                 waiting += value.items()
             elif isinstance(value, list):
                 waiting += ((name, item) for item in value)
-            elif isinstance(value, str) or value is None:
-                yield name, value or ""
+            else:
+                yield name, "" if value is None else str(value)
 
     def without(self, is_unwanted: Callable[[str], bool]) -> Body:
         """Return it less the fields of these names, to be hashed and not to be sent."""

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 
 from webmagic.credentials import (
     MASK,
+    Kind,
     classify,
     classify_header,
     fingerprint,
-    is_key_name,
     is_searchable,
     looks_like_secret,
 )
@@ -38,7 +38,7 @@ class Message:
         self.headers = headers
         self.body = body
         self.known = known
-        self.key_places: set[str] = set()
+        self._kinds: list[tuple[str, Kind]] = []
         self.secrets: list[tuple[str, str]] = []  # each with its place
         shown = {}
         for name, value in headers.items():
@@ -50,15 +50,16 @@ class Message:
                 self._note(f"body:{name}", value, classify(name, value, known))
             text = body.content.decode(errors="replace") if body.tree is None and known else ""
             self.secrets += [("body:", secret) for secret in known if secret in text]
+        self.key_places = _key_places(self._kinds)
+        if body:
             keyless = body.without(lambda name: f"body:{name}" in self.key_places)
             self.options[body.option] = keyless.digest
         self.secret_text = ascii(sorted(self.secrets)) if self.secrets else ""
         self._fingerprints: dict[str, str] = {}
         self._variants: dict[object, Message] = {}
 
-    def _note(self, place: str, value: str, kind: str) -> bool:
-        if kind == "key":
-            self.key_places.add(place)
+    def _note(self, place: str, value: str, kind: Kind) -> bool:
+        self._kinds.append((place, kind))
         if is_secret := kind != "data" and bool(value):
             self.secrets.append((place, value))
         return is_secret
@@ -100,6 +101,7 @@ class UrlRequest(UserRequest):
         super().__init__(operation, url, provider, shown, redacted=redacted, host=host, error=error)
         self.message = message
         self._plain_options = options
+        self._keyless: dict[frozenset[str], UrlRequest] = {}  # kept, as a fingerprint is slow
 
     def _with(self, url: str, message: Message) -> UrlRequest:
         error = self.error
@@ -128,7 +130,9 @@ class UrlRequest(UserRequest):
     def aliases(self) -> list[UserRequest]:
         found: list[UserRequest] = [self]
         if self.message.known:
-            found.append(self._with(self.text, self.message.variant(frozenset())))
+            unaware = self._with(self.text, self.message.variant(frozenset()))
+            if unaware.as_recorded() != self.as_recorded():
+                found.append(unaware)
         earlier = mask_as_format_1(self.text)
         if not self.message.options and earlier != found[-1].redacted:
             named = (self.operation, self.text, self.provider, self.options)
@@ -155,22 +159,23 @@ class UrlRequest(UserRequest):
     @property
     def key_places(self) -> list[str]:
         known = self.message.known
-        places = set(self.message.key_places)
-        for name, value in parameters(self.text):
-            if is_key_name(name) or any(secret in value for secret in known):
-                places.add(f"query:{name}")
-        for number, segment in enumerate(_path_and_rest(self.text)[0]):
-            if number > 2 and any(secret in unquote(segment) for secret in known):
+        named = parameters(self.text)
+        places = _key_places([(f"query:{name}", classify(name, one, known)) for name, one in named])
+        for number, segment in enumerate(_path_and_rest(self.text)[0] if known else ()):
+            if number > 2 and unquote(segment) in known:
                 places.add(f"path:{number - 2}")
-        return sorted(places)
+        return sorted(places | self.message.key_places)
 
     def keyless(self, places: Collection[str] = ()) -> UrlRequest:
         if not (dropped := frozenset([*self.key_places, *places])):
             return self
-        url = without_parameters(self.text, lambda name, _: f"query:{name}" in dropped)
-        segments, rest = _path_and_rest(url)
-        kept = (MASK if f"path:{at - 2}" in dropped else one for at, one in enumerate(segments))
-        return self._with("/".join(kept) + rest, self.message.variant(frozenset(), dropped))
+        if dropped not in self._keyless:
+            url = without_parameters(self.text, lambda name, _: f"query:{name}" in dropped)
+            segments, rest = _path_and_rest(url)
+            kept = (MASK if f"path:{at - 2}" in dropped else x for at, x in enumerate(segments))
+            message = self.message.variant(frozenset(), dropped)
+            self._keyless[dropped] = self._with("/".join(kept) + rest, message)
+        return self._keyless[dropped]
 
     @property
     def identity(self) -> str | None:
@@ -178,6 +183,12 @@ class UrlRequest(UserRequest):
             return None
         parts = [self.redacted, self.message.options, self.credential()]
         return hashlib.sha256(canonical_json(parts)).hexdigest()[:24]
+
+
+def _key_places(kinds: list[tuple[str, Kind]]) -> set[str]:
+    """A name that holds other values beside a key stays in the identity."""
+    keys = {place for place, kind in kinds if kind == "key"}
+    return keys - {place for place, kind in kinds if kind != "key"}
 
 
 def _path_and_rest(url: str) -> tuple[list[str], str]:

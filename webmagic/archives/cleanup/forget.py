@@ -57,7 +57,8 @@ def _plan(session: Session, request: str) -> list[Removal]:
     if archive:
         plan += _in_archive(archive, keys)
     if not plan:
-        cause = f"Nothing is stored for `{one_line(mask_in_text(mask(request), session.home.known_secrets()), 120)}`."
+        shown = mask_in_text(mask(request), session.home.known_secrets())
+        cause = f"Nothing is stored for `{one_line(shown, 120)}`."
         fix = "Give the query or URL exactly, with no flags; open its archive too."
         raise WebError(Code.NOT_RECORDED, cause, fix)
     return plan
