@@ -9,7 +9,18 @@ import tempfile
 from pathlib import Path
 
 LOOPBACK_ONLY = Path(__file__).parents[1] / "tests" / "support" / "loopback_only"
-PARTS = ("cold", "cached", "tables", "kernel", "scale", "replay", "review", "features", "faults")
+PARTS = (
+    "cold",
+    "cached",
+    "tables",
+    "kernel",
+    "display",
+    "scale",
+    "replay",
+    "review",
+    "features",
+    "faults",
+)
 
 
 def main(names):

@@ -40,8 +40,8 @@ def test_fetch_show_and_usage(command, server):
     assert shown.endswith(row["text"] + "\n")
     assert command("show", "--body", row["hash"]).stdout.startswith("<title>Heat pumps")
     assert command("usage", "--format", "csv").stdout.splitlines()[1:] == [
-        "direct,0,1,0,0,0,0",
-        "total,0,1,0,0,0,0",
+        "direct,0,1,0,0,0,0,1",
+        "total,0,1,0,0,0,0,1",
     ]
 
 

@@ -79,7 +79,7 @@ def check_displays(page):
         assert output(index).locator("img, mjx-container, .MathJax_CHTML").count() == 0
         check_hash(output(index))
 
-    last = output(SEARCH).get_by_role("link", name="Grants").last
+    last = output(SEARCH).locator("a").last
     expect(last).to_be_hidden()
     output(SEARCH).get_by_text("Show 4 more rows").click()
     expect(last).to_be_visible()

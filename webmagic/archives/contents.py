@@ -11,14 +11,13 @@ from markupsafe import Markup
 
 from webmagic.broker.session import Session
 from webmagic.display import markup
+from webmagic.display.limits import drawn_rows
 from webmagic.errors import WebError
 from webmagic.frames.table import CITES_NOTHING
 from webmagic.operations import OPERATIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count, one_line, without_user_name
-
-_SHOWN_REQUESTS = 20
 
 
 class ArchiveEntry(NamedTuple):
@@ -122,9 +121,9 @@ class OpenArchive:
         notes = [_reach(self._session.capture, offline), f"{_contents(held)} in {place}"]
         if not self._listing:
             return _Overview(archive.name, mode, notes)
-        if len(held) > _SHOWN_REQUESTS:
-            notes.append(f"The latest {_SHOWN_REQUESTS} are listed.")
-        return _Overview(archive.name, mode, notes, held[-_SHOWN_REQUESTS:])
+        if len(held) > (shown := drawn_rows()):
+            notes.append(f"The latest {shown:,} are listed: raise display.max_rows for more.")
+        return _Overview(archive.name, mode, notes, held[-shown:])
 
 
 def _reach(allowed: tuple[str, ...] | None, offline: bool) -> str:
