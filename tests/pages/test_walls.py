@@ -45,6 +45,7 @@ SIGN_INS = [
     ),
     page("Coral cover", "<h1>Coral cover</h1><p>You must be logged in to view this page.</p>"),
     page("Proxy", "<table><tr><th>Username<td><input><tr><th>Password<td><input type=password>"),
+    page("Reef Letters", f"<main>{form()}<p>New here?</main><div><p>{PARAGRAPHS[0]}</div>"),
     page("Anmeldung", form("Benutzername", "Passwort", "Anmelden")),
     page(
         "Revue",
@@ -126,6 +127,7 @@ def test_a_wall_is_blocked_and_asked_for_again(web, server, kind, html):
     "html",
     [
         page("Atlas", f"<div id=content></div>{SCRIPT}"),
+        page("Atlas", f"{BANNER}<main></main>{SCRIPT}"),
         page("Atlas", f"<div class=x1></div>{SCRIPT}"),
         page("Atlas", f"<div id=viewer><div class=spinner></div></div>{SCRIPT}"),
         page("Atlas", f"<div><p>Chargement…</p></div>{SCRIPT}"),
@@ -140,7 +142,16 @@ def test_a_wall_is_blocked_and_asked_for_again(web, server, kind, html):
         ),
         '<meta http-equiv=refresh content="0;url=/new"><p>We have a new home.</p>',
     ],
-    ids=["named gap", "bare gap", "spinner", "loading", "plea", "forwards by script", "by refresh"],
+    ids=[
+        "named gap",
+        "a banner",
+        "bare gap",
+        "spinner",
+        "loading",
+        "plea",
+        "forwards by script",
+        "by refresh",
+    ],
 )
 def test_a_shell_or_a_stub_is_empty(html):
     assert webmagic.read_page(html, "https://example.org/").status == "empty"
@@ -154,6 +165,11 @@ FILES = "".join(f"<li><a href=/{year}.csv>Counts for {year}</a>" for year in ran
     "html",
     [
         page("Hours", SHORT + form()),
+        page("Hours", f"<div class=has-sidebar>{SHORT}</div><div id=modal-root></div>{SCRIPT}"),
+        page(
+            "Hours",
+            f"{BANNER}<main><div hidden><div>{'</div><div>'.join(PARAGRAPHS)}</main>{SCRIPT}",
+        ),
         page("Hours", f"<div><h2>Sign in</h2>{form()}</div>{SHORT}"),
         page("Hours", BANNER + SHORT),
         page("Hours", BANNER + "<p>The reading room is closed today.</p>"),

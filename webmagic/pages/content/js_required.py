@@ -82,6 +82,8 @@ def _awaits_content(parsed: Parsed, chosen: list[int]) -> bool:
             index for index in said if doc.is_links(index) or doc.texts[index].strip() in head.title
         ]
         return len(menu) == len(said) <= _MOST_MENU_LINKS
+    if tree.css_first("article p, :not(header) > h1 + p"):
+        return False
     return not said and any(map(_is_slot, tree.css(_SLOTS)[:50]))
 
 

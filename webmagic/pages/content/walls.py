@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from webmagic.pages.content.bot_challenge import SHORT
 from webmagic.pages.content.wall_phrases import CONSENT, GREETING, SIGN_IN, SMALL_PRINT, WALLS, Wall
 from webmagic.pages.dom.boilerplate import blocks_apart, is_hidden
+from webmagic.pages.dom.segment import walk
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -45,9 +46,11 @@ class Line(NamedTuple):
     is_main: bool = False  # taken for the main text, wherever it is
 
 
-def wall_in_html(parsed: Parsed, chosen: Sequence[int]) -> Wall | None:
+def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wall | None:
     tree, head, doc = parsed
-    if any(index in doc.wholes for index in chosen) and not tree.css_first("table input"):
+    outside = _outside_main(parsed, chosen)
+    main = set(chosen) - outside
+    if main & doc.wholes.keys() and not tree.css_first("table input"):
         return None  # a table of data or a listing is something to say, however short
     headings = {index for index, _ in doc.headings}
     lines = [
@@ -55,8 +58,8 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int]) -> Wall | None:
             " ".join(text.split()),
             index in headings,
             doc.is_links(index),
-            is_apart,
-            index in chosen,
+            is_apart or index in outside,
+            index in main,
         )
         for index, (text, is_apart) in enumerate(zip(doc.texts, blocks_apart(doc), strict=True))
     ]
@@ -65,7 +68,20 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int]) -> Wall | None:
         label = control.attributes.get("value") if control.tag == "input" else control.text()
         lines.append(Line(" ".join((label or "").split()), is_apart=True))
     has_password = any(map(_is_in_the_way, tree.css("input[type=password i]")[:10]))
-    return _wall(head.title, lines, has_password)
+    wall = _wall(head.title, lines, has_password)
+    # An application has its cookie banner before its scripts have brought the page.
+    return None if is_shell and wall is CONSENT and not _is_titled(wall, head.title) else wall
+
+
+def _outside_main(parsed: Parsed, chosen: Sequence[int]) -> set[int]:
+    """Return the blocks around a page's one `main` element, unless its text seems to be there."""
+    tree, _, doc = parsed
+    mains = tree.css(":is(main, [role=main])")
+    if len(mains) != 1 or not (inside := set(walk(mains[0]).texts)):
+        return set()
+    outside = {index for index, text in enumerate(doc.texts) if text not in inside}
+    taken = sum(len(doc.texts[index]) for index in outside.intersection(chosen))
+    return outside if taken <= _WITH_TITLE else set()
 
 
 def wall_in_markdown(title: str, markdown: str) -> Wall | None:
@@ -90,7 +106,7 @@ def _is_a(wall: Wall, title: str, lines: Sequence[Line], has_password: bool) -> 
     has_prompt = any(_is_all(wall.prompt, line.text) for line in lines if not line.is_heading)
     demands = [line for line in lines if wall.demand.search(line.text)]
     names = [line for line in lines if line.is_heading and _is_all(wall.name, line.text)]
-    is_titled = any(_is_all(wall.name, part) for part in [title, *_TITLE_PARTS.split(title)])
+    is_titled = _is_titled(wall, title)
     asks = bool(has_password or has_prompt or demands)
     # A name alone may be that of a manual's page on the subject.
     if not (asks or ((is_titled or names) and wall.prompt is None)):
@@ -143,6 +159,10 @@ def _other_matter(wall: Wall, title: str, lines: Sequence[Line]) -> tuple[int, i
             else:
                 labels += 1
     return prose, labels
+
+
+def _is_titled(wall: Wall, title: str) -> bool:
+    return any(_is_all(wall.name, part) for part in [title, *_TITLE_PARTS.split(title)])
 
 
 def _is_all(pattern: re.Pattern[str] | None, text: str) -> bool:

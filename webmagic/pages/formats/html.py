@@ -60,9 +60,10 @@ def read_html(html: str, url: str) -> Page:
         return Page(title=head.title or None, status="blocked", notice=BLOCKED)
 
     chosen = choose_blocks(doc, head, url)
-    if is_short and (wall := _wall(parsed, chosen, url)):
-        return Page(title=head.title or None, status=wall.status, notice=wall.notice)
     is_empty = is_shell(parsed, chosen, html)
+    says_little = is_short or sum(len(doc.texts[index]) for index in chosen) < SHORT
+    if says_little and (wall := _wall(parsed, chosen, url, is_empty)):
+        return Page(title=head.title or None, status=wall.status, notice=wall.notice)
     was_hidden = is_empty and "<script" in html and uncover(tree)
     if was_hidden:
         doc = blocks_of(tree, html)
@@ -80,11 +81,11 @@ def read_html(html: str, url: str) -> Page:
     return page._replace(text=text, notice=notice)
 
 
-def _wall(parsed: Parsed, chosen: list[int], url: str) -> Wall | None:
+def _wall(parsed: Parsed, chosen: list[int], url: str, is_shell: bool) -> Wall | None:
     # Their patterns take time to compile, and most pages are too long to need them.
     from webmagic.pages.content.wall_phrases import FORWARDING
     from webmagic.pages.content.walls import wall_in_html
 
-    if wall := wall_in_html(parsed, chosen):
+    if wall := wall_in_html(parsed, chosen, is_shell=is_shell):
         return wall
     return FORWARDING if "refresh" in parsed.head.meta and forwards_to(parsed, url) else None
