@@ -26,6 +26,8 @@ GENERAL = {
     "fetch.fallback_to_direct": Setting(True, "Fetch directly when a hosted reader fails"),
     "fetch.cache_seconds": Setting(86400, "How long a page is served from the cache"),
     "fetch.max_bytes": Setting(100_000_000, "The largest body, once decoded", minimum=1),
+    "fetch.max_read_seconds": Setting(120.0, "How long reading one document may take", minimum=0.1),
+    "fetch.max_read_memory_mb": Setting(1500, "How much memory that may take", minimum=100),
     "fetch.contact": Setting("", "An e-mail address, told to every site that is fetched directly"),
     "fetch.allow_networks": Setting([], "CIDRs that the public-address guard lets through"),
     "permissions.search": Setting("allow", "Whether searches may be sent", _PERMISSIONS),

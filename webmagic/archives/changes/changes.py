@@ -12,6 +12,7 @@ import pandas as pd
 from webmagic.archives.changes.diff import ADDED, REMOVED, sentence_diff
 from webmagic.archives.changes.view import COLUMNS, SEARCH_COLUMNS, Changes
 from webmagic.broker.handlers.fetch.content import snapshot_from_body
+from webmagic.broker.runtime.body_reader import BodyReader
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
@@ -40,11 +41,14 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
         raise WebError(Code.NOT_RECORDED, cause, fix)
     before = {digest: session.snapshot(digest) for digest in dict.fromkeys(hashes)}
     today = _ask_again(session, before)
-    verdicts = {
-        digest: _compare_pages(session, old, today[digest])
-        for digest, old in before.items()
-        if isinstance(old, FetchSnapshot)
-    }
+    pages = {digest: old for digest, old in before.items() if isinstance(old, FetchSnapshot)}
+    verdicts: dict[str, _Verdict] = {}
+    with session.context() as context:
+
+        def compare(digest: str) -> None:
+            verdicts[digest] = _compare_pages(session, context.reader, pages[digest], today[digest])
+
+        context.pool.run(list(pages), compare)
     rows: list[tuple[str | None, ...]] = []
     for digest in hashes:
         if digest in verdicts:
@@ -79,7 +83,9 @@ def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, An
     return today
 
 
-def _compare_pages(session: Session, old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
+def _compare_pages(
+    session: Session, reader: BodyReader, old: FetchSnapshot, new: FetchSnapshot
+) -> _Verdict:
     if not new.is_definitive:
         return _Verdict("unreachable", _trouble(new))
     if old.body_hash and new.provider != old.provider:
@@ -93,16 +99,16 @@ def _compare_pages(session: Session, old: FetchSnapshot, new: FetchSnapshot) -> 
         return _Verdict("changed", f"It answers now. Before: {_trouble(old)}")
     if old.body_hash == new.body_hash:
         return _Verdict("same")
-    return _compare_content(_read_today(session, old), new)
+    return _compare_content(_read_today(session, reader, old), new)
 
 
-def _read_today(session: Session, old: FetchSnapshot) -> FetchSnapshot:
+def _read_today(session: Session, reader: BodyReader, old: FetchSnapshot) -> FetchSnapshot:
     """Read the old bytes afresh, so that a better parser is not mistaken for an edit."""
     if not (old.original and old.body_hash):
         return old
     objects, body = session.locate(old.body_hash)
     url = old.final_url or old.subject
-    return snapshot_from_body(old.request, objects, body, 200, old.content_type_header, url)
+    return snapshot_from_body(reader, old.request, objects, body, 200, old.content_type_header, url)
 
 
 def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
@@ -112,6 +118,10 @@ def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
             return _Verdict("same", "Only the copyright year differs.")
         unseen = _what_was_not_compared(old, new) if now else "There is still no readable text."
         return _Verdict("same", unseen)
+    bodies = f"{REMOVED}{old.body_hash}\n{ADDED}{new.body_hash}"
+    # A document that could not be read has not lost its text.
+    if unread := [one for one in (old, new) if one.status == "ok" and one.notice and not one.text]:
+        return _Verdict("changed", f"The file's bytes differ. {unread[0].notice}\n{bodies}")
     lines = sentence_diff(then, now)
     if new.document != "text":
         lines = [_MARKDOWN_ESCAPE.sub("", line) for line in lines]
@@ -123,7 +133,6 @@ def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:
         return _Verdict("changed", "\n".join(lines))
     if then != now:
         return _Verdict("changed", "Only the spacing or the order of the text differs.")
-    bodies = f"{REMOVED}{old.body_hash}\n{ADDED}{new.body_hash}"
     return _Verdict("changed", f"The file's bytes differ.\n{bodies}")
 
 
@@ -132,7 +141,7 @@ def _what_was_not_compared(old: FetchSnapshot, new: FetchSnapshot) -> str:
         return "Only the text up to max_chars was compared."
     # The parser's notices say so when it could read only part of the page.
     notes = new.notices if new.original else []
-    if new.document == "pdf":
+    if new.document in ("pdf", "docx", "jats"):
         notes = ["The text is the same, though the file's bytes differ.", *notes]
     return " ".join(notes)
 

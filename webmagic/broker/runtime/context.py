@@ -8,6 +8,7 @@ import time
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
+from webmagic.broker.runtime.body_reader import BodyReader
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.permissions import Permissions
 from webmagic.broker.runtime.thread_pool import ThreadPool
@@ -73,6 +74,7 @@ class Context:
         self.started = time.time()
         self.pool = ThreadPool()
         self.stop = self.pool.stop
+        self.reader = BodyReader(self)
         self.host_cooldowns = Cooldowns()  # a site's lasts for the batch, and a provider's longer
         self._warnings: dict[str, None] = {}
 
@@ -85,6 +87,7 @@ class Context:
         return self
 
     def __exit__(self, *exc_info: object) -> None:
+        self.reader.close()
         for message in list(self._warnings):
             warn(message)
 

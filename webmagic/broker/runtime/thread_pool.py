@@ -8,7 +8,7 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Generic, TypeVar
 
 from webmagic.net.request_context import POLL_SECONDS, check_interrupt
@@ -28,7 +28,6 @@ class ThreadPool:
         self.stop = threading.Event()
         self._callbacks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._caller = threading.current_thread()
-        self._parser: ThreadPoolExecutor | None = None
 
     def run(
         self,
@@ -64,7 +63,6 @@ class ThreadPool:
             )
             for _ in range(min(MAX_THREADS, len(items)))
         ]
-        self._parser = ThreadPoolExecutor(1, "webmagic-parser")  # starts no thread until used
         try:
             for thread in threads:
                 thread.start()
@@ -81,23 +79,8 @@ class ThreadPool:
             for thread in filter(threading.Thread.is_alive, threads):
                 thread.join(max(0, give_up - time.monotonic()))
             raise
-        finally:
-            self._parser.shutdown(wait=not self.stop.is_set(), cancel_futures=True)
         if failures:
             raise failures[0]
-
-    def on_parser_thread(self, action: Callable[[], Result]) -> Result:
-        """Run CPU work on the one thread that does it, which the GIL leaves no slower.
-
-        The allocator keeps what each thread once needed, so parsing on all the workers would
-        hold the largest page's memory many times over.
-        """
-        assert self._parser
-        try:
-            return self._parser.submit(action).result()
-        except (CancelledError, RuntimeError):
-            check_interrupt(self.stop)
-            raise
 
     def on_calling_thread(self, action: Callable[[], Result]) -> Result:
         """Run `action` where the batch was started. A kernel takes input only there."""

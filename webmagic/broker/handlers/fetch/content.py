@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import cast
 
 from webmagic.broker.handlers.search.rows import web_url, whole_number
+from webmagic.broker.runtime.body_reader import BodyReader
 from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading
 from webmagic.operations.fetch import FetchRequest, FetchSnapshot, Status
-from webmagic.pages import Page, read_body, reader_version, stand_in_for
+from webmagic.pages import Page, reader_version, stand_in_for
 from webmagic.spelling import spell
 from webmagic.storage.objects import Objects
 from webmagic.text import one_line, strip_controls
@@ -23,6 +24,7 @@ def media_type(content_type: str | None) -> str | None:
 
 
 def snapshot_from_body(
+    reader: BodyReader,
     request: FetchRequest,
     objects: Objects,
     body_hash: str,
@@ -41,20 +43,22 @@ def snapshot_from_body(
         body_hash=body_hash,
         original=True,
     )
+    snapshot.parser = reader_version(None)
     succeeded = 200 <= http_status < 300
     if succeeded or http_status in _MAY_BE_A_CHALLENGE:
         with objects.open(body_hash) as file:
-            page = read_body(file, content_type, final_url)
+            page = reader.page(file, content_type, final_url)
         if succeeded or page.status == "blocked":
-            snapshot.status = page.status
-            snapshot.notices = [page.notice] if page.notice else []
-        if snapshot.status == "ok":
-            _add_page(snapshot, page)
-    snapshot.parser = reader_version(snapshot.document)
+            add_page(snapshot, page)
     return snapshot
 
 
-def _add_page(snapshot: FetchSnapshot, page: Page) -> None:
+def add_page(snapshot: FetchSnapshot, page: Page) -> None:
+    snapshot.status = page.status
+    snapshot.notices = [page.notice] if page.notice else []
+    snapshot.parser = reader_version(page.format if page.status == "ok" else None)
+    if page.status != "ok":
+        return
     # Field by field, so that renaming one of `Page` cannot change the stored format.
     snapshot.document = page.format
     snapshot.encoding = page.encoding

@@ -114,15 +114,16 @@ class DirectFetcher(Fetcher):
             error.fix = error.fix or f"Try again later, or try {spell('provider', 'wayback')}."
             raise
         request = FetchRequest.of(job.request)
-
-        def read() -> FetchSnapshot:
-            snapshot = snapshot_from_body(
-                request, objects, got.body_hash, got.status, got.content_type, got.final_url
-            )
-            explain(snapshot, objects)
-            return snapshot
-
-        snapshot = context.pool.on_parser_thread(read)
+        snapshot = snapshot_from_body(
+            context.reader,
+            request,
+            objects,
+            got.body_hash,
+            got.status,
+            got.content_type,
+            got.final_url,
+        )
+        explain(snapshot, objects)
         snapshot.notices += got.notices
         if got.status == 403 and not _is_api_call(job):  # an API call's 403 is about its key
             snapshot.notices.append(

@@ -81,15 +81,14 @@ class HostedFetcher(Fetcher):
                 reply, body_hash = attempt.download(request, cap)
                 with wrap_parser_errors(reader):
                     reading = reader.parse_reading(reply, target)
-                snapshot = context.pool.on_parser_thread(
-                    lambda: snapshot_from_body(
-                        asked,
-                        objects,
-                        body_hash,
-                        reading.http_status or reply.status,
-                        reply.headers.get("content-type") or reading.content_type,
-                        strip_controls(mask(reading.final_url or target.url)),
-                    )
+                snapshot = snapshot_from_body(
+                    context.reader,
+                    asked,
+                    objects,
+                    body_hash,
+                    reading.http_status or reply.status,
+                    reply.headers.get("content-type") or reading.content_type,
+                    strip_controls(mask(reading.final_url or target.url)),
                 )
                 snapshot.notices += notices_of(reading)
                 snapshot.captured_at = reading.captured_at

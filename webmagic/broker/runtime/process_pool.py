@@ -1,0 +1,242 @@
+"""Worker processes, so that reading uses every core and a bad document cannot harm the kernel.
+
+Each worker is a loky executor of its own, because an executor fails all its tasks when one of its
+processes is killed. loky starts a fresh interpreter and never imports `__main__`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future
+from typing import Any, NamedTuple, TypeVar
+
+import psutil
+
+from webmagic.net.request_context import POLL_SECONDS, check_interrupt
+
+# Importing loky takes over the start method of that name. joblib has its own copy of loky, whose
+# workers would then lose track of their shared arrays.
+_start_methods = multiprocessing.context._concrete_contexts  # type: ignore[attr-defined]
+_earlier = dict(_start_methods)
+import loky  # noqa: E402
+from loky.backend.context import LokyContext  # noqa: E402
+
+_start_methods.update(_earlier)
+
+MAX_WORKERS = 8
+IDLE_SECONDS = 30.0
+
+_START_SECONDS = 120
+_BLOATED_BYTES = 400_000_000  # a worker that keeps this much after a task is replaced
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
+    "PYTHONSAFEPATH": "1",  # or a user's random.py would stand in for the standard one
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky's own replacing of workers prints a warning
+}
+
+Result = TypeVar("Result")
+
+
+class Limits(NamedTuple):
+    seconds: float
+    memory: float  # bytes
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class OutOfMemory(Exception):
+    pass
+
+
+class WorkerCrashed(Exception):
+    pass
+
+
+class CannotStart(Exception):
+    """This machine gives no worker processes, which is no fault of the task."""
+
+
+class ProcessPool:
+    """The workers of this process, shared by every `Web` and thread. They start when needed."""
+
+    def __init__(self) -> None:
+        self.size: int = min(loky.cpu_count(), MAX_WORKERS)
+        self._idle: list[_Worker] = []
+        self._free = threading.Semaphore(self.size)
+
+    def run(self, task: Callable[[], Result], limits: Limits, stop: threading.Event) -> Result:
+        """Run `task` in a worker, which is killed at a limit or an interrupt."""
+        with self._worker(stop) as worker:
+            return worker.run(task, limits, stop)
+
+    @contextlib.contextmanager
+    def _worker(self, stop: threading.Event) -> Iterator[_Worker]:
+        while not self._free.acquire(timeout=POLL_SECONDS):
+            check_interrupt(stop)
+        try:
+            check_interrupt(stop)
+            worker = self._reused() or _Worker(stop)
+            try:
+                yield worker
+            finally:
+                self._idle.append(worker)
+        finally:
+            self._free.release()
+
+    def _reused(self) -> _Worker | None:
+        with contextlib.suppress(IndexError):
+            while not (worker := self._idle.pop()).is_usable:
+                worker.kill()
+            return worker
+        return None
+
+
+class _Worker:
+    """One process, used by one thread at a time, until it is killed or has idled too long."""
+
+    def __init__(self, stop: threading.Event) -> None:
+        self._context = _Context()
+        self._executor: Any = None
+        self._usable_until = 0.0
+        try:
+            with _allowing_children():
+                self._executor = loky.ProcessPoolExecutor(
+                    max_workers=1,
+                    timeout=IDLE_SECONDS,
+                    context=self._context,
+                    initializer=_set_up,
+                    initargs=(os.getpid(),),
+                    env=_ENVIRONMENT,
+                )
+                started = self._executor.submit(os.getpid)
+            self._process = psutil.Process(self._context.process.pid)
+            self._wait(started, Limits(_START_SECONDS, float("inf")), stop)
+        except (OSError, RuntimeError, psutil.Error, WorkerCrashed, OutOfTime) as error:
+            self.kill()
+            raise CannotStart(str(error) or "it ended at once") from None
+        except BaseException:
+            self.kill()
+            raise
+
+    @property
+    def is_usable(self) -> bool:
+        return time.monotonic() < self._usable_until and self._context.process.is_alive()
+
+    def run(self, task: Callable[[], Result], limits: Limits, stop: threading.Event) -> Result:
+        self._usable_until = 0.0
+        try:
+            future = self._executor.submit(_run, task, limits.seconds)
+            memory = self._wait(future, limits, stop)
+        except BaseException:
+            self.kill()
+            raise
+        if memory > _BLOATED_BYTES:
+            self.kill()
+        else:  # with a margin, so that a task never meets a worker that is just leaving
+            self._usable_until = time.monotonic() + 0.8 * IDLE_SECONDS
+        result: Result = future.result()
+        return result
+
+    def kill(self) -> None:
+        if self._context.process and self._context.process.pid:
+            with contextlib.suppress(AttributeError, psutil.Error):
+                self._process.kill()
+        if self._executor:
+            self._executor.shutdown(wait=False, kill_workers=True)
+
+    def _wait(self, future: Future[Any], limits: Limits, stop: threading.Event) -> int:
+        """Wait for the task to end, and return the worker's memory as last seen."""
+        deadline, memory = time.monotonic() + limits.seconds, 0
+        while True:
+            with contextlib.suppress(TimeoutError):
+                error = future.exception(POLL_SECONDS)
+                break
+            check_interrupt(stop)
+            # Measured from outside, since only Linux enforces a process's own limit.
+            with contextlib.suppress(psutil.Error):
+                memory = self._process.memory_info().rss
+            if memory > limits.memory:
+                raise OutOfMemory
+            if time.monotonic() > deadline:
+                raise OutOfTime
+        if isinstance(error, BrokenExecutor | MemoryError):
+            check_interrupt(stop)
+            raise WorkerCrashed
+        return memory
+
+
+class _Context(LokyContext):  # type: ignore[misc]
+    """Keeps hold of the one process that its executor starts."""
+
+    process: Any = None
+
+    def Process(self, **arguments: Any) -> Any:
+        # A daemon, or a parent that is itself a pool's worker would wait for it when exiting.
+        self.process = LokyContext.Process(daemon=True, **arguments)
+        return self.process
+
+
+_starting = threading.Lock()
+
+
+@contextlib.contextmanager
+def _allowing_children() -> Iterator[None]:
+    """Dask's and multiprocessing's workers are daemons, which may not start processes.
+
+    That rule guards against orphans, and ours end with their parent.
+    """
+    with _starting:
+        current = multiprocessing.current_process()
+        was_daemon, current.daemon = current.daemon, False
+        try:
+            yield
+        finally:
+            current.daemon = was_daemon
+
+
+_pools: dict[int, ProcessPool] = {}
+
+
+def process_pool() -> ProcessPool:
+    # By process id, because a forked child must not use its parent's workers.
+    return _pools.get(os.getpid()) or _pools.setdefault(os.getpid(), ProcessPool())
+
+
+# What follows runs in the worker.
+
+
+def _set_up(parent: int) -> None:
+    # Ctrl-C and Jupyter interrupt the whole process group, and the parent decides what stops.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with open(os.devnull, "wb") as nowhere:  # a parser's complaints would land in the notebook
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb") as score:
+        score.write(b"1000")  # when memory runs out, Linux should kill this and not the kernel
+    threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+
+
+def _exit_with(parent: int) -> None:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.25)
+    os._exit(1)
+
+
+def _run(task: Callable[[], Result], seconds: float) -> Result:
+    # This timer needs no GIL, so it ends even an orphan that is stuck in native code.
+    faulthandler.dump_traceback_later(seconds + 10, exit=True)
+    try:
+        return task()
+    finally:
+        faulthandler.cancel_dump_traceback_later()
