@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from webmagic.api import (
         Web,
+        add,
         archive,
         changes,
         cite,
@@ -51,6 +52,7 @@ __all__ = [
     "Web",
     "WebError",
     "WebWarning",
+    "add",
     "archive",
     "changes",
     "cite",

@@ -20,6 +20,7 @@ class Web(RequestMethods, ArchiveMethods, ReviewMethods, AdminMethods):
 default = Web()
 default._is_default = True
 
+add = default.add
 archive = default.archive
 changes = default.changes
 cite = default.cite

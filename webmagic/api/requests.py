@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from webmagic.api.base import LazyModule, WebBase, takes_options
+from webmagic.atomic_files import StrPath
 from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
 from webmagic.errors import hide_traceback
 from webmagic.inputs.hashes import hashes_given
-from webmagic.operations import OPERATIONS
+from webmagic.operations import ADD, OPERATIONS
 from webmagic.operations.fetch import FETCH, ApiOptions, FetchOptions
 from webmagic.operations.options import CacheOptions
 from webmagic.operations.search import SEARCH, SearchOptions
@@ -63,6 +64,31 @@ class RequestMethods(WebBase):
         return frame_of(FETCH, report.snapshots)
 
     @hide_traceback
+    def add(
+        self,
+        path: StrPath | Iterable[StrPath],
+        url: str | None = None,
+        *,
+        refresh: bool = False,
+        repin: bool = False,
+    ) -> pd.DataFrame:
+        """Bring in a file that you already have, or several, as rows like those of `fetch`.
+
+        `url` is the address or DOI to cite it by, and is never contacted. An open archive records
+        the file, and replays it where the file is absent. `refresh` reads it again.
+        """
+        from webmagic.broker.supplied import file_request
+        from webmagic.frames.build import frame_of
+
+        session = self.session
+        paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+        arguments = ADD.arguments(url, len(paths), session.home.known_secrets())
+        requests = [file_request(session, ADD, one, arguments) for one in paths]
+        report = session.run(requests, Mode(refresh, repin))
+        raise_if_all_failed(report)
+        return frame_of(ADD, report.snapshots)
+
+    @hide_traceback
     def load(self, hash: str) -> pd.DataFrame:
         """Return the rows of a stored snapshot. A unique prefix of its hash will do."""
         from webmagic.frames.build import frame_of
@@ -90,12 +116,13 @@ class RequestMethods(WebBase):
     @hide_traceback
     @takes_options(FETCH, ApiOptions)
     def tables(self, url_or_hash: str, **options: Unpack[ApiOptions]) -> list[pd.DataFrame]:
-        """Return a page's data tables, each with the page's hash in `attrs["hash"]`."""
-        from webmagic.pages import read_tables
+        """Return the data tables of a page, PDF, Word file, workbook or JATS article.
 
+        Each has the hash to cite in `attrs["hash"]`.
+        """
         body = self.session.body(url_or_hash, options)
-        with body.file as file:
-            tables = read_tables(file.read(), body.content_type, body.url)
+        with body.file as file, self.session.context() as context:
+            tables = context.reader.tables(file, body.content_type, body.url)
         for table in tables:
             table.attrs["hash"] = body.hash
         return tables

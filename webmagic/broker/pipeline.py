@@ -85,7 +85,7 @@ class _Batch:
         """Take the steps that send nothing, and return the jobs that have work left."""
         try:
             waiting = self._from_archive(jobs) if self.replay else jobs
-            if waiting:
+            if waiting and self.report.operation.sends:
                 self._from_cache(waiting)
         finally:
             now = timestamp()

@@ -1,4 +1,4 @@
-"""search, fetch, show and usage."""
+"""search, fetch, add, show and usage."""
 
 from __future__ import annotations
 
@@ -33,6 +33,12 @@ def register(commands: Commands) -> None:
     )
     _add_request_options(fetch, FETCH, "URLs")
 
+    add = commands.add("add", _add, "Bring in files that you already have.", records=True)
+    add.add_argument("paths", nargs="+", metavar="FILE")
+    add.add_argument("--url", help="the address or DOI to cite it by")
+    add.add_argument("--refresh", action="store_true", help="read it again")
+    add.add_argument("--repin", action="store_true", help="refresh, and move the archive's pin")
+
     show = commands.add("show", _show, "Print a stored snapshot.")
     show.add_argument("hash", help="or a unique prefix of it")
     show.add_argument("--body", action="store_true", help="write the original bytes instead")
@@ -58,6 +64,13 @@ def _fetch(web: Web, options: argparse.Namespace) -> int:
         frame = web.fetch(urls, **operation_options(options, FETCH))
     print_frame(frame, options.format)
     return int("status" in frame and (frame["status"] == "failed").any())
+
+
+def _add(web: Web, options: argparse.Namespace) -> int:
+    with _status_on_stderr():
+        frame = web.add(options.paths, options.url, refresh=options.refresh, repin=options.repin)
+    print_frame(frame, options.format)
+    return int((frame["status"] != "ok").any())
 
 
 def _show(web: Web, options: argparse.Namespace) -> None:
