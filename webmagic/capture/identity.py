@@ -67,8 +67,7 @@ class Identity:
         if sent.url.username or sent.url.password:
             self._key("password", unquote(sent.url.password or sent.url.username or ""))
         options = {"method": sent.method} | self._headers(sent.headers)
-        if sent.body:
-            body = self._body(sent.body, sent.headers.get("content-type", ""))
+        if sent.body and (body := self._body(sent.body, sent.headers.get("content-type", ""))):
             options["body"] = hashlib.sha256(body).hexdigest()
         if self._hidden:
             options["variant"] = hashlib.sha256(ascii(sorted(self._hidden)).encode()).hexdigest()
@@ -93,8 +92,7 @@ class Identity:
                 yield CapturedRequest(url, self.request.options, self.request.fingerprint)
 
     def _url(self, segments: list[str], query: Pairs) -> str:
-        written = "&".join(f"{_quoted(name)}={_quoted(value)}" for name, value in query)
-        return self._origin + "/".join(segments) + (written and f"?{written}")
+        return self._origin + "/".join(segments) + (f"?{_written(query)}" if query else "")
 
     def _segment(self, segment: str) -> str:
         plain = unquote(segment)
@@ -109,8 +107,8 @@ class Identity:
         kept = []
         for name, value in pairs:
             if dummy := dummies.of_signature(name, value):
-                self._hide(name, dummy, secret=value)
-                kept.append((name, MASK))
+                self.secrets.add(value)
+                kept.append((name, dummy))
             elif name.lower() == "email" and "tool" not in names:
                 self._keys.append(value)  # a contact address, or else the one being looked up
             elif name.lower() not in ("mailto", "email") and not self._is_key(name, value):
@@ -120,8 +118,7 @@ class Identity:
     def _shown(self, name: str, value: str) -> str:
         value = self._without_known(value)
         if classify(name, value) == "opaque":
-            self.has_credentials = True
-            self._hide(name, value, secret=value)
+            self._hide(name, value)
             return MASK
         if (masked := mask(value)) != value:  # an address within the address, itself signed
             self.has_credentials = True
@@ -142,8 +139,7 @@ class Identity:
             elif _is_incidental(name) or self._is_key(name, value):
                 continue
             elif classify_header(name, value) == "opaque":
-                self.has_credentials = True
-                self._hide(name, value, secret=value)
+                self._hide(name, value)
             elif not _PLACEHOLDER.fullmatch(value):
                 self._hidden.append((name, self._without_known(value)))
         return options
@@ -172,7 +168,7 @@ class Identity:
         if boundary := _BOUNDARY.search(content_type):
             return self._parts(body, boundary[1].encode("latin-1", "replace"))
         if "x-www-form-urlencoded" in content_type and _FORM.fullmatch(body):
-            return ascii(self._form(parse_query(body.decode("latin-1")))).encode()
+            return _written(self._form(parse_query(body.decode("latin-1")))).encode()
         return self._without_known(body.decode("latin-1")).encode("latin-1")
 
     def _form(self, fields: Pairs) -> Pairs:
@@ -228,9 +224,11 @@ class Identity:
             signer = _SIGNER.search(value)
             self._keys.append(signer[0] if signer else dummies.without_tokens(value))
 
-    def _hide(self, name: str, value: str, *, secret: str) -> None:
+    def _hide(self, name: str, value: str) -> None:
+        """Note a value that may be a key, a cursor or an id."""
+        self.has_credentials = True
         self._hidden.append((name, value))
-        self.secrets.add(secret)
+        self.secrets.add(value)
 
     def _without_known(self, text: str) -> str:
         for secret in self._known:
@@ -253,6 +251,10 @@ def parse_query(query: str) -> Pairs:
 
 def _unquoted(text: str) -> str:
     return unquote_plus(text if text.isascii() else text.encode().decode("latin-1"), "latin-1")
+
+
+def _written(pairs: Pairs) -> str:
+    return "&".join(f"{_quoted(name)}={_quoted(value)}" for name, value in pairs)
 
 
 def _quoted(text: str) -> str:

@@ -62,7 +62,8 @@ class Matcher:
             if keyed := {at: one for at, one in _family(archive, spelling).items() if at[1]}:
                 asked, family = spelling, keyed
                 break
-        if key and key in (keys := {one for _, one in family}) and len(keys) > 1:
+        keys = {one for _, one in family}
+        if key and key in keys and len(keys) > 1:
             # Its own recordings serve it in their order, however the keys took turns then.
             turns = sorted(number for number, one in family if one == key)
             turn = turns[own_turn - 1] if own_turn <= len(turns) else max(turn, turns[-1] + 1)
@@ -70,7 +71,9 @@ class Matcher:
         else:
             family = {at: one for at, one in family.items() if at[1] not in others}
         own = request.numbered(turn, key)
-        if offline and family:
+        if not family:
+            return Match(own, keys=len(keys))
+        if offline:
             turn = min(turn, max(number for number, _ in family))
         return _choose(own, asked, family, turn)
 

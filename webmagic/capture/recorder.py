@@ -32,6 +32,7 @@ from webmagic.operations.capture import CAPTURE, CapturedRequest, CaptureRequest
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import pin_of, subject_key
+from webmagic.text import count
 
 Result = TypeVar("Result")
 
@@ -155,8 +156,9 @@ class Recorder:
         mode = Mode(refresh=notebook_state.refresh)
         pin = pin_of(match.versions or ())
         if offline and match.keys:
-            cause = f"{archive.name} has `{match.own.description}` under {match.keys} keys."
-            raise WebError(Code.NOT_RECORDED, cause, "Nothing was sent. Use one of those keys.")
+            keys = count(match.keys, "other key")
+            cause = f"{archive.name} has `{match.own.description}` only under {keys}."
+            raise WebError(Code.NOT_RECORDED, cause, "Nothing was sent. Give a key that it was recorded with.")
         if not offline and (mode.refresh or not (pin or match.was_retried)):
             return None
         request = match.recorded or match.own

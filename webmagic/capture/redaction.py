@@ -144,7 +144,7 @@ class StoredReply:
 
     def _issue_signature(self, parameter: re.Match[str]) -> str:
         ((name, value),) = parse_query(parameter[0])
-        if classify(name, value) == "data" or value in self._secrets:
+        if classify(name, value) == "data" or value in self._identity.secrets:
             return parameter[0]  # the client's own secrets are redacted with the other headers'
         self._secrets.add(value)
         return f"{parameter[0].partition('=')[0]}={dummies.issue_signature(name, value)}"

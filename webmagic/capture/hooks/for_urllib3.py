@@ -23,7 +23,7 @@ _UNREAD = {"preload_content": False, "decode_content": False, "release_conn": Fa
 
 
 def patches(module: Any) -> list[Patch]:
-    if not hasattr(module.HTTPResponse, "read1"):
+    if "read1" not in vars(module.HTTPResponse):
         raise Unsupported("capture needs version 2.2 or later")
     return [Patch(module.HTTPConnectionPool, "urlopen", functools.partial(_wrap, module))]
 
