@@ -27,6 +27,13 @@ def test_a_saved_series_sends_its_values_alone(cli, sent, name, how):
     assert sent() == sorted(QUERIES[:2])
 
 
+@pytest.mark.parametrize("saved", ["cold;;\nheat;;\n", ",0,\n0,cold,\n1,heat,\n"])
+def test_empty_columns_are_not_part_of_a_query(cli, sent, saved):
+    Path("queries.csv").write_text(saved, encoding="utf-8")
+    cli("search", "--from", "queries.csv")
+    assert sent() == ["cold", "heat"]
+
+
 def test_a_list_may_hold_a_nought(cli, sent):
     Path("queries.txt").write_text("\n".join(QUERIES), encoding="utf-8")
     cli("search", "--from", "queries.txt")

@@ -16,7 +16,7 @@ DELIMITERS = ",;\t|"
 
 _QUOTED_CELL = re.compile(rf'(?<![^{DELIMITERS}]) *"(?:[^"]|"")*+" *(?![^{DELIMITERS}])')
 _TITLE_ROWS = 10  # how far down a heading may be
-_MARKDOWN_RULE = re.compile(r"(?:\|? *:?-{3,}:? *)++\|?")
+_RULE_OR_FENCE = re.compile(r"(?:\|? *:?-{3,}:? *)++\|?|```")  # of a table copied from Markdown
 
 
 class Row(NamedTuple):
@@ -43,7 +43,7 @@ class HeadedTable(NamedTuple):
             if is_too_wide or ("\n" in row.raw and not is_well_quoted(row.raw)):
                 fault = "has more cells than the heading, or an unclosed quotation mark"
                 raise misshapen(row, fault)
-            if row.names != names and not _MARKDOWN_RULE.fullmatch(row.raw):
+            if row.names != names and not _RULE_OR_FENCE.fullmatch(row.raw):
                 yield row
 
     def place_of(self, heading: str) -> int:

@@ -50,7 +50,9 @@ def entries(typed: str, file: str | None, column: str) -> str | pd.DataFrame:
         _refuse_other_table(text, column, is_spreadsheet)
         if not is_spreadsheet:
             return text
-        cells = _lone_column(list(rows_of(text, ",")), all_quoted=False)
+        cells = _only_filled_column(text) or _lone_column(
+            list(rows_of(text, ",")), all_quoted=False
+        )
     import pandas as pd
 
     return pd.DataFrame({column: list(map(unguarded, cells))}, dtype=object)
@@ -81,9 +83,18 @@ def _saved_series(text: str) -> list[str] | None:
         names = table.header.names
         if names == ["0"] and table.body:
             return _lone_column(table.body, all_quoted=table.header.raw.startswith('"'))
-        if len(names) == 2 and not names[0]:
+        if len(names) > 1 and not names[0] and not any(names[2:]):
             return _cells_at(table, 1)
     return None
+
+
+def _only_filled_column(text: str) -> list[str]:
+    """A spreadsheet also saves the empty columns beside a list."""
+    for delimiter in DELIMITERS:
+        rows = list(rows_of(text, delimiter))
+        if all(len(row.cells) > 1 and not any(row.names[1:]) for row in rows):
+            return [row.cells[0].strip() for row in rows]
+    return []
 
 
 def _cells_at(table: HeadedTable, place: int) -> list[str]:
