@@ -13,6 +13,7 @@ PARTS = (
     "cold",
     "cached",
     "tables",
+    "pdf",
     "kernel",
     "display",
     "scale",

@@ -28,7 +28,7 @@ _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 # Word's bullets, in the Symbol and Wingdings fonts, come as private-use characters.
 _BULLETS = dict.fromkeys("\uf0b7\uf0a7\uf0d8\uf076\uf06e\uf06c", "•")
 _PLAIN = str.maketrans({REMOVED: None, "\ufffe": "-", "\xad": "-", **_BULLETS})
-_NEARBY = (1, -1, 2, -2, 3, -3)
+_MOST_ACCENTS = 5_000  # on a page
 
 
 def with_accents(text: str, boxes: Boxes) -> list[str]:
@@ -37,20 +37,26 @@ def with_accents(text: str, boxes: Boxes) -> list[str]:
     The accent's place is kept, as `REMOVED`, and is given the letter's box.
     """
     characters = list(text)
-    for found in _ACCENT.finditer(text):
-        at = found.start()
+    accents = [found.start() for found in _ACCENT.finditer(text)][:_MOST_ACCENTS]
+    if not accents:
+        return characters
+    is_letter = np.array([each.isalpha() and each not in _COMBINING for each in text])
+    lefts, tops, rights, bottoms = boxes.T.copy()
+    for at in accents:
         left, top, right, bottom = boxes[at].tolist()
-        for near in (at + step for step in _NEARBY if 0 <= at + step < len(text)):
-            start, high, end, low = boxes[near].tolist()
-            is_over = start < (left + right) / 2 < end and top < low and high < bottom
-            if is_over and text[near].isalpha() and text[near] not in _COMBINING:
-                letter = _DOTTED.get(characters[near], characters[near])
-                characters[near] = unicodedata.normalize("NFC", letter + _COMBINING[found[0]])
-                # PDFium takes the step to and from the accent for a space.
-                for between in range(min(at, near), max(at, near) + 1):
-                    if between == at or text[between].isspace():
-                        characters[between], boxes[between] = REMOVED, boxes[near]
-                break
+        x = (left + right) / 2
+        # PDFium may list an accent far from its letter, as it does one raised over a capital.
+        below = np.flatnonzero(is_letter & (lefts < x) & (x < rights))
+        distances = abs(tops[below] + bottoms[below] - top - bottom) / 2
+        if not len(below) or distances.min() > 0.45 * (bottom - top):
+            continue
+        near = int(below[distances.argmin()])
+        letter = _DOTTED.get(characters[near], characters[near])
+        characters[near] = unicodedata.normalize("NFC", letter + _COMBINING[text[at]])
+        first, last = sorted((at, near))
+        is_beside = not text[first + 1 : last].strip()  # PDFium takes the step for a space
+        for gone in {*range(first, last + 1)} - {near} if is_beside else [at]:
+            characters[gone], boxes[gone] = REMOVED, boxes[near]
     return characters
 
 

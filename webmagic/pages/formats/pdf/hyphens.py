@@ -10,6 +10,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _COMPOUND = re.compile(r"(?<![^\W\d_])(?=([^\W\d_]++-[^\W\d_]+))")
 _LAST_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=[-‐]$)")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+_ADDRESS = re.compile(r"://|www\.")
 _SUSPENDED = re.compile(r"(?:and|or|und|oder) ")  # as in "pre- and post-war"
 _USUAL_START = re.compile(
     "cross|decision|evidence|follow|full|half|high|large|long|low|non|open|self|short|small|well"
@@ -24,11 +25,12 @@ class LineJoiner:
     def __init__(self, paragraphs: Iterable[list[str]]) -> None:
         whole, broken = [], []
         for lines in paragraphs:
-            text = "\n".join(lines).lower()
-            whole.append(re.sub(r"(?<!\w)\w++[-‐](?:\n\w+|$)", " ", text) if "-" in text else text)
+            text = "\n".join(lines).lower().replace("‐", "-")
+            whole.append(re.sub(r"\b\w++-(?:\n\w+|$)", " ", text) if "-\n" in text + "\n" else text)
             broken += [halves for pair in pairwise(lines) if (halves := _halves(*pair))]
         text = "\n".join(whole)
-        self._words = {*_WORD.findall(text), *_COMPOUND.findall(text)}
+        distinct = " ".join(set(text.split()))
+        self._words = {*_WORD.findall(distinct), *_COMPOUND.findall(distinct)}
         # A word processor seldom divides words, so that its hyphens are the author's.
         divides = any((left + right).lower() in self._words for left, right in broken)
         self._never_divides = not divides and text.count("\n") > max(60, 30 * len(broken))
@@ -40,7 +42,9 @@ class LineJoiner:
         knows to accept either spelling.
         """
         if not (halves := _halves(before, after)):
-            is_attached = before[-1] in "-‐–—/" and before[-2:-1].strip()
+            is_attached = before[-1] in "-‐–—/" and bool(before[-2:-1].strip())
+            if before[-1] == "." and after[0].islower():
+                is_attached = _ADDRESS.search(before.rpartition(" ")[2]) is not None
             is_unspaced = _UNSPACED.match(before[-1]) and _UNSPACED.match(after[0])
             is_closed = (is_attached and not _SUSPENDED.match(after)) or is_unspaced
             return before if is_closed else before + " ", after

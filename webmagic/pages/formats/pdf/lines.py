@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from operator import attrgetter
 from typing import TypeVar
@@ -19,15 +20,18 @@ _SMALL_FIGURES = {
 }
 _NO_LETTERS = re.compile(r"[\W\d]*")
 _ORDINALS = ("st", "nd", "rd", "th", "TM")
-_left = attrgetter("left")
+_BAND = 8  # points, which is more than any text is raised or lowered
+_NEIGHBOURS = 6
+_left, _right = attrgetter("left"), attrgetter("right")
 
 
 def line_of(words: Iterable[Word]) -> Line:
     ordered = sorted(words, key=_left)
-    main = ordered[0] if len(ordered) == 1 else _main_word(ordered)
-    right = max([word.right for word in ordered])
-    place = ordered[0].left, main.top, right, main.bottom, main.baseline, main.size
-    return Line(ordered, *place, _text(ordered, main))
+    main = first = ordered[0]
+    if any(word.size != first.size or word.baseline != first.baseline for word in ordered):
+        main = _main_word(ordered)
+    place = first.left, main.top, max(map(_right, ordered)), main.bottom, main.baseline, main.size
+    return Line(ordered, *place, first.text if len(ordered) == 1 else _text(ordered, main))
 
 
 def _main_word(words: list[Word]) -> Word:
@@ -39,6 +43,8 @@ def _main_word(words: list[Word]) -> Word:
 
 def is_level(one: Word | Line, other: Word | Line) -> bool:
     """Are the two on one line, if perhaps one is raised or lowered?"""
+    if one.baseline == other.baseline and one.size == other.size:
+        return True
     shared = min(one.bottom, other.bottom) - max(one.top, other.top)
     small, large = (one.size, other.size) if one.size < other.size else (other.size, one.size)
     return shared > (0.25 if small < 0.85 * large else 0.45) * small and large < 2.4 * small
@@ -71,17 +77,38 @@ def phrases_of(words: Iterable[Word], widest_space: float) -> list[Line]:
             runs[-1].append(word)
         else:
             runs.append([word])
-    phrases = []
-    for row in rows_of(map(line_of, runs)):
-        groups = [[row[0]]]
-        for run in row[1:]:
-            last_run = max(groups[-1], key=attrgetter("right"))
-            if run.left - last_run.right < widest_space * min(run.size, last_run.size):
-                groups[-1].append(run)
-            else:
-                groups.append([run])
-        phrases += map(merged, groups)
-    return phrases
+
+    if len(runs) < 2:
+        return [*map(line_of, runs)]
+
+    def is_near(start: list[Line], run: Line) -> bool:
+        return run.left - start[-1].right < 0.75 * widest_space * min(run.size, start[-1].size)
+
+    return joined_across(map(line_of, runs), is_near)
+
+
+def joined_across(parts: Iterable[Line], belongs: Callable[[list[Line], Line], bool]) -> list[Line]:
+    """Join each part to the level one on its left, if it `belongs` there.
+
+    Text that is printed over other text stays apart. The lines come from the top down.
+    """
+    groups: list[list[Line]] = []
+    by_height: defaultdict[int, list[list[Line]]] = defaultdict(list)
+    for part in sorted(parts, key=_left):
+        band = int(part.baseline // _BAND)
+        level = [
+            group
+            for near in (band - 1, band, band + 1)
+            for group in by_height[near][-_NEIGHBOURS:]
+            if part.left - group[-1].right > -0.6 * part.size and is_level(group[-1], part)
+        ]
+        nearest = max(level, key=lambda group: group[-1].right, default=None)
+        if nearest and belongs(nearest, part):
+            nearest.append(part)
+        else:
+            groups.append([part])
+            by_height[band].append(groups[-1])
+    return sorted(map(merged, groups), key=attrgetter("baseline", "left"))
 
 
 def merged(lines: list[Line]) -> Line:
@@ -90,6 +117,8 @@ def merged(lines: list[Line]) -> Line:
 
 def text_of(words: list[Word]) -> str:
     """Return the text of a cell or a box, with a line feed between its lines."""
+    if len(words) == 1:
+        return words[0].text
     rows = rows_of(word for word in words if word.upright)
     turned = turned_text([word for word in words if not word.upright])
     return "\n".join(filter(None, [*(line_of(row).text for row in rows), turned]))
@@ -101,21 +130,22 @@ def turned_text(words: list[Word]) -> str:
 
 
 def _text(words: list[Word], main: Word) -> str:
-    pieces: list[tuple[str, str]] = []  # each with its script
-    last = None
+    done: list[str] = []
+    run, script, last = "", "", None  # the text so far in one script
     for word in words:
-        script = "" if word.baseline == main.baseline else _script(word, main)
+        own = "" if word.baseline == main.baseline else _script(word, main)
+        space = ""
         if last:
-            gap = (word.left - last.right) / max(word.size, last.size)
-            in_order = word.index == last.index + 1 and script == pieces[-1][0]
-            if gap > 0.17 or (in_order and word.spaced and gap > 0.03):
-                pieces.append((script if script == pieces[-1][0] else "", " "))
-        pieces.append((script, word.text))
+            gap = (word.left - last.right) / (word.size if word.size > last.size else last.size)
+            is_typed = word.spaced and own == script and word.index == last.index + 1
+            space = " " if gap > (0.03 if is_typed else 0.17) or gap < -0.9 else ""
+        if own == script:
+            run += space + word.text
+        else:
+            done += _scripted(script, run), space
+            run, script = word.text, own
         last = word
-    text = "".join(
-        _scripted(script, "".join([piece for _, piece in run]))
-        for script, run in groupby(pieces, lambda piece: piece[0])
-    )
+    text = "".join(done) + _scripted(script, run)
     return text if text.isascii() else _in_reading_order(text)
 
 

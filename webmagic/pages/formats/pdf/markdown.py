@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from webmagic.pages.formats.pdf.hyphens import LineJoiner
 from webmagic.pages.formats.pdf.model import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Block
 from webmagic.pages.formats.pdf.paragraphs import BULLET
-from webmagic.pages.markdown.escaping import escape, escape_line_start, may_hold_syntax
+from webmagic.pages.markdown.escaping import backticks, escape, escape_line_start, may_hold_syntax
 
 _SCRIPT = re.compile(f"([{SUPERSCRIPT}{SUBSCRIPT}])([^{END_SCRIPT}]*){END_SCRIPT}")
 _ORDERED = re.compile(r"\d{1,3}[.)] ")
@@ -19,7 +19,7 @@ def write(pages: list[list[Block]]) -> tuple[str, tuple[int, ...]]:
     joiner = LineJoiner(lines for blocks in pages for b in blocks for lines in _paragraphs(b))
     pieces: list[str] = []
     first_pieces = []
-    previous = None
+    indents: list[float] = []  # of each level of the list that is being written
     for blocks in pages:
         first_pieces.append(len(pieces))
         for block in blocks:
@@ -27,10 +27,10 @@ def write(pages: list[list[Block]]) -> tuple[str, tuple[int, ...]]:
                 pieces[-1], text = joiner.join(pieces[-1], _inline(block.lines, joiner))
                 pieces.append(_safe_line_starts(text))
             else:
-                if previous:
-                    pieces[-1] += "\n" if _is_list(previous) and _is_list(block) else "\n\n"
-                pieces.append(_block(block, joiner))
-                previous = block
+                if pieces:
+                    pieces[-1] += "\n" if indents and _is_list(block) else "\n\n"
+                indents = _nested(indents, block.box.left) if _is_list(block) else []
+                pieces.append("    " * (len(indents) - 1) + _block(block, joiner))
     offsets = [0]
     for piece in pieces:
         offsets.append(offsets[-1] + len(piece))
@@ -47,9 +47,17 @@ def _is_list(block: Block) -> bool:
     return bool(BULLET.match(first) or _ORDERED.match(first))
 
 
+def _nested(indents: list[float], left: float) -> list[float]:
+    """A small step to the right opens a level. A large one is a new column."""
+    return [*(indent for indent in indents if 9 < left - indent < 70), left]
+
+
 def _block(block: Block, joiner: LineJoiner) -> str:
     if block.kind == "table":
         return _table(block.rows, joiner)
+    if block.kind == "code":
+        code = _SCRIPT.sub(r"\2", "\n".join(block.lines))
+        return f"{backticks(code, 3)}\n{code}\n{backticks(code, 3)}"
     first, *rest = block.lines
     if block.kind == "heading":
         text = _inline(block.lines, joiner).replace("\n", " ")

@@ -29,6 +29,7 @@ _NOT_AN_AUTHOR = re.compile(
         (?:\ (?:inc|corp\w*|office|company|systems)\.?)*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SECTION = re.compile(r"\d+(?:\.\d*)+ ")
 _PRINTED_DOI = re.compile(r"\bdoi(?:\.org/|:? ?)(10\.\S+)", re.IGNORECASE)
 _MARK = rf"[\d⁰¹²³⁴-⁹*†‡§∗]+|{SUPERSCRIPT}[^{END_SCRIPT}]*{END_SCRIPT}"
 _AFFILIATION_MARK = re.compile(rf"\s*(?:{_MARK})(?:\s*,?\s*(?:{_MARK}))*+")
@@ -89,7 +90,7 @@ def _heading(blocks: list[Block], body_size: float) -> tuple[str, tuple[str, ...
     for line in rest:
         title = "".join(joiner.join(title, line))
     title = one_line(title.rstrip("*∗†‡"))
-    if not 2 < len(title.split()) < 50:
+    if not 2 < len(title.split()) < 50 or _SECTION.match(title) or title[0].islower():
         return "", ()
     return title, _authors(_lines(worded[large[-1] + 1 :]) or [""])
 

@@ -95,7 +95,7 @@ class Table(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Block:
-    """A paragraph, heading, list item or table of one page."""
+    """A paragraph, heading, list item, listing or table of one page, until the text is written."""
 
     kind: Literal["paragraph", "heading", "item", "code", "table"]
     box: Box

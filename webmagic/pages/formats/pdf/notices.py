@@ -10,6 +10,7 @@ from webmagic.text import count
 NO_TEXT = "No text was found on {}: blank, scanned or damaged."
 GARBLED = "The text may be garbled on {}, where a font does not say which letters it draws."
 OCR = "The text is a hidden layer on {}, as OCR leaves over a scan, and may have mistakes."
+LIGATURES = "Letters may be missing on {}, where a font gives a pair such as fi as one letter."
 NO_LAYOUT = "The layout of {} could not be read, so columns, tables and form fields may be wrong."
 
 _GARBLED_SHARE = 0.1
@@ -19,12 +20,15 @@ _RANGES_LISTED = 10
 
 def doubt_about(page: PageWords) -> str | None:
     """Return the notice for a page that has words. Odd symbols in formulas do not earn one."""
-    lengths = [(len(word.text), word.text.count("\ufffd")) for word in page.words]
-    lost = sum(lost for length, lost in lengths if length > 1)
-    doubtful = max(page.unmapped, lost)
-    if doubtful >= min(_GARBLED_LETTERS, _GARBLED_SHARE * sum(length for length, _ in lengths)):
+    doubtful = [*page.unmapped, *(w.text for w in page.words if w.text.count("\ufffd") > 1)]
+    in_words = sum(len(text) for text in doubtful if len(text) > 3)
+    share = sum(len(text) for text in doubtful if text != "\ufffd") / sum(
+        len(w.text) for w in page.words
+    )
+    lost = sum(word.text == "\ufffd" for word in page.words) / len(page.words)
+    if in_words >= _GARBLED_LETTERS or share >= _GARBLED_SHARE or lost > 0.5:
         return GARBLED
-    return OCR if page.invisible else None
+    return OCR if page.invisible else LIGATURES if page.drops_ligatures else None
 
 
 def notice(doubts: list[str | None]) -> str | None:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
 from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
-from webmagic.pages.formats.pdf.lines import is_level, merged, phrases_of, rows_of, turned_text
+from webmagic.pages.formats.pdf.lines import joined_across, phrases_of, turned_text
 from webmagic.pages.formats.pdf.model import Block, Box, Line, Table, Word, overlap
 from webmagic.pages.formats.pdf.order import in_reading_order
+from webmagic.pages.formats.pdf.ornaments import with_drop_capitals, without_line_numbers
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦\ufffd] ?(?=\S)|[-–o] (?=[^\W\d])")
 NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]+)\)|[a-z]\)|\[\d{1,3}\]) ")
-SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹,]*$")
+SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹, ]*$")
 
 _MARKER = re.compile(r"\W|o|[(\[]?(?:[\d.]{1,8}|[A-Za-z]|[ivxIVX]+)[.)\]]?")
 _MONOSPACED = re.compile(r"courier|mono(?!type)|consol|cmtt|sftt|menlo", re.IGNORECASE)
@@ -24,8 +26,17 @@ _LOOK_BACK = 40  # lines, which is several rows of the widest page
 
 def blocks_of(words: list[Word], tables: list[Table], regions: Sequence[Box]) -> list[Block]:
     """`words` are those outside the tables, and `regions` give the order of reading."""
-    lines = _lines([word for word in words if word.upright], regions)
-    blocks = [_block(part, stack) for stack in _stacks(lines) for part in _paragraphs(stack)]
+    upright = with_drop_capitals(without_line_numbers([word for word in words if word.upright]))
+    phrases = phrases_of(upright, 0.8)
+    lines = joined_across(phrases, partial(_is_one_line, regions))
+    is_typewritten = sum(map(_is_monospaced, lines)) > 0.85 * len(lines)
+    blocks = []
+    for stack in _stacks(lines):
+        if len(stack) > 1 and not is_typewritten and all(map(_is_monospaced, stack)):
+            blocks.append(_code(stack))
+        else:
+            right = max(line.right for line in stack)
+            blocks += (_block(part, right) for part in _paragraphs(stack))
     blocks += [Block("table", table.box, rows=table.rows) for table in tables]
     blocks = in_reading_order(blocks, regions)
     if turned := [word for word in words if not word.upright]:
@@ -33,21 +44,8 @@ def blocks_of(words: list[Word], tables: list[Table], regions: Sequence[Box]) ->
     return blocks
 
 
-def _lines(words: list[Word], regions: Sequence[Box]) -> list[Line]:
-    """Join phrases across a wide space, unless it is the gutter between two columns."""
-    lines = []
-    for row in rows_of(phrases_of(words, 0.8)):
-        groups = [[row[0]]]
-        for before, phrase in pairwise(row):
-            if is_level(before, phrase) and _is_one_line(groups[-1], phrase, regions):
-                groups[-1].append(phrase)
-            else:
-                groups.append([phrase])
-        lines += map(merged, groups)
-    return lines
-
-
-def _is_one_line(start: list[Line], phrase: Line, regions: Sequence[Box]) -> bool:
+def _is_one_line(regions: Sequence[Box], start: list[Line], phrase: Line) -> bool:
+    """Phrases are joined across a wide space, unless it is the gutter between two columns."""
     before = start[-1]
     gap = (phrase.left - before.right) / phrase.size
     if len(start) == 1 and gap < 4 and _MARKER.fullmatch(before.text):
@@ -56,10 +54,12 @@ def _is_one_line(start: list[Line], phrase: Line, regions: Sequence[Box]) -> boo
     is_short = min(len(before.words), len(phrase.words)) < 4
     if is_next and is_short and gap < 2:
         return True
-    is_answer = phrase.words[0].index < 0
-    return is_answer or (
-        (is_next or is_short) and any(box.holds(before) and box.holds(phrase) for box in regions)
-    )
+    if phrase.words[0].index < 0:  # an answer in a form
+        return True
+    is_even = abs(phrase.baseline - before.baseline) < 0.1 * phrase.size
+    if not is_even or not (is_next or (is_short and before.size == phrase.size)):
+        return False
+    return any(box.holds(before) and box.holds(phrase) for box in regions)
 
 
 def _stacks(lines: list[Line]) -> list[list[Line]]:
@@ -92,10 +92,10 @@ def _stacks(lines: list[Line]) -> list[list[Line]]:
 def _paragraphs(stack: list[Line]) -> list[list[Line]]:
     if len(stack) == 1:
         return [stack]
-    right = max(line.right for line in stack)
     step = median(line.baseline - before.baseline for before, line in pairwise(stack))
     parts = [[stack[0]]]
-    for line in stack[1:]:
+    for at, line in enumerate(stack[1:], 1):
+        right = max([near.right for near in stack[max(0, at - 3) : at + 3]])
         if _starts_paragraph(line, parts[-1], right, step):
             parts.append([line])
         else:
@@ -105,13 +105,11 @@ def _paragraphs(stack: list[Line]) -> list[list[Line]]:
 
 def _starts_paragraph(line: Line, paragraph: list[Line], right: float, step: float) -> bool:
     before = paragraph[-1]
-    if _is_code(line) and _is_code(before):
-        return False
     if line.baseline - before.baseline > step + 0.3 * line.size and not line.text[0].islower():
         return True
     first_word = (line.right - line.left) * (len(line.text.split(" ", 1)[0]) + 1) / len(line.text)
-    had_room = right - before.right > first_word + line.size
-    ended = bool(SENTENCE_END.search(before.text))
+    ended = bool(SENTENCE_END.search(before.text[-12:]))
+    had_room = right - before.right > first_word + (1 if ended else 2.5) * line.size
     if marker := BULLET.match(line.text) or NUMBERED.match(line.text):
         is_listing = BULLET.match(paragraph[0].text) or NUMBERED.match(paragraph[0].text)
         is_plain_bullet = marker.re is BULLET and marker[0][0] not in "-–—*o"
@@ -136,11 +134,18 @@ def _starts_paragraph(line: Line, paragraph: list[Line], right: float, step: flo
     return had_room or (ended and abs(shift) > 0.6 and len(paragraph) > 1)
 
 
-def _is_code(line: Line) -> bool:
+def _is_monospaced(line: Line) -> bool:
     return all(_MONOSPACED.search(word.font) for word in line.words)
 
 
-def _block(lines: list[Line], stack: list[Line]) -> Block:
+def _code(lines: list[Line]) -> Block:
+    box, first = Box.around(lines), lines[0].words[0]
+    width = max(1, (first.right - first.left) / len(first.text))
+    indented = [" " * min(80, round((line.left - box.left) / width)) + line.text for line in lines]
+    return Block("code", box, indented)
+
+
+def _block(lines: list[Line], right: float) -> Block:
     words = [word for line in lines for word in line.words]
     block = Block(
         "item" if BULLET.match(lines[0].text) or NUMBERED.match(lines[0].text) else "paragraph",
@@ -152,5 +157,5 @@ def _block(lines: list[Line], stack: list[Line]) -> Block:
         and any(word.bold for word in words),
     )
     last = lines[-1]
-    block.ends_full = len(last.text) > 25 and last.right > Box.around(stack).right - 6 * last.size
+    block.ends_full = len(last.text) > 25 and last.right > right - 6 * last.size
     return block

@@ -13,6 +13,7 @@ from webmagic.pages.formats.pdf.layout import Layout, read_layouts
 from webmagic.pages.formats.pdf.margins import drop_running_text
 from webmagic.pages.formats.pdf.model import Block
 from webmagic.pages.formats.pdf.paragraphs import blocks_of
+from webmagic.pages.formats.pdf.plots import without_dense_plots
 from webmagic.pages.formats.pdf.tables.find import find_tables
 from webmagic.pages.formats.pdf.words import PageWords, read_words
 from webmagic.pages.page import Page
@@ -41,7 +42,7 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
             with closing(pdfium.PdfDocument(file)) as pdf:  # what is no PDF is never loaded whole
                 properties = {name: _property(pdf, name) for name in _PROPERTIES}
             file.seek(0)
-            body = file.read()
+            body = without_dense_plots(file.read())
             with closing(pdfium.PdfDocument(body)) as pdf:
                 read = _read_pages(pdf, body)
     except pdfium.PdfiumError as error:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import pairwise
 
 from webmagic.pages.formats.pdf.model import Block
 from webmagic.pages.formats.pdf.paragraphs import SENTENCE_END
 
 CAPTION = re.compile(
-    r"(?:Table|Tableau|Tabelle|Tabla|Tab\.|Exhibit|Figure|Fig\.|Chart) ?[A-Z]{0,2}[-.]?[\dIVX]",
+    r"(?:Table|Tableau|Tabelle|Tabla|Tab\.|Exhibit|Figure|Fig\.|Chart)"
+    r"(?: ?[A-Z]{0,2}[-.]?(?:\d|[IVX]+\b)|[.:] )",
     re.IGNORECASE,
 )
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
+_NOTE_MARK = re.compile(r"[a-z][⁰¹²³⁴-⁹]")
 _LONGEST_HEADING = 300
 
 
@@ -29,6 +32,7 @@ def body_style(pages: list[list[Block]]) -> tuple[float, bool]:
 def mark_headings(pages: list[list[Block]], body_size: float, body_bold: bool) -> None:
     """A heading is short, and larger or bolder than the body. Larger ones rank higher."""
     headings = [b for blocks in pages for b in blocks if _is_heading(b, body_size, body_bold)]
+    headings += _set_in_their_own_font(pages, set(headings), body_size)
     sizes = sorted({round(block.size) for block in headings}, reverse=True)
     for block in headings:
         block.kind, block.level = "heading", min(sizes.index(round(block.size)) + 1, 4)
@@ -38,14 +42,36 @@ def mark_headings(pages: list[list[Block]], body_size: float, body_bold: bool) -
         block.level = min(max(block.level, top + found[1].count(".")), 6)
 
 
-def _is_heading(block: Block, body_size: float, body_bold: bool) -> bool:
+def _set_in_their_own_font(pages: list[list[Block]], known: set[Block], size: float) -> list[Block]:
+    """Find headings in italics, or in a font whose name does not say that it is bold."""
+    by_font: defaultdict[tuple[str, float], list[Block]] = defaultdict(list)
+    for blocks in pages:
+        for block, below in pairwise(blocks):
+            is_brief = len(block.lines) == 1 and block.lines[0][-1].isalnum()
+            is_prose = len(below.lines) > 1 and below.size in (size, block.size)
+            heads_prose = is_prose and below.font != block.font
+            is_flush = heads_prose and abs(block.box.left - below.box.left) < 2
+            if is_brief and is_flush and block not in known and _may_be_heading(block):
+                by_font[block.font, block.size].append(block)
+    recurring = (same for (_, own), same in by_font.items() if len(same) > 2 and own > 0.7 * size)
+    return [block for same in recurring for block in same]
+
+
+def _may_be_heading(block: Block) -> bool:
     text = " ".join(block.lines)
     if block.aside or not 2 < len(text) <= _LONGEST_HEADING or CAPTION.match(text):
         return False
     if not re.search(r"[^\W\d_]{2}", text) or text[0].islower() or text[-1] in ",;":
         return False
-    if block.kind != "paragraph" and not text[0].isdigit():
+    if len(_NOTE_MARK.findall(text)) > 1:  # a list of authors
         return False
+    return block.kind == "paragraph" or (block.kind == "item" and text[0].isdigit())
+
+
+def _is_heading(block: Block, body_size: float, body_bold: bool) -> bool:
+    if not _may_be_heading(block):
+        return False
+    text = block.lines[-1]
     if block.size >= 1.15 * body_size:
         return text[-1] != "." or len(block.lines) == 1
     is_bolder = block.bold and not body_bold and block.size >= 0.85 * body_size
@@ -93,7 +119,7 @@ def _next_like(block: Block, others: list[Block]) -> Block | None:
     for other in others:
         if other.kind == "table" or other.aside or CAPTION.match(other.lines[0]):
             continue
-        if other.kind == "heading" or abs(other.size - block.size) <= 0.03 * block.size:
+        if other.kind in ("heading", "code") or abs(other.size - block.size) <= 0.03 * block.size:
             return other
     return None
 

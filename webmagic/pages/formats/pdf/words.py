@@ -6,6 +6,7 @@ import ctypes
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from webmagic.pages.formats.pdf.characters import (
+    REMOVED,
     RIGHT_TO_LEFT,
     Boxes,
     right_to_left,
@@ -24,15 +26,23 @@ from webmagic.pages.formats.pdf.model import Word
 
 _SAMPLES = 25  # characters looked at to tell how a page's text is turned, and whether it shows
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-.+]B[dI]?\b|-Medi\b|CMB|SFBX|CMSSBX", re.IGNORECASE)
-_UNSPACED = re.compile(r"[^\t\n\r \xa0\u2000-\u200a\u202f\u3000]+")
+_LONE_I = re.compile("i(?<![ft]i)(?=[a-z])")
+_SPACES = [*map(ord, "\t\n\r \xa0\u202f\u3000"), *range(0x2000, 0x200B)]
 
 
 class PageWords(NamedTuple):
     words: list[Word]
     height: float
     turn: int = 0  # degrees clockwise by which the text appears turned when the page is shown
-    unmapped: int = 0  # characters whose font does not say what they are
+    unmapped: Sequence[str] = ()  # words whose font does not say what their letters are
     invisible: bool = False  # the text is a hidden layer, as OCR leaves over a scan
+    drops_ligatures: bool = False
+
+
+class _Setting(NamedTuple):
+    baseline: float
+    size: float
+    upright: bool
 
 
 def read_words(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> PageWords:
@@ -47,9 +57,11 @@ def read_words(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> PageWords:
     frame = _Frame(page.get_bbox(), angle)
     boxes = frame.upright(_boxes(layer, len(text)))
     words, unmapped = _words(layer, text, boxes, frame)
-    hidden = sum(_is_invisible(layer, at) for at in sample)
+    hidden = sum(_is_invisible(layer, at) for at in sample) > len(sample) / 2
     turn = (angle + page.get_rotation()) % 360
-    return PageWords(words, frame.height, turn, unmapped, hidden > len(sample) / 2)
+    return PageWords(
+        words, frame.height, turn, unmapped, hidden, _drops_ligatures(layer, text, boxes)
+    )
 
 
 class _Frame:
@@ -67,7 +79,8 @@ class _Frame:
     def upright(self, boxes: Boxes) -> Boxes:
         xs = boxes[:, ::2] * self.cos + boxes[:, 1::2] * self.sin - self.x
         ys = boxes[:, ::2] * self.sin - boxes[:, 1::2] * self.cos - self.y
-        return np.nan_to_num(np.column_stack((xs.min(1), ys.min(1), xs.max(1), ys.max(1))))
+        sides: Boxes = np.column_stack((xs.min(1), ys.min(1), xs.max(1), ys.max(1)))
+        return np.nan_to_num(sides)
 
 
 def _text(layer: pdfium.PdfTextPage) -> str:
@@ -89,9 +102,8 @@ def _boxes(layer: pdfium.PdfTextPage, count: int) -> Boxes:
 def _spans(text: str, boxes: Boxes) -> tuple[list[int], list[int]]:
     """Cut at spaces, and wherever a character does not stand next to the one before it."""
     inked = np.zeros(len(text) + 2, bool)
-    inked[1:-1] = np.frombuffer(
-        _UNSPACED.sub(lambda run: "\1" * len(run[0]), text).encode("ascii", "replace"), np.uint8
-    ) == 1  # fmt: skip
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    inked[1:-1] = ~np.isin(codes, _SPACES)
     left, top, right, bottom = boxes.T
     height = (bottom - top)[1:]
     level = np.maximum(abs(np.diff(top)), abs(np.diff(bottom))) <= 0.12 * height
@@ -104,52 +116,75 @@ def _spans(text: str, boxes: Boxes) -> tuple[list[int], list[int]]:
 
 def _words(
     layer: pdfium.PdfTextPage, text: str, boxes: Boxes, frame: _Frame
-) -> tuple[list[Word], int]:
+) -> tuple[list[Word], list[str]]:
     characters = with_accents(text, boxes)
-    text = "".join(character[0] for character in characters)
+    text = "".join([character[0] for character in characters])
     starts, ends = _spans(text, boxes)
     if not starts:
-        return [], 0
-    cuts = np.column_stack((starts, ends)).ravel()
-    padded = np.vstack((boxes, boxes[-1:]))
-    lefts = np.minimum.reduceat(padded[:, 0], cuts)[::2].tolist()
-    rights = np.maximum.reduceat(padded[:, 2], cuts)[::2].tolist()
+        return [], []
+    cuts, padded = np.column_stack((starts, ends)).ravel(), np.vstack((boxes, boxes[-1:]))
+    lows, highs = (side.reduceat(padded, cuts)[::2] for side in (np.minimum, np.maximum))
+    places = np.hstack((lows[:, :2], highs[:, 2:], boxes[starts][:, 1::2])).tolist()
     has_right_to_left = RIGHT_TO_LEFT.search(text)
-    handle, matrix, name = layer.raw, raw.FS_MATRIX(), ctypes.create_string_buffer(128)
-    x, y = ctypes.c_double(), ctypes.c_double()
+    handle, name = layer.raw, ctypes.create_string_buffer(128)
+    settings: dict[tuple[bytes, float, float], _Setting] = {}
     words: list[Word] = []
-    unmapped = 0
-    for start, end, left, right in zip(starts, ends, lefts, rights, strict=True):
+    unmapped = []
+    for start, end, (left, top, right, bottom, high, low) in zip(starts, ends, places, strict=True):
         if has_right_to_left and RIGHT_TO_LEFT.search(text, start, end):
             spelled = typed(right_to_left(characters[start:end], boxes[start:end]))
-        else:
-            spelled = typed("".join(characters[start:end]))
-        if not spelled:
+        elif not (spelled := typed("".join(characters[start:end]))):
             continue
-        at = end - 1 if text[start] == "\uffff" else start
+        at = end - 1 if text[start] == REMOVED else start
         if raw.FPDFText_HasUnicodeMapError(handle, at) == 1:
-            unmapped += end - start
-        raw.FPDFText_GetMatrix(handle, at, matrix)
-        raw.FPDFText_GetCharOrigin(handle, at, x, y)
-        raw.FPDFText_GetFontInfo(handle, at, name, len(name), None)
-        a, b = matrix.a, matrix.b
-        along, across = a * frame.cos + b * frame.sin, a * frame.sin - b * frame.cos
-        scale = abs(a * matrix.d - b * matrix.c) / (math.hypot(a, b) or 1)
-        size = abs(raw.FPDFText_GetFontSize(handle, at)) * scale
-        _, high, _, low = boxes[at].tolist()
-        baseline = frame.point(x.value, y.value)[1]
-        if upright := abs(across) <= 0.2 * abs(along):
-            if not 0.25 * (low - high) < size < 4 * (low - high):  # a Type 3 font has its own scale
-                size = low - high
-            high, low = baseline - 0.75 * size, baseline + 0.2 * size
-        else:
-            high, low = float(boxes[start:end, 1].min()), float(boxes[start:end, 3].max())
-        font, bold = _font(name.value)
-        spaced = not start or text[start - 1].isspace() or text[start - 1] == "\ufffe"
-        place = left, high, right, low, baseline, max(size, 0.1)
-        if math.isfinite(baseline + size):
-            words.append(Word(spelled, *place, font, bold, spaced, upright, len(words)))
+            unmapped.append(spelled)
+        raw.FPDFText_GetFontInfo(handle, at, name, 128, None)
+        if (key := (name.value, high, low)) not in settings:  # most words are set like the last
+            settings[key] = _setting(layer, at, low - high, frame)
+        baseline, size, upright = settings[key]
+        if upright:
+            top, bottom = baseline - 0.75 * size, baseline + 0.2 * size
+        font, bold = _font(key[0])
+        spaced = not start or text[start - 1].isspace()
+        place = left, top, right, bottom, baseline, size
+        words.append(Word(spelled, *place, font, bold, spaced, upright, len(words)))
     return words, unmapped
+
+
+def _setting(layer: pdfium.PdfTextPage, at: int, height: float, frame: _Frame) -> _Setting:
+    matrix, x, y = raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
+    raw.FPDFText_GetMatrix(layer.raw, at, matrix)
+    raw.FPDFText_GetCharOrigin(layer.raw, at, x, y)
+    a, b = matrix.a, matrix.b
+    scale = abs(a * matrix.d - b * matrix.c) / (math.hypot(a, b) or 1)
+    size = abs(raw.FPDFText_GetFontSize(layer.raw, at)) * scale
+    upright = abs(a * frame.sin - b * frame.cos) <= 0.2 * abs(a * frame.cos + b * frame.sin)
+    if upright and not height / 4 < size < 4 * height:  # a Type 3 font has a scale of its own
+        size = height
+    baseline = frame.point(x.value, y.value)[1]
+    if not math.isfinite(baseline + size):
+        return _Setting(0, 1, False)
+    return _Setting(baseline, max(round(size, 2), 0.1), upright)
+
+
+def _drops_ligatures(layer: pdfium.PdfTextPage, text: str, boxes: Boxes) -> bool:
+    """Some fonts map "fi" to "i" alone, which shows as an i far wider than the font's others."""
+    places = np.array([found.start() for found in _LONE_I.finditer(text)], int)
+    if len(places) < 10:
+        return False
+    widths, heights = (boxes[places, 2:] - boxes[places, :2]).T
+    usual = np.argsort(widths)[len(places) // 2]
+    is_wide = (widths > 1.75 * widths[usual]) & (abs(heights - heights[usual]) < 0.01)
+    is_wide &= widths < 0.8 * heights  # or else it is turned
+    return any(
+        _font_name(layer, at) == _font_name(layer, places[usual]) for at in places[is_wide][:20]
+    )
+
+
+def _font_name(layer: pdfium.PdfTextPage, at: int) -> bytes:
+    name = ctypes.create_string_buffer(128)
+    raw.FPDFText_GetFontInfo(layer.raw, int(at), name, 128, None)
+    return name.value
 
 
 @lru_cache(256)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from webmagic.pages.formats.pdf.lines import merged
 from webmagic.pages.formats.pdf.model import Line, Rule, Word
-from webmagic.pages.formats.pdf.tables.cells import Cell, Row, is_figure, is_measurement
+from webmagic.pages.formats.pdf.tables.cells import Cell, Row, is_datum, is_figure, is_measurement
 from webmagic.pages.formats.pdf.tables.columns import (
     Column,
     columns_of,
@@ -63,15 +63,21 @@ def _header_depth(rows: list[Row], ruled: list[bool]) -> int:
     rules = [at for at, is_ruled in enumerate(ruled[:_DEEPEST_HEADER]) if is_ruled]
     if not measured or measured[0] > _DEEPEST_HEADER:
         return rules[0] if rules and rules[0] < min(6, len(rows) - 1) else 1
-    if rules and rules[0] > measured[0] and sum(at < rules[0] for at in measured) <= 2:
-        return rules[0] if rules[0] < len(rows) - 1 else measured[0]  # names such as "$10,000"
-    data = next((at for at in measured if rows[at][0].first == 0), measured[0])
+    if rules and measured[0] < rules[0] < len(rows) - 1:
+        return (
+            rules[0] if rules[0] == 1 or not any(map(_is_data, rows[: rules[0]])) else measured[0]
+        )
+    data = next((at for at in measured if not rows[at][0].first or _is_data(rows[at])), measured[0])
     above = [at for at in rules if at <= data]
     depth = above[-1] if above else measured[0]
     least = above[0] if above else 1
     while depth > least and len(rows[depth - 1]) == 1 and rows[depth - 1][0].first == 0:
         depth -= 1  # the name of the first group of rows
     return depth
+
+
+def _is_data(row: Row) -> bool:
+    return sum(is_datum(cell.text) for cell in row) > 0.6 * len(row)
 
 
 def _body(lines: list[Row], ruled: list[bool], columns: list[Column]) -> list[Row]:

@@ -10,6 +10,7 @@ from webmagic.pages.formats.pdf.model import Line
 _FIGURES = re.compile(
     r"[^\w]*\d[\d\W]*(?:[a-zA-Z]{1,2}|\x0e.*)?|[-–—.…*†‡#x]{1,3}|n\.?/?a\.?", re.I
 )
+_BARE_NUMBER = re.compile(r"[-−]?[\d.,]+")
 _PERIOD = re.compile(r"\(?(?:1[89]|20)\d\d(?:[-–/]\d{2,4})?\W*[⁰¹²³⁴-⁹]*|\(\d{1,2}\)")
 
 
@@ -37,3 +38,8 @@ def is_figure(text: str) -> bool:
 def is_measurement(text: str) -> bool:
     """Is it a number other than a year or a column's own number, which headers have too?"""
     return is_figure(text) and any(map(str.isdigit, text)) and not _PERIOD.fullmatch(text)
+
+
+def is_datum(text: str) -> bool:
+    """A column's name may be "$10,000" or "15–24", but is seldom a bare number."""
+    return is_measurement(text) and bool(_BARE_NUMBER.fullmatch(text))

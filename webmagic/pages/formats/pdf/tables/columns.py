@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from webmagic.pages.formats.pdf.lines import line_of, rows_of
 from webmagic.pages.formats.pdf.model import Line, Rule, Word
 from webmagic.pages.formats.pdf.tables.cells import is_figure
 
+_GAPS_SAMPLED = 600  # so that a huge table does not compare each cell with every other
 _FILLER = re.compile(r"[.…·_=-]{4,}|[.…·]")  # dots that lead the eye, and typed rules
 _LEADER = re.compile(r"[.…]{4,}$")
 _PREFIX = re.compile(r"[$€£¥•▪■●◦\ufffd<>≤≥±]")
@@ -59,41 +60,38 @@ def _without_fillers(row: list[Word]) -> list[Word]:
 
 
 def _are_apart(before: Word, word: Word, walls: list[float]) -> bool:
-    gap = (word.left - before.right) / max(word.size, before.size)
-    if gap > 0.1 and any(before.right - 1 < x < word.left + 1 for x in walls):
+    gap = (word.left - before.right) / (word.size if word.size > before.size else before.size)
+    if walls and gap > 0.1 and any(before.right - 1 < x < word.left + 1 for x in walls):
         return True
     if gap < 0.4 or (_PREFIX.fullmatch(before.text) and gap < 6):
         return False
-    return gap > 0.75 or (is_figure(before.text) and is_figure(word.text))
+    are_numbers = all(is_figure(w.text) and w.text not in "-–—" for w in (before, word))
+    return gap > 0.75 or are_numbers
 
 
 def columns_of(rows: list[list[Line]]) -> list[Column]:
     """A column is where phrases stand above each other, leaving out those that span a gap."""
     rows = [row for row in rows if len(row) > 1]
-    edges = sorted({edge for row in rows for p in row for edge in (p.left, p.right)})
-    if not edges:
+    if not rows:
         return []
-    middles = (np.array(edges[1:]) + edges[:-1]) / 2
-    inked = np.zeros(len(middles), int)
-    for row in rows:
-        for phrase in row:
-            inked[slice(*middles.searchsorted((phrase.left, phrase.right)))] += 1
-    # A phrase spans if it covers the whole of a gap in more lines than share its width.
+    phrases = [(p.left, p.right, number) for number, row in enumerate(rows) for p in row]
+    lefts, rights, _ = np.array(phrases).T
     gaps = np.array([(a.right, b.left) for row in rows for a, b in pairwise(row)])
-    plain = []
-    for number, row in enumerate(rows):
-        for phrase in row:
-            inside = gaps[(gaps[:, 0] > phrase.left) & (gaps[:, 1] < phrase.right)]
-            if len(inside):
-                start, end = middles.searchsorted(inside[len(inside) // 2])
-                if len(inside) >= 0.5 * inked[start : max(end, start + 1)].min():
-                    continue
-            plain.append((phrase.left, phrase.right, number))
+    gaps = gaps[:: len(gaps) // _GAPS_SAMPLED + 1]
+    weight = (len(phrases) - len(rows)) / len(gaps)
+    covers = (lefts[:, None] < gaps[:, 0]) & (gaps[:, 1] < rights[:, None])
+    # A phrase spans if the lines with a gap beneath it are many, beside those with text there.
+    middles = gaps.mean(axis=1)
+    inked = np.sort(lefts).searchsorted(middles) - np.sort(rights).searchsorted(middles)
+    least_inked = np.where(covers, inked, len(rows)).min(axis=1)
+    spans = covers.any(axis=1) & (weight * covers.sum(axis=1) >= 0.5 * least_inked)
+    plain = compress(phrases, ~spans)
     groups: list[tuple[Column, set[int]]] = []
     for left, right, number in sorted(plain):
         if groups and left < groups[-1][0].right:
             column, members = groups[-1]
-            groups[-1] = Column(column.left, max(right, column.right)), members | {number}
+            members.add(number)
+            groups[-1] = Column(column.left, max(right, column.right)), members
         else:
             groups.append((Column(left, right), {number}))
     # A name that is set off from its figures makes a column of its own, in other lines than they.

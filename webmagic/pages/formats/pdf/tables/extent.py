@@ -31,8 +31,13 @@ def between_rules(rows: Rows, horizontal: list[Rule]) -> Iterator[Box]:
             for rule in long[at + 1 :]
             if abs(rule.start - top.start) < _SAME_END and abs(rule.end - top.end) < _SAME_END
         )
-        if not (middle := next(equal, None)) or not (bottom := next(equal, None)):
+        if not (middle := next(equal, None)):
             continue
+        if not (bottom := next(equal, None)):  # a table that goes on overleaf has no last rule
+            above = within(rows, Box(top.start, top.at - 40, top.end, top.at))
+            if not any(CAPTION.match(row[0].text) for row in above):
+                continue
+            bottom = middle._replace(at=middle.at + 60)
         head = within(rows, Box(top.start, top.at, top.end, middle.at))
         body = within(rows, Box(top.start, middle.at, top.end, bottom.at))
         if not (0 < len(head) <= 6 and max(map(len, head)) > 1 and body):
@@ -148,6 +153,10 @@ def _is_outside(row: list[Line], columns: list[Column]) -> bool:
 
 def _is_attached(line: Line, step: float, upwards: bool, columns: list[Column]) -> bool:
     """Is it the top line of a column's name, or the last line of a cell?"""
+    if not upwards and any(
+        abs(line.left - c.left) < 2 and line.right < c.right + 9 for c in columns[1:]
+    ):
+        return True
     if step > 1.7 * line.size:
         return False
     if line.left > columns[0].right:

@@ -54,9 +54,19 @@ def _framed(frame: Frame, words: list[Word]) -> Table | None:
     grid = RuledGrid(frame, words)
     if not _is_table(rows := grid.rows()) or len(grid.words) < 0.22 * len(rows) * len(rows[0]):
         return None
+    if len(grid.words) < len(rows) * len(rows[0]) / 2 and _is_mostly_repeats(rows):
+        return None  # the boxes of a diagram or a slide
+    box = grid.body()
+    words = [word for word in words if box.holds(word)]
     if grid.hides_cells():
         rows = aligned_rows(words, frame.horizontal, frame.vertical)
-    return Table(rows, frame.box) if _is_table(rows) else None
+    else:
+        across, down = grid.implied_rules()
+        if across or down or len(words) < sum(map(len, grid.words.values())):
+            rows = RuledGrid(
+                Frame(frame.box, frame.horizontal + across, frame.vertical + down), words
+            ).rows()
+    return Table(rows, box) if _is_table(rows) else None
 
 
 def _seeds(rows: extent.Rows, horizontal: list[Rule], layout: Layout) -> Iterator[tuple[Box, bool]]:
@@ -70,6 +80,11 @@ def _seeds(rows: extent.Rows, horizontal: list[Rule], layout: Layout) -> Iterato
 
 def _is_table(rows: list[list[str]]) -> bool:
     return sum(len(set(row) - {""}) > 1 for row in rows) >= 2 and _share_filled(rows) > 0.25
+
+
+def _is_mostly_repeats(rows: list[list[str]]) -> bool:
+    cells = [cell for row in rows for cell in row]
+    return sum(map(len, cells)) > 2 * sum(map(len, set(cells)))
 
 
 def _is_more_than_a_list(rows: list[list[str]]) -> bool:

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, BinaryIO
 from webmagic.errors import Code, WebError
 from webmagic.pages.formats.pdf.read import read_text
 from webmagic.pages.formats.pdf.structure import CAPTION
-from webmagic.pages.formats.pdf.tables.cells import is_measurement
+from webmagic.pages.formats.pdf.tables.cells import is_datum, is_measurement
 from webmagic.pages.tables.dataframes import TextGrid, data_frames
+from webmagic.text import one_line
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_NEARBY = 1_000  # characters in which a caption is looked for
 _PIPE_TABLE = re.compile(r"^\| .* \|\n\|(?: --- \|)+(?:\n\| .* \|$)*", re.MULTILINE)
 _MARKUP = re.compile(r"\\(?P<escaped>[^\w\s]|_)|<br>|</?su[bp]>")
 _PLAIN = {"<br>": "\n", "<sup>": "^", "<sub>": "_"}
@@ -28,15 +30,15 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
     if not page.text:  # an empty list would say that it has no tables
         raise WebError(Code.INVALID_INPUT, page.notice or "", "Use a copy whose text can be read.")
     grids = []
-    for start, rows in pipe_tables(page.text):
+    tables = dict(pipe_tables(page.text))
+    captions = _captions(page.text, list(tables))
+    for ((start, _), rows), caption in zip(tables.items(), captions, strict=True):
         depth = _header_rows(rows)
-        before = page.text[max(0, start - 600) : start].split("\n\n")[-3:-1]
-        captions = [_plain(text) for text in before if CAPTION.match(text)]
         grids.append(
             TextGrid(
                 [row for row in rows[:depth] if any(row)],
                 [[_NOTE_MARK.sub("", cell) for cell in row] for row in rows[depth:]],
-                caption=" ".join(captions[-1].split()) if captions else "",
+                caption=caption,
                 notes=[page.notice] if page.notice else [],
                 attrs={"page": bisect_right(page.page_starts, start)},
             )
@@ -44,12 +46,39 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
     return data_frames(grids)
 
 
-def pipe_tables(text: str) -> Iterator[tuple[int, list[list[str]]]]:
-    """Yield the offset and the cells of each table in a PDF's Markdown."""
+def pipe_tables(text: str) -> Iterator[tuple[tuple[int, int], list[list[str]]]]:
+    """Yield the span and the cells of each table in a PDF's Markdown."""
     for found in _PIPE_TABLE.finditer(text):
         first, _, *rest = found[0].split("\n")
         rows = [[_plain(cell) for cell in line[2:-2].split(" | ")] for line in (first, *rest)]
-        yield found.start(), rows
+        yield found.span(), rows
+
+
+def _captions(text: str, spans: list[tuple[int, int]]) -> list[str]:
+    """Return each table's "Table 1…". A document has them all above, or all below."""
+    above = [_caption_above(text[max(0, start - _NEARBY) : start]) for start, _ in spans]
+    below = [
+        text[end : end + _NEARBY].removeprefix("\n\n").partition("\n\n")[0] for _, end in spans
+    ]
+    below = [caption if _is_caption(caption) else "" for caption in below]
+    chosen = max(above, below, key=lambda captions: sum(map(bool, captions)))
+    return [one_line(_plain(caption)) for caption in chosen]
+
+
+def _caption_above(text: str) -> str:
+    paragraphs = [paragraph.lstrip("# ") for paragraph in text.split("\n\n")[-4:-1]]
+    for at, paragraph in reversed(list(enumerate(paragraphs))):
+        if paragraph.endswith("|"):
+            break
+        if _is_caption(paragraph):
+            is_bare = len(paragraph.split()) <= 2  # its title is a paragraph of its own
+            return " ".join(paragraphs[at : at + 1 + is_bare])
+    return ""
+
+
+def _is_caption(text: str) -> bool:
+    """Not "Table 2 shows…", which starts a sentence."""
+    return bool(CAPTION.match(text)) and not re.match(r"(?i:fig|chart)|\S+ \S+ [a-z]", text)
 
 
 def _plain(markdown: str) -> str:
@@ -57,14 +86,22 @@ def _plain(markdown: str) -> str:
 
 
 def _header_rows(rows: list[list[str]]) -> int:
-    """Markdown has one row of names. Where those span columns, the next row tells them apart."""
+    """Markdown has one row of names, where a page may have several or none."""
+    first = [cell for cell in rows[0][1:] if cell]
+    if rows[0][0] and sum(map(is_datum, first)) > len(first) / 2:
+        return 0  # as in a table that goes on from the page before
     depth = 1
-    while depth < len(rows) - 1:
-        above, row = rows[depth - 1], rows[depth]
-        spans = any(one and one == other for one, other in pairwise(above))
-        if not (spans or row[0] == above[0]) or any(map(is_measurement, row)):
-            break
-        if not spans and not any(one == other != "" for one, other in zip(above, row, strict=True)):
-            break
+    while depth < len(rows) - 1 and _goes_on_naming(rows[depth - 1], rows[depth]):
         depth += 1
     return depth
+
+
+def _goes_on_naming(above: list[str], row: list[str]) -> bool:
+    spans = any(one and one == other for one, other in pairwise(above))
+    if spans and row[0] and row[0] == above[0]:
+        return True
+    if not any(row[1:]) or any(map(is_measurement, row)):
+        return False
+    if any(below and not name for name, below in zip(above[1:], row[1:], strict=True)):
+        return not (above[0] and row[0])
+    return spans or not (above[0] or row[0])

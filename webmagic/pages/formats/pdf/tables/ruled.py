@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections import defaultdict
+from functools import cached_property
 from itertools import pairwise
 
-from webmagic.pages.formats.pdf.lines import phrases_of, rows_of, text_of
-from webmagic.pages.formats.pdf.model import Rule, Word
+from webmagic.pages.formats.pdf.lines import is_level, phrases_of, rows_of, text_of
+from webmagic.pages.formats.pdf.model import Box, Line, Rule, Word
 from webmagic.pages.formats.pdf.tables.cells import is_figure
 from webmagic.pages.formats.pdf.tables.rules import NEAR, Frame, positions
 
@@ -40,6 +41,11 @@ class RuledGrid:
             column = bisect(self.xs, (word.left + word.right) / 2, 1, self.width) - 1
             self.words[self.cell_at[row, column]].append(word)
 
+    @cached_property
+    def phrases(self) -> dict[Slot, list[Line]]:
+        upright = {cell: [w for w in words if w.upright] for cell, words in self.words.items()}
+        return {cell: phrases_of(words, 1.2) for cell, words in upright.items()}
+
     def _add_cell(self, row: int, column: int, walls: set[Slot], floors: set[Slot]) -> None:
         right, bottom = column + 1, row + 1
         while right < self.width and (right, row) not in walls and (row, right) not in self.cell_at:
@@ -68,11 +74,43 @@ class RuledGrid:
             grid.append(row[:1] + [""] * (len(row) - 1) if is_banner else row)
         return grid
 
+    def body(self) -> Box:
+        """Return the frame without the title and the notes that it may enclose."""
+        rows = sorted({row for row, _ in self.words})
+        first, last = min(c for _, c in self.words), max(c for _, c in self.words)
+        inner = [row for row in rows if self.cell_at[row, first] != self.cell_at[row, last]] or rows
+        top = max((row for row in rows if row < inner[0]), default=-1) + 1
+        bottom = min((row for row in rows if row > inner[-1]), default=self.height)
+        return Box(self.xs[0], self.ys[top], self.xs[-1], self.ys[bottom])
+
+    def implied_rules(self) -> tuple[list[Rule], list[Rule]]:
+        """Return rules that are not drawn, but that wide spaces in the text stand for."""
+        horizontal, vertical = [], []
+        last_slots = {cell: slot for slot, cell in sorted(self.cell_at.items())}
+        breaks: defaultdict[int, list[tuple[int, Line]]] = defaultdict(list)
+        for (row, column), phrases in self.phrases.items():
+            bottom, right = last_slots[row, column]
+            lines = rows_of(phrases)
+            if right > column and len(lines) == 1:
+                for one, other in pairwise(lines[0]):
+                    if between := [x for x in self.xs if one.right < x < other.left]:
+                        x = min(between, key=lambda x: abs(2 * x - one.right - other.left))
+                        vertical.append(Rule(x, self.ys[row], self.ys[bottom + 1]))
+            for number, (line, *_) in enumerate(lines):
+                if not number or line.baseline - lines[number - 1][0].baseline > 1.8 * line.size:
+                    breaks[row].append((column, line))
+        for starts in breaks.values():  # a new label, level with a new paragraph in every column
+            columns = {column for column, _ in starts}
+            for label in [line for column, line in starts if column == min(columns)][1:]:
+                level = {column for column, line in starts if is_level(line, label)}
+                if len(columns) > 1 and level == columns:
+                    horizontal.append(Rule(label.top - 2, self.xs[0], self.xs[-1]))
+        return horizontal, vertical
+
     def hides_cells(self) -> bool:
         """Do the rules enclose whole runs of figures, which alignment alone keeps apart?"""
         crowded = figures = 0
-        for words in self.words.values():
-            phrases = phrases_of([word for word in words if word.upright], 0.9)
+        for phrases in self.phrases.values():
             count = sum(is_figure(phrase.text) for phrase in phrases)
             figures += count
             if count > 2 or (count == 2 and len(rows_of(phrases)) == 1):
