@@ -12,6 +12,7 @@ BETWEEN_CELLS = "│"
 _RULE = re.compile(rf"[-|{BETWEEN_CELLS}:*_= ]+")
 _PIPE = re.compile(r"(?<!\\)\|")
 _MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] )|(?P<row>(?=\|)))?")
+_MAY_HOLD_SYNTAX = re.compile(r"[\\`[*_<]|^ *[>#+-]")
 _CUT_WORD = re.compile(r" \S{1,30}…$")
 
 
@@ -40,10 +41,14 @@ def excerpt(markdown: object, size: int, title: object = None) -> list[tuple[str
     return blocks
 
 
+def _as_read(markdown: str) -> str:
+    return rendered(markdown).text if _MAY_HOLD_SYNTAX.search(markdown) else markdown
+
+
 def _words(kind: str, markdown: str) -> str:
     if kind != "row":
-        return rendered(markdown).text.strip()
+        return _as_read(markdown).strip()
     cells = _PIPE.split(markdown[1:].removesuffix("|").replace("<br>", "; "))
     # At the start of a line, "> 100" would lose its sign as a quotation's mark.
-    texts = (rendered(f"|{cell}").text[1:].strip() for cell in cells)
+    texts = (_as_read(f"|{cell}")[1:].strip() for cell in cells)
     return f" {BETWEEN_CELLS} ".join(text.replace(BETWEEN_CELLS, "|") for text in texts)

@@ -26,7 +26,8 @@ CELL = "text-align:left;vertical-align:top"
 WRAPPED = "min-width:220px;max-width:720px;overflow-wrap:break-word"
 
 # An address is longer than any word or number, and may break. A date may not, at its hyphens.
-_LINE_BREAKING = re.compile(r"(?<!\S)(?P<long>\S{32,})|\b\d{4}-\d\d-\d\d\b")
+_LONG_WORD = 32
+_LINE_BREAKING = re.compile(rf"(?<!\S)(?P<long>\S{{{_LONG_WORD},}})|\b\d{{4}}-\d\d-\d\d\b")
 _MAY_BREAK = Markup('<span style="overflow-wrap:anywhere">{}</span>')
 _UNBROKEN = Markup('<span style="white-space:nowrap">{}</span>')
 
@@ -41,6 +42,8 @@ def text(value: object, limit: int | None = None) -> Markup:
 
 
 def _with_breaks(words: str) -> Markup:
+    if "-" not in words and max(map(len, words.split()), default=0) < _LONG_WORD:
+        return escape(words)
     pieces, done = [], 0
     for found in _LINE_BREAKING.finditer(words):
         span = _MAY_BREAK if found["long"] else _UNBROKEN

@@ -43,7 +43,9 @@ def records_of(frame: pd.DataFrame, shown: int) -> list[Record]:
 
 
 def values_of(column: pd.Series[Any]) -> list[Any]:
-    return list(map(_present, column.tolist()))
+    cells = column.to_numpy(dtype=object, copy=True)
+    cells[pd.isna(cells)] = None
+    return list(cells)
 
 
 def _present(value: Any) -> Any:

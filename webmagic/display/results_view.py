@@ -36,6 +36,12 @@ class Results:
             return [record[name] for record in self.records]
         return values_of(self.frame[name])
 
+    def distinct(self, name: str) -> list[Any]:
+        """Return the values that a column holds, each once and in order."""
+        if len(self.records) == len(self.frame):
+            return list(dict.fromkeys(filter(None, self.values(name))))
+        return list(filter(None, values_of(self.frame[name].drop_duplicates())))
+
     def added_cells(self, record: Record) -> list[str]:
         return ["" if record[name] is None else text(str(record[name]), 120) for name in self.added]
 
@@ -46,11 +52,13 @@ class Results:
         return extent(len(self.records), len(self.frame), noun)
 
     def source(self) -> str:
-        providers = ", ".join(map(str, dict.fromkeys(filter(None, self.values("provider")))))
-        days = sorted({str(moment)[:10] for moment in set(self.values("retrieved_at")) if moment})
+        providers = ", ".join(map(str, self.distinct("provider")))
+        days = sorted({str(moment)[:10] for moment in self.distinct("retrieved_at")})
         return f"{providers} on {' to '.join(dict.fromkeys([*days[:1], *days[-1:]]))}"
 
     def notices(self) -> list[str]:
+        if not self.distinct("notice"):
+            return []
         subjects = self.values(self.subject)
         about: dict[str, dict[str, None]] = {}
         for subject, notice in zip(subjects, self.values("notice"), strict=True):
