@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from webmagic.pages.formats.pdf.hyphens import LineJoiner
 from webmagic.pages.formats.pdf.model import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Block
-from webmagic.pages.formats.pdf.paragraphs import BULLET
+from webmagic.pages.formats.pdf.prose.hyphens import LineJoiner
+from webmagic.pages.formats.pdf.prose.paragraphs import BULLET
 from webmagic.pages.markdown.escaping import backticks, escape, escape_line_start, may_hold_syntax
 
 _SCRIPT = re.compile(f"([{SUPERSCRIPT}{SUBSCRIPT}])([^{END_SCRIPT}]*){END_SCRIPT}")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from webmagic.identifiers import find_doi
-from webmagic.pages.formats.pdf.hyphens import LineJoiner
 from webmagic.pages.formats.pdf.model import END_SCRIPT, SUPERSCRIPT, Block
+from webmagic.pages.formats.pdf.prose.hyphens import LineJoiner
 from webmagic.pages.metadata.authors import split_names
 from webmagic.text import one_line
 

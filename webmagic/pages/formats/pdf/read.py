@@ -8,12 +8,13 @@ from typing import BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium
 
-from webmagic.pages.formats.pdf import markdown, metadata, notices, structure
+from webmagic.pages.formats.pdf import markdown, metadata, notices
 from webmagic.pages.formats.pdf.layout import Layout, read_layouts
-from webmagic.pages.formats.pdf.margins import drop_running_text
 from webmagic.pages.formats.pdf.model import Block
-from webmagic.pages.formats.pdf.paragraphs import blocks_of
 from webmagic.pages.formats.pdf.plots import without_dense_plots
+from webmagic.pages.formats.pdf.prose import structure
+from webmagic.pages.formats.pdf.prose.margins import drop_running_text
+from webmagic.pages.formats.pdf.prose.paragraphs import blocks_of
 from webmagic.pages.formats.pdf.tables.find import find_tables
 from webmagic.pages.formats.pdf.words import PageWords, read_words
 from webmagic.pages.page import Page

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from webmagic.pages.formats.pdf.model import Box, Line, Rule, overlap
-from webmagic.pages.formats.pdf.structure import CAPTION
+from webmagic.pages.formats.pdf.prose.structure import CAPTION
 from webmagic.pages.formats.pdf.tables.cells import is_figure
 from webmagic.pages.formats.pdf.tables.columns import Column, columns_of, span_of
 

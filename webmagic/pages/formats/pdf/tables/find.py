@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from webmagic.pages.formats.pdf.layout import Layout
 from webmagic.pages.formats.pdf.model import Box, Rule, Table, Word, overlap
-from webmagic.pages.formats.pdf.structure import CAPTION
+from webmagic.pages.formats.pdf.prose.structure import CAPTION
 from webmagic.pages.formats.pdf.tables import extent
 from webmagic.pages.formats.pdf.tables.aligned import aligned_rows
 from webmagic.pages.formats.pdf.tables.cells import is_figure

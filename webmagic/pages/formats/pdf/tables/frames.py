@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, BinaryIO
 
 from webmagic.errors import Code, WebError
+from webmagic.pages.formats.pdf.prose.structure import CAPTION
 from webmagic.pages.formats.pdf.read import read_text
-from webmagic.pages.formats.pdf.structure import CAPTION
 from webmagic.pages.formats.pdf.tables.cells import is_datum, is_measurement
 from webmagic.pages.tables.dataframes import TextGrid, data_frames
 from webmagic.text import one_line

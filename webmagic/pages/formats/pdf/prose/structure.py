@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 from webmagic.pages.formats.pdf.model import Block
-from webmagic.pages.formats.pdf.paragraphs import SENTENCE_END
+from webmagic.pages.formats.pdf.prose.paragraphs import SENTENCE_END
 
 CAPTION = re.compile(
     r"(?:Table|Tableau|Tabelle|Tabla|Tab\.|Exhibit|Figure|Fig\.|Chart)"

@@ -12,8 +12,8 @@ from statistics import median
 from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
 from webmagic.pages.formats.pdf.lines import joined_across, phrases_of, turned_text
 from webmagic.pages.formats.pdf.model import Block, Box, Line, Table, Word, overlap
-from webmagic.pages.formats.pdf.order import in_reading_order
-from webmagic.pages.formats.pdf.ornaments import with_drop_capitals, without_line_numbers
+from webmagic.pages.formats.pdf.prose.order import in_reading_order
+from webmagic.pages.formats.pdf.prose.ornaments import with_drop_capitals, without_line_numbers
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦\ufffd] ?(?=\S)|[-–o] (?=[^\W\d])")
 NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]+)\)|[a-z]\)|\[\d{1,3}\]) ")
