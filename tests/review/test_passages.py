@@ -102,7 +102,7 @@ def test_remote_text_stays_text(web):
 
 def test_what_cannot_be_searched_is_an_error(web, read, listed, server):
     with fails("INVALID_INPUT", "text", "snippet"):
-        web.passages(listed(works(1)), "coral")
+        web.passages(listed(works(1)).drop(columns="abstract"), "coral")
     with fails("INVALID_INPUT", "any text"):
         web.passages(web.fetch(f"{server.url}/gone"), "coral")
     pages = read(page(FILLER))
@@ -122,3 +122,46 @@ def test_a_heading_opens_its_own_passage_and_does_not_run_into_it(web):
     assert found["passage"][0].startswith("## Running costs\n\nBills fell.")
     assert bundle["text/plain"].startswith("Running costs · Bills fell. | Home | Price | · | Flat")
     assert max(map(len, bundle["text/plain"].splitlines())) < 80
+
+
+def test_with_no_text_every_passage_is_listed_in_order(web, read, server):
+    paragraphs = [f"Part {number}. {FILLER}" for number in range(12)]
+    pages = pd.concat(
+        [read(page(*paragraphs)), web.fetch(server.on("/p", pdf(["One."], ["Two."])))]
+    )
+
+    listed = web.passages(pages)
+
+    assert listed["passage"].tolist() == [*paragraphs, "One.", "Two."]
+    assert listed["page"].tolist()[-2:] == [1, 2]
+    assert listed["score"].isna().all()
+    stored = dict(zip(pages["hash"], pages["text"], strict=True))
+    assert all(stored[x.hash][x.start : x.end] == x.passage for x in listed.itertuples())
+    assert "score" not in listed._repr_mimebundle_()[0]["text/plain"]
+    assert "Part 0." in listed._repr_mimebundle_()[0]["text/html"]
+    assert len(web.passages(pages, limit=3)) == 3
+    assert len(web.passages(pages, "part")) == 10
+
+
+def test_abstracts_are_read_and_cite_their_search(web, listed, saved):
+    rows = works(4)
+    rows[1]["snippet"] = "Urchins graze 2*3*4 plots of kelp."
+    rows[2]["snippet"] = rows[0]["snippet"]
+    hits = listed(rows)
+    hits.loc[3, "abstract"] = None
+
+    with pytest.warns(UserWarning, match="Left out 1 of 4 rows"):
+        best, everything = web.passages(saved(hits), "urchin"), web.passages(saved(hits))
+
+    (found,) = best.itertuples()
+    assert (found.passage, found.start, found.url) == (hits["abstract"][1], 0, hits["url"][1])
+    assert found.hash == hits["hash"][1]
+    assert "2*3*4" in best._repr_mimebundle_()[0]["text/plain"]
+    assert "abstract · characters" in best._repr_mimebundle_()[0]["text/plain"]
+    assert everything["url"].tolist() == hits["url"].tolist()[:3]
+
+
+def test_an_edited_abstract_gets_no_offsets(web, listed):
+    hits = listed(works(1)).assign(abstract="Coral, as I remember it.")
+    with pytest.warns(UserWarning, match="edited"):
+        assert web.passages(hits, "coral")["start"].isna().all()

@@ -28,8 +28,13 @@ class ReviewMethods(WebBase):
 
         return dedupe(frame)
 
-    def passages(self, frame: pd.DataFrame, text: str, *, limit: int = 10) -> pd.DataFrame:
-        """Rank the passages of fetched pages against `text`."""
+    def passages(
+        self, frame: pd.DataFrame, text: str | None = None, *, limit: int | None = None
+    ) -> pd.DataFrame:
+        """Rank the passages of pages or abstracts against `text`, and return the best `limit`.
+
+        That is 10 unless given. With no `text`, every passage is listed in order.
+        """
         from webmagic.review.passages.passages import passages
 
         return passages(self.session, frame, text, limit=limit)

@@ -31,13 +31,15 @@ class Work(NamedTuple):
     accessed: str
     captured: str
     hash: str
+    supplied: bool = False
 
     @property
     def note(self) -> str:
         parts = [
             "RETRACTED" if self.retracted else "",
             _EVIDENCE[self.evidence],
-            self.accessed and f"Accessed {self.accessed}",
+            "Supplied as a file, not fetched" if self.supplied else "",
+            self.accessed and f"{'Added' if self.supplied else 'Accessed'} {self.accessed}",
             f"Copy of {self.captured}" if self.captured not in ("", self.accessed) else "",
             f"{SIGNATURE} {self.hash}" if self.hash else f"No {SIGNATURE}",
         ]

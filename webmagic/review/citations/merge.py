@@ -104,6 +104,7 @@ def _authority(record: SourceRecord) -> tuple[Any, ...]:
         _is_preprint(record),
         not any(", " in name for name in facts.get("authors", ())),
         _STRENGTH.index(record.evidence),
+        record.supplied,
         -len(facts),
         record.accessed,
         record.hash,
@@ -156,6 +157,7 @@ def _work(names: list[Identity], records: list[SourceRecord], corrections: dict[
         accessed=strongest.accessed,
         captured=strongest.captured,
         hash=strongest.hash,
+        supplied=strongest.supplied,
     )
 
 

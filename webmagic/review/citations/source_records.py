@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from webmagic.broker.session import Session
 from webmagic.frames.provenance import held_snapshot
 from webmagic.frames.validate import day_in, is_true, year_in
+from webmagic.operations.add import SUPPLIED
 from webmagic.operations.fetch import FetchSnapshot
 from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
@@ -20,7 +21,7 @@ from webmagic.text import one_line
 _TEXTS = ("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages")
 ROW_COLUMNS = (
     *("url", "title", "author", "published", "year", "doi", "venue", "retracted"),
-    *("status", "retrieved_at", "hash"),
+    *("status", "retrieved_at", "hash", "provider"),
 )
 
 
@@ -35,6 +36,7 @@ class SourceRecord(NamedTuple):
     catalogued: bool  # a catalogue's record, rather than what a page says of itself
     from_pdf: bool = False
     captured: str = ""  # the day of a third party's copy, such as the Wayback Machine's
+    supplied: bool = False  # the user gave the file, and nothing was fetched
 
 
 def record_in_row(row: Mapping[str, str]) -> SourceRecord:
@@ -51,7 +53,13 @@ def record_in_row(row: Mapping[str, str]) -> SourceRecord:
     digest = row["hash"] if is_hash(row["hash"]) else ""
     evidence = _evidence(row["status"]) if digest else "unread"
     return SourceRecord(
-        row["url"], facts, evidence, day_in(row["retrieved_at"]), digest, catalogued
+        row["url"],
+        facts,
+        evidence,
+        day_in(row["retrieved_at"]),
+        digest,
+        catalogued,
+        supplied=row["provider"] == SUPPLIED,
     )
 
 
@@ -84,8 +92,10 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]
     if isinstance(snapshot, FetchSnapshot):
         evidence, is_pdf = _evidence(snapshot.status), snapshot.document == "pdf"
         facts = _facts(asdict(snapshot))
-        page = SourceRecord(snapshot.subject, facts, evidence, day, snapshot.hash, False, is_pdf)
-        page = page._replace(captured=day_in(snapshot.captured_at or ""))
+        page = SourceRecord(snapshot.url, facts, evidence, day, snapshot.hash, False, is_pdf)
+        page = page._replace(
+            captured=day_in(snapshot.captured_at or ""), supplied=snapshot.provider == SUPPLIED
+        )
         return {"": [(identify(page.url), page)]}
     if not isinstance(snapshot, SearchSnapshot):
         return {}

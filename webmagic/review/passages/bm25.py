@@ -37,12 +37,18 @@ class Ranked(NamedTuple):
     source: int
     start: int
     end: int
-    score: float
+    score: float | None  # None when there was no question
     words: list[str]
 
 
 def question_terms(question: str) -> list[QuestionTerm]:
     return terms_of(question, bm25s.stopwords.STOPWORDS_EN)
+
+
+def unranked(sources: Iterable[Source]) -> Iterator[Ranked]:
+    for number, source in enumerate(sources):
+        for start, end in _passages(source):
+            yield Ranked(number, start, end, None, [])
 
 
 def rank(sources: Iterable[Source], terms: list[QuestionTerm], limit: int) -> list[Ranked]:

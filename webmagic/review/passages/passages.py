@@ -1,12 +1,14 @@
-"""The passages of fetched pages that best answer a question."""
+"""The passages of pages and abstracts: those that best answer a question, or all."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import islice
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
@@ -24,65 +26,98 @@ from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.results_view import wrapped
 from webmagic.display.static_view import StaticView, extent, has_only, highlighted
 from webmagic.errors import Code, WebError, warn
-from webmagic.frames.provenance import held_snapshot
+from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require, texts
 from webmagic.operations.fetch import FetchSnapshot
+from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
-from webmagic.review.passages.bm25 import Source, question_terms, rank
+from webmagic.review.passages.bm25 import Source, question_terms, rank, unranked
 from webmagic.review.passages.tokenize import spans_of, terms_of
 from webmagic.text import count, one_line
 from webmagic.text.markdown import rendered
 
 COLUMNS = ("score", "passage", "matched", "title", "url", "page", "start", "end", "hash")
 
+_LIMIT = 10
 _FIRST_MARKDOWN_PDF_READER = 4  # earlier ones stored plain text
 _TABLE_RULE = re.compile(r"\n\|[-:| ]+\|$", re.MULTILINE)
 # Put on one line, a heading or a table's row would run into what follows it.
 _RUNS_ON = re.compile(r"^(#{1,6} .*|\|.*\|)(?=\n)", re.MULTILINE)
 
 
-def passages(session: Session, frame: pd.DataFrame, question: str, *, limit: int) -> pd.DataFrame:
-    require(frame, "passages", ["url", "text", "hash"], "fetch: a snippet is not the page")
-    if not isinstance(question, str) or not (terms := question_terms(question)):
+def passages(
+    session: Session, frame: pd.DataFrame, question: str | None, *, limit: int | None
+) -> pd.DataFrame:
+    has_abstracts = isinstance(frame, pd.DataFrame) and "abstract" in frame
+    needed = ["url", "abstract" if has_abstracts else "text", "hash"]
+    require(frame, "passages", needed, "fetch or a scholarly search: a snippet is not the page")
+    terms = question_terms(question) if isinstance(question, str) else []
+    if question is not None and not terms:
         cause = "passages needs some words to look for."
-        raise WebError(Code.INVALID_INPUT, cause, 'Try passages(pages, "installation cost").')
-    if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 1:
+        fix = 'Try passages(pages, "installation cost"), or passages(pages) for them all.'
+        raise WebError(Code.INVALID_INPUT, cause, fix)
+    if limit is not None and (type(limit) is bool or not isinstance(limit, Integral) or limit < 1):
         cause = f"limit cannot be {one_line(repr(limit), 60)}."
         raise WebError(Code.INVALID_INPUT, cause, "Give a whole number from 1 up.")
-    names = ("text", "content_type", "title", "url", "hash")
-    bodies, kinds, titles, urls, hashes = (texts(frame, name) for name in names)
-    first_rows: dict[str, int] = {}  # a page that was reached twice is ranked once
-    for number, body in enumerate(bodies):
-        if body:
-            first_rows.setdefault(body, number)
-    rows = list(first_rows.values())
-    if len(frame) and not rows:
-        cause = "No row of the table has any text, so there is nothing to look through."
-        raise WebError(Code.INVALID_INPUT, cause, "See its status and notice columns.")
-
-    snapshots = {
-        hashes[n]: held_snapshot(session, hashes[n]) for n in rows if _may_be_pdf(kinds[n])
-    }
-    sources = (Source(bodies[n], _page_starts(snapshots.get(hashes[n]))) for n in rows)
+    documents = _documents(frame)
+    stored = cache(partial(held_snapshot, session))
+    sources = (
+        Source(one.text, _page_starts(stored(one.hashes[0])) if one.may_be_pdf else ())
+        for one in documents
+    )
+    chosen = rank(sources, terms, limit or _LIMIT) if terms else islice(unranked(sources), limit)
     found = []
-    for best in rank(sources, terms, limit):
-        number = rows[best.source]
-        digest, passage = hashes[number], bodies[number][best.start : best.end]
-        if digest not in snapshots:
-            snapshots[digest] = held_snapshot(session, digest)
-        about = {"title": titles[number] or None, "url": urls[number], "hash": digest}
-        ranked = {"score": best.score, "passage": passage, "matched": " ".join(best.words)}
-        found.append(ranked | about | _place(passage, best.start, snapshots[digest]))
+    for best in chosen:
+        document = documents[best.source]
+        passage = document.text[best.start : best.end]
+        about = {"title": document.title or None, "url": document.url, "hash": document.hashes[0]}
+        ranked = {"score": best.score, "passage": passage, "matched": " ".join(best.words) or None}
+        found.append(ranked | about | _place(passage, best.start, document, stored))
     if strays := sum("start" not in one for one in found):
         warn(
             f"The text column was edited: no offsets are given for {count(strays, 'passage')} "
             "that the stored pages do not hold."
         )
     result = Passages({name: [one.get(name) for one in found] for name in COLUMNS})
-    if plain := sorted({one["hash"] for one in found if not is_markdown(snapshots[one["hash"]])}):
+    hashes = sorted({one["hash"] for one in found})
+    if plain := [digest for digest in hashes if not is_markdown(stored(digest))]:
         result.attrs["plain_text"] = plain
+    if searches := [digest for digest in hashes if isinstance(stored(digest), SearchSnapshot)]:
+        result.attrs["abstracts"] = searches
     return result.astype({"score": "float64", **dict.fromkeys(("page", "start", "end"), "Int64")})
+
+
+class _Document(NamedTuple):
+    """A row's text, or else its abstract."""
+
+    text: str
+    title: str
+    url: str
+    hashes: list[str]  # its own, and then those of any rows that were merged into it
+    may_be_pdf: bool
+
+
+def _documents(frame: pd.DataFrame) -> list[_Document]:
+    names = ("text", "abstract", "content_type", "title", "url", "hash")
+    rows = zip(*(texts(frame, name) for name in names), origins(frame), strict=True)
+    # A page that was reached twice counts once. Different works can share a stock abstract.
+    documents: dict[tuple[str, str], _Document] = {}
+    lacking = 0
+    for text, abstract, kind, title, url, digest, merged in rows:
+        hashes = [digest, *(origin.hash for origin in merged)]
+        if text or abstract:
+            document = _Document(text or abstract, title, url, hashes, _may_be_pdf(kind))
+            documents.setdefault((document.text, "" if text else url), document)
+        else:
+            lacking += 1
+    if len(frame) and not documents:
+        cause = "No row of the table has any text or abstract, so there is nothing to look through."
+        fix = "Fetch their urls first, or see the status and notice columns."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
+    if lacking and "abstract" in frame:
+        warn(f"Left out {lacking:,} of {count(len(frame), 'row')}, for want of an abstract.")
+    return list(documents.values())
 
 
 def _may_be_pdf(content_type: str) -> bool:
@@ -95,6 +130,8 @@ def _page_starts(snapshot: Snapshot | None) -> Sequence[int]:
 
 def is_markdown(snapshot: Snapshot | None) -> bool:
     """In plain text, the marks of "a*b*c" and "- 5" are part of what it says."""
+    if isinstance(snapshot, SearchSnapshot):
+        return False
     if not isinstance(snapshot, FetchSnapshot) or snapshot.content_type == "text/markdown":
         return True
     if snapshot.document == "pdf":
@@ -102,14 +139,26 @@ def is_markdown(snapshot: Snapshot | None) -> bool:
     return snapshot.document != "text"
 
 
-def _place(passage: str, start: int, snapshot: Snapshot | None) -> dict[str, Any]:
-    """Locate a passage in the stored text, which is what its hash vouches for."""
-    if snapshot:
-        stored = (snapshot.text if isinstance(snapshot, FetchSnapshot) else None) or ""
-        if not stored.startswith(passage, start) and (start := stored.find(passage)) < 0:
-            return {}
-    page = snapshot and page_at(snapshot, start)
-    return {"start": start, "end": start + len(passage), "page": page}
+def _place(
+    passage: str, start: int, document: _Document, stored: Callable[[str], Snapshot | None]
+) -> dict[str, Any]:
+    """Locate a passage in the stored text or abstract, which is what its hash vouches for."""
+    if not stored(document.hashes[0]):
+        return {"start": start, "end": start + len(passage)}
+    for snapshot in filter(None, map(stored, dict.fromkeys(document.hashes))):
+        for text in _texts_in(snapshot, document.text):
+            at = start if text.startswith(passage, start) else text.find(passage)
+            if at >= 0:
+                page = page_at(snapshot, at)
+                return {"start": at, "end": at + len(passage), "page": page, "hash": snapshot.hash}
+    return {}
+
+
+def _texts_in(snapshot: Snapshot, shown: str) -> list[str]:
+    if isinstance(snapshot, SearchSnapshot):
+        abstracts = [row.abstract for row in snapshot.rows if row.abstract]
+        return [shown] if shown in abstracts else abstracts
+    return [snapshot.text or ""] if isinstance(snapshot, FetchSnapshot) else []
 
 
 def page_at(snapshot: Snapshot, offset: int) -> int | None:
@@ -144,32 +193,38 @@ class Passages(Table):
         def words_of(record: Record) -> str:
             return readable(record["passage"], record["hash"] not in plain)
 
+        def facts_of(record: Record) -> str:
+            place = place_label(record["page"], record["start"], record["end"])
+            facts = [
+                "abstract" if record["hash"] in self.attrs.get("abstracts", ()) else "",
+                place or "not in the stored page",
+                "" if record["score"] is None else f"score {record['score']:.2f}",
+            ]
+            return " · ".join(filter(None, facts))
+
         lines = [
             part
             for one in records
             for part in (
                 *wrapped([words_of(one)]),
-                f"   {one_line(one['url'])} · {_where(one)}",
-                f"   score {one['score']:.2f} · {one['hash']}\n",
+                f"   {one_line(one['url'])} · {facts_of(one)}",
+                f"   {one['hash']}\n",
             )
         ]
-        markup = frame_table(["Passage", "Hash"], records, lambda one: _cells(one, words_of(one)))
-        pages = count(self["hash"].nunique(), "document")
+        markup = frame_table(
+            ["Passage", "Hash"], records, lambda one: _cells(one, words_of(one), facts_of(one))
+        )
+        pages = count(len(self[["hash", "url"]].drop_duplicates()), "document")
         return StaticView(
             markup, lines, [f"{extent(len(records), len(self), 'passage')} from {pages}."]
         )
 
 
-def _where(record: Record) -> str:
-    return place_label(record["page"], record["start"], record["end"]) or "not in the stored page"
-
-
-def _cells(record: Record, words: str) -> list[Markup]:
+def _cells(record: Record, words: str, facts: str) -> list[Markup]:
     url = record["url"]
     if record["page"]:
         url = f"{url.partition('#')[0]}#page={record['page']}"
     title = title_link(url, record["title"] or record["url"], 120)
-    marked = highlighted(words, spans_of(terms_of(str(record["matched"])), words))
-    facts = dim(f"· {_where(record)} · score {record['score']:.2f}")
-    passage = line(title + " " + facts) + line(marked)
+    marked = highlighted(words, spans_of(terms_of(str(record["matched"] or "")), words))
+    passage = line(title + " " + dim(f"· {facts}")) + line(marked)
     return [line(passage, WRAPPED), short_hash(record["hash"])]

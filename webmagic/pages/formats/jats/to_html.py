@@ -135,11 +135,10 @@ class HtmlWriter:
         is_mark = kind in ("fn", "table-fn") or (kind == "bibr" and text_of(element).isdecimal())
         if not is_mark:
             return inside
-        anchor = f'<a href="#note">{inside}</a>'
         if self._in_superscript or inside.startswith("<sup>"):
-            return anchor
+            return f'<a href="#note">{inside}</a>'
         is_raised = before.isalnum() or before == "." or (kind != "bibr" and len(inside) < 4)
-        return f"<sup>{anchor}</sup>" if is_raised else inside
+        return f'<sup><a href="#note">[{inside}]</a></sup>' if is_raised else inside
 
     def _formula(self, element: Element) -> str:
         display = "block" if element.tag == "disp-formula" else "inline"

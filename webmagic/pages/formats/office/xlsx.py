@@ -75,7 +75,7 @@ def _cell(value: Any) -> str:
 
 def _is_remark(row: list[str]) -> bool:
     """Whether a row has only some words in its first column, as a title or a note does."""
-    return not any(row[1:]) and not isinstance(row[0], Typed)
+    return len(row) > 1 and not any(row[1:]) and not isinstance(row[0], Typed)
 
 
 def _names_columns(row: list[str], below: list[str]) -> bool:
