@@ -128,6 +128,7 @@ def _kind_of_variable(name: str) -> Kind:
     return "opaque" if _AMBIGUOUS_VARIABLE.search(name) else "data"
 
 
+@lru_cache(maxsize=256)
 def fingerprint(secret: str, salt: str) -> str:
     """Name a text that holds a secret, slowly enough that a short secret resists guessing."""
     digest = hashlib.scrypt(secret.encode(), salt=salt.encode(), n=2**12, r=8, p=1, dklen=12)

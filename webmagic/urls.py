@@ -16,6 +16,8 @@ _PARAMETER_NAME = re.compile(
     r"(?:[?&;#]|%3F|%26)((?:[\w.$\[\]-]|%24|%5B|%5D){1,100})(=|%3D)", re.IGNORECASE
 )
 _VALUE = re.compile(r"[^&#\s]*")
+# Up to where another name could begin, so that judging each value in turn takes linear time.
+_VALUE_START = re.compile(r"(?:(?!%26|%3F)[^&#\s;?])*", re.IGNORECASE)
 _NESTED_VALUE = re.compile(r"(?:(?!%26)[^&#\s])*")
 # Archives name their recordings by the masked address, so this can never change.
 _MASKED_IN_FORMAT_1 = re.compile(
@@ -108,9 +110,10 @@ def _secret_spans(url: str) -> list[tuple[int, int]]:
         name = found[1]
         is_within_last = spans and found.start() < spans[-1][1]
         if not is_within_last and (is_key_name(name) or is_ambiguous_name(name)):
-            value = (_VALUE if found[2] == "=" else _NESTED_VALUE).match(url, found.end())
-            if value and value[0] and _is_secret(name, unquote(value[0])):
-                spans.append(value.span())
+            start = _VALUE_START.match(url, found.end())
+            if start and _is_secret(name, unquote(start[0])):
+                value = (_VALUE if found[2] == "=" else _NESTED_VALUE).match(url, found.end())
+                spans += [value.span()] if value and value[0] else []
     return spans
 
 

@@ -264,6 +264,11 @@ def test_a_known_secret_is_masked_however_it_is_escaped(web, counter, monkeypatc
     assert web.fetch(f"{counter}?k={KEY}%2b/%3D")["url"][0] == f"{counter}?k=REDACTED"
 
 
+def test_a_key_is_found_after_thousands_of_ambiguous_names(web, counter):
+    url = counter + "?token=a" * 3000
+    assert web.fetch(f"{url};api_key={KEY}")["url"][0] == f"{url};api_key=REDACTED"
+
+
 def test_a_header_named_as_a_token_is_masked_whatever_it_holds(web, counter, tmp_path):
     web.fetch(counter, headers={"X-Figma-Token": "correct-horse-battery"})
     assert not on_disk(tmp_path, "correct-horse")

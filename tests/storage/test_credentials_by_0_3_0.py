@@ -27,6 +27,12 @@ def test_a_keyed_request_replays_with_any_key(web, key):
     assert json.load(web.open(f"{SITE}/series?series_id=CPI{key}")) == {"CPI": [1, 2]}
 
 
+def test_its_own_key_is_recognised(cli):
+    url = f"{SITE}/series?series_id=CPI&api_key="
+    told = [cli("fetch", url + key, "--archive", "evidence", "--offline").err for key in (KEY, "b")]
+    assert ["another key" in line for line in told] == [False, True]
+
+
 def test_what_was_masked_differently_replays_as_it_did(web):
     with pytest.warns(UserWarning, match="echoed a secret"):
         assert web.tables(SIGNATURE)[0]["set"][0] == "REDACTED"

@@ -72,7 +72,7 @@ class Matcher:
             # The masked address, as a table shows it, serves while it can mean only one thing.
             is_as_shown = has_masked_secret(alias.text) and len({x.credential for x in found}) == 1
             for one in found:
-                if (is_as_shown or one.credential == alias.credential()) and one.name not in seen:
+                if (is_as_shown or _same_key(alias, one)) and one.name not in seen:
                     seen.add(one.name)
                     yield one
 
@@ -162,6 +162,12 @@ def _is_pinned(versions: list[Recording]) -> bool:
 def _other_than(recordings: Iterable[Recording], others: list[Recording]) -> list[Recording]:
     taken = {one.name for one in others}
     return list({one.name: one for one in recordings if one.name not in taken}.values())
+
+
+def _same_key(request: UserRequest, recording: Recording) -> bool:
+    # The first test spares the slow fingerprint of 0.3.0, which never listed a request's keys.
+    is_same_scheme = bool(recording.keys) == bool(request.key_places)
+    return is_same_scheme and recording.credential == request.credential()
 
 
 def _same_message(request: UserRequest, recording: Recording) -> bool:

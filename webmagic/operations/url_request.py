@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
@@ -38,7 +39,7 @@ class Message:
         self.headers = headers
         self.body = body
         self.known = known
-        self._kinds: list[tuple[str, Kind]] = []
+        self._kinds: set[tuple[str, Kind]] = set()
         self.secrets: list[tuple[str, str]] = []  # each with its place
         shown = {}
         for name, value in headers.items():
@@ -48,26 +49,32 @@ class Message:
         if body:
             for name, value in body.fields():
                 self._note(f"body:{name}", value, classify(name, value, known))
-            text = body.content.decode(errors="replace") if body.tree is None and known else ""
-            self.secrets += [("body:", secret) for secret in known if secret in text]
+            if body.tree is None:
+                self.secrets += [("body:", secret) for secret in known if secret in self.text]
         self.key_places = _key_places(self._kinds)
         if body:
-            keyless = body.without(lambda name: f"body:{name}" in self.key_places)
-            self.options[body.option] = keyless.digest
+            self.options[body.option] = _without(body, self.key_places).digest
         self.secret_text = ascii(sorted(self.secrets)) if self.secrets else ""
-        self._fingerprints: dict[str, str] = {}
         self._variants: dict[object, Message] = {}
 
     def _note(self, place: str, value: str, kind: Kind) -> bool:
-        self._kinds.append((place, kind))
+        self._kinds.add((place, kind))
         if is_secret := kind != "data" and bool(value):
             self.secrets.append((place, value))
         return is_secret
 
-    def fingerprint(self, host: str) -> str | None:
-        if self.secrets and host not in self._fingerprints:
-            self._fingerprints[host] = fingerprint(self.secret_text, host)
-        return self._fingerprints.get(host)
+    @cached_property
+    def text(self) -> str:
+        """Every value that it sends, decoded, to be searched for secrets."""
+        values = list(self.headers.values())
+        if body := self.body:
+            is_raw = body.tree is None
+            values += (
+                [body.content.decode(errors="replace")]
+                if is_raw
+                else [value for _, value in body.fields()]
+            )
+        return "\n".join(values)
 
     def variant(self, known: frozenset[str], dropped: frozenset[str] = frozenset()) -> Message:
         """Return it as judged with other known secrets, less what stands in these places."""
@@ -77,7 +84,7 @@ class Message:
                 for name, value in self.headers.items()
                 if f"header:{name}" not in dropped
             }
-            body = self.body and self.body.without(lambda name: f"body:{name}" in dropped)
+            body = self.body and _without(self.body, dropped)
             self._variants[known, dropped] = Message(headers, body, known)
         return self._variants[known, dropped]
 
@@ -122,26 +129,32 @@ class UrlRequest(UserRequest):
         return self.message.body is not None
 
     def knowing(self, known: frozenset[str]) -> UserRequest:
-        decoded = unquote(self.text)
-        if self.message.options or any(secret in decoded for secret in known):
-            return self._with(self.text, self.message.variant(known))
-        return self
+        texts = (self.text, unquote(self.text), self.message.text) if known else ()
+        used = frozenset(secret for secret in known for text in texts if secret in text)
+        return self._with(self.text, self.message.variant(used)) if used else self
 
     def aliases(self) -> list[UserRequest]:
         found: list[UserRequest] = [self]
         if self.message.known:
-            unaware = self._with(self.text, self.message.variant(frozenset()))
-            if unaware.as_recorded() != self.as_recorded():
-                found.append(unaware)
+            found.append(self._with(self.text, self.message.variant(frozenset())))
         earlier = mask_as_format_1(self.text)
-        if not self.message.options and earlier != found[-1].redacted:
+        if not self.message.options and (self.key_places or earlier != found[-1].redacted):
             named = (self.operation, self.text, self.provider, self.options)
             found.append(UserRequest(*named, redacted=earlier, error=self.error))
         return found
 
     def credential(self) -> str | None:
-        parts = (super().credential(), None if self.error else self.message.fingerprint(self.host))
-        return "".join(filter(None, parts)) or None
+        if self.error or not (self.message.secrets or self.key_places):
+            return super().credential()
+        known = (secret for secret in self.message.known if secret in unquote(self.text))
+        secrets = sorted(
+            {*secrets_in(self.text), *known, *(one for _, one in self.message.secrets)} - {MASK}
+        )
+        if not secrets:
+            return None
+        # The slow part is of the secrets alone, so a thousand addresses with one key pay it once.
+        slow = fingerprint(ascii(secrets), self.host)
+        return hashlib.sha256(ascii([slow, self.secret_text]).encode()).hexdigest()[:24]
 
     def secrets(self) -> set[str]:
         """Return the values that must not be stored, should the reply repeat them."""
@@ -156,7 +169,7 @@ class UrlRequest(UserRequest):
         found.update(secret for secret in self.message.known if secret in said)
         return set(filter(is_searchable, found))
 
-    @property
+    @cached_property
     def key_places(self) -> list[str]:
         known = self.message.known
         named = parameters(self.text)
@@ -185,7 +198,12 @@ class UrlRequest(UserRequest):
         return hashlib.sha256(canonical_json(parts)).hexdigest()[:24]
 
 
-def _key_places(kinds: list[tuple[str, Kind]]) -> set[str]:
+def _without(body: Body, places: Collection[str]) -> Body:
+    names = {place.removeprefix("body:") for place in places if place.startswith("body:")}
+    return body.without(names.__contains__) if names else body
+
+
+def _key_places(kinds: Collection[tuple[str, Kind]]) -> set[str]:
     """A name that holds other values beside a key stays in the identity."""
     keys = {place for place, kind in kinds if kind == "key"}
     return keys - {place for place, kind in kinds if kind != "key"}

@@ -70,6 +70,7 @@ class SiteHops:
         self._own_secrets = set(secrets)
         self.secrets = set(secrets)  # with those of every hop's address
         self._status = 0
+        self.forwarding: Forwarding  # from the first hop on
         self.retry_after: float | None = None  # of the latest reply
 
     @contextlib.contextmanager
@@ -111,7 +112,8 @@ class DirectFetcher(Fetcher):
         try:
             got = self.download(job, objects, context.settings["fetch.max_bytes"])
         except WebError as error:
-            error.fix = error.fix or f"Try again later, or try {spell('provider', 'wayback')}."
+            other = "" if _is_api_call(job) else f", or try {spell('provider', 'wayback')}"
+            error.fix = error.fix or f"Try again later{other}."
             raise
         request = FetchRequest.of(job.request)
         snapshot = snapshot_from_body(
