@@ -18,9 +18,9 @@ def status_line(report: Report) -> str:
         return f"{report.operation.in_progress}…{progress} · {int(report.seconds)} s"
     answered = [job for job in done if not job.error]
     parts = [
-        _tally(job.provider for job in answered),
+        tally(job.provider for job in answered),
         _summary(report, done),
-        _tally(job.source for job in answered or filter(_was_asked, done)),
+        tally(job.source for job in answered or filter(_was_asked, done)),
     ]
     if passed := dict.fromkeys(name for job in answered for name in job.passed_over):
         parts.append(f"after trying {', '.join(passed)}")
@@ -41,7 +41,7 @@ def _was_asked(job: Job) -> bool:
     return job.source != "live" or any(attempt.sent for attempt in job.attempts)
 
 
-def _tally(names: Iterable[str]) -> str:
+def tally(names: Iterable[str]) -> str:
     counts = Counter(names)
     if len(counts) == 1:
         return next(iter(counts))

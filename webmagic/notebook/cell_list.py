@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from webmagic import notebook_state
@@ -78,21 +77,16 @@ def _lines(used: dict[Use, str], known: dict[Use, str]) -> list[tuple[str, str]]
     opened = [use for use in used if use.as_bytes]
     if len(opened) <= _FILES_NAMED and all(use in known for use in opened):
         return [(known[use], use.hash) for use in opened]
+    from webmagic.display.status_line import tally
     from webmagic.text import count
 
-    sources = Counter(used[use] for use in opened)
-    places = Counter(
+    sources = tally(used[use] for use in opened)
+    places = tally(
         f"archived in {os.path.basename(use.archive or '')}" if use.recording else "not archived"
         for use in opened
     )
-    parts = [f"{count(len(opened), 'file')} asked for", _tally(sources), _tally(places)]
+    parts = [f"{count(len(opened), 'file')} asked for", sources, places]
     return [(" · ".join(parts), opened[0].hash if len(opened) == 1 else "")]
-
-
-def _tally(counts: Counter[str]) -> str:
-    if len(counts) == 1:
-        return next(iter(counts))
-    return ", ".join(f"{number:,} {name}" for name, number in counts.most_common())
 
 
 def _bundle(lines: list[tuple[str, str]]) -> dict[str, str]:
