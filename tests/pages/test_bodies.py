@@ -136,7 +136,7 @@ def test_a_shell_is_empty(fetch, html):
     row = fetch(html)
 
     assert (row.status, row.text) == ("empty", "")
-    assert "--provider jina" in row.notice
+    assert ("--provider jina" if html else "is empty") in row.notice
 
 
 @pytest.mark.parametrize(
