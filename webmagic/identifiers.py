@@ -1,4 +1,4 @@
-"""What identifies a work: its DOI, its arXiv id and its canonical URL."""
+"""What identifies a work: its DOI, its arXiv and PubMed ids, and its canonical URL."""
 
 from __future__ import annotations
 
@@ -16,11 +16,26 @@ _RESOLVER = re.compile(rf"(?:dx\.)?doi\.org/{_DOI}")
 _PUBLISHER = re.compile(
     rf"(?:[^/]+/doi(?:/(?:abs|full|e?pdf))?|link\.springer\.com/(?:article|chapter))/{_DOI}"
 )
+_PUNCTUATION = ".,;:/\"'”’。"
+# What typesetting does to a DOI: other hyphens, invisible breaks, and TeX's backslash before "_".
+_AS_TYPED = str.maketrans("‐‑–", "---", "\u00ad\u200b\\")
 
 _ARXIV_ID = r"(\d{4}\.\d{4,5}|[a-z-]+(?:\.[a-z-]+)?/\d{7})(?:v\d+)?"
 _TYPED_ARXIV_ID = re.compile(rf"arxiv:\s*({_ARXIV_ID})", re.IGNORECASE)
 _ARXIV_PAGE = re.compile(rf"(?:export\.)?arxiv\.org/(?:abs|pdf|html)/{_ARXIV_ID}(?:\.pdf)?")
 _ARXIV_DOI = re.compile(rf"10\.48550/arxiv\.{_ARXIV_ID}")
+
+_NCBI = r"(?:ncbi\.nlm\.nih\.gov|pubmedcentral\.nih\.gov)"
+_PUBMED_PAGE = re.compile(
+    rf"(?:pubmed\.(?:{_NCBI}|gov)/|{_NCBI}/(?:m/|labs/)?pubmed(?:/|\?term=)"
+    rf"|{_NCBI}/(?:entrez/query\.fcgi|sites/entrez)\?(?=.*\bdb=pubmed\b).*\blist_uids="
+    r"|europepmc\.org/(?:abstract|article)/med/)0*(\d+)(?:[?&].*)?"
+)
+_PMC_PAGE = re.compile(
+    rf"(?:(?:pmc\.{_NCBI}|{_NCBI}/(?:labs/)?pmc|europepmc\.org)/articles/"
+    rf"|europepmc\.org/(?:abstract|article)/pmc/|{_NCBI}/articlerender\.fcgi\?artid=)"
+    r"(?:pmc)?(\d+)(?:/pdf(?:/[^/]*)?)?(?:[?&].*)?"
+)
 
 _URL = re.compile(r"(?:(https?)://)?([^/?#]*)([^?#]*)\??([^#]*)#?(.*)", re.IGNORECASE | re.DOTALL)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
@@ -79,10 +94,39 @@ def canonical_url(url: str) -> str:
 
 
 def doi_of(cell: str, url: str = "") -> str:
-    """Return the DOI in a `doi` cell, or else the one that a canonical URL resolves."""
-    if doi := typed_doi(cell):
-        return doi.lower()
-    return (cell and _doi_at(_RESOLVER, canonical_url(cell))) or _doi_at(_RESOLVER, url)
+    """Return the DOI in a `doi` cell, or else the one that a canonical URL resolves.
+
+    A cell may have a label, such as "DOI" or PubMed's "[doi]", and a sentence's punctuation.
+    """
+    if "://" in cell or "doi.org/" in cell:
+        cell = re.split("[?#]", cell)[0]
+    found = _ANY_DOI.search(unquote(cell).translate(_AS_TYPED).lower()) if cell else None
+    return _without_punctuation(found[1] if found else _doi_at(_RESOLVER, url))
+
+
+def _without_punctuation(doi: str) -> str:
+    """Drop what ends the sentence around a DOI. Brackets that it opened are its own."""
+    doi = doi.rstrip(_PUNCTUATION)
+    for opening, closing in ("()", "[]", "<>", "{}"):
+        if doi.endswith(closing) and doi.count(closing) > doi.count(opening):
+            return doi[:-1].rstrip(_PUNCTUATION)
+    return doi
+
+
+def pmid_of(cell: str, url: str = "") -> str:
+    """Return the PubMed id in a `pmid` cell, or else the one whose page a canonical URL is."""
+    if found := re.fullmatch(r"(?:pmid:?\s*)?0*([1-9]\d*)", cell.strip().lower()):
+        return found[1]
+    found = _PUBMED_PAGE.fullmatch(url.lower()) or _PUBMED_PAGE.fullmatch(
+        cell and canonical_url(cell).lower()
+    )
+    return found[1] if found else ""
+
+
+def pmcid_in_url(url: str) -> str:
+    """Return the id, such as "PMC123", of the article whose page or PDF a canonical URL is."""
+    found = _PMC_PAGE.fullmatch(url.lower())
+    return f"PMC{found[1]}" if found else ""
 
 
 def doi_in_publisher_url(url: str) -> str:

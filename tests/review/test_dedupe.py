@@ -102,8 +102,8 @@ def test_every_query_provider_and_hash_is_kept(web, listed, saved):
 def test_merging_in_two_steps_equals_merging_at_once(web, listed):
     a, b, c = (listed(works(size), query=f"query {size}") for size in (2, 3, 4))
     at_once = web.dedupe(pd.concat([a, b, c]))
-    assert_frame_equal(web.dedupe(pd.concat([web.dedupe(pd.concat([a, b])), c])), at_once)
-    assert_frame_equal(web.dedupe(at_once), at_once)
+    for again in (web.dedupe(pd.concat([web.dedupe(pd.concat([a, b])), c])), web.dedupe(at_once)):
+        assert_frame_equal(again.drop(columns="merged_rows"), at_once.drop(columns="merged_rows"))
 
 
 def test_a_page_that_was_read_keeps_the_hash_of_its_text(web, listed, server, saved):

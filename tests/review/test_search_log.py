@@ -63,7 +63,6 @@ def test_the_archives_log_includes_empty_and_failed_searches(web, listed, server
     web.archive("evidence")
     assert web.search_log().empty
     pinned = listed(works(3), query="coral")
-    listed(works(9), query="coral", refresh=True)
     listed([], query="nothing")
     server.on("/openalex", Answer("down", 500))
     with fails("WEB_PROVIDER_UPSTREAM"):
@@ -74,6 +73,5 @@ def test_the_archives_log_includes_empty_and_failed_searches(web, listed, server
     assert log["outcome"].to_dict() == {"coral": "ok", "nothing": "empty", "broken <b>": "failed"}
     assert log["retrieved"].fillna(-1).tolist() == [3, 0, -1]
     assert log["hash"]["coral"] == pinned["hash"][0]
-    assert "1 other run" in log["notice"]["coral"]
     assert "WEB_PROVIDER_UPSTREAM" in log["notice"]["broken <b>"]
     assert "broken &lt;b&gt;" in web.search_log()._repr_html_()

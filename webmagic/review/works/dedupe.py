@@ -13,19 +13,21 @@ from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
 from webmagic.frames.table import Table, view_of
 from webmagic.frames.validate import is_true, require, texts, year_in
 from webmagic.operations import fetch, search
-from webmagic.review.works.matching import identities, work_numbers
+from webmagic.review.works.matching import identities, match
 from webmagic.storage.objects import is_hash
 from webmagic.text import count
 
 # These describe one retrieval. Filled from another row, they would no longer match the hash.
-_OF_ONE_RETRIEVAL = frozenset(fetch.COLUMNS) - {"title", "author", "published"}
-_ADDED = [*COLUMNS, "duplicates"]
+_OF_ONE_RETRIEVAL = frozenset(fetch.COLUMNS) - {"title", "author", "published", "doi"}
+_COUNTED = [*COLUMNS, "duplicates"]
+_ADDED = [*_COUNTED, "matched_on", "merged_rows"]
 
 
-def dedupe(frame: pd.DataFrame) -> pd.DataFrame:
+def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
     """Return a row for each work: its first read row, or else its first, with gaps filled."""
-    require(frame, "dedupe", ["url"], "search or fetch")
-    works = np.array(work_numbers(identities(frame)), dtype="intp")
+    require_works(frame, "dedupe")
+    numbers, reasons = match(identities(frame), titles=titles)
+    works = np.array(numbers, dtype="intp")
     unread = np.array([status != "ok" for status in texts(frame, "status")], dtype="bool")
     order = np.lexsort((unread, works))
 
@@ -36,7 +38,7 @@ def dedupe(frame: pd.DataFrame) -> pd.DataFrame:
 
     leads = first_rows(~unread)
     sources = {
-        name: leads if name in _OF_ONE_RETRIEVAL else first_rows(frame[name].notna())
+        name: leads if name in _OF_ONE_RETRIEVAL else first_rows(_is_filled(frame[name]))
         for name in frame.columns
         if name not in _ADDED
     }
@@ -53,13 +55,29 @@ def dedupe(frame: pd.DataFrame) -> pd.DataFrame:
     merged = {name: frame[name].take(rows).reset_index(drop=True) for name, rows in sources.items()}
 
     found: list[list[Origin]] = [[] for _ in leads]
-    for work, more in zip(works.tolist(), origins(frame), strict=True):
+    positions: list[list[str]] = [[] for _ in leads]
+    earlier = texts(frame, "matched_on")
+    for row, (work, more) in enumerate(zip(numbers, origins(frame), strict=True)):
         found[work] += more
+        positions[work].append(str(row))
+        reasons[work] += earlier[row].splitlines()
     for place, name in enumerate(COLUMNS):
         cells = [as_cell([origin[place] for origin in work]) for work in found]
         merged[name] = pd.Series([cell if cell.strip() else None for cell in cells])
     merged["duplicates"] = pd.Series([len(work) - 1 for work in found], dtype="int64")
+    merged["matched_on"] = pd.Series([as_cell(sorted(set(work))) or None for work in reasons])
+    merged["merged_rows"] = pd.Series(list(map(as_cell, positions)))
     return Works(merged, copy=False)
+
+
+def require_works(frame: Any, function: str) -> None:
+    """Refuse anything but a frame whose rows can be told apart: by `url`, or else by `title`."""
+    named_by = "title" if "title" in getattr(frame, "columns", ()) else "url"
+    require(frame, function, [named_by], "search, fetch or add_records, or one with url or title")
+
+
+def _is_filled(column: pd.Series) -> Any:
+    return ~(column.isna() | column.isin([""]))
 
 
 class Works(Table):
@@ -76,7 +94,7 @@ class Works(Table):
         return bundle, metadata
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if self.columns.has_duplicates or not set(_ADDED) <= set(self.columns):
+        if self.columns.has_duplicates or not set(_COUNTED) <= set(self.columns):
             return super()._view(shown)
         hidden = list(_ADDED)
         if set(search.COLUMNS) <= set(self.columns):

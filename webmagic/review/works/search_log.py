@@ -5,46 +5,70 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
-from webmagic.archives.contents import entries_of
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.build import frame_of
 from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.validate import day_in, require, texts
 from webmagic.operations.search import PERIOD_DAYS, SEARCH, SearchSnapshot
-from webmagic.review.works.matching import identities, work_numbers
+from webmagic.review.works.dedupe import require_works
+from webmagic.review.works.screening import Found
 from webmagic.review.works.search_log_view import COLUMNS, COUNTS, ArchiveLog, FrameLog
 from webmagic.storage.archive import Archive
+from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count
 
 Entry = dict[str, Any]
 
 
-def search_log(session: Session, frame: pd.DataFrame | None = None) -> pd.DataFrame:
+def search_log(
+    session: Session,
+    frame: pd.DataFrame | None = None,
+    *,
+    kept: pd.DataFrame | None = None,
+    titles: bool = True,
+) -> pd.DataFrame:
+    if kept is not None:
+        require_works(kept, "kept")
     if frame is not None:
         require(frame, "search_log", ["query", "provider", "url", "hash"], "search or dedupe")
-        return FrameLog(_counted(_frame_entries(session, frame), frame))
+        return FrameLog(_counted(_frame_entries(session, frame), frame, kept, titles))
+    if kept is not None:
+        # An archive also holds the searches that were tried and abandoned.
+        cause = "kept needs the hits that it was screened from."
+        raise WebError(Code.INVALID_INPUT, cause, "Pass both: search_log(hits, kept=included)")
     if session.archive is None:
         cause = "No archive is open, and no table was given."
         raise WebError(Code.INVALID_INPUT, cause, "Pass a search's table, or run %web_archive PATH")
     searches = _archived_searches(session.archive)
-    entries = [_entry(snapshot, others) for snapshot, others in searches]
-    return ArchiveLog(_counted(entries, frame_of(SEARCH, [snapshot for snapshot, _ in searches])))
+    entries = [_entry(snapshot, remark) for snapshot, remark in searches]
+    hits = frame_of(SEARCH, [snapshot for snapshot, _ in searches])
+    return ArchiveLog(_counted(entries, hits, None, titles))
 
 
-def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, int]]:
-    """Return what each search replays as, and how many other versions it has."""
-    # Two requests can share one snapshot, through the cache. The search was made once.
-    held = {one.recording.hash: one for one in entries_of(archive)}
+def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, str]]:
+    """Return each run of each search, with a remark on those that were run more than once."""
+    # By hash: two requests can share one snapshot, through the cache. The search was made once.
+    runs: dict[str, tuple[Recording, str]] = {}
+    for versions in by_request(one for one in archive.recordings() if one.operation is SEARCH):
+        replayed = pin_of(versions) or latest_of(versions)
+        # A failure that a later try made good is not a run.
+        made = {one.hash: one for one in versions if one.role != "failure" or one is replayed}
+        others = f"The archive holds {count(len(made) - 1, 'other run')} of this search"
+        for digest, one in made.items():
+            if replayed and digest == replayed.hash:
+                runs[digest] = one, f"{others}, and replays this one." if len(made) > 1 else ""
+            else:
+                runs.setdefault(digest, (one, f"{others}, and does not replay this one."))
     searches = [
-        (snapshot, versions - 1)
-        for recording, versions in held.values()
-        if recording.operation is SEARCH
-        and isinstance(snapshot := archive.snapshot(recording), SearchSnapshot)
+        (snapshot, remark)
+        for recording, remark in sorted(runs.values(), key=lambda run: run[0].version)
+        if isinstance(snapshot := archive.snapshot(recording), SearchSnapshot)
     ]
     # Within a day, the order in which a batch's replies arrived means nothing.
     return sorted(
@@ -77,7 +101,7 @@ def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:
     return entries
 
 
-def _entry(snapshot: SearchSnapshot, other_versions: int = 0) -> Entry:
+def _entry(snapshot: SearchSnapshot, remark: str = "") -> Entry:
     limits = {
         name: ", ".join(value) or None if isinstance(value, list) else value
         for name, value in snapshot.request.options().items()
@@ -88,8 +112,8 @@ def _entry(snapshot: SearchSnapshot, other_versions: int = 0) -> Entry:
     notices = list(snapshot.notices)
     if error := snapshot.error:
         notices.insert(0, f"{error.code}: {error.cause}")
-    if other_versions:
-        notices.append(f"The archive holds {count(other_versions, 'other run')} of this search.")
+    if remark:
+        notices.append(remark)
     return limits | {
         "provider": snapshot.provider,
         "query": snapshot.subject,
@@ -105,24 +129,42 @@ def _entry(snapshot: SearchSnapshot, other_versions: int = 0) -> Entry:
     }
 
 
-def _counted(entries: Iterable[Entry], frame: pd.DataFrame) -> pd.DataFrame:
+def _counted(
+    entries: Iterable[Entry], hits: pd.DataFrame, kept: pd.DataFrame | None, titles: bool
+) -> pd.DataFrame:
     """Credit each work to the first search that lists it; later listings are duplicates."""
     by_hash = {entry["hash"]: entry for entry in entries}
-    listings: Counter[str] = Counter()
-    first_finder: dict[int, str] = {}
-    for work, found in zip(work_numbers(identities(frame)), origins(frame), strict=True):
-        for origin in found:
-            if origin.hash in by_hash:
-                listings[origin.hash] += 1
-                first_finder.setdefault(work, origin.hash)
-    kept = Counter(first_finder.values())
+    found = Found(hits, titles=titles)
+    finders: dict[int, list[str]] = {}
+    for work, row_origins in zip(found.works, origins(hits), strict=True):
+        finders.setdefault(work, []).extend(one.hash for one in row_origins if one.hash in by_hash)
+    listings = Counter(chain.from_iterable(finders.values()))
+    survivors = [{work} for work in finders] if kept is None else found.trace(kept, "kept")
+    credits, dropped = _credits(finders, survivors)
     for digest, entry in by_hash.items():
         if entry["outcome"] == "failed":
             continue
         listed = listings[digest]
         if (retrieved := entry.get("retrieved")) is not None:
             listed = min(listed, retrieved)  # a table that was stacked twice was searched once
-            entry["dropped"] = retrieved - listed
-        entry |= {"kept": kept[digest], "duplicates": max(0, listed - kept[digest])}
+            entry["dropped"] = retrieved - listed + dropped[digest]
+        elif kept is not None:
+            entry["dropped"] = dropped[digest]
+        duplicates = max(0, listed - credits[digest] - dropped[digest])
+        entry |= {"kept": credits[digest], "duplicates": duplicates}
     log = pd.DataFrame({name: [one.get(name) for one in by_hash.values()] for name in COLUMNS})
     return log.astype(dict.fromkeys(COUNTS, "Int64"))
+
+
+def _credits(
+    finders: dict[int, list[str]], survivors: list[set[int]]
+) -> tuple[Counter[str], Counter[str]]:
+    """Count, for each search, the works that it listed first: those kept, and those dropped."""
+    kept: Counter[str] = Counter()
+    claimed: Counter[int] = Counter()
+    for works in sorted(survivors, key=len):
+        if unclaimed := [work for work in works if claimed[work] < len(finders[work])]:
+            work = min(unclaimed, key=lambda one: (claimed[one], one))
+            kept[finders[work][claimed[work]]] += 1
+            claimed[work] += 1
+    return kept, Counter(found[0] for work, found in finders.items() if found and not claimed[work])

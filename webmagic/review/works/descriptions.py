@@ -1,0 +1,156 @@
+"""A record's title, authors and place in print, without the ways in which databases respell them."""
+
+from __future__ import annotations
+
+import html
+import re
+import unicodedata
+from typing import NamedTuple
+
+from webmagic.frames.validate import year_in
+
+_WORD = re.compile(r"[^\W_]+")
+_NUMBER = re.compile(r"\d{1,12}")
+_TAG = re.compile(r"</?[a-z][a-z:]*(?: [^<>]*)?>|\\[a-z]+(?=\{)|\\[^a-z\s]|[{}']")
+_UNKNOWN = frozenset({"unknown", "anonymous", "anon", "n/a", "na", "none", "[anonymous]"})
+_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa", "μ": "mu"}
+_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "™": ""}
+_ACCENTS = dict.fromkeys(map(chr, range(0x300, 0x370)), "")
+_PLAIN = str.maketrans(_GREEK | _LETTERS | _ACCENTS)
+_SMALL_WORDS = frozenset({"the", "an", "and", "of", "in", "on", "for", "to", "de", "la", "fur"})
+_PARTICLES = _SMALL_WORDS - {"an", "to"} | {
+    "van",
+    "von",
+    "der",
+    "den",
+    "le",
+    "da",
+    "di",
+    "al",
+    "jr",
+}
+
+# What a database appends: "[Review] [33 refs]", "[Erratum appears in …", "(Structured abstract)".
+_APPENDED = re.compile(
+    r"(?<=[^\s\[]{2})\s{0,3}(?:\[(?:erratum|retraction|comment|reprint) (?:appears )?in\b.*"
+    r"|(?:\[[^\[\]]*\][\s.]*){1,6}$|\((?:structured abstract|provisional abstract|review)\)\W*$)"
+)
+# A notice repeats the title of the work that it is about.
+_NOTICE = re.compile(
+    r"^\W*(?:(?:publisher|author)s? )?(?:correction(?= to\b|:)|retraction(?= note| of:|:)|re(?=:))"
+    r"|\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum|repl(?:y|ies)|rejoinder|comment(?:ary)? on)\b"
+    r"|\(vol \d+, pg?\b|\(\d{4}\) \d+ ?\(|^\W*response to\b|[-:] response\W*$|\bexpression of concern\b"
+)
+_PART = re.compile(r"\b(?:part|pt|study|volume|vol|chapter)\.? (\d+|[ivx]+|one|two|three|[ab])\b")
+_NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "one": "1", "two": "2", "three": "3"}
+_VENUE_ENDING = re.compile(r"\s*[:(\[=].*|\. ?conference\b.*| [-/] .*")
+_VENUE_FILLERS = frozenset({"proceedings", "proc", "annual"})
+_PAGES = re.compile(
+    r"(?:pp?\. ?)?[a-z]{0,4}[ .]?(\d{1,12})[a-z]?(?:\s*[-‐–—]+\s*[a-z]*(\d{1,12}))?"
+)
+_ARTICLE_NUMBER = re.compile(r"[a-n]\d{3,}|\d{6,}")
+# A spreadsheet turns pages 3-12 into a date.
+_MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+_LONGEST = 600  # characters compared of any one field
+
+
+class Record(NamedTuple):
+    """The cells that describe a work, as the table has them."""
+
+    title: str = ""
+    author: str = ""
+    year: str = ""
+    venue: str = ""
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
+
+
+class Description(NamedTuple):
+    """A record in a form that can be compared. Anything unknown is empty or 0."""
+
+    title: tuple[str, ...]
+    year: int
+    volume: int
+    first_page: int
+    last_page: int
+    is_numbered: bool  # `first_page` is an article's number, such as e1754
+    issue: str
+    family: tuple[str, ...]  # the first author's
+    author: str
+    venue: tuple[str, ...]
+    is_notice: bool
+    part: str
+
+
+def describe(record: Record) -> Description:
+    title, author = _plain(record.title), _plain(record.author, keep_case=True)
+    if "[" in title or "(" in title:
+        title = _APPENDED.sub("", title)
+    part = _PART.search(title)
+    issue = _plain(record.issue)
+    year, volume = year_in(record.year) or 0, _number(record.volume)
+    return Description(
+        tuple([_NUMERALS.get(word, word) for word in _words(title)]),
+        year,
+        0 if volume == year else volume,  # the year stands in where a database knows no volume
+        *_page_range(record.pages.strip().lower()),
+        bool(_ARTICLE_NUMBER.fullmatch(record.pages.strip())),
+        "supplement" if "sup" in issue else str(_number(issue) or ""),
+        family_name(people(author)[0]),
+        author,
+        _venue(_plain(record.venue)),
+        bool(_NOTICE.search(title)),
+        _NUMERALS.get(part[1], part[1]) if part else "",
+    )
+
+
+def people(author: str) -> list[str]:
+    return author.split(";" if ";" in author else " and ")
+
+
+def name_words(name: str) -> list[str]:
+    """Return the words of a name, without its initials and particles."""
+    words = _WORD.findall(name)
+    # In "SMITH JA" capitals do not mark the initials, but the family name comes first.
+    spelled = [word for word in words if not (word.isupper() and len(word) < 4)] or words[:1]
+    folded = [word.casefold() for word in spelled]
+    return [word for word in folded if word not in _PARTICLES] or folded
+
+
+def family_name(name: str) -> tuple[str, ...]:
+    before, comma, _ = name.partition(",")
+    return tuple(name_words(before) if comma else name_words(name)[-1:])
+
+
+def _plain(cell: str, *, keep_case: bool = False) -> str:
+    text = html.unescape(cell[:_LONGEST]).strip()
+    if text.lower() in _UNKNOWN:
+        return ""
+    text = text if keep_case else text.casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKD", text.translate(_PLAIN)).translate(_PLAIN)
+    return _TAG.sub("", text)
+
+
+def _words(text: str) -> list[str]:
+    words = _WORD.findall(text.replace("ae", "e").replace("oe", "e"))  # as in "haemolytic"
+    return [word for word in words if word not in _SMALL_WORDS]
+
+
+def _venue(text: str) -> tuple[str, ...]:
+    words = _words(_VENUE_ENDING.sub("", text))
+    return tuple([word for word in words if word not in _VENUE_FILLERS and not word[0].isdigit()])
+
+
+def _number(text: str) -> int:
+    found = _NUMBER.search(text)
+    return int(found[0]) if found else 0
+
+
+def _page_range(pages: str) -> tuple[int, int]:
+    if _MONTH.search(pages) or not (found := _PAGES.match(pages)):
+        return 0, 0
+    first, last = found[1], found[2] or found[1]
+    last = first[: max(0, len(first) - len(last))] + last  # 1223-9 ends at 1229
+    return (int(first), int(last)) if int(first) <= int(last) else (0, 0)
