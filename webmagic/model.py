@@ -125,6 +125,7 @@ class Hit(NamedTuple):
     volume: str | None = None
     issue: str | None = None
     pages: str | None = None
+    pmid: str | None = None  # PubMed's id, as digits
 
 
 class Hits(NamedTuple):

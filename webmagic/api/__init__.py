@@ -29,6 +29,7 @@ dedupe = default.dedupe
 delete_key = default.delete_key
 doctor = default.doctor
 fetch = default.fetch
+flow = default.flow
 forget = default.forget
 gc = default.gc
 load = default.load

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,19 +15,24 @@ if TYPE_CHECKING:
 
     from webmagic.display import page_view
     from webmagic.review.passages import quotes
+    from webmagic.review.works import flow as flows
 else:
     pd = LazyModule("pandas")
     page_view = LazyModule("webmagic.display.page_view")
     quotes = LazyModule("webmagic.review.passages.quotes")
+    flows = LazyModule("webmagic.review.works.flow")
     Figure = Any  # matplotlib is an extra
 
 
 class ReviewMethods(WebBase):
-    def dedupe(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Merge rows that are the same work, keeping every query, provider and hash."""
+    def dedupe(self, frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
+        """Merge rows that are the same work, keeping every query, provider and hash.
+
+        Rows match by identifier or, unless `titles` is false, by title with author, year and pages.
+        """
         from webmagic.review.works.dedupe import dedupe
 
-        return dedupe(frame)
+        return dedupe(frame, titles=titles)
 
     def passages(
         self, frame: pd.DataFrame, text: str | None = None, *, limit: int | None = None
@@ -49,17 +55,39 @@ class ReviewMethods(WebBase):
 
         return show(self.session, hash_or_row)
 
-    def cite(self, frame: pd.DataFrame, path: StrPath) -> pd.DataFrame:
+    def cite(self, frame: pd.DataFrame, path: StrPath, *, titles: bool = True) -> pd.DataFrame:
         """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json)."""
         from webmagic.review.citations import cite
 
-        return cite(self.session, frame, Path(path))
+        return cite(self.session, frame, Path(path), titles=titles)
 
-    def search_log(self, frame: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Tabulate searches for a methods section: a frame's, or else the open archive's."""
+    def search_log(
+        self,
+        frame: pd.DataFrame | None = None,
+        *,
+        kept: pd.DataFrame | None = None,
+        titles: bool = True,
+    ) -> pd.DataFrame:
+        """Tabulate searches for a methods section: a frame's, or else the open archive's.
+
+        `kept` is what screening left of the frame. The other works count as dropped.
+        """
         from webmagic.review.works.search_log import search_log
 
-        return search_log(self.session, frame)
+        return search_log(self.session, frame, kept=kept, titles=titles)
+
+    def flow(
+        self,
+        hits: pd.DataFrame,
+        stages: Mapping[str, pd.DataFrame] | None = None,
+        *,
+        titles: bool = True,
+    ) -> flows.Flow:
+        """Count what de-duplication and each stage of screening kept, as a PRISMA-style diagram.
+
+        `stages` maps each stage's name to the table that it kept, in order.
+        """
+        return flows.flow(self.session, hits, stages, titles=titles)
 
     def timeline(self, frame: pd.DataFrame) -> Figure:
         """Chart results by year and provider. It needs matplotlib."""

@@ -39,6 +39,7 @@ COLUMNS = (
 SCHOLARLY_COLUMNS = (
     *COLUMNS,
     *("doi", "year", "venue", "abstract", "cited_by", "open_access_url", "retracted"),
+    *("volume", "issue", "pages", "pmid"),
 )
 _FROM_SNAPSHOT = ("truncated", "notice", "provider", "retrieved_at", "hash", "invocation")
 
@@ -137,6 +138,7 @@ class SearchRow(Struct, omit_defaults=True):
     volume: str | None = None
     issue: str | None = None
     pages: str | None = None
+    pmid: str | None = None
 
 
 class SearchSnapshot(Snapshot, kw_only=True, tag="search"):

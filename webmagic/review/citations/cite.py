@@ -35,12 +35,12 @@ COLUMNS = ("key", "type", "title", "author", "year", "doi", "url", "evidence", "
 _FORMATS = {".bib": bibtex, ".ris": ris, ".json": csl}
 
 
-def cite(session: Session, frame: pd.DataFrame, path: Path) -> pd.DataFrame:
+def cite(session: Session, frame: pd.DataFrame, path: Path, *, titles: bool = True) -> pd.DataFrame:
     if not (writer := _FORMATS.get(path.suffix.lower())):
         cause = f"The suffix of {path.name or path} names no bibliography format."
         raise WebError(Code.INVALID_INPUT, cause, "Use .bib, .ris, or .json for CSL-JSON.")
     require(frame, "cite", ["url", "title", "retrieved_at", "hash"], "search, fetch or dedupe")
-    works = keyed(works_in(session, frame))
+    works = keyed(works_in(session, frame, titles=titles))
     # In order of key, so that sorting the table does not change the file.
     _save(path.expanduser(), writer.write(dict(sorted(works.items()))), writer.ENTRY)
     if retracted := [key for key, work in works.items() if work.retracted]:

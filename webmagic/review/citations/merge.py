@@ -26,7 +26,7 @@ from webmagic.urls import is_web_url, mask
 _STRENGTH = ("read", "listed", "unread")
 
 
-def works_in(session: Session, frame: pd.DataFrame) -> list[Work]:
+def works_in(session: Session, frame: pd.DataFrame, *, titles: bool = True) -> list[Work]:
     stored = SourceRecords(session)
     named = identities(frame)
     rows = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
@@ -49,7 +49,7 @@ def works_in(session: Session, frame: pd.DataFrame) -> list[Work]:
         )
 
     named = _with_declared_dois(named, {number: records[0] for number, records, _ in described})
-    numbers = work_numbers(named)
+    numbers = work_numbers(named, titles=titles)
     works: dict[int, tuple[list[Identity], list[SourceRecord], dict[str, Any]]] = {}
     for number, records, corrections in described:
         names, every_record, every_correction = works.setdefault(numbers[number], ([], [], {}))

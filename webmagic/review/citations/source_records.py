@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
@@ -14,6 +16,7 @@ from webmagic.operations.add import SUPPLIED
 from webmagic.operations.fetch import FetchSnapshot
 from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
+from webmagic.review.works.descriptions import Record, describe
 from webmagic.review.works.matching import Identity, identify
 from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
@@ -80,11 +83,23 @@ class SourceRecords:
                 self.absent.add(digest)
         named = self._records[digest]
         # A fetch is of one page, filed under "", whichever of the work's URLs it has.
-        for name in ("", work.address, work.doi, work.arxiv, work.open_copy):
-            for other, record in named.get(name, ()):
-                if not (name and work.contradicts(other)):
-                    return record
+        title = _title_key(work.record.title)
+        for name in ("", *filter(None, (work.address, *work.names, work.open_copy, title))):
+            found = [one for one in named.get(name, ()) if not (name and work.contradicts(one[0]))]
+            if found:
+                # A supplement's abstracts can share a DOI, and namesakes a title.
+                return max(found, key=lambda one: _resemblance(work, one[0]))[1]
         return None
+
+
+@lru_cache(maxsize=4096)
+def _title_key(title: str) -> str:
+    return " ".join(describe(Record(title)).title)
+
+
+def _resemblance(work: Identity, other: Identity) -> tuple[bool, int]:
+    same_title = _title_key(work.record.title) == _title_key(other.record.title)
+    return same_title, sum(map(operator.eq, work.record, other.record))
 
 
 def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]]]:
@@ -103,8 +118,10 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]
     for row in snapshot.rows:
         facts = _facts(asdict(row) | {"authors": row.authors or [row.author or ""]})
         record = SourceRecord(row.url, facts, "listed", day, snapshot.hash, snapshot.scholarly)
-        work = identify(row.url, row.doi or "", row.open_access_url or "")
-        for name in filter(None, (work.doi, work.arxiv, work.address)):
+        cells = asdict(row) | {"author": "; ".join(row.authors or [row.author or ""])}
+        work = identify(row.url, row.doi or "", row.open_access_url or "", row.pmid or "")
+        work = work._replace(record=Record(*(str(cells[name] or "") for name in Record._fields)))
+        for name in filter(None, (*work.names, work.address, _title_key(work.record.title))):
             named.setdefault(name, []).append((work, record))
     return named
 

@@ -1,4 +1,4 @@
-"""A record's title, authors and place in print, without the ways in which databases respell them."""
+"""A record's title, authors and place in print, however a database spells them."""
 
 from __future__ import annotations
 
@@ -39,7 +39,8 @@ _APPENDED = re.compile(
 _NOTICE = re.compile(
     r"^\W*(?:(?:publisher|author)s? )?(?:correction(?= to\b|:)|retraction(?= note| of:|:)|re(?=:))"
     r"|\b(?:errat(?:um|a)|corrigend(?:um|a)|addendum|repl(?:y|ies)|rejoinder|comment(?:ary)? on)\b"
-    r"|\(vol \d+, pg?\b|\(\d{4}\) \d+ ?\(|^\W*response to\b|[-:] response\W*$|\bexpression of concern\b"
+    r"|\(vol \d+, pg?\b|\(\d{4}\) \d+ ?\(|^\W*response to\b|[-:] response\W*$"
+    r"|\bexpression of concern\b"
 )
 _PART = re.compile(r"\b(?:part|pt|study|volume|vol|chapter)\.? (\d+|[ivx]+|one|two|three|[ab])\b")
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "one": "1", "two": "2", "three": "3"}

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from enum import IntEnum
-from os.path import commonprefix
 
 from webmagic.review.works.descriptions import Description, family_name, name_words, people
 
@@ -205,11 +204,16 @@ def _is_misspelling(ours: str, theirs: str) -> bool:
     """Allow one slip in a word. A digit or a first letter is no slip: "atypical", "CD4"."""
     if ours == theirs:
         return True
-    start = len(commonprefix([ours, theirs]))
-    end = len(commonprefix([ours[start:][::-1], theirs[start:][::-1]]))
+    start = _letters_in_common(ours, theirs)
+    end = _letters_in_common(ours[start:][::-1], theirs[start:][::-1])
     went, came = ours[start : len(ours) - end], theirs[start : len(theirs) - end]
     is_slip = max(len(went), len(came)) == 1 or (len(went) == 2 and went == came[::-1])
     return is_slip and start > 0 and min(len(ours), len(theirs)) > 3 and (went + came).isalpha()
+
+
+def _letters_in_common(ours: str, theirs: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b)
+    return next(differing, min(len(ours), len(theirs)))
 
 
 def same_first_author(a: Description, b: Description) -> bool:

@@ -14,7 +14,10 @@ from webmagic.urls import host_of, is_on_domain, is_web_url
 
 MAX_SNIPPET_CHARS = 400
 
-_LINES = ("title", "author", "doi", "venue", "abstract", "work_type", "volume", "issue", "pages")
+_LINES = (
+    *("title", "author", "doi", "venue", "abstract", "work_type"),
+    *("volume", "issue", "pages", "pmid"),
+)
 
 
 def web_url(url: str | None) -> str | None:
