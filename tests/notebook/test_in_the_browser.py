@@ -15,7 +15,8 @@ from tests.support.standin import Answer
 SNIPPET = "Costs from $5 to $10 <img src=x onerror=alert(1)>"
 MATHJAX = Path("/usr/share/javascript/mathjax/MathJax.js")  # Debian's, of the export's own series
 PRICES = (
-    f"It costs from $5 to $10. {PROSE}</p><table><tr><th>Home<th>Installed<th>Remarks<th>Checked"
+    f"It costs from $5 to $10. See example.org/{'x' * 90} {PROSE}</p>"
+    "<table><tr><th>Home<th>Installed<th>Remarks<th>Checked"
     f"<tr><td>Semi-detached<td>£11,450<td>{PROSE}<td>2026-01-31</table>"
     f"<p><img src=/pixel.png alt=Chart> {PROSE * 4}"
 )
@@ -36,10 +37,11 @@ CELLS = (
     "webmagic.dedupe(hits).head(2)",
     "webmagic.changes(pages.iloc[[0, -1]])",
     "%web_archive",
+    "webmagic.pack('evidence')",
     "webmagic.verify()",
     "from IPython.display import Markdown\nMarkdown('A formula, from $5 to $10')",
 )
-SEARCH, PAGES, CARD, SHOW, QUOTE, FORMULA = 2, 4, 7, 8, 9, 17
+SEARCH, PAGES, CARD, SHOW, QUOTE, FORMULA = 2, 4, 7, 8, 9, 18
 
 # Every word or number that stands on two lines. Only what is as long as an address may.
 SPLIT_WORDS = r"""() => {
@@ -93,7 +95,7 @@ def check_displays(page):
         )
         assert page.evaluate(SPLIT_WORDS) == []
         _, text, digest = output(PAGES).locator("tbody tr").first.locator("td").all()
-        assert text.bounding_box()["width"] > 1.5 * digest.bounding_box()["width"]
+        assert 1.5 * digest.bounding_box()["width"] < text.bounding_box()["width"] < width - 200
 
 
 def write_tour(server, path):

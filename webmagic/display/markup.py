@@ -27,8 +27,8 @@ WRAPPED = "min-width:220px;max-width:720px;overflow-wrap:break-word"
 
 # An address is longer than any word or number, and may break. A date may not, at its hyphens.
 _LONG_WORD = 32
-_LINE_BREAKING = re.compile(rf"(?<!\S)(?P<long>\S{{{_LONG_WORD},}})|\b\d{{4}}-\d\d-\d\d\b")
-_MAY_BREAK = Markup('<span style="overflow-wrap:anywhere">{}</span>')
+_LINE_BREAKING = re.compile(rf"(?P<long>[!-~]{{{_LONG_WORD},}})|\b\d{{4}}-\d\d-\d\d\b")
+_MAY_BREAK = Markup('<span style="word-break:break-all">{}</span>')
 _UNBROKEN = Markup('<span style="white-space:nowrap">{}</span>')
 
 
@@ -125,7 +125,12 @@ _HASH = (
 
 
 def row(cells: Iterable[str], tag: LiteralString = "td") -> Markup:
-    return element("tr", join(element(tag, cell, style=CELL) for cell in cells))
+    return element("tr", join(element(tag, _with_room(cell), style=CELL) for cell in cells))
+
+
+def _with_room(cell: str) -> str:
+    """Keep a table from squeezing long text into a few letters a line."""
+    return cell if isinstance(cell, Markup) or len(cell) < _LONG_WORD else line(cell, WRAPPED)
 
 
 def heading_row(heading: str, columns: int) -> Markup:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.display.markup import join, note, text
+from webmagic.display.markup import join, note
 from webmagic.display.records import Record, records_of, values_of
 from webmagic.display.static_view import extent
 from webmagic.text import one_line
@@ -43,7 +43,9 @@ class Results:
         return list(filter(None, values_of(self.frame[name].drop_duplicates())))
 
     def added_cells(self, record: Record) -> list[str]:
-        return ["" if record[name] is None else text(str(record[name]), 120) for name in self.added]
+        return [
+            "" if record[name] is None else one_line(str(record[name]), 120) for name in self.added
+        ]
 
     def added_lines(self, record: Record) -> list[str]:
         return [one_line(f"{name}: {record[name]}", 160) for name in self.added]

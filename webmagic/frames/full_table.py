@@ -35,9 +35,7 @@ class _FullView:
         self._rows = [list(map(_cell, record.values())) for record in records_of(flat, len(flat))]
 
     def html(self) -> Markup:
-        wrapped = "max-width:640px;overflow-wrap:break-word"
-        rows = (markup.row(markup.line(cell, wrapped) for cell in row) for row in self._rows)
-        return markup.table(self._headings, rows, fold=False)
+        return markup.table(self._headings, map(markup.row, self._rows), fold=False)
 
     def plain(self) -> str:
         rows = [self._headings, *self._rows]

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from markupsafe import Markup
-
 from webmagic.display import markup
-from webmagic.display.records import SHOWN_ROWS, View, records_of
+from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import StaticView, extent
 from webmagic.frames.table import UncitedTable
+from webmagic.storage.objects import is_hash
 from webmagic.text import message_line, one_line
 
 
@@ -27,7 +26,16 @@ class NotedTable(UncitedTable):
         if "notes" not in self.attrs or any(self.index.names) or self.columns.has_duplicates:
             return None
         headings = list(map(str, self.columns))
-        rows = [[one_line(str(cell)) for cell in one.values()] for one in records_of(self, shown)]
+        records = records_of(self, shown)
         cut = [f"{extent(shown, len(self), 'row')}."] if shown < len(self) else []
-        listing = markup.table(headings, map(markup.row, rows)) if rows else Markup()
-        return StaticView(listing, ["  ".join(row) for row in rows], cut + self.attrs["notes"])
+        listing = markup.frame_table(headings, records, _cells)
+        lines = ["  ".join(_texts(record)) for record in records]
+        return StaticView(listing, lines, cut + self.attrs["notes"])
+
+
+def _texts(record: Record) -> list[str]:
+    return [one_line(str(cell)) for cell in record.values()]
+
+
+def _cells(record: Record) -> list[str]:
+    return [markup.short_hash(cell) if is_hash(cell) else cell for cell in _texts(record)]
