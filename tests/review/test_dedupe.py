@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 
 from tests.support.checks import fails
 from tests.support.documents import FILLER, page
-from tests.support.replies import works
+from tests.support.replies import wayback_capture, works
 from tests.support.standin import redirect
 
 
@@ -157,3 +157,63 @@ def test_missing_columns_are_named(web, function, arguments, named):
         getattr(web, function)(pd.DataFrame({"colour": ["red"]}), *arguments)
     with fails("INVALID_INPUT", "not list"):
         getattr(web, function)(["https://example.org"], *arguments)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "DOI 10.5555/reef_2(17)3",
+        "doi:10.5555/REEF_2(17)3.",
+        "(DOI: 10.5555/reef_2(17)3).",
+        "10.5555/reef_2(17)3 [doi]",
+        "<https://doi.org/10.5555/reef_2(17)3>",
+        "dx.doi.org/10.5555%2Freef_2%2817%293?via=feed",
+        "https://doi-org.proxy.library.example/10.5555/reef_2(17)3/",
+        "info:doi/10.5555/reef\\_2(17)3;",
+        "\u200b10.5555/reef_2(17)3\u200b\u00a0",
+    ],
+)
+def test_a_doi_is_one_however_it_is_spelled(web, spelling):
+    dois = ["10.5555/reef_2(17)3", spelling, "10.5555/reef_2(17)"]
+    rows = [{"url": f"https://example.org/{n}", "doi": doi} for n, doi in enumerate(dois)]
+    assert web.dedupe(pd.DataFrame(rows))["merged_rows"].tolist() == ["0\n1", "2"]
+
+
+def test_ncbis_old_and_new_addresses_name_one_record(web):
+    pubmed = [
+        "https://pubmed.ncbi.nlm.nih.gov/123456/?dopt=Abstract",
+        "http://www.ncbi.nlm.nih.gov/pubmed/123456",
+        "https://www.ncbi.nlm.nih.gov/m/pubmed/123456/",
+        "https://www.ncbi.nlm.nih.gov/pubmed/?term=123456",
+        "http://www.ncbi.nlm.nih.gov/entrez/query.fcgi?cmd=Retrieve&db=PubMed&list_uids=123456",
+        "https://europepmc.org/abstract/MED/123456",
+        {"url": "https://example.org/paper", "pmid": 123456.0},
+    ]
+    pmc = [
+        "https://www.ncbi.nlm.nih.gov/pmc/articles/PMC123456/",
+        "https://www.ncbi.nlm.nih.gov/pmc/articles/123456",
+        "https://pmc.ncbi.nlm.nih.gov/articles/PMC123456/pdf/main.pdf",
+        "https://europepmc.org/articles/pmc123456?pdf=render",
+    ]
+    others = [
+        "https://pubmed.ncbi.nlm.nih.gov/1234567/",
+        "https://www.ncbi.nlm.nih.gov/gene/123456",
+        "https://pmc.ncbi.nlm.nih.gov/articles/PMC123456/figure/F1/",
+    ]
+    assert rows_left(web, *pubmed) == rows_left(web, *pmc) == 1
+    assert rows_left(web, *pubmed, *pmc, *others) == 5
+
+
+def test_waybacks_captures_of_a_page_stay_apart(web, server, listed, saved, tmp_path):
+    url, years = "https://example.org/policy", ["2012", "2019", "2020"]
+    captures = []
+    for year in years:
+        text = page(FILLER + year, citation_doi="10.5555/policy", citation_author="Okoro, Ada")
+        server.on("/wayback", wayback_capture(text, f"{year}-05-04T10:20:30"))
+        captures.append(web.fetch(url, provider="wayback", at=f"{year}-06-01"))
+    rows = saved(pd.concat([listed([{"url": url, "title": "Policy"}], "openalex"), *captures * 2]))
+
+    assert web.dedupe(rows)["merged_rows"].tolist() == ["0\n3\n6", "1\n4", "2\n5"]
+    assert len(web.cite(rows, tmp_path / "policy.bib")) == 3
+    written = (tmp_path / "policy.bib").read_text(encoding="utf-8")
+    assert all(f"Copy of {year}-05-04" in written for year in years)

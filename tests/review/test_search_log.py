@@ -75,3 +75,43 @@ def test_the_archives_log_includes_empty_and_failed_searches(web, listed, server
     assert log["hash"]["coral"] == pinned["hash"][0]
     assert "WEB_PROVIDER_UPSTREAM" in log["notice"]["broken <b>"]
     assert "broken &lt;b&gt;" in web.search_log()._repr_html_()
+
+
+def test_screening_ends_the_log_at_what_was_kept(web, hits, saved):
+    merged = web.dedupe(hits)
+    included = merged[merged["provider"] == "crossref"].head(3)
+
+    log = web.search_log(saved(hits), kept=saved(included))
+
+    assert log[FLOW].values.tolist() == [[5, 0, 2, 3], [5, 2, 3, 0], [2, 2, 0, 0]]
+    assert "12 retrieved, 4 duplicates, 5 dropped, 3 kept" in log._repr_html_()
+    assert_frame_equal(web.search_log(merged, kept=included[["title", "doi"]]), log)
+    assert web.search_log(hits, kept=included.head(0))["dropped"].sum() == 8
+
+
+def test_a_kept_work_must_come_from_the_hits(web, hits, listed):
+    with fails("INVALID_INPUT", "1 work that the hits lack", "kelp 1"):
+        web.search_log(hits, kept=listed(works(1, "kelp", "10.5555/kelp"), query="kelp"))
+    with fails("INVALID_INPUT", "kept takes a table"):
+        web.search_log(hits, kept=hits["year"] > 2003)
+    with fails("INVALID_INPUT", "search_log(hits, kept="):
+        web.search_log(kept=hits)
+
+
+def test_an_abandoned_search_takes_no_credit(web, listed):
+    web.archive("evidence")
+    listed(works(9), query="a first try")
+    listed(works(9), query="coral", limit=3)
+    hits = pd.concat([listed(works(7), query="coral"), listed(works(11)[5:], query="reef")])
+    assert web.search_log(hits)[FLOW].sum().tolist() == [13, 2, 0, 11]
+
+
+def test_both_runs_of_a_refreshed_search_are_logged(web, listed):
+    web.archive("evidence")
+    runs = [listed(works(3)), listed(works(9), refresh=True)]
+
+    log = web.search_log()
+
+    assert log["hash"].tolist() == [run["hash"][0] for run in runs]
+    assert log[FLOW].values.tolist() == [[3, 0, 0, 3], [9, 3, 0, 6]]
+    assert log["notice"].str.contains("and replays this one").tolist() == [True, False]

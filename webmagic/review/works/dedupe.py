@@ -17,8 +17,9 @@ from webmagic.review.works.matching import identities, match
 from webmagic.storage.objects import is_hash
 from webmagic.text import count
 
+_OF_THE_WORK = frozenset({"title", "author", "published", "doi"})
 # These describe one retrieval. Filled from another row, they would no longer match the hash.
-_OF_ONE_RETRIEVAL = frozenset(fetch.COLUMNS) - {"title", "author", "published", "doi"}
+_OF_ONE_RETRIEVAL = frozenset(fetch.COLUMNS) - _OF_THE_WORK
 _COUNTED = [*COLUMNS, "duplicates"]
 _ADDED = [*_COUNTED, "matched_on", "merged_rows"]
 
@@ -26,7 +27,8 @@ _ADDED = [*_COUNTED, "matched_on", "merged_rows"]
 def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
     """Return a row for each work: its first read row, or else its first, with gaps filled."""
     require_works(frame, "dedupe")
-    numbers, reasons = match(identities(frame), titles=titles)
+    named = identities(frame)
+    numbers, reasons = match(named, titles=titles)
     works = np.array(numbers, dtype="intp")
     unread = np.array([status != "ok" for status in texts(frame, "status")], dtype="bool")
     order = np.lexsort((unread, works))
@@ -42,6 +44,11 @@ def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
         for name in frame.columns
         if name not in _ADDED
     }
+    catalogued = np.array([one.is_catalogued for one in named], dtype="bool")
+    for name in _OF_THE_WORK & set(sources):  # a catalogue outranks what a page says of itself
+        known = catalogued & _is_filled(frame[name]).to_numpy()
+        rows = first_rows(known)
+        sources[name] = np.where(known[rows], rows, sources[name])
     if "retracted" in sources:  # one catalogue's word for it outweighs another's silence
         said = np.array(list(map(is_true, texts(frame, "retracted"))), dtype="bool")
         rows = first_rows(said)

@@ -19,7 +19,7 @@ _FONT, _LEADING, _PADDING = 10, 13, 9
 _BAND, _MAIN, _SIDE = (6, 22), (38, 214), (286, 162)  # each column's left edge and width
 _LINE_WIDTH, _ARROWHEAD = 0.8, 6
 _SHORTEST_BAND = 70  # room for "Identification"
-_CHARACTERS = 34  # to a line of the main column
+_CHARACTERS = 32  # to a line of the main column
 _INK, _PAPER, _TINT = "#000000", "#ffffff", "#dce8f5"
 
 Point = tuple[float, float]

@@ -46,9 +46,13 @@ class Identity(NamedTuple):
         return self.doi, self.arxiv, self.pmid
 
     @property
+    def is_catalogued(self) -> bool:
+        return bool(self.record.year or self.record.venue or (self.doi and not self.fetched))
+
+    @property
     def is_page(self) -> bool:
         """Whether the row holds only what a page says of itself, and no catalogue's record."""
-        return self.fetched and not (self.record.year or self.record.venue)
+        return self.fetched and not self.is_catalogued
 
     @property
     def is_blank(self) -> bool:
