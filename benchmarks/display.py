@@ -2,10 +2,13 @@
 
 import json
 import os
+import time
+import timeit
+from statistics import median
 from unittest import mock
 
 import webmagic
-from benchmarks.timing import medians, new_home, shown
+from benchmarks.timing import new_home, shown
 
 ROWS = 5000
 
@@ -20,6 +23,9 @@ def measure(site):
     pages["hash"] = [f"sha256:{number:064x}" for number in range(ROWS)]
     for noun, frame in {"results": hits, "pages": pages}.items():
         assert len(frame) == ROWS
-        taken = medians({noun: frame._repr_mimebundle_}, 9)[noun]
+        taken = median(timeit.repeat(frame._repr_mimebundle_, timer=time.process_time, number=1))
         saved = json.dumps(frame._repr_mimebundle_(), indent=1, ensure_ascii=False).encode()
-        yield f"Displaying {ROWS:,} {noun}", f"{shown(taken)}, adding {len(saved) / 1e6:.2f} MB"
+        yield (
+            f"Displaying {ROWS:,} {noun}",
+            f"{shown(taken)} of CPU, adding {len(saved) / 1e6:.2f} MB",
+        )

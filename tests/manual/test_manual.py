@@ -77,7 +77,7 @@ def run_commands(script, **options):
 
 
 def test_the_commands_run(web, example_org):
-    assert run_commands(examples("docs/command.md", "sh")[0]).count("1. heat pump 1") == 2
+    assert run_commands(examples("docs/command.md", "sh")[0]).count("0. heat pump 1") == 2
 
 
 def test_the_readmes_search_needs_no_network(monkeypatch):
