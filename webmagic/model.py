@@ -104,6 +104,17 @@ class Reply:
         return html_to_unicode(self.headers.get("content-type"), self.body)[1]
 
 
+class Name(NamedTuple):
+    """A name whose parts the source tells apart, so that nothing has to guess them."""
+
+    family: str  # the whole name, for an organisation or a person with one name
+    given: str = ""
+    suffix: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, self))
+
+
 class Hit(NamedTuple):
     """One search result, as plain text. The broker folds white space and cuts the snippet."""
 
@@ -113,7 +124,7 @@ class Hit(NamedTuple):
     author: str | None = None  # leave unset when `authors` is given
     published: str | None = None  # YYYY-MM-DD, only when the day is really known
     # The rest is for scholarly providers.
-    authors: Sequence[str] = ()  # "Family, Given" where the service tells them apart
+    authors: Sequence[Name | str] = ()  # a `Name` wherever the service tells the parts apart
     doi: str | None = None  # bare, such as 10.1000/xyz
     year: int | None = None
     venue: str | None = None
@@ -124,8 +135,16 @@ class Hit(NamedTuple):
     work_type: str | None = None  # a CSL type, such as article-journal; "article" for preprints
     volume: str | None = None
     issue: str | None = None
-    pages: str | None = None
+    pages: str | None = None  # or the article number, where there are none
     pmid: str | None = None  # PubMed's id, as digits
+    editors: Sequence[Name | str] = ()
+    keywords: Sequence[str] = ()
+    publisher: str | None = None  # of a thesis or a report, the institution
+    series: str | None = None
+    isbn: str | None = None
+    genre: str | None = None  # the kind of thesis or report, such as "PhD thesis"
+    version: str | None = None  # of software or data
+    withdrawn: bool = False
 
 
 class Hits(NamedTuple):

@@ -15,7 +15,7 @@ from msgspec import Struct, field, to_builtins
 from webmagic.errors import Code, WebError
 from webmagic.inputs.pasted_lists import queries_in
 from webmagic.inputs.regions import parse_region
-from webmagic.model import MAX_LIMIT, Query, Since
+from webmagic.model import MAX_LIMIT, Name, Query, Since
 from webmagic.operations.base import Operation, QueryRequest, UserRequest
 from webmagic.operations.options import (
     CacheOptions,
@@ -139,6 +139,15 @@ class SearchRow(Struct, omit_defaults=True):
     issue: str | None = None
     pages: str | None = None
     pmid: str | None = None
+    names: list[Name | str] | None = None  # `authors` again, if any came in parts
+    editors: list[Name | str] | None = None
+    keywords: list[str] | None = None
+    publisher: str | None = None
+    series: str | None = None
+    isbn: str | None = None
+    genre: str | None = None
+    version: str | None = None
+    withdrawn: bool = False
 
 
 class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
@@ -155,6 +164,11 @@ class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
     @property
     def subject(self) -> str:
         return self.request.query
+
+    @property
+    def query(self) -> str:
+        """What its table and the search log call it."""
+        return self.subject
 
     @property
     def outcome(self) -> str:
@@ -201,7 +215,8 @@ class Search(Operation):
             return list(chain.from_iterable(map(repeat, values, sizes)))
 
         derived = {name: on_each_row(name) for name in _FROM_SNAPSHOT} | {
-            "query": on_each_row("subject"),
+            "query": on_each_row("query"),
+            "url": [row.url or None for row in rows],  # an imported record may have none
             "position": [position for size in sizes for position in range(1, size + 1)],
             "author": ["; ".join(row.authors) if row.authors else row.author for row in rows],
         }

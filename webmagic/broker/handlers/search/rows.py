@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from webmagic.dates import iso_day
-from webmagic.model import Hit, Query
+from webmagic.model import Hit, Name, Query
 from webmagic.operations.search import SearchRow
 from webmagic.text import count, one_line, strip_controls
 from webmagic.urls import host_of, is_on_domain, is_web_url
@@ -16,7 +16,7 @@ MAX_SNIPPET_CHARS = 400
 
 _LINES = (
     *("title", "author", "doi", "venue", "abstract", "work_type"),
-    *("volume", "issue", "pages", "pmid"),
+    *("volume", "issue", "pages", "pmid", "publisher", "series", "isbn", "genre", "version"),
 )
 
 
@@ -27,13 +27,21 @@ def web_url(url: str | None) -> str | None:
 
 def tidy(hit: Hit) -> SearchRow | None:
     """Return the hit's known fields, or None if it does not link to a web page."""
-    if not (url := web_url(hit.url)):
-        return None
+    url = web_url(hit.url)
+    return row_of(hit, url) if url else None
+
+
+def row_of(hit: Hit, url: str) -> SearchRow:
+    authors = _tidy_names(hit.authors)
     fields: dict[str, Any] = {name: one_line(getattr(hit, name) or "") for name in _LINES}
     fields |= {
         "url": url,
         "snippet": one_line(hit.snippet or "", MAX_SNIPPET_CHARS),
-        "authors": [name for name in map(one_line, hit.authors) if name],
+        "authors": list(map(str, authors)),
+        "names": authors if any(isinstance(name, Name) for name in authors) else [],
+        "editors": _tidy_names(hit.editors),
+        "keywords": list(dict.fromkeys(filter(None, map(one_line, hit.keywords)))),
+        "withdrawn": bool(hit.withdrawn),
         "published": iso_day(hit.published),
         "open_access_url": web_url(hit.open_access_url),
         "year": whole_number(hit.year),
@@ -41,6 +49,13 @@ def tidy(hit: Hit) -> SearchRow | None:
         "retracted": None if hit.retracted is None else bool(hit.retracted),
     }
     return SearchRow(**{name: value for name, value in fields.items() if value not in ("", [])})
+
+
+def _tidy_names(names: Sequence[Name | str]) -> list[Name | str]:
+    tidied = (
+        Name(*map(one_line, name)) if isinstance(name, Name) else one_line(name) for name in names
+    )
+    return [name for name in tidied if str(name)]
 
 
 def whole_number(value: Any) -> int | None:
