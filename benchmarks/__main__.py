@@ -14,6 +14,7 @@ PARTS = (
     "cached",
     "tables",
     "pdf",
+    "documents",
     "kernel",
     "display",
     "scale",

@@ -1,7 +1,6 @@
 """500 real pages, fetched, stored and read into a DataFrame, beside aiohttp and diskcache."""
 
 import asyncio
-import os
 import ssl
 import statistics
 from concurrent.futures import ProcessPoolExecutor
@@ -18,7 +17,11 @@ from benchmarks.timing import in_new_process, new_folder, new_home, seconds, sho
 ROUNDS = 3
 
 
-def with_trafilatura(html, url):
+def with_plain_trafilatura(html, url):
+    return trafilatura.extract(html, url=url, output_format="markdown", include_comments=False)
+
+
+def with_full_trafilatura(html, url):
     options = {"include_links": True, "include_comments": False, "with_metadata": True}
     return trafilatura.extract(html, url=url, output_format="markdown", **options)
 
@@ -65,8 +68,9 @@ def ours(urls, home):
 def measure(site):
     urls = site.pages(500, "?slow&whole")
     peers = {
-        "trafilatura": (with_trafilatura, 0),
-        f"trafilatura in {os.cpu_count()} processes": (with_trafilatura, os.cpu_count()),
+        "trafilatura's plain Markdown": (with_plain_trafilatura, 0),
+        "trafilatura's plain Markdown in two processes": (with_plain_trafilatura, 2),
+        "trafilatura with links and metadata": (with_full_trafilatura, 0),
         "resiliparse": (with_resiliparse, 0),
     }
     times = {name: [] for name in ["webmagic", *peers]}

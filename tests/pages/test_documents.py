@@ -212,7 +212,8 @@ def test_an_abstract_alone_is_not_taken_for_the_article(body):
 
 
 def test_a_note_in_a_jats_table_is_no_part_of_a_number():
-    wrap = """<table-wrap><label>Table 1</label><table><thead><tr><th>Site</th><th>N</th></tr></thead>
+    wrap = """<table-wrap><label>Table 1</label><table>
+        <thead><tr><th>Site</th><th>N</th></tr></thead>
         <tbody><tr><td>North</td><td>12<xref ref-type="table-fn">1</xref></td></tr>
         <tr><td/><td>1,200</td></tr></tbody></table>
         <table-wrap-foot><fn><label>1</label><p>Estimated.</p></fn></table-wrap-foot></table-wrap>"""

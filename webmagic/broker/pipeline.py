@@ -64,6 +64,7 @@ class _Batch:
             if unfinished := self._answer_locally(jobs):
                 self.changed()
                 self.context.store.check_writable()
+                self.handler.expect([x.request for x in unfinished if not (x.snapshot or x.error)])
                 self.context.pool.run(
                     unfinished, self._finish, lambda job: job.request.host, self.changed
                 )

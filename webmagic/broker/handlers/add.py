@@ -33,6 +33,9 @@ _NOT_CONTENT = {
 
 
 class AddHandler(Handler):
+    def expect(self, requests: list[UserRequest]) -> None:
+        self.context.reader.expect(len(requests))
+
     def from_cache(self, job: Job) -> None:
         # The same bytes never go stale, and an entry keeps their hash from changing on each run.
         snapshot = self.context.cached(job.request, _cache_key(job.request), math.inf)

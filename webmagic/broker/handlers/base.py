@@ -31,6 +31,9 @@ class Handler:
         """Say what a prompt is to allow, where naming the hosts would not."""
         return None
 
+    def expect(self, requests: list[UserRequest]) -> None:
+        """Get ready for the requests that neither the archive nor the cache could answer."""
+
     def from_cache(self, job: Job) -> None:
         raise NotImplementedError
 

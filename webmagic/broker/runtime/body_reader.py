@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import math
 import os
 import shutil
 import tempfile
@@ -23,8 +24,9 @@ if TYPE_CHECKING:
 
     from webmagic.broker.runtime.context import Context
 
-_BACKLOG = 16  # pages waiting to be read, from which workers repay their start
-_WORKERS_FOR_PAGES = 4  # more would wait for the kernel, which downloads and stores
+LARGE_BATCH = 100  # pages, from which workers repay their start
+
+_WORKERS_FOR_PAGES = 4  # more would only wait for this process, which downloads and stores
 
 Result = TypeVar("Result")
 
@@ -32,8 +34,8 @@ Result = TypeVar("Result")
 class BodyReader:
     """Reads the bodies of one batch, for all its threads.
 
-    Documents always go to a worker process. Web pages have limits of their own, and are read in
-    this process until they arrive faster than that can manage.
+    Documents always go to a worker process. Web pages have limits of their own, and go there only
+    in a large batch, for speed.
     """
 
     def __init__(self, context: Context) -> None:
@@ -41,10 +43,25 @@ class BodyReader:
         # One thread, which the GIL leaves no slower. The allocator keeps what each thread once
         # needed, so reading on all of them would hold the largest page's memory many times over.
         self._thread = ThreadPoolExecutor(1, "webmagic-reader")  # started on first use
-        self._waiting: list[None] = []
-        self._starting_workers = threading.Lock()
-        self._workers_ready = False
+        self._page_workers: threading.Semaphore | None = None
         self._no_workers = False
+
+    def expect(self, bodies: int) -> None:
+        """Start the workers of a large batch, while its first pages are on their way."""
+        if bodies < LARGE_BATCH:
+            return
+        from webmagic.broker.runtime import process_pool as workers
+
+        pool = workers.process_pool()
+
+        def start_one() -> None:
+            with contextlib.suppress(Exception):  # the first page will meet the same trouble
+                pool.run(warm_up, workers.Limits(60, math.inf), self._context.stop)
+
+        if (wanted := min(pool.size, _WORKERS_FOR_PAGES)) > 1:
+            self._page_workers = threading.Semaphore(wanted)
+            for _ in range(wanted):
+                threading.Thread(target=start_one, name="webmagic-starter", daemon=True).start()
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
@@ -52,33 +69,23 @@ class BodyReader:
     def page(self, file: BinaryIO, content_type: str | None, url: str) -> Page:
         """Read a body. One that cannot be read has a notice and no text."""
         found = format_of(file, content_type, url)
-        is_page = found.name == "html"
-        if not ((found.isolated and found.text_reader) or (is_page and self._workers_ready)):
-            page = self._page_here(partial(read_body, file, content_type, url), is_page)
-            if page is not None:
-                return page
         try:
-            return self._in_worker(read_body, file, content_type, url)
+            if found.isolated and found.text_reader:
+                return self._in_worker(read_body, file, content_type, url)
+            if found.name == "html" and self._page_workers:
+                with self._page_workers:
+                    return self._in_worker(read_body, file, content_type, url)
         except WebError as error:
             if error.code == Code.ABORTED:
                 raise
             return Page(format=found.name, notice=str(error))
+        return self._here(partial(read_body, file, content_type, url))
 
     def tables(self, file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
         found = format_of(file, content_type, url)
         if found.isolated and found.table_reader:
             return self._in_worker(found.read_tables, file, content_type, url)
         return found.read_tables(file, content_type, url)
-
-    def _page_here(self, read: Callable[[], Page], may_hand_over: bool) -> Page | None:
-        """Return None if workers became ready while the page waited for its turn."""
-        self._waiting.append(None)
-        try:
-            if len(self._waiting) >= _BACKLOG and self._starting_workers.acquire(blocking=False):
-                threading.Thread(target=self._start_workers, daemon=True).start()
-            return self._here(lambda: None if may_hand_over and self._workers_ready else read())
-        finally:
-            self._waiting.pop()
 
     def _here(self, read: Callable[[], Result]) -> Result:
         try:
@@ -87,26 +94,13 @@ class BodyReader:
             check_interrupt(self._context.stop)
             raise
 
-    def _start_workers(self) -> None:
-        from webmagic.broker.runtime import process_pool as workers
-
-        pool = workers.process_pool()
-
-        def start_one() -> None:
-            with contextlib.suppress(Exception):  # the pages are then read here
-                pool.run(warm_up, workers.Limits(60, float("inf")), self._context.stop)
-                self._workers_ready = True
-
-        for _ in range(min(pool.size, _WORKERS_FOR_PAGES) if pool.size > 1 else 0):
-            threading.Thread(target=start_one, daemon=True).start()
-
     def _in_worker(
         self, read: Read[Result], file: BinaryIO, content_type: str | None, url: str
     ) -> Result:
         """Raises a WebError for whatever the body does to its worker."""
         from webmagic.broker.runtime import process_pool as workers
 
-        context = self._context
+        context, pool = self._context, workers.process_pool()
         seconds = context.settings["fetch.max_read_seconds"]
         megabytes = context.settings["fetch.max_read_memory_mb"]
         if self._no_workers:
@@ -114,8 +108,8 @@ class BodyReader:
         try:
             with _on_disk(file) as path:
                 task = partial(read_file, read, path, content_type, url)
-                limits = workers.Limits(seconds, megabytes * 1e6)
-                return workers.process_pool().run(task, limits, context.stop)
+                limits = workers.Limits(seconds, min(megabytes * 1e6, pool.max_memory))
+                return pool.run(task, limits, context.stop)
         except workers.CannotStart as error:
             context.warn(
                 f"No worker process could start ({error}), so documents are read in this one, "
@@ -126,6 +120,9 @@ class BodyReader:
         except workers.OutOfTime:
             raise _past_limit(f"took over {seconds:g} s", "max_read_seconds") from None
         except workers.OutOfMemory:
+            if limits.memory == pool.max_memory:
+                cause = "This file was not read: that needed more memory than this server gives."
+                raise WebError(Code.TOO_LARGE, cause, "webmagic.open() gives its bytes.") from None
             raise _past_limit(f"needed over {megabytes:,} MB", "max_read_memory_mb") from None
         except workers.WorkerCrashed:
             cause = "This file was not read: its reader crashed or ran out of memory."

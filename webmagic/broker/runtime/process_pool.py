@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import contextlib
 import faulthandler
+import gc
+import math
 import multiprocessing
 import os
 import signal
@@ -34,11 +36,17 @@ MAX_WORKERS = 8
 IDLE_SECONDS = 30.0
 
 _START_SECONDS = 120
+_BYTES_EACH = 1_500_000_000  # the usual cap
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _BLOATED_BYTES = 400_000_000  # a worker that keeps this much after a task is replaced
 _ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "PYTHONSAFEPATH": "1",  # or a user's random.py would stand in for the standard one
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # loky's own replacing of workers prints a warning
+}
+# These are for loky's resource tracker too, which takes its environment from this process.
+_INHERITED = {
+    "PYTHONSAFEPATH": "1",  # or a user's random.py would stand in for the standard one
+    "PYTHONWARNINGS": "ignore:resource_tracker",  # tidying up after a killed kernel is no news
 }
 
 Result = TypeVar("Result")
@@ -69,7 +77,10 @@ class ProcessPool:
     """The workers of this process, shared by every `Web` and thread. They start when needed."""
 
     def __init__(self) -> None:
-        self.size: int = min(loky.cpu_count(), MAX_WORKERS)
+        # A container that runs out of memory may be killed whole. Half is left for the kernel.
+        share = _container_memory() / 2
+        self.size = int(max(1, min(loky.cpu_count(), MAX_WORKERS, share / _BYTES_EACH)))
+        self.max_memory = share
         self._idle: list[_Worker] = []
         self._free = threading.Semaphore(self.size)
 
@@ -80,7 +91,7 @@ class ProcessPool:
 
     @contextlib.contextmanager
     def _worker(self, stop: threading.Event) -> Iterator[_Worker]:
-        while not self._free.acquire(timeout=POLL_SECONDS):
+        while not self._free.acquire(timeout=4 * POLL_SECONDS):  # a release wakes it sooner
             check_interrupt(stop)
         try:
             check_interrupt(stop)
@@ -100,15 +111,23 @@ class ProcessPool:
         return None
 
 
+def _container_memory() -> float:
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError), open(path, "rb") as limit:
+            return int(limit.read())
+    return math.inf
+
+
 class _Worker:
     """One process, used by one thread at a time, until it is killed or has idled too long."""
 
     def __init__(self, stop: threading.Event) -> None:
         self._context = _Context()
         self._executor: Any = None
+        self._process: Any = None
         self._usable_until = 0.0
         try:
-            with _allowing_children():
+            with _starting_a_process():
                 self._executor = loky.ProcessPoolExecutor(
                     max_workers=1,
                     timeout=IDLE_SECONDS,
@@ -119,7 +138,7 @@ class _Worker:
                 )
                 started = self._executor.submit(os.getpid)
             self._process = psutil.Process(self._context.process.pid)
-            self._wait(started, Limits(_START_SECONDS, float("inf")), stop)
+            self._wait(started, Limits(_START_SECONDS, math.inf), stop)
         except (OSError, RuntimeError, psutil.Error, WorkerCrashed, OutOfTime) as error:
             self.kill()
             raise CannotStart(str(error) or "it ended at once") from None
@@ -147,8 +166,8 @@ class _Worker:
         return result
 
     def kill(self) -> None:
-        if self._context.process and self._context.process.pid:
-            with contextlib.suppress(AttributeError, psutil.Error):
+        if self._process:
+            with contextlib.suppress(psutil.Error):
                 self._process.kill()
         if self._executor:
             self._executor.shutdown(wait=False, kill_workers=True)
@@ -189,18 +208,21 @@ _starting = threading.Lock()
 
 
 @contextlib.contextmanager
-def _allowing_children() -> Iterator[None]:
-    """Dask's and multiprocessing's workers are daemons, which may not start processes.
-
-    That rule guards against orphans, and ours end with their parent.
-    """
+def _starting_a_process() -> Iterator[None]:
     with _starting:
+        before = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        os.environ.update(_INHERITED)
+        # Dask's and multiprocessing's workers are daemons, which may not start processes. That
+        # rule guards against orphans, and ours end with their parent.
         current = multiprocessing.current_process()
         was_daemon, current.daemon = current.daemon, False
         try:
             yield
         finally:
             current.daemon = was_daemon
+            for name in _INHERITED:
+                del os.environ[name]
+            os.environ.update(before)
 
 
 _pools: dict[int, ProcessPool] = {}
@@ -222,6 +244,7 @@ def _set_up(parent: int) -> None:
         os.dup2(nowhere.fileno(), 2)
     with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "wb") as score:
         score.write(b"1000")  # when memory runs out, Linux should kill this and not the kernel
+    gc.set_threshold(50_000)  # a page's many tuples would set off a collection again and again
     threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
 
 

@@ -57,6 +57,10 @@ class FetchHandler(Handler):
         self.context.guard.check_literal_host(request.host)
         return request.host
 
+    def expect(self, requests: list[UserRequest]) -> None:
+        providers = (self._plan(request).fetcher.provider for request in requests)
+        self.context.reader.expect(sum(getattr(one, "original_bytes", True) for one in providers))
+
     def from_cache(self, job: Job) -> None:
         if snapshot := self._cached(self._plan(job.request), job.request):
             job.answer(snapshot, "cached")
