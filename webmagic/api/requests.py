@@ -120,7 +120,7 @@ class RequestMethods(WebBase):
 
         Each has the hash to cite in `attrs["hash"]`.
         """
-        body = self.session.body(url_or_hash, options)
+        body = self.session.document(url_or_hash, options)
         with body.file as file, self.session.context() as context:
             tables = context.reader.tables(file, body.content_type, body.url)
         for table in tables:

@@ -101,6 +101,26 @@ class Session(NamedTuple):
 
         With `as_file`, a web page is refused where the address names a data file.
         """
+        found = self._find(url_or_hash, options, as_file=as_file)
+        return found if isinstance(found, Body) else self.body_of(found)
+
+    def document(self, url_or_hash: str, options: Mapping[str, Any] | None = None) -> Body:
+        """Return what `document_of` does, for a URL, a snapshot's hash or a body's."""
+        found = self._find(url_or_hash, options, as_file=False)
+        return found if isinstance(found, Body) else self.document_of(found)
+
+    def document_of(self, snapshot: Snapshot) -> Body:
+        """Return what a page's text was read from: the rendered document, or else the body."""
+        body = self.body_of(snapshot)
+        if not (isinstance(snapshot, FetchSnapshot) and snapshot.rendered_hash):
+            return body
+        body.file.close()
+        file = self._open_beside(snapshot, snapshot.rendered_hash)
+        return body._replace(file=file, content_type=snapshot.document_type)
+
+    def _find(
+        self, url_or_hash: str, options: Mapping[str, Any] | None, *, as_file: bool
+    ) -> Snapshot | Body:
         given = _checked_options(options or {})
         if looks_like_hash(url_or_hash):
             if given:
@@ -110,7 +130,7 @@ class Session(NamedTuple):
             uses.note_hash(self.archive, digest)
             if not is_snapshot(objects, digest):
                 return Body(objects.open(digest), digest)
-            return self.body_of(read_snapshot(objects, digest))
+            return read_snapshot(objects, digest)
         is_text = isinstance(url_or_hash, str)
         requests = FETCH.requests(url_or_hash, given | {"provider": "direct"}) if is_text else []
         if len(requests) != 1:
@@ -127,7 +147,7 @@ class Session(NamedTuple):
             and not mode.accepts(snapshot)
         ):
             _refuse_stand_in(snapshot)
-        return self.body_of(snapshot)
+        return snapshot
 
     def body_of(self, snapshot: Snapshot) -> Body:
         if snapshot.error:
@@ -170,10 +190,13 @@ class Session(NamedTuple):
 
     def _open_body(self, snapshot: Snapshot) -> BinaryIO:
         assert snapshot.body_hash
+        return self._open_beside(snapshot, snapshot.body_hash)
+
+    def _open_beside(self, snapshot: Snapshot, digest: str) -> BinaryIO:
         objects = self._object_stores()[-1]
-        if not (objects.has(snapshot.body_hash) or objects.has(snapshot.hash)):
+        if not (objects.has(digest) or objects.has(snapshot.hash)):
             objects = self.home.store.objects  # a body lies beside its snapshot
-        return objects.open(snapshot.body_hash)
+        return objects.open(digest)
 
     def _object_stores(self) -> list[Objects]:
         return [self.home.store.objects, *([self.archive.objects] if self.archive else [])]

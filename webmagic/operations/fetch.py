@@ -21,7 +21,7 @@ from webmagic.inputs.pasted_lists import addresses_in
 from webmagic.model import canonical_json
 from webmagic.operations.base import Operation, UserRequest
 from webmagic.operations.options import CacheOptions, Option, parse_day, parse_providers
-from webmagic.operations.snapshot import Int64, Snapshot
+from webmagic.operations.snapshot import Hash, Int64, Snapshot
 from webmagic.operations.url_request import API_OPTIONS, Message, UrlRequest
 from webmagic.spelling import spell
 from webmagic.text import count, one_line, strip_controls
@@ -34,6 +34,7 @@ COLUMNS = (
 )
 ECHO_NOTICE = "The reply echoed a secret, which is masked in the stored bytes."
 EXPLANATION = "The site said: "
+RENDERED_TYPE = "text/html; charset=utf-8"  # whatever the document's own <meta charset> says
 
 # Where the attribute's name is not the column's.
 _ATTRIBUTES = {"error": "error_text", "headers": "headers_json"}
@@ -67,7 +68,7 @@ class ApiOptions(CacheOptions, total=False):
 class FetchOptions(ApiOptions, total=False):
     provider: Annotated[
         str | None,
-        Option("direct (the default), a hosted reader or wayback", "NAME", repeats=True),
+        Option("direct (the default), browser, a hosted reader or wayback", "NAME", repeats=True),
     ]
     at: Annotated[
         str | date | None, Option("with wayback, the capture nearest this date", "DATE", parse_day)
@@ -96,7 +97,8 @@ class FetchRequest(Struct, omit_defaults=True):
 
 
 class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
-    # Format 2 is for a request with headers or a body, which 0.3.0 would take for a plain GET.
+    # Format 2 is for a request with headers or a body, which 0.3.0 would take for a plain GET,
+    # and for a rendered page, whose document it would not know of.
     NEWEST_FORMAT: ClassVar[int] = 2
 
     request: FetchRequest
@@ -121,11 +123,26 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     language: str | None = None
     captured_at: str | None = None
     headers: dict[str, str] | None = None  # of a direct fetch's reply; 0.3.0 kept none
+    rendered_hash: Hash | None = None  # the document that a browser made of the body
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.format == 1 and (self.request.headers or self.request.is_post):
+        is_new = self.request.headers or self.request.is_post or self.rendered_hash
+        if self.format == 1 and is_new:
             self.format = 2
+
+    @property
+    def bodies(self) -> list[str]:
+        return [*super().bodies, *filter(None, [self.rendered_hash])]
+
+    @property
+    def document_hash(self) -> str | None:
+        """The object that its text was read from."""
+        return self.rendered_hash or self.body_hash
+
+    @property
+    def document_type(self) -> str | None:
+        return RENDERED_TYPE if self.rendered_hash else self.content_type_header
 
     @property
     def is_placeholder(self) -> bool:
@@ -172,7 +189,7 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
         """Pages compare by title and main text, so a new nonce or footer is no difference."""
         if self.is_gone or other.is_gone:
             return self.is_gone == other.is_gone
-        if self.body_hash == other.body_hash:
+        if self.document_hash == other.document_hash:
             return True
         # In a plain text file, a data file or a scan, every byte is content.
         if self.document in ("text", "data") or (self.title or "") != (other.title or ""):
