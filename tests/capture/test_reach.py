@@ -274,3 +274,11 @@ reply = urllib.request.urlopen({url!r})
 reply.read(10)"""
     run_program(sys.executable, "-c", script)
     assert [json.loads(path.read_bytes())["outcome"] for path in recorded(tmp_path)] == ["partial"]
+
+
+def test_a_cdns_cookie_within_a_redirect_is_no_credential(run, public):
+    public.on("/x", Answer(status=302, headers={"Location": "/y", "Set-Cookie": "__cf_bm=a1"}))
+    public.on("/y", "14")
+    cell = f"requests.get({URL!r}).text"
+    assert run(OPEN, cell) == run(f"{OPEN} --offline", cell) == "14"
+    assert public.received("/y")[0].headers["cookie"] == "__cf_bm=a1"

@@ -254,3 +254,50 @@ def test_a_miss_that_a_library_disguises_is_listed_after_the_cell(run, server):
         in run.shown
     )
     assert server.requests == []
+
+
+def test_a_retry_after_a_dropped_connection_leaves_no_gap(run, server):
+    url = server.on("/x", Raw(lambda sock: None), "14")
+    cell = f"""
+for attempt in range(2):
+    try:
+        rate = requests.get({url!r}).text
+        break
+    except requests.ConnectionError:
+        pass
+rate"""
+    assert run(OPEN, cell) == "14"
+    assert "Not recorded" not in run.shown
+    assert run(OFFLINE, cell) == "14"
+
+
+def test_an_aiohttp_reader_that_timed_out_can_read_on(run, server):
+    go_on = threading.Event()
+
+    def events(connection):
+        connection.sendall(CHUNKED % b"text/event-stream")
+        go_on.wait(20)
+        connection.sendall(chunk(b"late\n") + chunk(b""))
+
+    run.names.update(U=server.on("/events", Raw(events)), go_on=go_on, got=[])
+    code = """import aiohttp
+async with aiohttp.ClientSession() as s, s.get(U) as r:
+  try: await asyncio.wait_for(r.content.readline(), 0.01)
+  except TimeoutError: go_on.set()
+  got.append(await r.content.read())"""
+    assert run(OPEN, as_cell(code), "got") == [b"late\n"]
+    assert run(OFFLINE, "requests.get(U).text") == "late\n"
+
+
+def test_a_reply_that_is_collected_unclosed_is_recorded_as_the_cell_ends(run, server):
+    url = server.on("/big", b"x" * 3_000_000)
+    look = f"""
+import gc
+r = httpx.Client().send(httpx.Request('GET', {url!r}), stream=True)
+status, r.cycle = r.status_code, r
+del r
+gc.collect()
+status"""
+    assert run(OPEN, look) == 200
+    assert "1 request captured" in run.shown
+    assert run(OFFLINE, look) == 200

@@ -156,22 +156,22 @@ def test_a_401_does_not_outlive_the_corrected_key(run, server):
     assert run(f"{OPEN} --offline", get(None)) == 200
 
 
-def test_two_keys_record_separately(run, server):
+@pytest.fixture
+def me(run, server):
+    """`me(name)` asks, with that person's key, who they are."""
     url = server.on("/me", lambda request: request.headers["x-api-key"][-3:])
-    run(
-        f"def me(name): return requests.get({url!r}, headers={{'X-Api-Key': '{CANARY}' + name}}).text"
-    )
+    headers = f"{{'X-Api-Key': name and '{CANARY}' + name}}"
+    run(f"def me(name): return requests.get({url!r}, headers={headers}).text")
+
+
+def test_two_keys_record_separately(run, server, me):
     assert (run(OPEN, "me('ann')"), run("me('bob')")) == ("ann", "bob")
     assert run(f"{OPEN} --offline", "me('bob'), me('ann')") == ("bob", "ann")
     with pytest.raises(webmagic.WebError, match="under 2 other keys"):
         run("me('eve')")
 
 
-def test_two_keys_in_one_cell_replay_in_either_order_or_with_none(run, server):
-    url = server.on("/me", lambda request: request.headers["x-api-key"][-3:])
-    run(
-        f"def me(name): return requests.get({url!r}, headers={{'X-Api-Key': name and '{CANARY}' + name}}).text"
-    )
+def test_two_keys_in_one_cell_replay_in_either_order_or_with_none(run, server, me):
     assert run(OPEN, "me('ann'), me('bob')") == ("ann", "bob")
     assert run(OPEN, "me('bob'), me('ann')") == ("bob", "ann")
     assert run(f"{OPEN} --offline", "me(None), me(None)") == ("ann", "bob")

@@ -6,8 +6,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from webmagic.broker.sending.redact import Redactor
+from webmagic.capture.redaction import decoded_body, holds_secret
 from webmagic.credentials import MASK, classify, looks_like_secret
 from webmagic.errors import Code, WebError
+from webmagic.operations.capture import CAPTURE, CaptureSnapshot
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import chunks_of
@@ -71,18 +73,22 @@ def _remedy(recording: Recording) -> str:
 
 def _suspect_parameters(archive: Archive, recording: Recording) -> Iterator[str]:
     for address in _ADDRESS.findall(recording.subject):
-        for name, value in parameters(address):
+        for name, value in _unmasked(address):
             if _is_named_secret(name, value) or _may_be_secret(name, value):
                 yield name
     # The site chose where it redirected, so there only the names of credentials count.
     if recording.hash not in recording.withheld:
         final_url = getattr(archive.snapshot(recording), "final_url", None) or ""
-        yield from (name for name, value in parameters(final_url) if _is_named_secret(name, value))
+        yield from (name for name, value in _unmasked(final_url) if _is_named_secret(name, value))
+
+
+def _unmasked(address: str) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in parameters(address) if not value.startswith(MASK)]
 
 
 def _is_named_secret(name: str, value: str) -> bool:
     """0.3.0 masked fewer names, and masked nothing in a query."""
-    return value not in ("", MASK) and classify(name, value) != "data"
+    return bool(value) and classify(name, value) != "data"
 
 
 def _may_be_secret(name: str, value: str) -> bool:
@@ -96,4 +102,10 @@ def _holds(archive: Archive, recording: Recording, redactor: Redactor) -> bool:
         with archive.objects.open(digest) as file:
             for _ in redactor.clean_stream(chunks_of(file)):
                 pass
+    if recording.operation is CAPTURE and recording.hash not in recording.withheld:
+        snapshot = archive.snapshot(recording)
+        assert isinstance(snapshot, CaptureSnapshot)
+        if encoding := snapshot.headers.get("content-encoding"):
+            with archive.objects.open(snapshot.bodies[0]) as file:
+                return holds_secret(decoded_body(file, encoding), redactor)
     return redactor.found

@@ -71,9 +71,9 @@ def seen_by_hook(host: str) -> Iterator[None]:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if listener is None or event not in _EVENTS or in_hook.get():
+    if event not in _EVENTS or (report := listener) is None or in_hook.get():
         return
-    if (contact := contact_in(event, arguments)) and not _is_ours() and (report := listener):
+    if (contact := contact_in(event, arguments)) and not _is_ours():
         report(contact)
 
 

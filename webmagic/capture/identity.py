@@ -36,6 +36,8 @@ _INCIDENTAL_HEADER = re.compile(
         | idempotency-key | \bdate | timestamp | nonce )""",
     re.VERBOSE,
 )
+# CDNs and load balancers give these to every visitor, often in the middle of a redirect.
+_ROUTING_COOKIE = re.compile(r"__cf_bm|__cflb|_cfuvid|AWS[AE]LB\w*|ARRAffinity\w*|BIGipServer.*")
 # A signature differs each time, and the name within it says who signed.
 _SIGNER = re.compile(r'(?:Credential=|\busername="|oauth_consumer_key=")[^/"]+')
 # What a reader who has no key gives to a client that insists on one.
@@ -45,6 +47,7 @@ _PLACEHOLDER = re.compile(
 )
 _BOUNDARY = re.compile(r'boundary="?([^";]+)')
 _FORM = re.compile(rb"[\w.%+\[\]-]+=[^&\s]*(&[\w.%+\[\]-]+=[^&\s]*)*")
+_SHORTEST_UNGUESSABLE = 20
 _SAFE_IN_QUERY = "/:@,;!$'()*"
 
 Pairs = list[tuple[str, str]]
@@ -146,8 +149,10 @@ class Identity:
 
     def _cookies(self, header: str) -> None:
         for cookie in filter(None, map(str.strip, header.split(";"))):
-            self.has_credentials = True
             name, _, value = cookie.partition("=")
+            if _ROUTING_COOKIE.fullmatch(name):
+                continue
+            self.has_credentials = True
             dummy = dummies.of_cookie(name, value)
             is_session = dummies.is_session_cookie(name)
             if is_session or (dummy == value and looks_like_secret(value)):
@@ -227,7 +232,9 @@ class Identity:
     def _hide(self, name: str, value: str) -> None:
         """Note a value that may be a key, a cursor or an id."""
         self.has_credentials = True
-        self._hidden.append((name, value))
+        # The digest is quick to compute, and so would give a short value away to guessing.
+        is_long = len(value) >= _SHORTEST_UNGUESSABLE
+        self._hidden.append((name, value if is_long else _fingerprint(value, name)))
         self.secrets.add(value)
 
     def _without_known(self, text: str) -> str:

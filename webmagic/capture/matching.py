@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,12 +15,31 @@ from webmagic.storage.recording import Recording, latest_of, pin_of, subject_key
 Family = dict[tuple[int, str | None], list[Recording]]
 
 
+class Turn(NamedTuple):
+    taken: set[int]  # the numbers that requests like this one have in this cell
+    number: int
+
+    @classmethod
+    def take(cls, taken: set[int]) -> Turn:
+        number = len(taken) + 1
+        if taken and max(taken) >= number:  # one was given back
+            number = min(set(range(1, number + 1)) - taken)
+        taken.add(number)
+        return cls(taken, number)
+
+
 class Match(NamedTuple):
+    turns: tuple[Turn, Turn]  # among all such requests, and among those with its key
     own: CapturedRequest  # what it is recorded as, if it is sent
     recorded: CapturedRequest | None = None  # the request whose recording may answer it
     versions: list[Recording] | None = None
     was_retried: bool = False  # it failed, and the recorded run went on to get an answer
     keys: int = 0  # how many were recorded, when that leaves no way to choose
+
+    def give_back(self) -> None:
+        """Nothing was recorded under its number, so a retry takes that, and leaves no gap."""
+        for turn in self.turns:
+            turn.taken.discard(turn.number)
 
     @property
     def is_borrowed(self) -> bool:
@@ -31,12 +50,12 @@ class Matcher:
     """Lasts while an archive captures. Threads share it."""
 
     def __init__(self) -> None:
-        self._turns: Counter[object] = Counter()
+        self._turns: defaultdict[object, set[int]] = defaultdict(set)
         self._keys_used: defaultdict[object, set[str | None]] = defaultdict(set)
         self._lock = threading.Lock()
 
     def start_cell(self) -> None:
-        self._turns = Counter()
+        self._turns = defaultdict(set)
 
     def after_fork(self) -> None:
         self._lock = threading.Lock()
@@ -51,8 +70,8 @@ class Matcher:
     ) -> Match:
         key, name = request.fingerprint, request.key
         with self._lock:
-            self._turns.update([name, (name, key)])
-            turn, own_turn = self._turns[name], self._turns[name, key]
+            taken = Turn.take(self._turns[name]), Turn.take(self._turns[name, key])
+            turn, own_turn = (one.number for one in taken)
             # Two keys that one kernel uses may well be given different answers.
             others = self._keys_used[name] - {key}
             if key or not offline:
@@ -70,12 +89,12 @@ class Matcher:
             family = {at: one for at, one in family.items() if at[1] == key}
         else:
             family = {at: one for at, one in family.items() if at[1] not in others}
-        own = request.numbered(turn, key)
+        match = Match(taken, request.numbered(turn, key))
         if not family:
-            return Match(own, keys=len(keys))
+            return match._replace(keys=len(keys))
         if offline:
             turn = min(turn, max(number for number, _ in family))
-        return _choose(own, asked, family, turn)
+        return _choose(match, asked, family, turn)
 
 
 def _family(archive: Archive, request: CapturedRequest) -> Family:
@@ -90,7 +109,8 @@ def _family(archive: Archive, request: CapturedRequest) -> Family:
     return family
 
 
-def _choose(own: CapturedRequest, asked: CapturedRequest, family: Family, turn: int) -> Match:
+def _choose(match: Match, asked: CapturedRequest, family: Family, turn: int) -> Match:
+    own = match.own
     recorded = {key: versions for (number, key), versions in family.items() if number == turn}
     pinned = [key for key, versions in recorded.items() if pin_of(versions)]
     # A 401 from before the key was corrected must not hide the answer that followed.
@@ -100,7 +120,7 @@ def _choose(own: CapturedRequest, asked: CapturedRequest, family: Family, turn: 
     elif len(keys) == 1:
         key = keys[0]
     else:
-        return Match(own, keys=len(keys))
+        return match._replace(keys=len(keys))
     later = []
     if not pinned:
         later = sorted(at for at in family if at[0] > turn and at[1] == key and pin_of(family[at]))
@@ -108,4 +128,4 @@ def _choose(own: CapturedRequest, asked: CapturedRequest, family: Family, turn: 
         if later and latest and latest.outcome == "unread":
             turn = later[0][0]  # the whole reply also serves one who only looks at its head
     was_retried = bool(later) and key == own.fingerprint
-    return Match(own, asked.numbered(turn, key), family[turn, key], was_retried)
+    return Match(match.turns, own, asked.numbered(turn, key), family[turn, key], was_retried)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
+
+from webmagic.urls import ascii_host
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -19,6 +22,8 @@ class Outgoing:
         self.method = method.upper()
         self.url = urlsplit(url)
         self.host = (self.url.hostname or "").rstrip(".")
+        with contextlib.suppress(ValueError):
+            self.host = ascii_host(self.host)
         self.port = self.url.port or DEFAULT_PORTS.get(self.url.scheme, 0)
         self.headers = by_name(headers)
         self.body: bytes | None = b""  # None for a stream that was left unread

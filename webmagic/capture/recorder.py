@@ -51,7 +51,8 @@ class Recorder:
         self.activity = activity
         self.matcher = Matcher()
         self._spelling = contextvars.copy_context()
-        self._taps: dict[Tap, Outgoing] = {}
+        self._taps: dict[Tap, Outgoing | None] = {}  # with its request, until that is named
+        self._unanswered: dict[object, tuple[Outgoing, Refusal]] = {}  # unless a retry succeeds
         self._private: dict[str, bool] = {}
         self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
         self._scanned: tuple[Archive | None, float] = (None, 0.0)
@@ -62,10 +63,13 @@ class Recorder:
 
     def end_cell(self, result: object = None) -> None:
         self._record_abandoned()
-        for sent in list(self._taps.values()):
-            self.activity.note(
-                f"Not recorded yet: {_named(sent)}, whose reply is still open. Read or close it."
-            )
+        for tap, sent in list(self._taps.items()):
+            if sent:
+                self._taps[tap] = None
+                self.activity.note(f"Not recorded yet: {_named(sent)}, whose reply is still open.")
+        unanswered, self._unanswered = self._unanswered, {}
+        for sent, refusal in unanswered.values():
+            self._note_unrecorded(sent, refusal)
         self.activity.show()
 
     def close(self) -> None:
@@ -94,34 +98,41 @@ class Recorder:
         if not session.archive or session.capture != self.allowed:
             return None  # it is being closed
         self._record_abandoned()
+        step = self._decide(session, session.archive, sent)
+        if isinstance(step, Refusal):
+            self.refuse(sent, step)
+            return None
+        return step
+
+    def _decide(
+        self, session: Session, archive: Archive, sent: Outgoing
+    ) -> Playback | Tap | Refusal:
         if refusal := rules.refusal_by_address(sent, self.allowed):
-            return self.refuse(sent, refusal)
+            return refusal
         with self.noting_errors():
-            self._rescan(session.archive)
+            self._rescan(archive)
         known = session.home.known_secrets()
         identity = Identity(sent, known)
         is_allowed = rules.is_allowed(sent.host, sent.port, self.allowed)
         if not is_allowed and (identity.has_credentials or sent.body != b""):
             what = "a credential or cookie" if identity.has_credentials else "a body"
-            return self.refuse(sent, Refusal(f"it carries {what}", needs_allow=True))
+            return Refusal(f"it carries {what}", needs_allow=True)
         if sent.body is None:
-            return self.refuse(sent, Refusal("its own body is over 100 MB"))
+            return Refusal("its own body is over 100 MB")
         offline = session.is_offline
         with self.noting_errors():
             spellings = identity.keyed_spellings(any_segment=offline) if is_allowed else ()
-            match = self.matcher.match(
-                session.archive, identity.request, spellings, offline=offline
-            )
-            replaced = None if offline else self._to_be_replaced(session.archive, match)
+            match = self.matcher.match(archive, identity.request, spellings, offline=offline)
+            replaced = None if offline else self._to_be_replaced(archive, match)
             if not replaced and (playback := self._replay(session, sent, match)):
                 return playback
-        if not session.archive.writable:
-            return self.refuse(sent, Refusal(f"{session.archive.name} is read-only"))
+        if not archive.writable:
+            return Refusal(f"{archive.name} is read-only")
         if not is_allowed and self._is_private(session, sent.host):
-            return self.refuse(sent, rules.PRIVATE)
+            return rules.PRIVATE
         mode = Mode(refresh=notebook_state.refresh or bool(replaced), repin=bool(replaced))
         reply = partial(StoredReply, sent, identity, known=known, is_allowed=is_allowed)
-        destination = _Destination(self, session, sent, replaced or match.own, mode, reply)
+        destination = _Destination(self, session, sent, match, replaced or match.own, mode, reply)
         limit = None if is_allowed else rules.LARGE_BODY_BYTES
         tap = Tap(destination, sent.method, session.home.store.root, limit)
         self._taps[tap] = sent
@@ -129,13 +140,30 @@ class Recorder:
 
     def refuse(self, sent: Outgoing, refusal: Refusal) -> None:
         """Note that a request goes unrecorded. Offline, raise instead of letting it go."""
-        hint = self._spelt(allow_hint, sent.address) if refusal.needs_allow else ""
         if self.session().is_offline and not refusal.passes_offline:
             cause = (
                 f"Offline, so {_named(sent)} was not sent. It is not recorded: {refusal.reason}."
             )
             with self.noting_errors():
-                raise WebError(Code.NOT_RECORDED, cause, hint)
+                raise WebError(Code.NOT_RECORDED, cause, self._hint(sent, refusal))
+        self._note_unrecorded(sent, refusal)
+
+    def dropped(self, sent: Outgoing, match: Match, refusal: Refusal) -> None:
+        match.give_back()
+        if refusal.may_be_retried:
+            self._unanswered[match.own.key] = (sent, refusal)
+        else:
+            self._note_unrecorded(sent, refusal)
+
+    def recorded(self, sent: Outgoing, match: Match, job: Job) -> None:
+        self._unanswered.pop(match.own.key, None)
+        self.activity.answered(sent.address, job)
+
+    def _hint(self, sent: Outgoing, refusal: Refusal) -> str:
+        return self._spelt(allow_hint, sent.address) if refusal.needs_allow else ""
+
+    def _note_unrecorded(self, sent: Outgoing, refusal: Refusal) -> None:
+        hint = self._hint(sent, refusal)
         if not refusal.passes_offline:
             uses.note_escape("unrecorded")
         self.activity.note(f"Not recorded: {_named(sent)}, as {refusal.reason}. {hint}".strip())
@@ -158,9 +186,13 @@ class Recorder:
         if offline and match.keys:
             keys = count(match.keys, "other key")
             cause = f"{archive.name} has `{match.own.description}` only under {keys}."
-            raise WebError(Code.NOT_RECORDED, cause, "Nothing was sent. Give a key that it was recorded with.")
+            raise WebError(
+                Code.NOT_RECORDED, cause, "Nothing was sent. Give a key that it was recorded with."
+            )
         if not offline and (mode.refresh or not (pin or match.was_retried)):
             return None
+        if not offline and pin and match.is_borrowed and pin.outcome == "http_error":
+            return None  # a 404 may only mean that the other key could not see it
         request = match.recorded or match.own
         past_the_end = partial(self._past_the_end, request, offline or not archive.writable)
         playback = None
@@ -244,6 +276,7 @@ class _Destination:
         recorder: Recorder,
         session: Session,
         sent: Outgoing,
+        match: Match,
         request: CapturedRequest,
         mode: Mode,
         reply: Callable[[ReplyHead], StoredReply],
@@ -251,6 +284,7 @@ class _Destination:
         self._recorder = recorder
         self._session = session
         self._sent = sent
+        self._match = match
         self._request = request
         self._mode = mode
         self._new_reply = reply
@@ -263,13 +297,11 @@ class _Destination:
         relay = Relay(self._session, request, self._mode)
         with self._recorder.noting_errors():
             asked = CaptureRequest(request.redacted, **request.options)
-            snapshot = self._reply.store(objects, body, size, asked)
-            snapshot.truncated = partial
-            relay.record(snapshot)
-        self._recorder.activity.answered(self._sent.address, relay.job)
+            relay.record(self._reply.store(objects, body, size, asked, partial=partial))
+        self._recorder.recorded(self._sent, self._match, relay.job)
 
     def refuse(self, refusal: Refusal) -> None:
-        self._recorder.refuse(self._sent, refusal)
+        self._recorder.dropped(self._sent, self._match, refusal)
 
 
 def _named(sent: Outgoing) -> str:

@@ -71,7 +71,13 @@ class StoredReply:
             self._headers["location"] = _PARAMETER.sub(self._issue_signature, location)
 
     def store(
-        self, objects: WritableObjects, body: BinaryIO, size: int, request: CaptureRequest
+        self,
+        objects: WritableObjects,
+        body: BinaryIO,
+        size: int,
+        request: CaptureRequest,
+        *,
+        partial: bool,
     ) -> CaptureSnapshot:
         """Store the body, and return the snapshot, which is yet to be stored."""
         content, sign_in = None, None
@@ -85,14 +91,14 @@ class StoredReply:
             if name in STORED_REPLY_HEADERS or _is_for_clients(name)
         }
         was_asked = self._sent.accepts(self._encoding) if self._encoding else False
-        if content is not None or (secrets and _holds_secret(self._decoded(body), in_body)):
+        if content is not None or (secrets and holds_secret(self._decoded(body), in_body)):
             chunks = in_body.clean_stream(self._decoded(body) if content is None else [content])
             headers.pop("content-encoding", None)
             if "gzip" in self._encoding.lower() and not was_asked:  # a .csv.gz, to its reader
                 chunks, headers["content-encoding"] = _gzipped(chunks), "gzip"
             counter = _Counted(chunks)
             body_hash, size = objects.put_stream(counter), counter.size
-            if "content-length" in headers:
+            if headers.pop("content-length", None) and not partial:
                 headers["content-length"] = str(size)
         else:
             body.seek(0)
@@ -106,6 +112,8 @@ class StoredReply:
             reason=_printable(in_headers.clean_text(self._head.reason)),
             headers=headers,
             size=size,
+            truncated=partial,
+            anonymous=not self._identity.has_credentials,
             body_hash=body_hash,
             asked_for_encoding=was_asked,
             cookies=self._cookies,
@@ -114,10 +122,7 @@ class StoredReply:
         )
 
     def _decoded(self, body: BinaryIO) -> Iterator[bytes]:
-        body.seek(0)
-        # A body that was read in part ends in the middle of its compression.
-        with contextlib.suppress(WebError):
-            yield from decoded(chunks_of(body), self._encoding)
+        return decoded_body(body, self._encoding)
 
     def _issue_cookies(self) -> dict[str, str]:
         cookies = {}
@@ -211,8 +216,15 @@ def _printable(value: str) -> str:
     return re.sub(r"[^ -~\x80-\xff]+", " ", value)
 
 
-def _holds_secret(chunks: Iterable[bytes], redactor: Redactor) -> bool:
-    return any(redactor.found for _ in redactor.clean_stream(chunks))
+def decoded_body(body: BinaryIO, content_encoding: str) -> Iterator[bytes]:
+    body.seek(0)
+    # A body that was read in part ends in the middle of its compression.
+    with contextlib.suppress(WebError):
+        yield from decoded(chunks_of(body), content_encoding)
+
+
+def holds_secret(chunks: Iterable[bytes], redactor: Redactor) -> bool:
+    return any(redactor.found for _ in redactor.clean_stream(chunks)) or redactor.found
 
 
 def _gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:

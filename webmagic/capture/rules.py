@@ -53,6 +53,7 @@ class Refusal(NamedTuple):
     reason: str
     needs_allow: bool = False  # naming its host would have it recorded
     passes_offline: bool = False
+    may_be_retried: bool = False  # the network failed, so the library may well send it again
 
 
 PRIVATE = Refusal("it goes to a private host", needs_allow=True)

@@ -71,7 +71,7 @@ class Tap:
         is_stream = "event-stream" in headers.get("content-type", "")
         self._read_at_once = head.status >= 300 or (is_small and not is_stream)
         self.destination.begin(head)
-        spool = tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES, dir=self._folder)  # noqa: SIM115
+        spool = tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES, dir=str(self._folder))  # noqa: SIM115
         self._file = cast(BinaryIO, spool)
         if self._expected == 0:
             self._finish(partial=False)
@@ -120,6 +120,7 @@ class Tap:
             self._finish(partial=True)
 
     def drop(self, refusal: Refusal) -> None:
+        """Give up recording it. The client goes on reading, if there is anything to read."""
         if self._file:
             self._file.close()
             self._file = None
@@ -178,7 +179,7 @@ class Tap:
             self._fail()
 
     def _fail(self) -> None:
-        self.drop(Refusal("its reply was cut short"))
+        self.drop(Refusal("its reply was cut short", may_be_retried=True))
 
     def _finish(self, *, partial: bool) -> None:
         file, self._file = self._file, None

@@ -9,8 +9,11 @@ from typing import Annotated, Any, ClassVar, TypedDict
 
 from msgspec import Meta, Struct, field
 
+from webmagic.credentials import MASK
+from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
 from webmagic.operations.base import Operation, UserRequest
+from webmagic.operations.fetch import FETCH
 from webmagic.operations.options import Option
 from webmagic.operations.snapshot import Int64, Snapshot, Word
 from webmagic.text import count, one_line
@@ -56,6 +59,7 @@ class CaptureSnapshot(Snapshot, kw_only=True, tag="capture"):
     reason: HeaderValue = ""
     headers: dict[HeaderName, HeaderValue] = field(default_factory=dict)
     size: Int64 = 0
+    anonymous: bool = True  # it was sent with no credential
     asked_for_encoding: bool = False  # the Content-Encoding was the client's wish, not the file's
     cookies: dict[HeaderName, HeaderValue] = field(default_factory=dict)  # each with a dummy
     sign_in: str | None = None  # if it signs the client in, a digest of whatever else it says
@@ -137,6 +141,17 @@ class Capture(Operation):
     snapshot_type = CaptureSnapshot
     bodies_travel = True
     column_types: ClassVar[Mapping[str, str]] = {"http_status": "Int64", "size": "Int64"}
+
+    def repeat(self, snapshot: CaptureSnapshot) -> UserRequest:
+        """Return a fetch that asks the same, which has an error if no fetch can."""
+        asked = snapshot.request
+        options = {"provider": "direct", "headers": {"Accept": asked.accept or "*/*"}}
+        request = FETCH.requests([asked.url], options)[0]
+        is_plain = asked.method == "GET" and not (asked.range or asked.body or asked.variant)
+        if not (is_plain and snapshot.anonymous) or snapshot.truncated or MASK in asked.url:
+            cause = "Only its own library can repeat this captured request."
+            request.error = WebError(Code.INVALID_INPUT, cause, "Run its cell under /web-refresh.")
+        return request
 
     def columns(self, snapshots: Sequence[CaptureSnapshot]) -> dict[str, list[Any]]:
         return {

@@ -19,10 +19,13 @@ from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import origins
 from webmagic.operations import OPERATIONS
 from webmagic.operations.base import UserRequest
+from webmagic.operations.capture import CaptureSnapshot
 from webmagic.operations.fetch import FetchSnapshot
 from webmagic.operations.search import SearchRow, SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
+from webmagic.storage.objects import chunks_of
+from webmagic.urls import resolve
 
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[$*_<>#|&\[\]])")
 
@@ -41,14 +44,16 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
         raise WebError(Code.NOT_RECORDED, cause, fix)
     before = {digest: session.snapshot(digest) for digest in dict.fromkeys(hashes)}
     today = _ask_again(session, before)
-    pages = {digest: old for digest, old in before.items() if isinstance(old, FetchSnapshot)}
+    pages = [key for key, old in before.items() if isinstance(old, FetchSnapshot | CaptureSnapshot)]
     verdicts: dict[str, _Verdict] = {}
     with session.context() as context:
 
         def compare(digest: str) -> None:
-            verdicts[digest] = _compare_pages(session, context.reader, pages[digest], today[digest])
+            old: Any = before[digest]
+            how = _compare_captured if isinstance(old, CaptureSnapshot) else _compare_pages
+            verdicts[digest] = how(session, context.reader, old, today[digest])
 
-        context.pool.run(list(pages), compare)
+        context.pool.run(pages, compare)
     rows: list[tuple[str | None, ...]] = []
     for digest in hashes:
         if digest in verdicts:
@@ -72,9 +77,11 @@ def _hashes(frame: pd.DataFrame) -> list[str]:
 
 
 def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Any]:
-    batches: defaultdict[str, dict[str, UserRequest]] = defaultdict(dict)
+    batches: defaultdict[tuple[str, bool], dict[str, UserRequest]] = defaultdict(dict)
     for digest, old in before.items():
-        batches[old.kind][digest] = OPERATIONS[old.kind].repeat(old)
+        request = OPERATIONS[old.kind].repeat(old)
+        # A batch answers equal requests once, so those that cannot be repeated go apart.
+        batches[request.operation.name, bool(request.error)][digest] = request
     past_the_archive = session._replace(archive=None)
     today: dict[str, Snapshot] = {}
     for batch in batches.values():
@@ -100,6 +107,32 @@ def _compare_pages(
     if old.body_hash == new.body_hash:
         return _Verdict("same")
     return _compare_content(_read_today(session, reader, old), new)
+
+
+def _compare_captured(
+    session: Session, reader: BodyReader, old: CaptureSnapshot, new: FetchSnapshot
+) -> _Verdict:
+    """Code read its bytes, not its text, so any difference in them is a change."""
+    if not new.is_definitive:
+        return _Verdict("unreachable", _trouble(new))
+    if new.is_gone:
+        return _Verdict("same" if old.is_gone else "gone", _trouble(new))
+    if old.outcome == "redirect":
+        target = resolve(old.subject, old.headers["location"])
+        if new.final_url == target:
+            return _Verdict("same")
+        return _Verdict("unreachable", f"It led on to {target}, and now ends at {new.final_url}.")
+    if old.outcome != "ok":
+        return _Verdict("changed", f"It answers now. Before: HTTP {old.http_status}.")
+    objects = session.home.store.objects
+    with session.body_of(old).file as file:
+        body = objects.put_stream(chunks_of(file))
+    if body == new.body_hash:
+        return _Verdict("same")
+    kind = old.headers.get("content-type")
+    then = snapshot_from_body(reader, new.request, objects, body, 200, kind, old.subject)
+    verdict = _compare_content(then, new)
+    return _Verdict("changed", verdict.diff if verdict.change == "changed" else "Its bytes differ.")
 
 
 def _read_today(session: Session, reader: BodyReader, old: FetchSnapshot) -> FetchSnapshot:

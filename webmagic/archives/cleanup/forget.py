@@ -18,6 +18,7 @@ from webmagic.archives.cleanup.plan import (
     take_inventory,
 )
 from webmagic.broker.session import Session, looks_like_hash
+from webmagic.capture.identity import subject_of
 from webmagic.errors import Code, WebError
 from webmagic.inputs.pasted_lists import queries_in
 from webmagic.operations import FETCH, OPERATIONS
@@ -29,7 +30,7 @@ from webmagic.storage.folder_reader import FolderTree
 from webmagic.storage.objects import Objects
 from webmagic.storage.recording import subject_key
 from webmagic.text import count, one_line
-from webmagic.urls import mask, mask_in_text
+from webmagic.urls import is_web_url, mask, mask_in_text
 
 
 def forget(session: Session, request: str, *, yes: bool) -> pd.DataFrame:
@@ -76,6 +77,9 @@ def _keys(session: Session, request: str) -> set[str]:
         with contextlib.suppress(WebError):
             for one in operation.requests(request, {}):
                 subjects |= {alias.redacted for alias in one.knowing(known).aliases()}
+    if is_web_url(request.strip()):
+        with contextlib.suppress(ValueError):
+            subjects.add(subject_of(request.strip(), known))
     return {subject_key(kind, subject) for kind in OPERATIONS for subject in subjects}
 
 

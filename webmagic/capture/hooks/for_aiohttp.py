@@ -125,17 +125,27 @@ class _PullingReader:
     def pull_from(self, chunks: AsyncIterator[bytes], source: Playback | Tap) -> None:
         self._chunks = chunks
         self._source = source
+        self._pulling: Any = None
 
     async def _wait(self: Any, caller: str) -> None:
-        async for chunk in self._chunks:
-            if chunk:
-                self.feed_data(chunk)
-                return
-        self.feed_eof()
+        asyncio = sys.modules["asyncio"]
+        # In a task of its own, since a reader that timed out may wait again for the same chunk.
+        self._pulling = self._pulling or asyncio.ensure_future(_next_chunk(self._chunks))
+        chunk = await asyncio.shield(self._pulling)
+        self._pulling = None
+        if chunk:
+            self.feed_data(chunk)
+        else:
+            self.feed_eof()
 
     def set_exception(self, *arguments: Any) -> None:
         """A response calls this when it is released or closed."""
         super().set_exception(*arguments)  # type: ignore[misc]
+        self._source.close()
+        if self._pulling:
+            self._pulling.cancel()
+
+    def __del__(self) -> None:
         self._source.close()
 
 
@@ -147,6 +157,13 @@ class _Nowhere:
 
     def __getattr__(self, method: str) -> Any:
         return lambda *arguments, **options: None
+
+
+async def _next_chunk(chunks: AsyncIterator[bytes]) -> bytes:
+    async for chunk in chunks:
+        if chunk:
+            return chunk
+    return b""
 
 
 async def _chunks_of(content: Any) -> AsyncIterator[bytes]:

@@ -24,11 +24,15 @@ class _Stream:
         yield from self._chunks
 
     def __aiter__(self) -> AsyncIterator[bytes]:
-        return aiter(self._chunks)
+        chunks: AsyncIterator[bytes] = self._chunks
+        return chunks
 
     def close(self) -> None:
         if self._live is not None:
             self._live.close()
+        self._source.close()
+
+    def __del__(self) -> None:
         self._source.close()
 
     async def aclose(self) -> None:

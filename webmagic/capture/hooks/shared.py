@@ -41,7 +41,7 @@ def sending(sent: Outgoing, tap: Tap | None) -> Iterator[None]:
             yield
     except BaseException:
         if tap:
-            tap.drop(Refusal("it got no reply"))
+            tap.drop(Refusal("it got no reply", may_be_retried=True))
         raise
 
 
