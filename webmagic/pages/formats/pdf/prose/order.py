@@ -5,8 +5,11 @@ from __future__ import annotations
 from bisect import bisect
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
-from webmagic.pages.formats.pdf.model import Block, Box, Placed
+from webmagic.pages.formats.pdf.model import Block, Box
 
 
 def in_reading_order(blocks: list[Block], regions: Sequence[Box]) -> list[Block]:
@@ -14,23 +17,20 @@ def in_reading_order(blocks: list[Block], regions: Sequence[Box]) -> list[Block]
 
     liteparse cuts across both columns wherever each has a space at the same height.
     """
-    return _by_column(
-        sorted(blocks, key=lambda b: (_region(b.box, regions), b.box.top, b.box.left))
-    )
+    sides = np.array(regions).reshape(-1, 4).T
+    return _by_column(sorted(blocks, key=lambda b: (_region(b.box, sides), b.box.top, b.box.left)))
 
 
-def _region(item: Placed, regions: Sequence[Box]) -> int:
-    """Return the number of the region where something starts, or of the nearest."""
-    x, y = item.left + 2, item.top + min(4, (item.bottom - item.top) / 2)
-    distances = [
-        (
-            max(left - x, 0, x - right) + max(top - y, 0, y - bottom),
-            (right - left) * (bottom - top),
-            number,
-        )
-        for number, (left, top, right, bottom) in enumerate(regions)
-    ]
-    return min(distances)[2] if distances else 0
+def _region(box: Box, sides: NDArray[np.float64]) -> int:
+    """Return the number of the smallest region in which a box starts, or of the nearest."""
+    if not sides.size:
+        return 0
+    x, y = box.left + 2, box.top + min(4, (box.bottom - box.top) / 2)
+    left, top, right, bottom = sides
+    distances = abs(np.minimum(np.maximum(left, x), right) - x)
+    distances += abs(np.minimum(np.maximum(top, y), bottom) - y)
+    areas = (right - left) * (bottom - top)
+    return int(np.where(distances == distances.min(), areas, np.inf).argmin())
 
 
 def _by_column(blocks: list[Block]) -> list[Block]:
