@@ -78,7 +78,7 @@ def _caption_above(text: str) -> str:
 
 def _is_caption(text: str) -> bool:
     """Not "Table 2 shows…", which starts a sentence."""
-    return bool(CAPTION.match(text)) and not re.match(r"(?i:fig|chart)|\S+ \S+ [a-z]", text)
+    return bool(CAPTION.match(text)) and not re.match(r"(?i:fig|chart)|\S+ \S+(?<![.:]) [a-z]", text)
 
 
 def _plain(markdown: str) -> str:
