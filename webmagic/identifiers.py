@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import html
 import re
 from urllib.parse import unquote
 
@@ -16,7 +17,8 @@ _RESOLVER = re.compile(rf"(?:dx\.)?doi\.org/{_DOI}")
 _PUBLISHER = re.compile(
     rf"(?:[^/]+/doi(?:/(?:abs|full|e?pdf))?|link\.springer\.com/(?:article|chapter))/{_DOI}"
 )
-_PUNCTUATION = ".,;:/\"'”’。"
+_AFTER_LINKED_DOI = re.compile(r"(?:/(?:abstract|full|e?pdf))?(?:[?#].*)?$")
+_PUNCTUATION = ".,;:/#\"'”’。"
 # What typesetting does to a DOI: other hyphens, invisible breaks, and TeX's backslash before "_".
 _AS_TYPED = str.maketrans("‐‑–", "---", "\u00ad\u200b\\")
 
@@ -99,8 +101,8 @@ def doi_of(cell: str, url: str = "") -> str:
     A cell may have a label, such as "DOI" or PubMed's "[doi]", and a sentence's punctuation.
     """
     if "://" in cell or "doi.org/" in cell:
-        cell = re.split("[?#]", cell)[0]
-    found = _ANY_DOI.search(unquote(cell).translate(_AS_TYPED).lower()) if cell else None
+        cell = _AFTER_LINKED_DOI.sub("", unquote(cell))  # library proxies encode a link twice
+    found = _ANY_DOI.search(html.unescape(unquote(cell)).translate(_AS_TYPED).lower())
     return _without_punctuation(found[1] if found else _doi_at(_RESOLVER, url))
 
 

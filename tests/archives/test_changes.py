@@ -17,7 +17,7 @@ from tests.support.archives import (
     serve_search,
 )
 from tests.support.checks import PROSE, article, fails
-from tests.support.standin import Answer
+from tests.support.standin import Answer, redirect
 from webmagic.cli.read_table import read_frame
 
 GRANT = "The grant is worth £7,500 to each household."
@@ -136,9 +136,9 @@ def test_a_search_reports_what_came_went_and_moved(web, server):
         (row.url[-1], row.change, row.diff.partition(":")[0]) for row in report.itertuples()
     ] == [
         ("1", "same", ""),
-        ("3", "changed", "Moved from 3 to 2"),
-        ("5", "changed", "+ Came in at 3"),
-        ("2", "changed", "Moved from 2 to 4"),
+        ("3", "moved", "Moved from 3 to 2"),
+        ("5", "new", "+ Came in at 3"),
+        ("2", "moved", "Moved from 2 to 4"),
         ("4", "gone", "- Went from 4"),
     ]
     assert set(report["query"]) == {"heat pump"}
@@ -150,10 +150,43 @@ def test_a_search_that_dedupe_merged_away_is_asked_again_too(web, server):
     merged = web.dedupe(web.search(["heat pump", "heat pump cost"]))
     assert len(merged) == 1
     report = web.changes(merged)
-    assert set(report.loc[report["change"] == "changed", "query"]) == {
-        "heat pump",
-        "heat pump cost",
-    }
+    assert set(report.loc[report["change"] == "new", "query"]) == {"heat pump", "heat pump cost"}
+    assert "1 new, 1 same." in report._repr_html_()
+
+
+def test_results_that_others_pushed_down_have_not_moved(web, server):
+    listed = replies.works(310)
+    then, added = listed[:300], listed[300:]
+    now = [*added[:5], then[-1], *then[:150], *added[5:], *then[150:-1]]
+    server.on("/crossref", replies.catalogue("crossref", then))
+    hits = web.search("coral", provider="crossref", limit=400)
+    server.on("/crossref", replies.catalogue("crossref", now))
+
+    report = web.changes(hits)
+
+    assert report["change"].value_counts().to_dict() == {"same": 299, "new": 10, "moved": 1}
+    assert report["url"][report["change"] == "new"].tolist() == [one["url"] for one in added]
+
+
+def test_a_page_listed_twice_is_compared_once(web, server):
+    pages = web.fetch([server.on("/page", site_page("a1", 2026))] * 2)
+    assert web.changes(pd.concat([pages, pages]))["change"].tolist() == ["same"]
+
+
+def test_a_redirect_that_began_or_ended_is_mentioned(web, server):
+    text = site_page("a1", 2026)
+    target = server.on("/target", text)
+    began = server.on("/began", text, redirect(target))
+    ended = server.on("/ended", redirect(target), text)
+    steady = server.on("/steady", redirect(f"{target}?visit=1"), redirect(f"{target}?visit=2"))
+
+    report = web.changes(web.fetch([began, ended, steady]))
+
+    assert report[["change", "diff"]].values.tolist() == [
+        ["same", f"It now redirects to {target}"],
+        ["same", f"It no longer redirects to {target}"],
+        ["same", ""],
+    ]
 
 
 def test_a_query_is_repeated_exactly(web, server):

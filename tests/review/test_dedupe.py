@@ -169,6 +169,7 @@ def test_missing_columns_are_named(web, function, arguments, named):
         "<https://doi.org/10.5555/reef_2(17)3>",
         "dx.doi.org/10.5555%2Freef_2%2817%293?via=feed",
         "https://doi-org.proxy.library.example/10.5555/reef_2(17)3/",
+        "https://journal.example/doi/10.5555/reef_2%252817%25293/abstract",
         "info:doi/10.5555/reef\\_2(17)3;",
         "\u200b10.5555/reef_2(17)3\u200b\u00a0",
     ],

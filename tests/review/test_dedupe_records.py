@@ -37,6 +37,9 @@ def merged(web, *edits, **options):
         ({"title": TITLE[:60], "year": 2018, "venue": "J Mar Ex"}, "title and pages"),
         ({"title": TITLE + ".[Erratum appears in J Mar Ex. 2020;13(1):9]"}, "title and pages"),
         ({"author": "[Anonymous]", "issue": "UNKNOWN", "doi": "10.5555/a"}, "title and pages"),
+        ({"volume": "21"}, "title and pages"),
+        ({"year": 2009}, "title and pages"),
+        ({"title": TITLE.replace("Night", "Nocturnal"), "pages": "1223"}, "title and pages"),
         ({"title": "Nächtliche Nahrungssuche bei Papageifischen"}, "author and pages"),
         ({"title": TITLE.replace("ae", "e"), **UNPLACED}, "title, author and year"),
         ({"year": 2018, "venue": "J. Mar. Ex.", **UNPLACED}, "title, author and year"),
@@ -70,6 +73,8 @@ def test_a_record_is_matched_however_a_database_spells_it(web, edit, evidence):
         [{"title": f"{TITLE} type {kind}", **UNPLACED} for kind in (1, 2)],
         [{"title": f"{kind} {TITLE}", **UNPLACED} for kind in ("Typical", "Atypical")],
         [{"author": name, "pages": "88"} for name in ("Rao, Cy", "Okoro, Cy")],
+        [{"title": "Editorial introduction", "issue": n, "pages": "5-8"} for n in "12"],
+        [{"title": "The back page", "issue": n, "pages": "96"} for n in "12"],
         [{"title": "Editorial", **UNPLACED}] * 2,
         [{"title": title, "pages": "1-12"} for title in (TITLE, "Sediment load after dredging")],
     ],
@@ -136,10 +141,12 @@ def test_a_page_keeps_the_doi_that_its_catalogue_gave(web, listed, server):
     assert web.dedupe(pd.concat([hits, web.fetch(url)]))["doi"].tolist() == ["10.5555/paper"]
 
 
-def test_labelled_searches_lose_no_work(web):
+@pytest.mark.parametrize("withheld", [[], ["doi"]])
+def test_labelled_searches_lose_no_work(web, withheld):
     scores = []
     for name in SETS:
         records, truth = labelled(shared("duplicates", name))
+        records = records.drop(columns=withheld, errors="ignore")
         scores.append(score(groups_in(web.dedupe(records), records), truth))
     found, total, lost = map(sum, zip(*scores, strict=True))
     assert found / total >= 0.98

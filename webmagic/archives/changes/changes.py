@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from webmagic.archives.changes.diff import ADDED, REMOVED, sentence_diff
-from webmagic.archives.changes.view import COLUMNS, SEARCH_COLUMNS, Changes
+from webmagic.archives.changes.results import compare_results
+from webmagic.archives.changes.view import COLUMNS, REDIRECTS, SEARCH_COLUMNS, Changes
 from webmagic.broker.handlers.fetch.content import snapshot_from_body
 from webmagic.broker.runtime.body_reader import BodyReader
 from webmagic.broker.runtime.context import Mode
@@ -21,7 +22,7 @@ from webmagic.operations import OPERATIONS
 from webmagic.operations.base import UserRequest
 from webmagic.operations.capture import CaptureSnapshot
 from webmagic.operations.fetch import FetchSnapshot
-from webmagic.operations.search import SearchRow, SearchSnapshot
+from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
 from webmagic.storage.objects import chunks_of
@@ -42,7 +43,7 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
         cause = "Finding changes needs the network, and webmagic is offline. Nothing was sent."
         fix = f"Open the archive without {spell('offline')}, and unset WEBMAGIC_OFFLINE."
         raise WebError(Code.NOT_RECORDED, cause, fix)
-    before = {digest: session.snapshot(digest) for digest in dict.fromkeys(hashes)}
+    before = {digest: session.snapshot(digest) for digest in hashes}
     today = _ask_again(session, before)
     pages = [key for key, old in before.items() if isinstance(old, FetchSnapshot | CaptureSnapshot)]
     verdicts: dict[str, _Verdict] = {}
@@ -58,9 +59,9 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
     for digest in hashes:
         if digest in verdicts:
             rows.append((before[digest].subject, *verdicts[digest], None, None))
-        # A search has one hash on all its rows.
-        elif isinstance(old := before[digest], SearchSnapshot) and (new := today.pop(digest, None)):
-            rows += [(*row, old.subject, old.provider) for row in _compare_results(old, new)]
+        elif isinstance(old := before[digest], SearchSnapshot):
+            results = _compare_results(old, today[digest])
+            rows += [(*row, old.subject, old.provider) for row in results]
     table = Changes(rows, columns=list(SEARCH_COLUMNS))
     return table[list(COLUMNS)] if len(verdicts) == len(before) else table
 
@@ -73,7 +74,7 @@ def _hashes(frame: pd.DataFrame) -> list[str]:
         cause = f"{blank:,} of the table's {len(frame):,} rows have no hash."
         raise WebError(Code.INVALID_INPUT, cause, 'Drop them with dropna(subset="hash").')
     # A row that `dedupe` merged stands for several searches or pages.
-    return [origin.hash for row in origins(frame) for origin in row]
+    return list(dict.fromkeys(origin.hash for row in origins(frame) for origin in row))
 
 
 def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Any]:
@@ -104,9 +105,19 @@ def _compare_pages(
         return _Verdict("gone", _trouble(new))
     if old.outcome not in ("ok", "empty"):
         return _Verdict("changed", f"It answers now. Before: {_trouble(old)}")
-    if old.body_hash == new.body_hash:
-        return _Verdict("same")
-    return _compare_content(_read_today(session, reader, old), new)
+    verdict = _Verdict("same")
+    if old.body_hash != new.body_hash:
+        verdict = _compare_content(_read_today(session, reader, old), new)
+    return verdict._replace(diff="\n".join(filter(None, [_redirect(old, new), verdict.diff])))
+
+
+def _redirect(old: FetchSnapshot, new: FetchSnapshot) -> str:
+    """Say so if the URL now leads elsewhere. A session's token in the query is not elsewhere."""
+    then, now = old.final_url or old.subject, new.final_url or new.subject
+    if then == now or (then != old.subject and then.partition("?")[0] == now.partition("?")[0]):
+        return ""
+    began, ended = REDIRECTS
+    return f"{ended} {then}" if now == new.subject else f"{began} {now}"
 
 
 def _compare_captured(
@@ -190,22 +201,13 @@ def _trouble(snapshot: Snapshot) -> str:
 def _compare_results(
     old: SearchSnapshot, new: SearchSnapshot
 ) -> Iterator[tuple[str | None, str, str]]:
-    then, now = _ranked(old.rows), _ranked(new.rows)
     if reason := _why_not_comparable(old, new):
-        yield from ((url, "unreachable", reason) for url in then or (None,))
-        return
-    if not (then or now):
+        urls = dict.fromkeys(row.url for row in old.rows)
+        yield from ((url, "unreachable", reason) for url in urls or (None,))
+    elif old.rows or new.rows:
+        yield from compare_results(old, new)
+    else:
         yield None, "same", "There are still no results."
-    for url, (position, title) in now.items():
-        if url not in then:
-            yield url, "changed", f"{ADDED}Came in at {position}: {title}"
-        elif then[url][0] != position:
-            yield url, "changed", f"Moved from {then[url][0]} to {position}: {title}"
-        else:
-            yield url, "same", ""
-    for url, (position, title) in then.items():
-        if url not in now:
-            yield url, "gone", f"{REMOVED}Went from {position}: {title}"
 
 
 def _why_not_comparable(old: SearchSnapshot, new: SearchSnapshot) -> str | None:
@@ -217,10 +219,3 @@ def _why_not_comparable(old: SearchSnapshot, new: SearchSnapshot) -> str | None:
         if set(getattr(old.request, option)) != set(getattr(new.request, option)):
             return f"The same search cannot be made while search.{setting} is set."
     return None
-
-
-def _ranked(rows: Sequence[SearchRow]) -> dict[str, tuple[int, str]]:
-    ranks: dict[str, tuple[int, str]] = {}
-    for position, row in enumerate(rows, 1):
-        ranks.setdefault(row.url, (position, row.title or row.url))
-    return ranks

@@ -33,7 +33,9 @@ from webmagic.text import count, one_line
 COLUMNS = ("url", "change", "diff")
 SEARCH_COLUMNS = (*COLUMNS, "query", "provider")
 
-_CHANGES = ("changed", "gone", "unreachable", "same")
+REDIRECTS = ("It now redirects to", "It no longer redirects to")
+
+_CHANGES = ("new", "changed", "moved", "gone", "unreachable", "same")
 _SHOWN_LINES = 24
 _CONTEXT = 160  # characters on each side of an edit
 _LONGEST_LINE = 1200
@@ -54,10 +56,12 @@ class ChangesView:
     """A count of each kind of change, and the rows with their diffs."""
 
     def __init__(self, frame: pd.DataFrame, shown: int) -> None:
-        self.counts = Counter(frame["change"].tolist())
+        # A result that several searches list is counted once. An empty search has no URL.
+        repeated = frame.duplicated(["url", "change"]) & frame["url"].notna()
+        self.counts = Counter(frame["change"][~repeated].tolist())
         self.whole = shown >= len(frame)
         # When not all rows fit, the one that differs must not be the one left out.
-        worth_showing = frame if self.whole else frame[frame["change"] != "same"]
+        worth_showing = frame if self.whole else frame[_is_notable(frame)]
         self.records = records_of(worth_showing, shown)
         self.unlisted = len(worth_showing) - len(self.records)
 
@@ -84,12 +88,16 @@ class ChangesView:
     def html(self) -> Markup:
         records = self.records
         if len(records) > unfolded_rows():  # nor may the one that differs be folded away
-            records = sorted(records, key=lambda one: one["change"] == "same")
+            records = sorted(records, key=lambda one: (one["change"] == "same", not one["diff"]))
         listing = frame_table(["Change", "Page"], records, _cells, _group)
         return line(bold(self.summary()), "margin-bottom:4px") + listing + note(self.remark())
 
     def _groups(self) -> Iterator[tuple[str, Iterator[Record]]]:
         return groupby(self.records, _group)
+
+
+def _is_notable(frame: pd.DataFrame) -> pd.Series:
+    return (frame["change"] != "same") | frame["diff"].astype(str).str.startswith(REDIRECTS)
 
 
 def _group(record: Record) -> str:
@@ -109,8 +117,8 @@ def _lines(record: Record, most: int | None) -> list[str]:
 def _cells(record: Record) -> list[Markup]:
     url, change = str(record["url"] or ""), record["change"]
     page = line(link(url, text(url, 120))) + join(_diff_html(_lines(record, _SHOWN_LINES)))
-    label = {"same": dim(change), "changed": bold(change)}.get(change) or badge(change)
-    return [label, line(page, WRAPPED)]
+    label = badge(change) if change in ("gone", "unreachable") else bold(change)
+    return [dim(change) if change == "same" else label, line(page, WRAPPED)]
 
 
 def _diff_html(lines: Sequence[str]) -> Iterator[Markup]:

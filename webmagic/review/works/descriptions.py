@@ -49,6 +49,7 @@ _VENUE_FILLERS = frozenset({"proceedings", "proc", "annual"})
 _PAGES = re.compile(
     r"(?:pp?\. ?)?[a-z]{0,4}[ .]?(\d{1,12})[a-z]?(?:\s*[-‐–—]+\s*[a-z]*(\d{1,12}))?"
 )
+_SUPPLEMENT = re.compile(r"sup|\bs\d")
 _ARTICLE_NUMBER = re.compile(r"[a-n]\d{3,}|\d{6,}")
 # A spreadsheet turns pages 3-12 into a date.
 _MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
@@ -97,7 +98,7 @@ def describe(record: Record) -> Description:
         0 if volume == year else volume,  # the year stands in where a database knows no volume
         *_page_range(record.pages.strip().lower()),
         bool(_ARTICLE_NUMBER.fullmatch(record.pages.strip())),
-        "supplement" if "sup" in issue else str(_number(issue) or ""),
+        "supplement" if _SUPPLEMENT.search(issue) else str(_number(issue) or ""),
         family_name(people(author)[0]),
         author,
         _venue(_plain(record.venue)),

@@ -111,7 +111,8 @@ class Flow(Table):
             if is_svg:
                 target.write_text(flow_diagram.as_svg(diagram), encoding="utf-8")
             else:
-                flow_diagram.as_figure(diagram).savefig(target, **{"dpi": 300} | options)
+                options.setdefault("dpi", 300)
+                flow_diagram.as_figure(diagram).savefig(target, **options)
         except (OSError, ValueError) as error:
             cause = f"Cannot write {target}: {getattr(error, 'strerror', None) or error}."
             fix = "Name a .svg, .pdf or .png file in a writable folder."

@@ -16,7 +16,9 @@ TITLE_AND_VENUE = "title, venue and year"
 EVIDENCE = (TITLE_AND_PAGES, AUTHOR_AND_PAGES, TITLE_AND_AUTHOR, TITLE_AND_VENUE)
 
 _NEIGHBOURS = 8  # how many others of its block a record meets, which keeps the work linear
-_DISTINCTIVE = 20  # letters in a title; "Editorial" and "Book reviews" recur
+# Letters in a title. Short ones recur, as "Editorial introduction" does; long ones hardly ever.
+_SHORT, _LONG = 24, 40
+_FRONT_PAGES = 10
 
 
 class _Titles(IntEnum):
@@ -55,35 +57,36 @@ def evidence(a: Description, b: Description) -> str:
         return ""
     if _start_on_one_page(a, b):
         return _evidence_on_one_page(a, b)
-    if a.is_notice != b.is_notice or not (a.year and b.year):
-        return ""
     same_volume, same_venue = _agree(a.volume, b.volume), _same_venue(a.venue, b.venue)
+    if a.is_notice != b.is_notice or not (same_volume or (a.year and b.year)):
+        return ""
     # A paper that is online in one year is often in print the next.
     in_press = same_venue and not (a.volume and b.volume)
-    letters = min(len("".join(a.title)), len("".join(b.title)))
+    letters = _letters(a, b)
     # Proceedings go by the year of the meeting, or of the book, and often lack any venue.
     unplaced = not (a.venue or b.venue or a.volume or b.volume)
-    same_paper = unplaced and letters >= 2 * _DISTINCTIVE and len(_families(a) & _families(b)) > 1
+    same_paper = unplaced and letters >= _LONG and len(_families(a) & _families(b)) > 1
     if a.year != b.year and not (same_volume or in_press or same_paper):
         return ""
-    if letters < _DISTINCTIVE and not (same_volume and _agree(a.issue, b.issue)):
+    if letters < _SHORT and not (same_volume and _agree(a.issue, b.issue)):
         return ""
     if a.family and b.family:
-        needed = _Titles.EXTENDED if same_volume and letters >= 2 * _DISTINCTIVE else _Titles.SAME
+        needed = _Titles.EXTENDED if same_volume and letters >= _LONG else _Titles.SAME
         same_authors = same_first_author(a, b) or _families(a) == _families(b)
         alike = same_authors and _compare_titles(a, b) >= needed
         return TITLE_AND_AUTHOR if alike else ""
-    alike = same_venue and letters >= 2 * _DISTINCTIVE and _compare_titles(a, b) == _Titles.SAME
+    alike = same_venue and letters >= _LONG and _compare_titles(a, b) == _Titles.SAME
     return TITLE_AND_VENUE if alike else ""
 
 
 def _evidence_on_one_page(a: Description, b: Description) -> str:
     """Several abstracts or letters fit on a page, but only one article fills a run of pages."""
     titles, same_author = _compare_titles(a, b), same_first_author(a, b)
-    # Journals that number their articles start each on page 1.
-    same_run = a.last_page == b.last_page >= a.first_page + 2 and a.first_page > 1
+    same_run = _fill_one_run(a, b)
     if a.is_notice != b.is_notice and not same_author:
         return ""
+    if _letters(a, b) < _SHORT and a.first_page < _FRONT_PAGES and not _agree(a.issue, b.issue):
+        return TITLE_AND_PAGES if titles >= _Titles.EXTENDED and same_run and same_author else ""
     if titles >= _Titles.EXTENDED and (same_author or same_run):
         return TITLE_AND_PAGES
     if titles == _Titles.SAME:
@@ -92,8 +95,10 @@ def _evidence_on_one_page(a: Description, b: Description) -> str:
         return TITLE_AND_PAGES if _same_venue(a.venue, b.venue) else ""
     if not (same_author and a.title and b.title) or _differ(a.issue, b.issue):
         return ""
-    if a.is_notice and b.is_notice and titles == _Titles.SIMILAR:
-        return TITLE_AND_PAGES  # each database has its own way to cite the work corrected
+    is_article = 1 < a.first_page <= max(a.last_page, b.last_page) - 2
+    # Each database has its own way to cite the work that a notice is about.
+    if titles == _Titles.SIMILAR and (is_article or (a.is_notice and b.is_notice)):
+        return TITLE_AND_PAGES
     # One title is a translation, or was revised.
     certain = _same_venue(a.venue, b.venue) or (
         _agree(a.volume, b.volume) and _share_most_authors(a, b)
@@ -103,15 +108,19 @@ def _evidence_on_one_page(a: Description, b: Description) -> str:
 
 def published_apart(a: Description, b: Description) -> bool:
     """Say whether the year, volume, pages, issue or venue rule out one publication."""
-    if _differ(a.volume, b.volume) or (a.year and b.year and abs(a.year - b.year) > 1):
-        return True
+    other_year = a.year and b.year and abs(a.year - b.year) > 1
+    if _differ(a.volume, b.volume):
+        return not (a.year == b.year and _is_mistyped(a, b))
+    if other_year:
+        return not (_agree(a.volume, b.volume) and _is_mistyped(a, b))
     if _start_on_one_page(a, b):
         return False  # databases disagree about issues, and rename journals
     if _differ(a.issue, b.issue) or (_on_other_pages(a, b) and not _is_repaginated(a, b)):
         return True
-    if _agree(a.volume, b.volume) and _agree(a.issue, b.issue) and a.year == b.year:
+    same_issue = _agree(a.volume, b.volume) and _agree(a.issue, b.issue) and a.year == b.year
+    if same_issue and _letters(a, b) >= _LONG:
         return False
-    return bool(a.venue and b.venue) and not _same_venue(a.venue, b.venue)
+    return _in_other_venues(a, b)
 
 
 def plainly_differ(a: Description, b: Description) -> bool:
@@ -125,7 +134,7 @@ def plainly_differ(a: Description, b: Description) -> bool:
         same_first_author(a, b) or _share_most_authors(a, b)
     )
     if titles == _Titles.SAME:  # a letter and its reply, or each chapter's "Introduction"
-        is_short = len("".join(a.title)) < _DISTINCTIVE
+        is_short = _letters(a, b) < _SHORT
         return strangers and (is_short or _on_other_pages(a, b))
     if titles == _Titles.SIMILAR and not (same_first_author(a, b) and _are_few_words_apart(a, b)):
         return True
@@ -136,6 +145,10 @@ def _are_few_words_apart(a: Description, b: Description) -> bool:
     """Tell a title that one database garbled from a sibling abstract's, by the words replaced."""
     ours, theirs = set(a.title) - set(b.title), set(b.title) - set(a.title)
     return SequenceMatcher(None, "".join(sorted(ours)), "".join(sorted(theirs))).ratio() >= 0.6
+
+
+def _letters(a: Description, b: Description) -> int:
+    return min(len("".join(a.title)), len("".join(b.title)))
 
 
 def _agree(ours: object, theirs: object) -> bool:
@@ -149,8 +162,14 @@ def _differ(ours: object, theirs: object) -> bool:
 def _start_on_one_page(a: Description, b: Description) -> bool:
     if not _agree(a.first_page, b.first_page):
         return False
+    # Where each issue starts again at page 1, a regular column keeps its title and its page.
+    # Elsewhere an issue's number is often wrong, or its supplement goes by that number.
+    if _differ(a.issue, b.issue) and (a.first_page < _FRONT_PAGES or _letters(a, b) < _LONG):
+        return False
+    if _letters(a, b) < _SHORT and a.first_page < _FRONT_PAGES and _in_other_venues(a, b):
+        return False
     if a.first_page == 1:  # so does every thesis, preprint and numbered article
-        return _agree(a.volume, b.volume) and not _differ(a.issue, b.issue)
+        return _agree(a.volume, b.volume)
     return _agree(a.volume, b.volume) or _agree(a.year, b.year)
 
 
@@ -162,12 +181,23 @@ def _on_other_pages(a: Description, b: Description) -> bool:
     return is_apart and a.is_numbered == b.is_numbered
 
 
+def _is_mistyped(a: Description, b: Description) -> bool:
+    """With the title, journal and run of pages all equal, one odd number is a slip."""
+    same_title = a.title == b.title and _letters(a, b) >= _LONG
+    return same_title and _fill_one_run(a, b) and _same_venue(a.venue, b.venue)
+
+
+def _fill_one_run(a: Description, b: Description) -> bool:
+    # Journals that number their articles start each on page 1.
+    return 1 < a.first_page == b.first_page and a.last_page == b.last_page >= a.first_page + 2
+
+
 def _is_repaginated(a: Description, b: Description) -> bool:
     """A volume may hold a paper and its one-page abstract, but not the whole paper twice."""
     return (
         _agree(a.volume, b.volume)
         and min(a.last_page - a.first_page, b.last_page - b.first_page) >= 2
-        and len("".join(a.title)) >= 2 * _DISTINCTIVE
+        and _letters(a, b) >= _LONG
         and a.title == b.title
     )
 
@@ -180,7 +210,7 @@ def _compare_titles(a: Description, b: Description) -> _Titles:
         return _Titles.SAME
     by_words = _by_words(a.title, b.title)
     # Some databases cut a long title short, in the middle of a word.
-    is_cut = len(shorter) >= 2 * _DISTINCTIVE and longer.startswith(shorter)
+    is_cut = len(shorter) >= _LONG and longer.startswith(shorter)
     return max(by_words, _Titles.EXTENDED) if is_cut else by_words
 
 
@@ -235,6 +265,10 @@ def _share_most_authors(a: Description, b: Description) -> bool:
 
 def _families(record: Description) -> set[str]:
     return {word for name in people(record.author) for word in family_name(name)[-1:]}
+
+
+def _in_other_venues(a: Description, b: Description) -> bool:
+    return bool(a.venue and b.venue) and not _same_venue(a.venue, b.venue)
 
 
 def _same_venue(ours: tuple[str, ...], theirs: tuple[str, ...]) -> bool:

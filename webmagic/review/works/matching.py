@@ -216,9 +216,9 @@ def _with_captures_apart(rows: Sequence[Identity]) -> list[Identity]:
 
 def _join_by_descriptions(works: _Works, rows: Sequence[Identity]) -> None:
     described: dict[Description, list[int]] = {}
-    for row, one in enumerate(rows):
+    for row, identity in enumerate(rows):
         # Web pages have none of these, and many share a title, an author and a date.
-        if one.record.year or one.record.volume:
+        if identity.record.year or identity.record.volume:
             described.setdefault(works.description(row), []).append(row)
     # In order of content, so that the order of the rows decides nothing.
     records = sorted(described)
