@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _NEARBY = 1_000  # characters in which a caption is looked for
 _PIPE_TABLE = re.compile(r"^\| .* \|\n\|(?: --- \|)+(?:\n\| .* \|$)*", re.MULTILINE)
+_FIGURE_OR_SENTENCE = re.compile(r"(?i:fig|chart)|\S+ \S+(?<![.:]) [a-z]")  # "Table 2 shows"
 _MARKUP = re.compile(r"\\(?P<escaped>[^\w\s]|_)|<br>|</?su[bp]>")
 _PLAIN = {"<br>": "\n", "<sup>": "^", "<sub>": "_"}
 _NOTE_MARK = re.compile(r"(?<=[\d%)]) ?[*∗†‡§¶]+$")
@@ -77,8 +78,7 @@ def _caption_above(text: str) -> str:
 
 
 def _is_caption(text: str) -> bool:
-    """Not "Table 2 shows…", which starts a sentence."""
-    return bool(CAPTION.match(text)) and not re.match(r"(?i:fig|chart)|\S+ \S+(?<![.:]) [a-z]", text)
+    return bool(CAPTION.match(text)) and not _FIGURE_OR_SENTENCE.match(text)
 
 
 def _plain(markdown: str) -> str:
