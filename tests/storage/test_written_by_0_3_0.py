@@ -63,6 +63,16 @@ def test_the_archive_verifies_and_reading_leaves_it_unchanged(web, old_archive):
     assert contents(old_archive) == contents(FIXTURES / "archive")
 
 
+def test_its_pdf_text_is_still_plain_and_its_bytes_give_tables(web, old_archive):
+    web.archive(old_archive, offline=True)
+    pages = web.fetch(CALLS["fetch"]["subject"])
+    digest = pages["hash"][1]
+
+    assert not web.quote(digest, "Heat pumps").is_markdown
+    assert web.passages(pages, "warmth").attrs["plain_text"] == [digest]
+    assert web.tables(digest) == []
+
+
 def test_the_store_gives_each_snapshot_and_its_audit(old_home):
     web = webmagic.Web(old_home)
     web.archive(None, offline=True)
