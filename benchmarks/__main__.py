@@ -20,6 +20,7 @@ PARTS = (
     "scale",
     "replay",
     "review",
+    "duplicates",
     "features",
     "faults",
 )

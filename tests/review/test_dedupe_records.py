@@ -62,6 +62,7 @@ def test_a_record_is_matched_however_a_database_spells_it(web, edit, evidence):
         ({"doi": "10.5555/a"}, {"doi": "10.5555/b"}),
         ({"pmid": "1"}, {"pmid": "2"}),
         ({}, ABSTRACT),
+        ({}, {"title": "Sediment load after dredging", "venue": "Harbour Notes"}),
         ({"issue": None}, {"issue": None, "pages": "77"}),
         ({}, {"venue": "Reef Symposium", **UNPLACED}),
         ({}, {"venue": None, "url": "https://arxiv.org/abs/1901.00001", **UNPLACED}),

@@ -100,9 +100,8 @@ def _evidence_on_one_page(a: Description, b: Description) -> str:
     if titles == _Titles.SIMILAR and (is_article or (a.is_notice and b.is_notice)):
         return TITLE_AND_PAGES
     # One title is a translation, or was revised.
-    certain = _same_venue(a.venue, b.venue) or (
-        _agree(a.volume, b.volume) and _share_most_authors(a, b)
-    )
+    same_volume = _agree(a.volume, b.volume) and not _in_other_venues(a, b)
+    certain = _same_venue(a.venue, b.venue) or (same_volume and _share_most_authors(a, b))
     return AUTHOR_AND_PAGES if same_run and certain else ""
 
 
