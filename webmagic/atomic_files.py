@@ -6,7 +6,8 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from typing import BinaryIO
 
 from webmagic.errors import Code, WebError
@@ -17,6 +18,7 @@ TEMPORARY_PREFIX = ".tmp-"
 _BINARY = getattr(os, "O_BINARY", 0)
 _REPLACE_TRIES = 8
 _thread_locks: dict[tuple[int, str], threading.Lock] = {}
+_unsynced: ContextVar[list[str] | None] = ContextVar("unsynced", default=None)
 
 
 def read_file(path: StrPath, likely_size: int = 4096) -> bytes | None:
@@ -61,7 +63,7 @@ class AtomicFile:
 
     def finish(self, *, durable: bool = True) -> None:
         self.file.flush()
-        if durable:
+        if durable and _unsynced.get() is None:
             os.fsync(self.file.fileno())
         self.file.close()
 
@@ -71,7 +73,9 @@ class AtomicFile:
         make_folder(folder)
         _replace(self.path, path)
         self._committed = True
-        if durable:
+        if (unsynced := _unsynced.get()) is not None:
+            unsynced.append(os.fspath(path))
+        elif durable:
             sync_folder(folder)
 
     def __enter__(self) -> AtomicFile:
@@ -97,7 +101,30 @@ def write_file(path: StrPath, data: bytes, *, durable: bool = True, mode: int = 
 def make_folder(folder: StrPath) -> None:
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
-        sync_folder(os.path.dirname(folder))
+        if _unsynced.get() is None:
+            sync_folder(os.path.dirname(folder))
+
+
+@contextlib.contextmanager
+def syncing_later() -> Iterator[list[str]]:
+    """List the files that this block commits, for `sync_files`, in place of syncing each."""
+    paths: list[str] = []
+    token = _unsynced.set(paths)
+    try:
+        yield paths
+    finally:
+        _unsynced.reset(token)
+
+
+def sync_files(paths: Iterable[str]) -> None:
+    folders: set[str] = set()
+    for path in paths:
+        # It may have been deleted meanwhile, and Windows syncs only what is open for writing.
+        with contextlib.suppress(OSError), open(path, "r+b", buffering=0) as file:
+            os.fsync(file.fileno())
+        folders |= {folder := os.path.dirname(path), os.path.dirname(folder)}
+    for folder in folders:
+        sync_folder(folder)
 
 
 def sync_folder(folder: StrPath) -> None:

@@ -11,6 +11,7 @@ from typing import BinaryIO, TypeVar
 from urllib.parse import urljoin
 
 from webmagic import notebook_state
+from webmagic.atomic_files import sync_files, syncing_later
 from webmagic.broker import uses
 from webmagic.broker.relay import Relay
 from webmagic.broker.runtime.context import Mode
@@ -53,6 +54,7 @@ class Recorder:
         self._spelling = contextvars.copy_context()
         self._taps: dict[Tap, Outgoing | None] = {}  # with its request, until that is named
         self._unanswered: dict[object, tuple[Outgoing, Refusal]] = {}  # unless a retry succeeds
+        self._unsynced: list[str] = []
         self._private: dict[str, bool] = {}
         self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
         self._scanned: tuple[Archive | None, float] = (None, 0.0)
@@ -70,6 +72,8 @@ class Recorder:
         unanswered, self._unanswered = self._unanswered, {}
         for sent, refusal in unanswered.values():
             self._note_unrecorded(sent, refusal)
+        unsynced, self._unsynced = self._unsynced, []
+        sync_files(unsynced)
         self.activity.show()
 
     def close(self) -> None:
@@ -79,7 +83,7 @@ class Recorder:
         self.end_cell()
 
     def after_fork(self) -> None:
-        self._taps = {}
+        self._taps, self._unsynced = {}, []
         self.matcher.after_fork()
         self.activity.has_cells = False
 
@@ -155,7 +159,8 @@ class Recorder:
         else:
             self._note_unrecorded(sent, refusal)
 
-    def recorded(self, sent: Outgoing, match: Match, job: Job) -> None:
+    def recorded(self, sent: Outgoing, match: Match, job: Job, unsynced: list[str]) -> None:
+        self._unsynced.extend(unsynced)
         self._unanswered.pop(match.own.key, None)
         self.activity.answered(sent.address, job)
 
@@ -295,10 +300,12 @@ class _Destination:
     def record(self, body: BinaryIO, size: int, *, partial: bool) -> None:
         request, objects = self._request, self._session.home.store.objects
         relay = Relay(self._session, request, self._mode)
-        with self._recorder.noting_errors():
+        # Five files synced one by one would take longer than many a request does.
+        with self._recorder.noting_errors(), syncing_later() as written:
             asked = CaptureRequest(request.redacted, **request.options)
             relay.record(self._reply.store(objects, body, size, asked, partial=partial))
-        self._recorder.recorded(self._sent, self._match, relay.job)
+        in_archive = [path for path in written if not path.startswith(objects.tree.where(""))]
+        self._recorder.recorded(self._sent, self._match, relay.job, in_archive)
 
     def refuse(self, refusal: Refusal) -> None:
         self._recorder.dropped(self._sent, self._match, refusal)

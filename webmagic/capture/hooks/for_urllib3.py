@@ -14,7 +14,7 @@ from webmagic.capture.hooks.shared import (
     current_recorder,
     sending,
 )
-from webmagic.capture.hooks.wire import http_response
+from webmagic.capture.hooks.wire import http_response, plain_file
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.playback import Playback
 from webmagic.capture.tap import Tap
@@ -42,20 +42,25 @@ def _wrap(urllib3: Any, original: Any) -> Any:
         step = recorder.begin(sent)
         if isinstance(step, Playback):
             retries = urllib3.Retry.from_int(options.get("retries"), default=self.retries)
-            inner = http_response(sent.method, step.head, step.chunks(), step.close)
+            head, body = step.head, _replayed(sent, step)
         else:
             with sending(sent, step):
                 live = original(self, method, url, **(options | _UNREAD if step else options))
             if not step:
                 return live
-            retries, inner = live.retries, _tapped(sent, live, step)
+            retries, head = (
+                live.retries,
+                ReplyHead.of(live.status, live.reason, live.headers.items()),
+            )
+            body = _tapped(sent, head, live, step)
+        is_parsed = hasattr(body, "msg")
         return urllib3.HTTPResponse(
-            body=inner,
-            original_response=inner,  # where requests looks for cookies
-            headers=urllib3.HTTPHeaderDict(inner.msg.items()),
-            status=inner.status,
-            reason=inner.reason,
-            version=inner.version,
+            body=body,
+            original_response=body if is_parsed else None,  # where requests looks for cookies
+            headers=urllib3.HTTPHeaderDict(body.msg.items() if is_parsed else head.headers),
+            status=head.status,
+            reason=head.reason,
+            version=11,
             pool=self,
             retries=retries,
             request_method=sent.method,
@@ -75,13 +80,19 @@ def _whole_url(pool: Any, url: str) -> str:
     return f"{pool.scheme}://{host}{f':{pool.port}' if pool.port else ''}{url}"
 
 
-def _tapped(sent: Outgoing, live: Any, tap: Tap) -> Any:
+def _replayed(sent: Outgoing, playback: Playback) -> Any:
+    names = {name for name, _ in playback.head.headers}
+    if "Content-Length" in names and "Set-Cookie" not in names:
+        return plain_file(playback.chunks(), playback.close)  # which spares parsing the head
+    return http_response(sent.method, playback.head, playback.chunks(), playback.close)
+
+
+def _tapped(sent: Outgoing, head: ReplyHead, live: Any, tap: Tap) -> Any:
     def close() -> None:
         live.close()  # after a whole body, its connection is already back in the pool
         live.release_conn()
         tap.close()
 
-    head = ReplyHead.of(live.status, live.reason, live.headers.items())
     tap.start(head)
     chunks = iter(lambda: live.read1(READ_BYTES, decode_content=False), b"")
     return http_response(sent.method, head, tap.read(chunks), close)

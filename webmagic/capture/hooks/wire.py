@@ -27,6 +27,10 @@ def http_response(
     return response
 
 
+def plain_file(chunks: Iterator[bytes], close: Callable[[], None]) -> io.BufferedReader[_Socket]:
+    return _Socket(b"", chunks, close).makefile("rb")
+
+
 def _is_framing(header: str) -> bool:
     return header.lower() == "transfer-encoding"
 
