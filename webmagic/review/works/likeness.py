@@ -135,15 +135,19 @@ def plainly_differ(a: Description, b: Description) -> bool:
     if titles == _Titles.SAME:  # a letter and its reply, or each chapter's "Introduction"
         is_short = _letters(a, b) < _SHORT
         return strangers and (is_short or _on_other_pages(a, b))
-    if titles == _Titles.SIMILAR and not (same_first_author(a, b) and _are_few_words_apart(a, b)):
+    if titles == _Titles.SIMILAR and not (same_first_author(a, b) and _is_respelled(a, b)):
         return True
     return strangers or _on_other_pages(a, b)
 
 
-def _are_few_words_apart(a: Description, b: Description) -> bool:
-    """Tell a title that one database garbled from a sibling abstract's, by the words replaced."""
-    ours, theirs = set(a.title) - set(b.title), set(b.title) - set(a.title)
-    return SequenceMatcher(None, "".join(sorted(ours)), "".join(sorted(theirs))).ratio() >= 0.6
+def _is_respelled(a: Description, b: Description) -> bool:
+    """Tell a title that one database respelled from a sibling abstract's, by the words replaced."""
+    ours, theirs = (
+        "".join(word for word in one.title if word not in other.title)
+        for one, other in ((a, b), (b, a))
+    )
+    begin_alike = ours[:1] == theirs[:1] and (ours + theirs).isalpha()  # unlike "male", "female"
+    return begin_alike and SequenceMatcher(None, ours, theirs).ratio() >= 0.6
 
 
 def _letters(a: Description, b: Description) -> int:
