@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-MAX_LIMIT = 1000  # rows for one query
+MAX_LIMIT = 50_000  # rows for one query, and so what a limit of "all" asks for
 
 
 class Tier(StrEnum):
@@ -57,6 +57,7 @@ class Query(NamedTuple):
     since: Since | None = None
     region: Region | None = None
     refresh: bool = False
+    until: date | None = None  # the last day that is wanted
 
 
 class Target(NamedTuple):
@@ -79,6 +80,8 @@ class Request:
     form: Mapping[str, str] | None = None
     offset: int = 0  # for a later page, how many results came before it; never sent
     content: bytes | None = None  # a body that is already encoded
+    state: Any = None  # whatever else the provider needs in order to parse the reply; never sent
+    only_reads: bool = False  # a POST that changes nothing, and so may be retried as a GET is
 
 
 @dataclass(frozen=True)
@@ -155,6 +158,8 @@ class Hits(NamedTuple):
     more: bool = False  # the provider has results beyond these
     next_page: Request | None = None  # followed while there are fewer rows than the limit
     notices: Sequence[str] = ()
+    is_lookup: bool = False  # a step with no rows of its own, which `next_page` is to bring
+    translation: str | None = None  # the query as the service says that it ran it
 
 
 class Reading(NamedTuple):

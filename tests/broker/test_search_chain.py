@@ -286,7 +286,7 @@ def test_a_search_reply_has_a_size_cap(web, server):
         ("x", {"provider": "jina"}, "cannot search"),
         ("x", {"provider": "bing,nope"}, "nope"),
         ("x", {"provider": "auto,bing"}, "provider"),
-        *[("x", {"limit": bad}, "limit") for bad in (0, -1, 1001, 2.5, "ten", True)],
+        *[("x", {"limit": bad}, "limit") for bad in (0, -1, 50_001, 2.5, "ten", True)],
         *[("x", {"region": bad}, "en-GB") for bad in ("wt-wt", "en-UK", "us-en", "english", "")],
         *[
             ("x", {"region": country}, "a country or a language")

@@ -51,7 +51,7 @@ def test_kernels_and_threads_saving_at_once_lose_nothing(web):
 BAD = [
     ("search.limt", 5, "Did you mean search.limit?"),
     ("search.limit", "5", "whole number"),
-    ("search.limit", 0, "from 1 to 1000"),
+    ("search.limit", 0, "from 1 to 50000"),
     ("search.limit", True, "whole number"),
     ("search.limit", {}, "whole number"),
     ("search.provider", "exxa", "Did you mean exa?"),

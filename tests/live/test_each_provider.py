@@ -1,4 +1,4 @@
-"""One request to each provider: to the stand-in, or with WEBMAGIC_LIVE=1 to the real service."""
+"""One call to each provider: to the stand-in, or with WEBMAGIC_LIVE=1 to the real service."""
 
 import os
 
@@ -50,7 +50,8 @@ def test_a_search_gives_titled_links_on_the_subject(web, server, provider):
     assert 1 <= len(found) <= 3
     assert found["url"].str.match("https?://").all()
     assert found["title"].str.contains("climat", case=False).any()
-    assert len(server.requests) == (0 if IS_LIVE else 1)
+    requests = 2 if provider == "pubmed" else 1  # its ids, and then their records
+    assert len(server.requests) == (0 if IS_LIVE else requests)
 
 
 @pytest.mark.parametrize("provider", providers(FetchProvider))

@@ -8,7 +8,13 @@ import pytest
 from webmagic.providers import Reader, SearchProvider, built_in
 
 MANUAL = Path(__file__).parents[2] / "docs" / "providers.md"
-FLAGS = {"sites": "site", "exclude": "exclude", "since": "since", "region": "region"}
+FLAGS = {
+    "sites": "site",
+    "exclude": "exclude",
+    "since": "since",
+    "until": "until",
+    "region": "region",
+}
 PROVIDERS = {name: provider for name, provider in built_in().items() if name != "direct"}
 
 

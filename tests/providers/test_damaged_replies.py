@@ -27,6 +27,8 @@ def places(value):
 
 
 def damaged(reply, chance):
+    if callable(reply):  # an answer in several steps, of which some are left whole
+        return lambda request: chance.choice([whole := reply(request), damaged(whole, chance)])
     body = reply.body if isinstance(reply, Answer) else reply
     if isinstance(body, str):
         start = chance.randrange(len(body))

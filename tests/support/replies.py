@@ -194,7 +194,8 @@ def openalex_page(rows, total=None, start=0):
         }
 
     results = [work(number, row) for number, row in enumerate(rows, start + 1)]
-    return {"meta": {"count": _total(rows, total, start)}, "results": results}
+    meta = {"count": _total(rows, total, start), "next_cursor": str(start + len(rows))}
+    return {"meta": meta, "results": results}
 
 
 def crossref_page(rows, total=None, start=0):
@@ -260,6 +261,39 @@ def europepmc_page(rows, total=None, start=0):
     }
 
 
+def pubmed_record(row, pmid):
+    year, month, day = row["published"].split("-") if row.get("published") else ("", "", "")
+    authors = "".join(
+        f"<Author><LastName>{escape(family)}</LastName><ForeName>{escape(given)}</ForeName></Author>"
+        for family, given in _names(row)
+    )
+    kind = "D016441" if row.get("retracted") else "D016428"
+    return f"""<PubmedArticle><MedlineCitation><PMID>{pmid}</PMID><Article><Journal><JournalIssue>
+    <PubDate><Year>{year}</Year><Month>{month}</Month><Day>{day}</Day></PubDate></JournalIssue>
+    <Title>{_html(row, "venue")}</Title></Journal><ArticleTitle>{_html(row, "title")}</ArticleTitle>
+    <ELocationID EIdType="doi">{_html(row, "doi")}</ELocationID>
+    <Abstract><AbstractText>{_html(row, "snippet")}</AbstractText></Abstract>
+    <AuthorList>{authors}</AuthorList>
+    <PublicationTypeList><PublicationType UI="{kind}"/></PublicationTypeList>
+    </Article></MedlineCitation></PubmedArticle>"""
+
+
+def pubmed_utilities(rows, **search_fields):
+    """Answer both the search and the requests for records. A row's position is its PMID."""
+
+    def answer(request):
+        fields = request.params | request.form
+        if request.path.endswith("esearch.fcgi"):
+            listed = min(int(fields["retmax"]), len(rows), 9999)
+            ids = [str(number) for number in range(1, listed + 1)]
+            return {"esearchresult": {"count": str(len(rows)), "idlist": ids, **search_fields}}
+        records = (pubmed_record(rows[int(pmid) - 1], pmid) for pmid in fields["id"].split(","))
+        body = f"<PubmedArticleSet>{''.join(records)}</PubmedArticleSet>"
+        return Answer(body, headers={"Content-Type": "text/xml"})
+
+    return answer
+
+
 def semanticscholar_page(rows, total=None, start=0):
     papers = [
         {
@@ -302,6 +336,7 @@ SEARCH_REPLIES = {
     "crossref": crossref_page,
     "arxiv": arxiv_feed,
     "europepmc": europepmc_page,
+    "pubmed": pubmed_utilities,
     "semanticscholar": semanticscholar_page,
     "wikipedia": wikipedia_page,
 }
@@ -317,6 +352,8 @@ _SIZE_AND_START = {
 def window(provider, request):
     """Return the start and size of the page that a request asks a catalogue for."""
     params = request.params
+    if provider == "openalex" and "cursor" in params:
+        return int(params["cursor"].strip("*") or 0), int(params["per_page"])
     if provider == "openalex":
         return (int(params["page"]) - 1) * int(params["per_page"]), int(params["per_page"])
     size, start = _SIZE_AND_START[provider]
@@ -325,6 +362,8 @@ def window(provider, request):
 
 def catalogue(provider, rows):
     """Return an answer that serves `rows` a page at a time, as the catalogue would."""
+    if provider == "pubmed":
+        return pubmed_utilities(rows)
 
     def answer(request):
         start, size = window(provider, request)

@@ -5,11 +5,11 @@ Methods import what they need when called: a first search should not pay for the
 
 from webmagic.api.admin import AdminMethods
 from webmagic.api.archives import ArchiveMethods
-from webmagic.api.requests import RequestMethods
+from webmagic.api.chasing import ChasingMethods
 from webmagic.api.review import ReviewMethods
 
 
-class Web(RequestMethods, ArchiveMethods, ReviewMethods, AdminMethods):
+class Web(ChasingMethods, ArchiveMethods, ReviewMethods, AdminMethods):
     """Everything that webmagic does, on one home folder.
 
     With no `home` it uses `WEBMAGIC_HOME`, or else the user's own folders. It can be shared
@@ -24,6 +24,7 @@ add = default.add
 archive = default.archive
 changes = default.changes
 cite = default.cite
+cited_by = default.cited_by
 configure = default.configure
 dedupe = default.dedupe
 delete_key = default.delete_key
@@ -40,6 +41,7 @@ passages = default.passages
 pin = default.pin
 quota = default.quota
 quote = default.quote
+references = default.references
 search = default.search
 search_log = default.search_log
 set_key = default.set_key

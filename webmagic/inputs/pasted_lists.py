@@ -58,7 +58,7 @@ def cells_of(given: Any, column: str) -> list[str]:
         if isinstance(cell, str):
             if trimmed := cell.strip(_EDGES).strip():
                 cells.append(trimmed)
-        elif not _is_missing(cell):
+        elif not is_missing(cell):
             raise _not_text(cell, column)
     return cells
 
@@ -123,7 +123,7 @@ def _without_sentence_end(address: str) -> str:
     return address.removesuffix(")") if address.count(")") > address.count("(") else address
 
 
-def _is_missing(cell: object) -> bool:
+def is_missing(cell: object) -> bool:
     return cell is None or str(cell) in ("nan", "<NA>", "NaT")
 
 

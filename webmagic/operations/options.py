@@ -49,8 +49,13 @@ def parse_words(given: Any) -> list[str]:
     return " ".join(texts).replace(",", " ").split()
 
 
-def parse_day(given: Any, expected: str = "a date such as 2020-06-30") -> str:
+def parse_day(
+    given: Any, expected: str = "a year, or a date such as 2020-06-30", *, in_year: str = "07-02"
+) -> str:
+    """A bare year means its `in_year`: by default the middle, which is nearest to all of it."""
     text = given.isoformat()[:10] if isinstance(given, date) else str(given).strip()
+    if re.fullmatch(r"[12]\d{3}", text):
+        text = f"{text}-{in_year}"
     with contextlib.suppress(ValueError):
         if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
             return date.fromisoformat(text).isoformat()

@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain, repeat
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Struct, field, to_builtins
 
 from webmagic.errors import Code, WebError
 from webmagic.inputs.pasted_lists import queries_in
 from webmagic.inputs.regions import parse_region
+from webmagic.inputs.works import chase_in
 from webmagic.model import MAX_LIMIT, Name, Query, Since
 from webmagic.operations.base import Operation, QueryRequest, UserRequest
 from webmagic.operations.options import (
@@ -30,6 +31,7 @@ from webmagic.text import count, one_line
 from webmagic.urls import bare_domain
 
 MAX_QUERY_CHARS = 10_000
+_FORMAT_1_LIMIT = 1000
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 
 COLUMNS = (
@@ -46,12 +48,14 @@ _FROM_SNAPSHOT = ("truncated", "notice", "provider", "retrieved_at", "hash", "in
 Names = str | Iterable[str] | None
 
 
-def _limit(given: Any) -> int:
+def _limit(given: Any) -> int | str:
+    if isinstance(given, str) and given.strip().lower() == "all":
+        return "all"
     with contextlib.suppress(TypeError, ValueError):
         limit = int(given) if isinstance(given, str) else operator.index(given)
         if 1 <= limit <= MAX_LIMIT and not isinstance(given, bool):
             return limit
-    raise Expected(f"a whole number from 1 to {MAX_LIMIT}")
+    raise Expected(f"a whole number from 1 to {MAX_LIMIT}, or all")
 
 
 def _domains(given: Any) -> list[str]:
@@ -61,7 +65,12 @@ def _domains(given: Any) -> list[str]:
 def _since(given: Any) -> str:
     if (period := str(given).strip().lower()) in PERIOD_DAYS:
         return period
-    return parse_day(given, "day, week, month, year, or a date such as 2024-01-31")
+    expected = "day, week, month, year, or a date such as 2024 or 2024-01-31"
+    return parse_day(given, expected, in_year="01-01")
+
+
+def _until(given: Any) -> str:
+    return parse_day(given, in_year="12-31")
 
 
 def _region(given: Any) -> str:
@@ -73,7 +82,8 @@ class SearchOptions(CacheOptions, total=False):
         Names, Option("ask only this provider, or each of several", "NAME", repeats=True)
     ]
     limit: Annotated[
-        int | None, Option("at most N rows for each query (10)", "N", _limit, from_settings=True)
+        int | Literal["all"] | None,
+        Option("at most N rows for each query, or all", "N", _limit, from_settings=True),
     ]
     sites: Annotated[
         Names, Option("only these domains", "DOMAIN", _domains, repeats=True, from_settings=True)
@@ -82,9 +92,10 @@ class SearchOptions(CacheOptions, total=False):
         Names, Option("not these domains", "DOMAIN", _domains, repeats=True, from_settings=True)
     ]
     since: Annotated[
-        str | date | None,
+        str | int | date | None,
         Option("day, week, month, year or a date", "WHEN", _since, choices=tuple(PERIOD_DAYS)),
     ]
+    until: Annotated[str | int | date | None, Option("the last year or date", "DATE", _until)]
     region: Annotated[str | None, Option("a language and country, such as en-GB", "CODE", _region)]
     keep_going: Annotated[bool, Option("return the queries that worked, and warn of the rest")]
 
@@ -93,11 +104,12 @@ class SearchRequest(Struct, omit_defaults=True):
     """A query with every option that applied. A new option defaults to None, and is then absent."""
 
     query: str
-    limit: Int64
+    limit: Int64 | Literal["all"]
     sites: list[str]
     exclude: list[str]
     since: str | None
     region: str | None
+    until: str | None = None
 
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in to_builtins(self).items() if name != "query"}
@@ -105,10 +117,12 @@ class SearchRequest(Struct, omit_defaults=True):
     def for_provider(self, *, refresh: bool) -> Query:
         """Return the `Query`. An option that needs no conversion is passed as it is stored."""
         converted: dict[str, Any] = {
+            "limit": MAX_LIMIT if self.limit == "all" else self.limit,
             "sites": tuple(self.sites),
             "exclude": tuple(self.exclude),
             "since": self.since and _since_today(self.since),
             "region": self.region and parse_region(self.region),
+            "until": self.until and date.fromisoformat(self.until),
         }
         return Query(self.query, refresh=refresh, **self.options() | converted)
 
@@ -151,11 +165,21 @@ class SearchRow(Struct, omit_defaults=True):
 
 
 class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
+    # Format 2 is for a request that 0.3.0 would log or repeat as another search.
+    NEWEST_FORMAT: ClassVar[int] = 2
+
     request: SearchRequest
     scholarly: bool
     rows: list[SearchRow] = field(default_factory=list)
     sent: str | None = None
     total: Int64 | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        asked = self.request
+        is_long = asked.limit == "all" or asked.limit > _FORMAT_1_LIMIT
+        if self.format == 1 and (is_long or asked.until or chase_in(asked.query)):
+            self.format = 2
 
     @property
     def is_consistent(self) -> bool:

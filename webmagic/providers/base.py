@@ -41,6 +41,7 @@ class Provider:
     key_optional: ClassVar[bool] = False
     key_header: ClassVar[str] = "Authorization"
     key_prefix: ClassVar[str] = "Bearer "
+    key_parameter: ClassVar[str] = ""  # for a service that takes its key there, not in a header
 
     vendor: ClassVar[str] = ""  # for a keyless mode, the provider whose switch it also needs
     options: ClassVar[Mapping[str, Setting]] = {}  # its own [providers.NAME] settings
@@ -113,12 +114,21 @@ class SearchProvider(Provider):
 
     max_limit: ClassVar[int] = 20
     honours: ClassVar[frozenset[str]] = frozenset()  # the filters of `Query` that it applies
+    has_last_word_on_dates: ClassVar[bool] = False  # if not, the broker filters its rows again
+
+    def ceiling(self) -> int:
+        """Return the most rows that one query can have, where a key or a setting changes that."""
+        return self.max_limit
 
     def refusal(self, query: Query) -> str | None:
         """Say why this provider cannot honour the query, to follow its name in a sentence.
 
         `limit` is a ceiling, so one above `max_limit` is no reason: ask for `max_limit`.
         """
+        return None
+
+    def option_refusal(self, query: Query) -> str | None:
+        """Refuse an option that is not in `honours`. The broker asks this before `refusal`."""
         for option, value in query._asdict().items():
             if value and option not in self.honours and option not in _NOT_FILTERS:
                 return f"has no {spell(option)} option"

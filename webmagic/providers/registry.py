@@ -32,6 +32,7 @@ _BUILT_IN = {
     "crossref": "scholarly.crossref.Crossref",
     "arxiv": "scholarly.arxiv.Arxiv",
     "europepmc": "scholarly.europepmc.EuropePMC",
+    "pubmed": "scholarly.pubmed.PubMed",
     "semanticscholar": "scholarly.semanticscholar.SemanticScholar",
     "wikipedia": "scholarly.wikipedia.Wikipedia",
     "direct": "fetchers.direct.Direct",

@@ -19,6 +19,7 @@ from webmagic.storage.cooldowns import SharedCooldowns
 from webmagic.storage.errors import corrupt
 from webmagic.storage.objects import WritableObjects, is_hash
 from webmagic.storage.snapshot import read_snapshot
+from webmagic.storage.unfinished import UnfinishedSearches
 
 _CLOCK_SKEW_SECONDS = 300  # between machines that share a home
 
@@ -36,6 +37,7 @@ class Store:
         self.downloads = WritableObjects(root / "downloads")  # strangers' zips, kept apart
         self.audit = Audit(root / "audit")
         self.cooldowns = SharedCooldowns(root / "providers")
+        self.unfinished = UnfinishedSearches(root / "unfinished")
         self._refs = os.fspath(root / "refs")
 
     def cached(

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from webmagic.broker.runtime.concurrency import KeyedSemaphore, SingleFlight
-from webmagic.broker.runtime.unfinished import UnfinishedSearches
 from webmagic.config.keys import KnownSecrets
 from webmagic.config.paths import Folders
 from webmagic.config.settings import SettingsFiles
@@ -29,7 +28,6 @@ class Home:
         self.store = Store(folders.store)
         self.slots = KeyedSemaphore()
         self.single_flight = SingleFlight()
-        self.unfinished_searches = UnfinishedSearches()
         self.granted: set[str] = set()  # what the user allowed for this kernel
         self.first_keys: dict[tuple[str, str], str | None] = {}  # by archive and request
         self.last_turns: dict[str, float] = {}  # when each rate limit last let a request start

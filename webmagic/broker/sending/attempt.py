@@ -162,8 +162,7 @@ class ProviderAttempt:
             self.request_context.restart()
             # A plugin's next page could name any host, and the key is for its own alone.
             if self._key and origin_of(request.url) == origin_of(self.endpoint):
-                credential = {provider.key_header: provider.key_prefix + self._key}
-                request = dataclasses.replace(request, headers={**request.headers, **credential})
+                request = _with_key(request, provider, self._key)
         yield request
 
     def observe(self, response: Response) -> None:
@@ -244,6 +243,15 @@ class ProviderAttempt:
         if self._is_fetch and is_default and isinstance(provider, FetchProvider):
             return provider.read_timeout_seconds
         return float(provider.settings["timeout_seconds"])
+
+
+def _with_key(request: Request, provider: Provider, key: str) -> Request:
+    if not (name := provider.key_parameter):
+        credential = {provider.key_header: provider.key_prefix + key}
+        return dataclasses.replace(request, headers={**request.headers, **credential})
+    if request.form:
+        return dataclasses.replace(request, form={**request.form, name: key})
+    return dataclasses.replace(request, params={**(request.params or {}), name: key})
 
 
 def key_for(context: Context, provider: Provider) -> str | None:

@@ -15,10 +15,10 @@ FIRST_BACKOFF = 0.5  # seconds; it doubles
 
 
 class Retries:
-    """The retries that are left to one request. Only a GET has any: a POST may have had effect."""
+    """The retries that are left to one request. A POST that may have had effect has none."""
 
     def __init__(self, request: Request, stop: threading.Event) -> None:
-        self._allowed = MAX_RETRIES if request.method == "GET" else 0
+        self._allowed = MAX_RETRIES if request.method == "GET" or request.only_reads else 0
         self._stop = stop
         self._made = 0
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from datetime import timedelta
+from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from webmagic.dates import iso_day
@@ -11,7 +12,7 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import needed
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi
+from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi, parse_xml, stays_under
 from webmagic.providers.scholarly.query_syntax import QueryTerm
 from webmagic.text import one_line
 
@@ -24,6 +25,7 @@ _NAMESPACES = {
     "opensearch": "http://a9.com/-/spec/opensearch/1.1/",
 }
 _FIELDS = "ti|au|abs|co|jr|cat|rn|id|all|submittedDate|lastUpdatedDate"
+_FIRST_DAY = date(1900, 1, 1)  # some papers are dated before arXiv began
 # The usual list of a search index. Requiring one of these could only lose papers.
 # fmt: off
 _STOP_WORDS = {
@@ -52,10 +54,11 @@ class Arxiv(ScholarlyProvider):
 
     def as_sent(self, query: Query) -> str:
         expression = _expression(query.text)
-        if not (since := query.since):
+        start = query.since.start if query.since else _FIRST_DAY
+        # arXiv's day is in GMT.
+        if not (end := query.until or (query.since and query.since.today + timedelta(days=1))):
             return expression
-        end = since.today + timedelta(days=1)  # arXiv's day is in GMT
-        return f"({expression}) AND submittedDate:[{since.start:%Y%m%d}0000 TO {end:%Y%m%d}2359]"
+        return f"({expression}) AND submittedDate:[{start:%Y%m%d}0000 TO {end:%Y%m%d}2359]"
 
     def request(self, query: Query) -> Request:
         params: dict[str, str | int] = {
@@ -67,7 +70,7 @@ class Arxiv(ScholarlyProvider):
         return Request("GET", f"{self.base_url}/api/query", params)
 
     def parse(self, reply: Reply, query: Query) -> Hits:
-        feed = _feed(reply)
+        feed = parse_xml(reply.body)
         if _error_in(feed):
             raise self.error(Code.BAD_REQUEST, reply)
         rows = [_hit(entry) for entry in feed.iterfind("entry", _NAMESPACES)]
@@ -87,7 +90,14 @@ class Arxiv(ScholarlyProvider):
         return super().failure(reply)
 
     def complaint(self, reply: Reply) -> str:
-        return (_error_in(_feed(reply)) or "") if reply.body.startswith(b"<") else reply.text
+        is_xml = reply.body.startswith(b"<")
+        return (_error_in(parse_xml(reply.body)) or "") if is_xml else reply.text
+
+    def paper_request(self, arxiv_id: str) -> Request:
+        return Request("GET", f"{self.base_url}/pdf/{arxiv_id}")
+
+    def may_follow(self, redirects: Sequence[str]) -> bool:
+        return stays_under(f"{self.base_url}/pdf/", redirects)
 
 
 def _expression(text: str) -> str:
@@ -131,15 +141,6 @@ def _escaped(term: QueryTerm) -> QueryTerm:
         return term
     parts = re.findall(r"\w[\w*]*(?:[.'’]\w+)*", term.text)
     return term._replace(kind="phrase" if len(parts) > 1 else "word", text=" ".join(parts))
-
-
-def _feed(reply: Reply) -> Element:
-    from xml.etree import ElementTree
-
-    try:
-        return ElementTree.fromstring(reply.body)
-    except ElementTree.ParseError as error:
-        raise ValueError(f"not XML: {error}") from None
 
 
 def _text(element: Element, path: str) -> str | None:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
 from webmagic.identifiers import doi_in_field
+from webmagic.inputs.works import chase_in
 from webmagic.model import Hit, Hits, Query, Reply, Tier
 from webmagic.providers.base import SearchProvider
 from webmagic.providers.common.json_fields import string
 from webmagic.providers.scholarly import query_syntax
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 # Crossref's and OpenAlex's kinds of work, as CSL types.
 CSL_TYPES: Mapping[str | None, str] = {
@@ -40,17 +44,20 @@ class ScholarlyProvider(SearchProvider):
     """The base of providers that search a catalogue of scholarly works, a page at a time."""
 
     tier = Tier.SCHOLARLY
-    max_limit = 1000
+    max_limit = 10_000  # where paging by offset ends, at most of them
     concurrency = 1
-    honours = frozenset({"since"})
+    honours = frozenset({"since", "until"})
     retried = True
     max_reply_bytes = 50_000_000  # a page of works with a hundred authors each passes 4 MB
     takes_pubmed_tags: ClassVar[bool] = False
+    chases_citations: ClassVar[bool] = False
     max_page_size: ClassVar[int] = 100
     counts_exactly: ClassVar[bool] = True  # if not, the list may rightly end before its total
 
     def refusal(self, query: Query) -> str | None:
-        if not re.search(r"\w", self.as_sent(query._replace(since=None))):
+        if chase_in(query.text) and not self.chases_citations:
+            return "cannot follow citations, as openalex can"
+        if not re.search(r"\w", self.as_sent(query._replace(since=None, until=None))):
             return "needs a word to search for"  # or it would list its whole catalogue
         if not self.takes_pubmed_tags and (tag := query_syntax.pubmed_tag(query.text)):
             return f"has no PubMed field tags such as {tag}, and would search for them as words"
@@ -82,7 +89,7 @@ class ScholarlyProvider(SearchProvider):
             raise WebError(Code.UPSTREAM, "counted results and listed none", "Try again.")
         if request.offset and not rows and total is None:  # with a total, the broker asks again
             raise WebError(Code.UPSTREAM, "promised more results and listed none", "Try again.")
-        if more and rows and reached < min(query.limit, self.max_limit):
+        if more and rows and reached < min(query.limit, self.ceiling()):
             if following and (request.offset or not size or size >= self.page_size(query)):
                 params = {**(request.params or {}), **following}
                 next_page = replace(request, params=params, offset=reached)
@@ -105,6 +112,19 @@ class RankingProvider(ScholarlyProvider):
         if any(term.kind in ("operator", "phrase") for term in query_syntax.split(query.text)):
             return [f"{self.name} ignores quotation marks, AND and OR."]
         return []
+
+
+def parse_xml(body: bytes) -> Element:
+    from xml.etree import ElementTree
+
+    try:
+        return ElementTree.fromstring(body)
+    except ElementTree.ParseError as error:
+        raise ValueError(f"not XML: {error}") from None
+
+
+def stays_under(prefix: str, redirects: Sequence[str]) -> bool:
+    return all(url.startswith(prefix) for url in redirects)
 
 
 def bare_doi(value: object) -> str | None:

@@ -33,8 +33,10 @@ class Crossref(RankingProvider):
             "rows": self.page_size(query),
             "select": _FIELDS,
         }
-        if query.since:
-            params["filter"] = f"from-pub-date:{query.since.start}"
+        dates = [f"from-pub-date:{query.since.start}"] if query.since else []
+        dates += [f"until-pub-date:{query.until}"] if query.until else []
+        if dates:
+            params["filter"] = ",".join(dates)
         if self.contact:
             params["mailto"] = self.contact
         return Request("GET", f"{self.base_url}/works", params)

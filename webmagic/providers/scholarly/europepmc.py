@@ -7,13 +7,15 @@ from typing import Any
 
 from webmagic.dates import iso_day, unpadded_day
 from webmagic.errors import Code
-from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.inputs.works import WorkIds
+from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
 from webmagic.providers.common.unsupported import too_long
 from webmagic.providers.scholarly import query_syntax
 from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi, full_name
 from webmagic.providers.scholarly.query_syntax import QueryTerm
+from webmagic.providers.scholarly.work_record import WorkRecord
 
 _FIELDS = "[A-Z][A-Z_]+|sort_date|sort_cited|(?i:title|abstract|auth|journal|doi|src|kw|mesh)"
 _TYPE_BY_SOURCE = {"PPR": "article", "PAT": "patent", "ETH": "thesis", "NBK": "book"}
@@ -25,6 +27,7 @@ class EuropePMC(ScholarlyProvider):
     default_url = "https://www.ebi.ac.uk"
     min_interval_seconds = 0.2
     concurrency = 2
+    max_limit = MAX_LIMIT
     storage_terms = "Not verified; rights in abstracts follow the article."
 
     def refusal(self, query: Query) -> str | None:
@@ -38,10 +41,11 @@ class EuropePMC(ScholarlyProvider):
         text = query_syntax.join(
             [_escaped(term) for term in query_syntax.split(query.text, _FIELDS)]
         )
-        if not (since := query.since):
-            return text
+        since = query.since
         # Issues are dated ahead, so the range cannot end today.
-        return f"({text}) AND FIRST_PDATE:[{since.start} TO {since.today.year + 10}-12-31]"
+        if not (end := query.until or (since and f"{since.today.year + 10}-12-31")):
+            return text
+        return f"({text}) AND FIRST_PDATE:[{since.start if since else '1000-01-01'} TO {end}]"
 
     def request(self, query: Query) -> Request:
         params: dict[str, str | int] = {
@@ -68,6 +72,28 @@ class EuropePMC(ScholarlyProvider):
             size=integer(dig(body, "request", "pageSize")),
             following={"cursorMark": cursor} if cursor and moved_on else None,
         )
+
+    def record_request(self, ids: WorkIds) -> Request:
+        """Ask for one work's identifiers and title."""
+        if ids.pmcid:
+            wanted = f"PMCID:{ids.pmcid}"
+        else:
+            doi = re.sub(r'["\\]', r"\\\g<0>", ids.doi)
+            wanted = f"EXT_ID:{ids.pmid} AND SRC:MED" if ids.pmid else f'DOI:"{doi}"'
+        params = {"query": wanted, "format": "json", "resultType": "lite"}
+        return Request("GET", f"{self.base_url}/europepmc/webservices/rest/search", params)
+
+    def parse_record(self, reply: Reply, ids: WorkIds) -> WorkRecord | None:
+        for work in needed(reply.json()["resultList"]["result"], list):
+            pmid, pmcid = (string(work.get(name)) or "" for name in ("pmid", "pmcid"))
+            found = WorkIds(bare_doi(work.get("doi")) or "", pmid, pmcid)
+            if found.agrees_with(ids):
+                return WorkRecord(found, from_publisher(work.get("title")))
+        return None
+
+    def article_request(self, pmcid: str) -> Request:
+        """Ask for an open article as JATS. Any other is answered with 404 or 500."""
+        return Request("GET", f"{self.base_url}/europepmc/webservices/rest/{pmcid}/fullTextXML")
 
     def complaint(self, reply: Reply) -> str:
         return needed(reply.json()["errMsg"], str)

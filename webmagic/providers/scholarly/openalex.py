@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
+from urllib.parse import quote
 
 from webmagic.dates import unpadded_day
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.inputs.works import CITING, Chase, WorkIds, chase_in
+from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import CSL_TYPES, ScholarlyProvider, bare_doi, doi_url
+from webmagic.providers.scholarly.base import (
+    CSL_TYPES,
+    ScholarlyProvider,
+    bare_doi,
+    doi_url,
+    stays_under,
+)
+from webmagic.providers.scholarly.work_record import Location, WorkRecord
 from webmagic.urls import is_web_url
 
 _FIELDS = (
@@ -34,9 +45,16 @@ class OpenAlex(ScholarlyProvider):
     concurrency = 4
     key_env = "OPENALEX_API_KEY"
     key_optional = True
+    chases_citations = True
     storage_terms = "CC0: keep and share freely."
 
+    def ceiling(self) -> int:
+        return MAX_LIMIT if self.has_key else self.max_limit  # only a key lets it page by cursor
+
     def refusal(self, query: Query) -> str | None:
+        if chase := chase_in(query.text):
+            unnamed = "needs a DOI, a pmid: id, an arxiv: id or its own id to follow citations"
+            return super().refusal(query) if chase.seed.name else unnamed
         if not _search(query.text)[1]:
             return "needs a word to search for"
         if early := _EARLY_WILDCARD.search(query.text):
@@ -53,37 +71,71 @@ class OpenAlex(ScholarlyProvider):
         return self.pace()
 
     def as_sent(self, query: Query) -> str:
+        if chase_in(query.text):
+            return query.text
         parameter, text = _search(query.text)
         return text if parameter == "search" else f"{parameter}={text}"
 
     def request(self, query: Query) -> Request:
-        parameter, text = _search(query.text)
-        params: dict[str, str | int] = {
-            parameter: text,
-            "per_page": self.page_size(query),
-            "page": 1,
-            "select": _FIELDS,
-        }
-        if query.since:
-            params["filter"] = f"from_publication_date:{query.since.start}"
-        return Request("GET", f"{self.base_url}/works", params)
+        if chase := chase_in(query.text):
+            return replace(self._work_request(chase.seed, "id"), state=chase)
+        return self._list_request(query, dict([_search(query.text)]))
 
     def parse(self, reply: Reply, query: Query) -> Hits:
         body = reply.json()
+        if isinstance(chase := reply.request.state, Chase):
+            seed = needed(body["id"], str).rpartition("/")[2]
+            # Its `cited_by` is what the seed cites.
+            link = f"{'cites' if chase.direction == CITING else 'cited_by'}:{seed}"
+            listing = self._list_request(query, {}, link)
+            return Hits([], next_page=listing, is_lookup=True, translation=f"filter={link}")
         rows = [_hit(work) for work in needed(body["results"], list)]
-        # Pages go by number, so none can make up for a short one.
-        pages, short_by = divmod(reply.request.offset + len(rows), self.page_size(query))
+        following: dict[str, str | int] | None
+        if "cursor" in (reply.request.params or {}):
+            cursor = string(body["meta"].get("next_cursor"))
+            following = {"cursor": cursor} if cursor else None
+        else:
+            # Pages go by number, so none can make up for a short one.
+            pages, short_by = divmod(reply.request.offset + len(rows), self.page_size(query))
+            following = None if short_by else {"page": pages + 1}
         return self.page(
             reply,
             query,
             rows,
             total=needed(body["meta"]["count"], int),
             size=integer(body["meta"].get("per_page")),
-            following=None if short_by else {"page": pages + 1},
+            following=following,
             notices=_notices(query.text),
         )
 
+    def record_request(self, ids: WorkIds) -> Request:
+        """Ask for one work's identifiers, title and open copies."""
+        return self._work_request(ids, "id,doi,ids,title,biblio,is_retracted,locations")
+
+    def parse_record(self, reply: Reply, ids: WorkIds) -> WorkRecord | None:
+        return _record(reply.json())
+
+    def may_follow(self, redirects: Sequence[str]) -> bool:
+        return stays_under(f"{self.base_url}/works/", redirects)  # a work that it has merged
+
+    def _work_request(self, ids: WorkIds, fields: str) -> Request:
+        name = f"doi:{ids.name}" if ids.name.startswith("10.") else ids.name
+        url = f"{self.base_url}/works/{quote(name, safe=':/', errors='replace')}"
+        return Request("GET", url, {"select": fields})
+
+    def _list_request(self, query: Query, search: dict[str, str], *filters: str) -> Request:
+        params: dict[str, str | int] = {**search, "per_page": self.page_size(query)}
+        by_cursor = min(query.limit, self.ceiling()) > self.max_limit
+        params |= {"cursor": "*"} if by_cursor else {"page": 1}
+        filters += (f"from_publication_date:{query.since.start}",) if query.since else ()
+        filters += (f"to_publication_date:{query.until}",) if query.until else ()
+        if filters:
+            params["filter"] = ",".join(filters)
+        return Request("GET", f"{self.base_url}/works", params | {"select": _FIELDS})
+
     def failure(self, reply: Reply) -> WebError | None:
+        if reply.status == 404 and reply.request.url.startswith(f"{self.base_url}/works/"):
+            return WebError(Code.EMPTY, "it has no such work", "Check the identifier.")
         if reply.status not in (403, 429, 503):
             return super().failure(reply)
         said = f"{dig(body := envelope(reply), 'error')} {dig(body, 'message')}".lower()
@@ -121,6 +173,8 @@ def _search(typed: str) -> tuple[str, str]:
 
 
 def _notices(typed: str) -> list[str]:
+    if chase_in(typed):
+        return []
     parameter, text = _search(typed)
     notices = []
     if parameter.endswith(".exact"):
@@ -169,6 +223,28 @@ def _hit(work: Any) -> Hit:
         issue=string(dig(biblio, "issue")),
         pages="-".join(dict.fromkeys(filter(None, ends))) or None,
     )
+
+
+def _record(work: Any) -> WorkRecord:
+    known = dig(work, "ids")
+    pmcid = re.search(r"\d+(?=/?$)", string(dig(known, "pmcid")) or "")  # with or without "PMC"
+    ids = WorkIds(
+        bare_doi(work.get("doi")) or "",
+        WorkIds.of(string(dig(known, "pmid")) or "").pmid,
+        f"PMC{pmcid[0]}" if pmcid else "",
+        openalex=needed(work["id"], str).rpartition("/")[2],
+    )
+    locations = [
+        Location(url, string(place.get("version")), place.get("is_oa") is True)
+        for place in items(work.get("locations"))
+        for url in (string(dig(place, "pdf_url")), string(dig(place, "landing_page_url")))
+        if url and is_web_url(url)
+    ]
+    first, last = (string(dig(work, "biblio", end)) or "" for end in ("first_page", "last_page"))
+    is_range = first.isdecimal() and last.isdecimal() and int(first) < int(last)
+    pages = int(last) - int(first) + 1 if is_range else None
+    retracted = work.get("is_retracted") is True
+    return WorkRecord(ids, from_publisher(work.get("title")), locations, pages, retracted)
 
 
 def _work_type(work: Any) -> str | None:

@@ -49,8 +49,9 @@ class SemanticScholar(RankingProvider):
             "offset": 0,
             "limit": self.page_size(query),
         }
-        if query.since:
-            params["publicationDateOrYear"] = f"{query.since.start}:"
+        if query.since or query.until:
+            start = query.since.start if query.since else ""
+            params["publicationDateOrYear"] = f"{start}:{query.until or ''}"
         return Request("GET", f"{self.base_url}/graph/v1/paper/search", params)
 
     def parse(self, reply: Reply, query: Query) -> Hits:

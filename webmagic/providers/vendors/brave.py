@@ -63,7 +63,7 @@ class Brave(SearchProvider):
     key_env = "BRAVE_API_KEY"
     key_header = "X-Subscription-Token"
     key_prefix = ""
-    honours = ALL_FILTERS
+    honours = ALL_FILTERS | {"until"}
     needs_storage_rights = True
     storage_terms = "Only transient storage, and no sharing, unless your plan grants the right."
 
@@ -83,7 +83,10 @@ class Brave(SearchProvider):
             "text_decorations": "false",
             "spellcheck": "false",
         }
-        if query.since:
+        if query.until:
+            start = query.since.start if query.since else "1970-01-01"
+            params["freshness"] = f"{start}to{query.until}"
+        elif query.since:
             params["freshness"] = freshness(query.since)
         if query.region and (language := brave_language(query.region)):
             params |= {"search_lang": language, "country": query.region.country or "ALL"}

@@ -34,7 +34,7 @@ class Exa(SearchProvider, Reader):
     key_header = "x-api-key"
     key_prefix = ""
     max_limit = 100
-    honours = ALL_FILTERS
+    honours = ALL_FILTERS | {"until"}
     storage_terms = "Its general terms restrict copying and distribution; check before sharing."
     options: ClassVar[Mapping[str, Setting]] = {
         "search_type": Setting(
@@ -60,6 +60,8 @@ class Exa(SearchProvider, Reader):
             body["excludeDomains"] = list(query.exclude[:_MAX_DOMAINS])
         if query.since:
             body["startPublishedDate"] = f"{query.since.start}T00:00:00.000Z"
+        if query.until:
+            body["endPublishedDate"] = f"{query.until}T23:59:59.999Z"
         if query.region:
             body["userLocation"] = query.region.country
         return Request("POST", f"{self.base_url}/search", json=body)

@@ -32,7 +32,7 @@ class _FirecrawlSearch(SearchProvider):
     min_interval_seconds = 6  # the free plan allows ten a minute
     concurrency = 2
     max_limit = 100
-    honours = ALL_FILTERS
+    honours = ALL_FILTERS | {"until"}
     storage_terms = "Not verified; commercial use needs Firecrawl's authorisation."
 
     def refusal(self, query: Query) -> str | None:
@@ -50,7 +50,10 @@ class _FirecrawlSearch(SearchProvider):
             body["includeDomains"] = list(query.sites)
         elif query.exclude:
             body["excludeDomains"] = list(query.exclude)
-        if query.since:
+        if query.until:
+            start = f"cd_min:{query.since.start:%m/%d/%Y}," if query.since else ""
+            body["tbs"] = f"cdr:1,{start}cd_max:{query.until:%m/%d/%Y}"
+        elif query.since:
             body["tbs"] = _time_filter(query.since)
         if query.region:
             body["country"] = query.region.country

@@ -23,7 +23,7 @@ _TARGET_STATUS = re.compile(r"(?:^|\b(?:HTTP|status|code|error):? )([45]\d\d)\b(
 class _TavilySearch(SearchProvider):
     default_url = "https://api.tavily.com"
     min_interval_seconds = 0.6
-    honours = ALL_FILTERS
+    honours = ALL_FILTERS | {"until"}
     storage_terms = "No clause found on results; Tavily takes a lasting licence to queries."
     max_query_chars: ClassVar[int] = 1500
     headers: ClassVar[Mapping[str, str]] = {}
@@ -49,7 +49,10 @@ class _TavilySearch(SearchProvider):
             body["include_domains"] = list(query.sites)
         if query.exclude:
             body["exclude_domains"] = list(query.exclude[:150])  # the broker applies the rest
-        if query.since:
+        if query.until:  # it refuses a period beside a date
+            body["end_date"] = str(query.until)
+            body |= {"start_date": str(query.since.start)} if query.since else {}
+        elif query.since:
             body["time_range" if query.since.period else "start_date"] = str(query.since)
         if query.region:
             body["language"] = query.region.language

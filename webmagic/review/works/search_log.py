@@ -153,7 +153,10 @@ def _counted(
         duplicates = max(0, listed - credits[digest] - dropped[digest])
         entry |= {"kept": credits[digest], "duplicates": duplicates}
     log = pd.DataFrame({name: [one.get(name) for one in by_hash.values()] for name in COLUMNS})
-    return log.astype(dict.fromkeys(COUNTS, "Int64"))
+    types: dict[str, Any] = dict.fromkeys(COUNTS, "Int64")
+    if "all" in set(log["limit"]):
+        types["limit"] = object
+    return log.astype(types)
 
 
 def _credits(

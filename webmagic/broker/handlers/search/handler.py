@@ -50,6 +50,9 @@ class SearchHandler(Handler):
         if since and (since.start - since.today).days > 1:
             cause = f"{spell('since', str(since))} is in the future."
             raise WebError(Code.INVALID_INPUT, cause, "Give an earlier date.")
+        if since and (until := chain.query.until) and until < since.start:
+            cause = f"{spell('until', str(until))} is before {spell('since', str(since))}."
+            raise WebError(Code.INVALID_INPUT, cause, "Correct one of them.")
 
     def permission_for(self, request: UserRequest) -> str:
         return SEARCH
@@ -141,7 +144,7 @@ class SearchHandler(Handler):
         if others:
             lead = f"Fell back to {provider.name}." if listing.rows else "Others were asked too."
             notices.insert(0, f"{lead} {_every_attempt(others)}")
-        first, *later = map(self.context.store.objects.put, listing.bodies)
+        first, *later = listing.store_bodies()
         found = SearchSnapshot(
             request=self._with_settings(job.request),
             sent=listing.sent,
@@ -205,7 +208,7 @@ class SearchHandler(Handler):
         if self._bars_recording(provider):
             setting = f"providers.{provider.name}.storage_rights"
             return f"may not be archived under its terms, unless your plan allows it ({setting})"
-        return provider.refusal(query)
+        return provider.option_refusal(query) or provider.refusal(query)
 
     def _check_named(self, provider: SearchProvider, query: Query) -> None:
         if not provider.base_url:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import time
+from collections.abc import Callable
 from typing import NamedTuple
 
+from webmagic.broker.handlers.search.pages import Pager
 from webmagic.broker.handlers.search.rows import filter_notices, filtered, tidy, whole_number
-from webmagic.broker.runtime.unfinished import ResultPage
 from webmagic.broker.sending.attempt import ProviderAttempt
 from webmagic.broker.sending.blame import wrap_parser_errors
 from webmagic.errors import Code, WebError
-from webmagic.model import Hits, Query, Request
+from webmagic.model import MAX_LIMIT, Hits, Query, Request
 from webmagic.operations.search import SearchRow
 from webmagic.providers.base import SearchProvider
-from webmagic.text import count, duration, one_line
+from webmagic.text import count, one_line
 
-_MAX_PAGES = 100
-_RESUMES = "Try again within an hour: in the same kernel, it resumes from that page."
+# Together these stop a provider that offers pages without end.
+_PAGES_FOR_ANY_LIMIT = 100
+_FEWEST_ROWS_TO_A_PAGE = 20
 
 
 class Listing(NamedTuple):
@@ -25,56 +26,45 @@ class Listing(NamedTuple):
     truncated: bool
     notices: list[str]
     sent: str
-    bodies: list[bytes]
+    store_bodies: Callable[[], list[str]]
 
 
 def gather(attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
     """A page that fails is an error, never a shorter list. The next run resumes from it."""
-    unfinished = attempt.context.home.unfinished_searches
-    search = (provider.name, attempt.endpoint, query._replace(refresh=False))
-    earlier = unfinished.take(search)
-    earlier = [] if query.refresh else earlier
-    pages: list[ResultPage] = []
+    pager = Pager(attempt, provider, query)
+    filters = query._replace(since=None, until=None) if provider.has_last_word_on_dates else query
+    most_pages = max(_PAGES_FOR_ANY_LIMIT, query.limit // _FEWEST_ROWS_TO_A_PAGE)
     received: list[SearchRow] = []
     kept: list[SearchRow] = []
     request: Request | None = provider.request(query)
-    while request and len(kept) < query.limit and len(pages) < _MAX_PAGES:
-        try:
-            is_kept = len(pages) < len(earlier)
-            page = (
-                earlier[len(pages)] if is_kept else _page(attempt, provider, query, request, pages)
-            )
-        except WebError as error:
-            if pages:
-                unfinished.keep(search, pages)
-                error.cause = (
-                    f"page {len(pages) + 1} failed, so the list is not whole: {error.cause}"
-                )
-                error.fix = f"{error.fix} {_RESUMES}".strip()
-            raise
-        pages.append(page)
+    while request and len(kept) < query.limit and len(pager.pages) < most_pages:
+        page = pager.get(request)
         with wrap_parser_errors(provider):
-            rows = [row for row in map(tidy, page.hits.rows) if row]
+            rows = [row for row in map(tidy, page.rows) if row]
         received += rows
-        kept += filtered(rows, query)
-        request = page.hits.next_page if page.hits.rows else None
+        kept += filtered(rows, filters)
+        request = page.next_page if page.rows or page.is_lookup else None
+    pager.finish()
 
-    listing = _listing(provider, query, pages, received, kept)
-    if earlier:
-        age = duration(max(1, time.time() - earlier[0].received))
-        listing.notices.append(f"Resumed at page {len(earlier) + 1}, {age} after the first.")
+    listing = _listing(provider, query, pager, received, kept)
+    listing.notices.extend(filter_notices(received, listing.rows, filters))
+    if request and len(kept) < query.limit:
+        listing.notices.append(f"Stopped after {most_pages:,} pages.")
+    listing.notices.extend(pager.notices())
     return listing
 
 
 def _listing(
     provider: SearchProvider,
     query: Query,
-    replies: list[ResultPage],
+    pager: Pager,
     received: list[SearchRow],
     kept: list[SearchRow],
 ) -> Listing:
-    pages, bodies = [reply.hits for reply in replies], [reply.body for reply in replies]
+    pages = pager.results
     listed = sum(len(page.rows) for page in pages)
+    if not pages:
+        raise WebError(Code.UPSTREAM, "it never came to a page of results")
     if listed and not received:
         raise WebError(Code.UPSTREAM, "none of its results had a web address")
     if received and not kept:
@@ -83,8 +73,7 @@ def _listing(
     rows = kept[: query.limit]
     has_next = bool(pages[-1].rows and pages[-1].next_page)
     more = len(kept) > len(rows) or pages[-1].more or has_next or (total or 0) > listed
-    notices = [one_line(notice, 400) for page in pages for notice in page.notices]
-    notices += filter_notices(received, rows, query)
+    notices = [one_line(notice, 400) for page in pager.pages for notice in page.notices]
     if repeats := _repeats(pages):
         notices.append(
             f"{count(repeats, 'row')} came again on a later page. The ranking may have shifted "
@@ -92,39 +81,26 @@ def _listing(
         )
     if len(received) < listed:
         notices.append(f"Dropped {count(listed - len(received), 'row')} with no web address.")
-    if rows and len(rows) <= provider.max_limit < query.limit:
-        notices.append(f"{provider.name} gives at most {provider.max_limit} results for a query.")
-    sent = one_line(provider.as_sent(query))
-    return Listing(
-        rows, total, bool(more), list(dict.fromkeys(filter(None, notices))), sent, bodies
-    )
+    notices.append(_ceiling_notice(provider, query, len(rows), total))
+    translation = next((page.translation for page in pager.pages if page.translation), None)
+    sent = one_line(translation or provider.as_sent(query))
+    notices = list(dict.fromkeys(filter(None, notices)))
+    return Listing(rows, total, bool(more), notices, sent, pager.store_bodies)
+
+
+def _ceiling_notice(provider: SearchProvider, query: Query, rows: int, total: int | None) -> str:
+    ceiling = min(provider.ceiling(), MAX_LIMIT)
+    wants_more = query.limit > ceiling or query.limit == MAX_LIMIT
+    if not (wants_more and 0 < rows <= ceiling and (total is None or total > ceiling)):
+        return ""
+    who = provider.name if ceiling < MAX_LIMIT else "webmagic"
+    notice = f"{who} gives at most {ceiling:,} results for a query"
+    if total is None:
+        return f"{notice}."
+    advice = " Split it by date to get the rest." if "until" in provider.honours else ""
+    return f"{notice}, and this one has {total:,}.{advice}"
 
 
 def _repeats(pages: list[Hits]) -> int:
-    on_each = [{hit.doi or hit.url for hit in page.rows} for page in pages]
+    on_each = [{hit.pmid or hit.doi or hit.url for hit in page.rows} for page in pages]
     return sum(map(len, on_each)) - len(set().union(*on_each))
-
-
-def _page(
-    attempt: ProviderAttempt,
-    provider: SearchProvider,
-    query: Query,
-    request: Request,
-    before: list[ResultPage],
-) -> ResultPage:
-    listed = sum(len(page.hits.rows) for page in before)
-    # arXiv, for one, sometimes sends an empty later page by mistake.
-    for _ in range(2):
-        reply = attempt.send(request)
-        with wrap_parser_errors(provider):
-            page = provider.parse(reply, query)
-            promised = whole_number((before[0].hits if before else page).total)
-        if page.rows or (promised or 0) <= listed:
-            break
-    else:
-        if not (before and provider.may_end_at(listed, promised or 0)):
-            raise WebError(Code.UPSTREAM, f"it counts {promised:,} results but sent an empty page")
-        page = page._replace(
-            notices=[f"{provider.name} counts {promised:,} results, and listed only {listed:,}."]
-        )
-    return ResultPage(page, reply.body, time.time())

@@ -80,10 +80,21 @@ def is_known_older(row: SearchRow, query: Query) -> bool:
     return row.year is not None and row.year < query.since.start.year
 
 
+def is_known_newer(row: SearchRow, query: Query) -> bool:
+    if not query.until:
+        return False
+    if row.published:
+        return row.published > query.until.isoformat()
+    return row.year is not None and row.year > query.until.year
+
+
 def filtered(rows: Sequence[SearchRow], query: Query) -> list[SearchRow]:
     """Vendors' filters leak, so ours have the last word."""
     return [
-        row for row in rows if is_on_wanted_domain(row, query) and not is_known_older(row, query)
+        row
+        for row in rows
+        if is_on_wanted_domain(row, query)
+        and not (is_known_older(row, query) or is_known_newer(row, query))
     ]
 
 
@@ -101,4 +112,10 @@ def filter_notices(
             notices.append(
                 f"{count(undated, 'undated row')} may be older than {query.since.start}."
             )
+    if until := query.until:
+        if newer := sum(is_known_newer(row, query) for row in received):
+            notices.append(f"Dropped {count(newer, 'row')} newer than {until}.")
+        latest_days = (row.published or f"{row.year or 9999:04}-12-31" for row in kept)
+        if undated := sum(day > until.isoformat() for day in latest_days):
+            notices.append(f"{count(undated, 'undated row')} may be newer than {until}.")
     return notices

@@ -1,0 +1,162 @@
+"""PubMed, through NCBI's E-utilities: one search for the ids, then their records in batches."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from webmagic.errors import Code, WebError
+from webmagic.model import Hits, Query, Reply, Request
+from webmagic.providers.common.json_fields import dig, envelope, items, needed, string
+from webmagic.providers.scholarly.base import ScholarlyProvider
+from webmagic.providers.scholarly.pubmed_records import hits_in
+from webmagic.text import count
+
+_LONGEST_GET = 1800  # characters of parameters; NCBI asks that a long query be a POST
+# What it left out of the search, which it still runs.
+_OMISSIONS = {
+    ("errorlist", "phrasesnotfound"): "pubmed did not find, and searched without",
+    ("errorlist", "fieldsnotfound"): "pubmed has no such field, and ignored",
+    ("warninglist", "quotedphrasesnotfound"): "pubmed did not find the quoted phrase",
+    ("warninglist", "phrasesignored"): "pubmed ignored",
+}
+_UNREMARKABLE = re.compile("No items found|Restrictions achieved", re.IGNORECASE)
+
+
+class _Found(NamedTuple):
+    """What the search gave. Listing the ids once keeps the pages from shifting meanwhile."""
+
+    ids: list[str]
+    total: int
+
+
+class PubMed(ScholarlyProvider):
+    name = "pubmed"
+    title = "PubMed"
+    default_url = "https://eutils.ncbi.nlm.nih.gov"
+    timeout_seconds = 30
+    min_interval_seconds = 0.35
+    rest_seconds = 5  # its limit is by the second
+    max_limit = 9999
+    max_page_size = 150  # 200 ids would need a POST
+    key_env = "NCBI_API_KEY"
+    key_optional = True
+    key_parameter = "api_key"
+    takes_pubmed_tags = True
+    # It matches the print date or the electronic one, and a row shows only one of them.
+    has_last_word_on_dates = True
+    storage_terms = "NLM asks to be credited; rights in abstracts follow the article."
+
+    def pace(self) -> float:
+        is_default = super().pace() == self.min_interval_seconds
+        return 0.11 if self.has_key and is_default else super().pace()
+
+    def request(self, query: Query) -> Request:
+        params = {
+            "db": "pubmed",
+            "term": query.text,
+            "retmode": "json",
+            "retmax": str(min(query.limit, self.max_limit)),
+            "sort": "relevance",
+        }
+        if query.since or query.until:  # it takes both ends or neither
+            params["datetype"] = "pdat"
+            params["mindate"] = f"{query.since.start:%Y/%m/%d}" if query.since else "1000/01/01"
+            params["maxdate"] = f"{query.until:%Y/%m/%d}" if query.until else "3000/12/31"
+        return self._utility("esearch", params)
+
+    def article_request(self, pmcid: str) -> Request:
+        """Ask PMC for an article as JATS. One that is not open comes without its body."""
+        return self._utility("efetch", {"db": "pmc", "id": pmcid.removeprefix("PMC")})
+
+    def parse(self, reply: Reply, query: Query) -> Hits:
+        if reply.request.state is None:
+            return self._parse_search(reply, query)
+        found, start = reply.request.state, reply.request.offset
+        asked = found.ids[start : start + self.max_page_size]
+        records = {hit.pmid: hit for hit in hits_in(reply.body)}
+        rows = [records[pmid] for pmid in asked if pmid in records]
+        # A record may be deleted between the search and this. Many at once is an outage.
+        missing = [pmid for pmid in asked if pmid not in records]
+        if rows and len(missing) > max(2, len(asked) // 20):
+            cause = f"sent {len(rows):,} of the {len(asked):,} records asked for"
+            raise WebError(Code.UPSTREAM, cause, "Try again.")
+        end = start + len(asked)
+        return Hits(
+            rows,
+            found.total,
+            more=end < found.total,
+            next_page=self._records(found, end),
+            notices=[_missing_notice(missing)] if missing else (),
+        )
+
+    def may_end_at(self, listed: int, total: int) -> bool:
+        return listed > 0 and total - listed <= 2
+
+    def failure(self, reply: Reply) -> WebError | None:
+        # Its gateway answers in JSON whatever was asked for, and not always with an error status.
+        said = reply.body.startswith(b'{"error"') and string(dig(envelope(reply), "error"))
+        if said and "rate limit" in said.lower():
+            return self.error(Code.RATE_LIMITED, reply)
+        if said and "key" in said.lower():
+            return self.error(Code.UNAUTHORIZED, reply)
+        return super().failure(reply)
+
+    def complaint(self, reply: Reply) -> str:
+        body = reply.json()
+        return string(body.get("error") or dig(body, "esearchresult", "ERROR")) or ""
+
+    def _parse_search(self, reply: Reply, query: Query) -> Hits:
+        result = needed(reply.json()["esearchresult"], dict)
+        if said := string(result.get("ERROR")):  # under HTTP 200
+            is_ours = re.search("invalid|syntax|empty term", said, re.IGNORECASE)
+            raise self.error(Code.BAD_REQUEST if is_ours else Code.UPSTREAM, reply)
+        ids = [str(int(needed(pmid, str))) for pmid in needed(result["idlist"], list)]
+        found = _Found(ids, int(result["count"]))
+        if len(ids) < min(found.total, query.limit, self.max_limit):
+            cause = f"counted {found.total:,} results and listed {len(ids):,}"
+            raise WebError(Code.UPSTREAM, cause, "Try again.")
+        return Hits(
+            [],
+            found.total,
+            next_page=self._records(found, 0),
+            notices=_omissions(result),
+            is_lookup=bool(ids),
+            translation=string(result.get("querytranslation")),
+        )
+
+    def _records(self, found: _Found, start: int) -> Request | None:
+        if not (ids := found.ids[start : start + self.max_page_size]):
+            return None
+        params = {"db": "pubmed", "retmode": "xml", "id": ",".join(ids)}
+        url = self._address("efetch")
+        return Request("GET", url, params | self._caller(), offset=start, state=found)
+
+    def _utility(self, name: str, params: dict[str, str]) -> Request:
+        params = params | self._caller()
+        if len(urlencode(params)) > _LONGEST_GET:
+            return Request("POST", self._address(name), form=params, only_reads=True)
+        return Request("GET", self._address(name), params)
+
+    def _address(self, utility: str) -> str:
+        return f"{self.base_url}/entrez/eutils/{utility}.fcgi"
+
+    def _caller(self) -> dict[str, str]:
+        return {"tool": "webmagic"} | ({"email": self.contact} if self.contact else {})
+
+
+def _omissions(result: Any) -> list[str]:
+    notices = [
+        f"{lead}: {', '.join(words)}."
+        for place, lead in _OMISSIONS.items()
+        if (words := list(filter(None, map(string, items(dig(result, *place))))))
+    ]
+    for message in map(string, items(dig(result, "warninglist", "outputmessages"))):
+        if message and not _UNREMARKABLE.match(message):
+            notices.append(f"pubmed says: {message.rstrip('.')}.")
+    return notices
+
+
+def _missing_notice(pmids: list[str]) -> str:
+    return f"pubmed listed {count(len(pmids), 'record')} that it did not send: {', '.join(pmids)}."
