@@ -60,17 +60,12 @@ class RequestContext:
         """Return how long one may still wait, or raise if that is no time at all."""
         check_interrupt(self.stop)
         now = time.monotonic()
-        left, problem = self.deadline - now, f"no whole answer within {duration(self.timeout)}"
-        if (
-            self.read_timeout
-            and quiet_since is not None
-            and quiet_since + self.read_timeout < self.deadline
-        ):
-            left, problem = (
-                quiet_since + self.read_timeout - now,
-                f"silent for {duration(self.read_timeout)}",
-            )
+        left, problem, limit = self.deadline - now, "no whole answer within", self.timeout
+        if self.read_timeout and quiet_since is not None:
+            quiet_left = quiet_since + self.read_timeout - now
+            if quiet_left < left:
+                left, problem, limit = quiet_left, "silent for", self.read_timeout
         if left <= 0:
             fix = "Try again later, or raise the provider's timeout_seconds."
-            raise WebError(Code.UNREACHABLE, problem, fix)
+            raise WebError(Code.UNREACHABLE, f"{problem} {duration(limit)}", fix)
         return left

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from webmagic.pages.content.bot_challenge import SHORT
@@ -103,22 +104,27 @@ def _wall(title: str, lines: Sequence[Line], has_password: bool) -> Wall | None:
 
 
 def _is_a(wall: Wall, title: str, lines: Sequence[Line], has_password: bool) -> bool:
+    is_titled = _is_titled(wall, title)
+    body = [line for line in lines if line.is_main or not line.is_apart]
+    length = sum(len(line.text) for line in body if not line.is_link)
+    is_long = length > _MOST_UNTITLED
+    # Most pages end here, spared the costly patterns. Only a consent wall is ever long.
+    if is_long and not is_titled and (wall is not CONSENT or _has_other_prose(wall, title, body)):
+        return False
+
     has_prompt = any(_is_all(wall.prompt, line.text) for line in lines if not line.is_heading)
     demands = [line for line in lines if wall.demand.search(line.text)]
     names = [line for line in lines if line.is_heading and _is_all(wall.name, line.text)]
-    is_titled = _is_titled(wall, title)
     asks = bool(has_password or has_prompt or demands)
     # A name alone may be that of a manual's page on the subject.
     if not (asks or ((is_titled or names) and wall.prompt is None)):
         return False
 
-    body = [line for line in lines if line.is_main or not line.is_apart]
     prose, labels = _other_matter(wall, title, body)
-    length = sum(len(line.text) for line in body if not line.is_link)
     if is_titled and asks:
         most = _WITH_TITLE_AND_PASSWORD if has_password else _WITH_TITLE
         return prose <= most and labels <= 5 * _MOST_LABELS
-    if labels > _MOST_LABELS or (length > _MOST_UNTITLED and wall is not CONSENT):
+    if labels > _MOST_LABELS or (is_long and wall is not CONSENT):
         return False
     if not asks:
         return not prose and length <= _WITH_OPENING
@@ -139,6 +145,12 @@ def _is_a(wall: Wall, title: str, lines: Sequence[Line], has_password: bool) -> 
         wall is CONSENT and any(wall.topic.search(line.text) for line in body)
     )
     return is_sure and not has_own_heading and labels <= 2
+
+
+def _has_other_prose(wall: Wall, title: str, lines: Sequence[Line]) -> bool:
+    longest_first = sorted(lines, key=lambda line: -len(line.text))
+    totals = accumulate(_other_matter(wall, title, [line])[0] for line in longest_first)
+    return any(total > _WITH_OPENING for total in totals)
 
 
 def _other_matter(wall: Wall, title: str, lines: Sequence[Line]) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
@@ -11,11 +12,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from webmagic.pages.dom.boilerplate import is_hidden
 from webmagic.text import one_line
 
-# An element's own style, and the classes that CSS frameworks and shops use for it.
-_STRUCK = """[style*="line-through" i], [data-a-strike="true"], .line-through, .text-line-through,
-    .text-decoration-line-through, .strikethrough, .strike-through, .text-strike, .a-text-strike"""
+_MAY_STRIKE = (
+    'style, [style*="line-through" i], [class*="through"], [class*="strike"], [data-a-strike]'
+)
+# What CSS frameworks and shops call it.
+_STRIKING_CLASS = re.compile(
+    r"(?<!\S)(?:(?:text-(?:decoration-)?)?line-through|strike-?through|(?:a-)?text-strike)(?!\S)"
+)
 _DECORATION = re.compile(r"text-decoration(?:-line)?\s*:([^;}]*)", re.IGNORECASE)
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _MAX_RULES = 40
 _MAX_SELECTOR = 500  # characters
 
@@ -29,39 +33,40 @@ _ICON_CLASS = re.compile(
 _MAX_ICON_ELEMENTS = 40
 
 
-def struck_elements(tree: LexborHTMLParser, html: str) -> set[int]:
+def struck_elements(tree: LexborHTMLParser) -> set[int]:
     """Return the `mem_id` of each element that a style strikes out. Linked sheets are not seen."""
-    has_style = "line-through" in html or "LINE-THROUGH" in html
-    if not (has_style or "strike" in html):
-        return set()
-    found = set()
-    for selector in (_STRUCK, *islice(_striking_rules(tree), _MAX_RULES if has_style else 0)):
-        try:
-            nodes = tree.css(selector)
-        except SelectolaxError:
+    found, selectors = set(), list[str]()
+    for node in tree.css(_MAY_STRIKE):
+        if node.tag == "style":
+            selectors += _striking_selectors(node.text())
             continue
-        for node in nodes:
-            if _strikes(node.attributes.get("style") or "") is not False:
-                found.add(node.mem_id)
+        get = node.attributes.get
+        is_named = get("data-a-strike") == "true" or _STRIKING_CLASS.search(get("class") or "")
+        if _strikes(get("style") or "", bool(is_named)):
+            found.add(node.mem_id)
+    for selector in selectors[:_MAX_RULES]:
+        with suppress(SelectolaxError):
+            for node in tree.css(selector):
+                if _strikes(node.attributes.get("style") or "", True):
+                    found.add(node.mem_id)
     return found
 
 
-def _striking_rules(tree: LexborHTMLParser) -> Iterator[str]:
-    for sheet in tree.css("style"):
-        if "line-through" in (css := sheet.text()):
-            for rule in _COMMENT.sub("", css).split("}"):
-                if "line-through" in rule and _strikes(rule.rpartition("{")[2]):
-                    selectors = rule.rpartition("{")[0].rpartition("{")[2].rpartition(";")[2]
-                    # With a colon, it is for a state such as :hover, or for a pseudo-element.
-                    plain = [one for one in selectors.split(",") if ":" not in one]
-                    if 0 < len(selector := ",".join(plain).strip()) < _MAX_SELECTOR:
-                        yield selector
+def _striking_selectors(css: str) -> Iterator[str]:
+    for before in css.split("line-through")[:-1]:
+        opening, _, declarations = before.rpartition("{")
+        if "}" not in declarations and _strikes(f"{declarations}line-through", False):
+            selectors = opening[max(map(opening.rfind, "{};/")) + 1 :]
+            if len(selectors) > _MAX_SELECTOR:
+                continue
+            # With a colon, it is for a state such as :hover, or for a pseudo-element.
+            if plain := ",".join(one for one in selectors.split(",") if ":" not in one).strip():
+                yield plain
 
 
-def _strikes(declarations: str) -> bool | None:
-    """Return None if they say nothing about it."""
+def _strikes(declarations: str, otherwise: bool) -> bool:
     values = _DECORATION.findall(declarations)
-    return "line-through" in values[-1].lower() if values else None
+    return "line-through" in values[-1].lower() if values else otherwise
 
 
 def icon_value(cell: LexborNode) -> str:

@@ -34,7 +34,7 @@ def parse(html: str, *, only_tables: bool = False) -> Parsed:
 def blocks_of(tree: LexborHTMLParser, html: str, *, only_tables: bool = False) -> SegmentedPage:
     if (body := tree.body) is None:
         return SegmentedPage()
-    struck = struck_elements(tree, html)
+    struck = struck_elements(tree)
     if only_tables:
         doc = walk(body, struck=struck, only=_tables_and_ancestors(body))
         if not _is_all_boilerplate(doc, html):  # otherwise the rest of the page decides

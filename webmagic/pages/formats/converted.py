@@ -36,4 +36,4 @@ def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
 def _blocks(html: str) -> SegmentedPage:
     tree = LexborHTMLParser(f"<!doctype html><body>{html}")
     assert tree.body
-    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree, html))
+    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree))
