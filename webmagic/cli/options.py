@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webmagic.errors import Code, WebError
+from webmagic.inputs.text_files import text_of
 from webmagic.operations.base import Operation
 from webmagic.spelling import flag_for
 
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
     from webmagic.api import Web
 
 Command = Callable[["Web", argparse.Namespace], int | None]
-
-_OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods begin, and .xls
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:
@@ -61,12 +60,7 @@ def read_text(name: str) -> str:
     label = "Standard input" if name == "-" else name
     try:
         content = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
-        if content.startswith(_OFFICE_FILES):
-            cause = f"{label} is a workbook or another office file, which is not read."
-            raise WebError(Code.INVALID_INPUT, cause, "Save the sheet as CSV (UTF-8).")
-        return content.decode("utf-8-sig")
     except OSError as error:
-        cause, fix = f"Cannot read {name}: {error.strerror}.", "Check the path."
-    except UnicodeDecodeError:
-        cause, fix = f"{label} is not UTF-8 text.", "Save it again as UTF-8."
-    raise WebError(Code.INVALID_INPUT, cause, fix)
+        cause = f"Cannot read {name}: {error.strerror}."
+        raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
+    return text_of(content, label)

@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webmagic.cli.delimited import (
+from webmagic.cli.options import read_text
+from webmagic.cli.read_table import read_frame, unguarded
+from webmagic.errors import Code, WebError
+from webmagic.inputs.delimited import (
     DELIMITERS,
     HeadedTable,
     Row,
@@ -16,9 +19,6 @@ from webmagic.cli.delimited import (
     rows_of,
     table_headed,
 )
-from webmagic.cli.options import read_text
-from webmagic.cli.read_table import read_frame, unguarded
-from webmagic.errors import Code, WebError
 from webmagic.inputs.pasted_lists import without_fences
 from webmagic.text import one_line
 

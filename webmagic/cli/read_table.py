@@ -7,10 +7,10 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webmagic.cli.delimited import table_headed
 from webmagic.cli.options import read_text
 from webmagic.cli.output import FORMULA_STARTS
 from webmagic.errors import Code, WebError
+from webmagic.inputs.delimited import table_headed
 from webmagic.text import one_line
 
 if TYPE_CHECKING:

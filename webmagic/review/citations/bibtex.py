@@ -7,8 +7,9 @@ import unicodedata
 from collections.abc import Mapping
 from urllib.parse import quote
 
+from webmagic.model import Name
+from webmagic.pages.metadata.names import particle_of
 from webmagic.review.citations.entry import Work
-from webmagic.review.citations.names import Name
 
 ENTRY = re.compile(rb"^\s*@", re.MULTILINE)
 
@@ -63,7 +64,7 @@ def _entry(key: str, work: Work) -> str:
         "url": _verbatim(work.url),
         "urldate": work.accessed,
         # Left to itself, biblatex would drop the "van" of "van Dyke" from a citation.
-        "options": "useprefix=true" if any(name.particle for name in work.authors) else "",
+        "options": "useprefix=true" if any(particle_of(name) for name in work.authors) else "",
         "key": "" if work.authors else key,  # what classic styles sort by, lacking an author
         "note": work.note,
     }

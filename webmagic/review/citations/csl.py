@@ -7,8 +7,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from webmagic.model import Name
+from webmagic.pages.metadata.names import particle_of
 from webmagic.review.citations.entry import Work
-from webmagic.review.citations.names import Name
 
 ENTRY = re.compile(rb'"id"\s*:')
 
@@ -41,8 +42,8 @@ def _item(key: str, work: Work) -> dict[str, Any]:
 def _name(name: Name) -> dict[str, str]:
     if not name.given:
         return {"literal": name.family}
-    family = name.family.removeprefix(name.particle).strip()
-    parts = name._asdict() | {"family": family, "non-dropping-particle": name.particle}
+    family = name.family.removeprefix(particle_of(name)).strip()
+    parts = name._asdict() | {"family": family, "non-dropping-particle": particle_of(name)}
     return {part: value for part, value in parts.items() if value}
 
 

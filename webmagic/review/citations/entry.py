@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from webmagic.review.citations.names import Name
+from webmagic.model import Name
 
 SIGNATURE = "webmagic snapshot"  # in every entry, so that we know our own files
 _EVIDENCE = {"read": "Read", "listed": "Listed in search results, not read", "unread": "Not read"}

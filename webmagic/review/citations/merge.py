@@ -11,8 +11,9 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import origins
 from webmagic.frames.validate import texts
 from webmagic.identifiers import doi_of
+from webmagic.model import Name
+from webmagic.pages.metadata.names import parse_name
 from webmagic.review.citations.entry import Work
-from webmagic.review.citations.names import Name, parse_name
 from webmagic.review.citations.source_records import (
     ROW_COLUMNS,
     SourceRecord,

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from webmagic.model import Name
 from webmagic.review.citations.entry import Work
-from webmagic.review.citations.names import Name
 
 ENTRY = re.compile(rb"^TY  -", re.MULTILINE)
 

@@ -1,0 +1,72 @@
+"""Tell an export's format from its content, since databases give their files any suffix."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+from webmagic.model import Hit
+from webmagic.providers.exports.record import ExportError, Record, hit_of
+
+PARSER_VERSION = 1
+
+
+class _Format(NamedTuple):
+    name: str
+    mark: str  # how a record begins
+    reader: str  # imported on first use
+
+
+_FORMATS = (
+    _Format("RIS", r"[ \t]*(?:TY|ER)[ \t\xa0]+-", "tagged.ris"),
+    _Format("PubMed", r"[ \t]*PMID- ?\s*\d", "tagged.pubmed"),
+    _Format("Web of Science", r"PT [A-Z] *$", "tagged.web_of_science"),
+    _Format("EndNote", r"%0 \w", "tagged.endnote"),
+    _Format("BibTeX", r"[ \t]*@\w+\s*[{(]", "bibtex.read"),
+)
+_EXPORT_AGAIN = "Export the records as RIS, BibTeX, PubMed, Web of Science text, CSV or CSL-JSON."
+
+
+class Export(NamedTuple):
+    format: str
+    hits: list[Hit]
+
+
+def read_export(text: str) -> Export:
+    """Return every record, or raise `ExportError`."""
+    # Files that were joined have a byte-order mark at each seam.
+    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    name, reader = _format_of(text)
+    module, _, function = reader.partition(".")
+    read: Callable[[str], Iterator[Record]] = getattr(
+        import_module(f"{__package__}.{module}"), function
+    )
+    return Export(name, list(map(hit_of, read(text))))
+
+
+def _format_of(text: str) -> tuple[str, str]:
+    if re.match(r'\s*(?:\[\s*[\]{]|\{\s*")', text):
+        return "CSL-JSON", "csl.read"
+    if re.match(r"\s*<[?!a-zA-Z]", text):
+        raise ExportError("is XML or a web page, not an export that can be read", _EXPORT_AGAIN)
+    found = sorted(
+        (first.start(), one)
+        for one in _FORMATS
+        if (first := re.search(f"^{one.mark}", text, re.MULTILINE))
+    )
+    from webmagic.providers.exports.table import has_heading
+
+    # A table's cell may quote a record of another format.
+    if has_heading(text[: found[0][0] if found else 100_000]):
+        return "CSV", "table.read"
+    if not found:
+        raise ExportError("holds no records in a format that can be read", _EXPORT_AGAIN)
+    first_format = found[0][1]
+    for start, other in found[1:]:
+        if re.search(r"(?:\n\s*\n|\nE[RF]\b.*\n|\}\n)\Z", text[max(0, start - 20) : start]):
+            line = text.count("\n", 0, start) + 1
+            cause = f"begins as {first_format.name}, and turns to {other.name} at line {line}"
+            raise ExportError(cause, "Keep each export in a file of its own.")
+    return first_format.name, first_format.reader

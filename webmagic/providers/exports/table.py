@@ -1,0 +1,139 @@
+"""Exports with a record to a row: Scopus's CSV, and the tables that other databases write."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from webmagic.errors import WebError
+from webmagic.inputs.delimited import DELIMITERS, Row, rows_of, table_headed
+from webmagic.pages.metadata.names import is_organisation
+from webmagic.providers.exports.record import ExportError, Record, split_list, unreadable
+
+# The headings of each field, best first. The two-letter ones are Web of Science's.
+_HEADINGS = {
+    name: [heading.strip() for heading in headings.split(",")]
+    for name, headings in {
+        "title": "title, article title, document title, item title, primary_title, ti",
+        "authors": "author full names, af, authors, author, author(s), author names, "
+        "contributors, au",
+        "editors": "editors, editor, book editors, be",
+        "kinds": "document type, item type, document identifier, content type, publication type, "
+        "documenttype, type, dt, pt",
+        "year": "year, publication year, publication_year, published year, pubyear, py",
+        "date": "date, publication date, date of publication, publicationdate, pubdate, "
+        "published, pd",
+        "venue": "source title, publication title, journal, journal/book, venue, pubtitle, so, "
+        "source",
+        "series": "series, book series title, se",
+        "volume": "volume, journal volume, vl",
+        "issue": "issue, journal issue, is",
+        "pages": "page start, start page, first page, pagestart, startpage, pages, bp",
+        "last_page": "page end, end page, last page, pageend, endpage, ep",
+        "article_number": "art. no., article number, ar",
+        "doi": "doi, item doi, digitalobjectidentifier, di",
+        "pmid": "pubmed id, pmid, pubmed_id, medline pmid, pm",
+        "urls": "url, link, pdf link, documenturl, plink",
+        "abstract": "abstract, abstract note, ab",
+        "keywords": "author keywords, index keywords, keywords, keywords plus, ieee terms, "
+        "manual tags, automatic tags, mesh terms, subjects, de",
+        "publisher": "publisher, pu",
+        "isbn": "isbn, isbns, bn",
+        "cited_by": "cited by, cited_by, article citation count, times cited, tc",
+    }.items()
+}
+_TITLE_ROWS = 10
+
+
+def has_heading(opening: str) -> bool:
+    return _title_heading(opening) is not None
+
+
+def _title_heading(opening: str) -> str | None:
+    known = {heading for headings in _HEADINGS.values() for heading in headings}
+    for delimiter in DELIMITERS:
+        for row in islice(rows_of(opening.replace("\0", ""), delimiter), _TITLE_ROWS):
+            titles = [heading for heading in _HEADINGS["title"] if heading in row.names]
+            if titles and len(known.intersection(row.names)) > 1:
+                return titles[0]
+    return None
+
+
+def read(text: str) -> Iterator[Record]:
+    heading = _title_heading(text[:100_000]) or ""
+    if heading == "ti" and "\tTI\t" in text[:2000]:
+        # Web of Science quotes nothing, so a title may begin with a quotation mark.
+        cells = (line.replace('"', '""').split("\t") for line in text.split("\n"))
+        text = "\n".join("\t".join(f'"{cell}"' for cell in line) for line in cells)
+    try:
+        if not (table := table_headed(text, heading)):
+            raise ExportError("has rows that do not match its heading", "Export the file again.")
+        names = table.header.names
+        places = {
+            field: [names.index(heading) for heading in headings if heading in names]
+            for field, headings in _HEADINGS.items()
+        }
+        if len(places["venue"]) > 1 and "source" in names:
+            places["venue"].pop()  # there it names the database
+        table.place_of(heading)
+        rows = list(table.checked_body())
+    except WebError as error:
+        raise ExportError(f"cannot be read. {error.cause.rstrip('.')}", error.fix) from None
+    except csv.Error as error:
+        raise ExportError(f"cannot be read as a table: {error}", "Export it again.") from None
+    # A spreadsheet may leave out empty cells at a row's end, but a database writes them all.
+    are_whole = all(len(row.cells) >= len(names) for row in rows[:-1])
+    for row in rows:
+        is_short = row is rows[-1] and len(rows) > 1 and are_whole and len(row.cells) < len(names)
+        if (is_short and row.raw.startswith('"')) or (
+            row.raw.startswith('"') and row.raw.count('"') % 2
+        ):
+            raise unreadable(f"line {row.line}", "has been cut short", row.raw)
+        yield _record(row, places)
+
+
+def _record(row: Row, places: dict[str, list[int]]) -> Record:
+    cells = {
+        field: [cell for at in where if at < len(row.cells) and (cell := row.cells[at].strip())]
+        for field, where in places.items()
+    }
+    lists = {
+        "kinds": cells.pop("kinds"),
+        "urls": [url for cell in cells.pop("urls") for url in cell.split()],
+        "keywords": [word for cell in cells.pop("keywords") for word in split_list(cell)],
+    }
+    first = {field: found[0] if found else "" for field, found in cells.items()}
+    for field in ("pmid", "volume", "issue", "pages", "last_page", "cited_by"):
+        first[field] = re.sub(r"^(\d+)\.0$", r"\1", first[field])  # as pandas saves a number
+    people = {field: _names(first.pop(field)) for field in ("authors", "editors")}
+    return Record(place=f"line {row.line}", **lists, **people, **first)  # type: ignore[arg-type]
+
+
+def _names(cell: str) -> list[str]:
+    if ";" in cell:
+        return cell.split(";")
+    if (
+        cell.count(",") > cell.count(" and ") + 1
+        or " and " not in cell
+        or is_organisation(cell.replace(" and ", " "))
+    ):
+        pieces = [piece.strip() for piece in re.sub(r"(?<=[A-Z]{2})\.$", "", cell).split(",")]
+    else:
+        return cell.split(" and ")
+    # With only commas, "Lund B., Rao C." is two people, and "Lund, Bo" one.
+    names: list[str] = []
+    for piece in filter(None, pieces):
+        is_given = re.fullmatch(r"(?:\w\.[ -]?)+|[JS]r\.?|[A-Z]{1,3}", piece)
+        if names and (is_given or (len(pieces) == 2 and not _is_whole(names[0], piece))):
+            names[-1] += f", {piece}"
+        else:
+            names.append(piece.removeprefix("and "))
+    return names
+
+
+def _is_whole(first: str, second: str) -> bool:
+    """Say whether two pieces are two people, rather than a family name and given ones."""
+    has_initials = re.search(r"\w \b(?:[A-Z][.-]*)+$|^[A-Z]\. ?\w", first)
+    return bool(has_initials) or (" " in first and " " in second and not first[0].islower())
