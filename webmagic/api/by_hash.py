@@ -14,7 +14,7 @@ from webmagic.broker.session import Session
 from webmagic.credentials import MASK
 from webmagic.errors import Code, WebError
 from webmagic.frames.build import frame_of
-from webmagic.operations import ADD, FETCH, OPERATIONS
+from webmagic.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
 from webmagic.operations.base import UserRequest
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
@@ -28,8 +28,8 @@ def fetch_by_hash(
         cause = f"A hash names one stored request, so {spell(unused[0])} cannot apply to it."
         raise WebError(Code.INVALID_INPUT, cause, "Give its address instead.")
     snapshots = [session.snapshot(digest) for digest in hashes]
-    # A supplied file's row is a page's.
-    if len({FETCH.name if one.kind == ADD.name else one.kind for one in snapshots}) > 1:
+    like = {ADD.name: FETCH.name, RECORDS.name: SEARCH.name}  # whose rows each kind of file has
+    if len({like.get(one.kind, one.kind) for one in snapshots}) > 1:
         cause = "Those are the hashes of both searches and pages, whose tables differ."
         raise WebError(Code.INVALID_INPUT, cause, "Give them in two calls.")
     operation = OPERATIONS[snapshots[0].kind]

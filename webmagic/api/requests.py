@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from webmagic.api.base import LazyModule, WebBase, takes_options
 from webmagic.atomic_files import StrPath
-from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_failed
+from webmagic.broker.batch_errors import error_of, raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
-from webmagic.errors import hide_traceback
+from webmagic.errors import Code, WebError, hide_traceback
 from webmagic.inputs.hashes import hashes_given
-from webmagic.operations import ADD, OPERATIONS
+from webmagic.operations import ADD, OPERATIONS, RECORDS
 from webmagic.operations.fetch import FETCH, ApiOptions, FetchOptions
 from webmagic.operations.options import CacheOptions
 from webmagic.operations.search import SEARCH, SearchOptions
@@ -80,13 +80,43 @@ class RequestMethods(WebBase):
         from webmagic.broker.supplied import file_request
         from webmagic.frames.build import frame_of
 
-        session = self.session
-        paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+        session, paths = self.session, _paths(path)
         arguments = ADD.arguments(url, len(paths), session.home.known_secrets())
         requests = [file_request(session, ADD, one, arguments) for one in paths]
         report = session.run(requests, Mode(refresh, repin))
         raise_if_all_failed(report)
         return frame_of(ADD, report.snapshots)
+
+    @hide_traceback
+    def add_records(
+        self,
+        path: StrPath | Iterable[StrPath],
+        source: str | None = None,
+        query: str | None = None,
+        *,
+        refresh: bool = False,
+        repin: bool = False,
+    ) -> pd.DataFrame:
+        """Bring in a database's export, or several, as rows like those of a scholarly search.
+
+        It may be RIS, BibTeX, PubMed's or Web of Science's text, CSV or CSL-JSON. `source` names
+        the database and `query` the search, for the search log. An open archive records the file,
+        and replays it where the file is absent. `refresh` reads it again.
+        """
+        from webmagic.broker.supplied import file_request
+        from webmagic.frames.build import frame_of
+
+        session = self.session
+        arguments = RECORDS.arguments(source, query, session.home.known_secrets())
+        requests = [file_request(session, RECORDS, one, arguments) for one in _paths(path)]
+        if not requests:  # an empty frame would pass for "no results"
+            raise WebError(
+                Code.INVALID_INPUT, "path names no file.", "Check the folder or pattern."
+            )
+        report = session.run(requests, Mode(refresh, repin))
+        if failed := [job for job in report.jobs if job.error]:
+            raise error_of(failed[0])
+        return frame_of(RECORDS, report.snapshots)
 
     @hide_traceback
     def load(self, hash: str) -> pd.DataFrame:
@@ -145,6 +175,10 @@ class RequestMethods(WebBase):
         from webmagic.frames.audit import log_frame
 
         return log_frame(self.session.home.store.audit)
+
+
+def _paths(path: StrPath | Iterable[StrPath]) -> list[object]:
+    return list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
 
 
 def _mode(options: CacheOptions) -> Mode:

@@ -10,7 +10,7 @@ from webmagic.cli.options import Commands
 from webmagic.cli.output import print_frame
 from webmagic.cli.read_table import read_frame
 from webmagic.errors import Code, WebError
-from webmagic.operations import FETCH, SEARCH
+from webmagic.operations import ADD, FETCH, RECORDS, SEARCH
 from webmagic.text import count
 
 if TYPE_CHECKING:
@@ -62,5 +62,5 @@ def _archived(web: Web) -> list[pd.DataFrame]:
         frame_of(
             operation, [archive.snapshot(one) for one in recordings if one.operation is operation]
         )
-        for operation in (SEARCH, FETCH)
+        for operation in (SEARCH, RECORDS, FETCH, ADD)
     ]

@@ -1,4 +1,4 @@
-"""search, fetch, add, show and usage."""
+"""search, fetch, add, add-records, show and usage."""
 
 from __future__ import annotations
 
@@ -36,8 +36,14 @@ def register(commands: Commands) -> None:
     add = commands.add("add", _add, "Bring in files that you already have.", records=True)
     add.add_argument("paths", nargs="+", metavar="FILE")
     add.add_argument("--url", help="the address or DOI to cite it by")
-    add.add_argument("--refresh", action="store_true", help="read it again")
-    add.add_argument("--repin", action="store_true", help="refresh, and move the archive's pin")
+
+    export = commands.add("add-records", _add_records, "Read a database's export.", records=True)
+    export.add_argument("paths", nargs="+", metavar="FILE")
+    export.add_argument("--source", metavar="NAME", help="the database that it came from")
+    export.add_argument("--query", metavar="TEXT", help="the search that you ran there")
+    for parser in (add, export):
+        parser.add_argument("--refresh", action="store_true", help="read it again")
+        parser.add_argument("--repin", action="store_true", help="refresh, and move the pin")
 
     show = commands.add("show", _show, "Print a stored snapshot.")
     show.add_argument("hash", help="or a unique prefix of it")
@@ -71,6 +77,13 @@ def _add(web: Web, options: argparse.Namespace) -> int:
         frame = web.add(options.paths, options.url, refresh=options.refresh, repin=options.repin)
     print_frame(frame, options.format)
     return int((frame["status"] != "ok").any())
+
+
+def _add_records(web: Web, options: argparse.Namespace) -> None:
+    mode = {"refresh": options.refresh, "repin": options.repin}
+    with _status_on_stderr():
+        frame = web.add_records(options.paths, options.source, options.query, **mode)
+    print_frame(frame, options.format)
 
 
 def _show(web: Web, options: argparse.Namespace) -> None:

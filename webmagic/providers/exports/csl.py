@@ -46,7 +46,7 @@ def _record(place: str, item: dict[str, Any]) -> Record:
         raise ExportError("is Zotero's own JSON, not CSL-JSON", "Export it as CSL JSON.")
     kind, note, keywords = text("type"), text("note"), item.get("keyword") or ""
     # Zotero keeps what it has no field for in the note.
-    extra = {name: value for name, value in re.findall(r"\b(PMID|DOI): *(\S+)", note)}
+    extra = dict(re.findall(r"\b(PMID|DOI): *(\S+)", note))
     return Record(
         place=place,
         kinds=["preprint" if kind == "article" else kind],

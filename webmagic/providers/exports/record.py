@@ -28,6 +28,10 @@ _PLACEHOLDER = re.compile(
     r"|no[- ]+(?:pagination[- ]+)?specified|n\.pag(?:-n\.pag)?|n/a(?:-n/a)?|et al|others)\.?\]?",
     re.IGNORECASE,
 )
+# Scopus adds its own number, and some databases a role, an address or a year of birth.
+_AFTER_A_NAME = re.compile(
+    r" ?\((?:\d+|[Ee]ds?\.?|Editor|Author|ORCID[^()]*|\S+@\S+)\)|, \d{4}-\d*\.?$"
+)
 
 
 class ExportError(Exception):
@@ -137,11 +141,7 @@ def _names(written: Sequence[Name | str]) -> list[Name]:
 
 @lru_cache(maxsize=4096)
 def _name(written: str) -> Name:
-    # Scopus adds its own number, and some databases a role, a birth year or an address.
-    written = re.sub(
-        r" ?\((?:\d+|[Ee]ds?\.?|Editor|Author|ORCID.*|\S+@\S+)\)|, \d{4}-\d*\.?$", "", written
-    )
-    written = _text(one_line(written)) or ""
+    written = _text(_AFTER_A_NAME.sub("", one_line(written))) or ""
     if written.endswith(",") or ",," in written:
         # That marks an organisation, in which EndNote doubles any other comma.
         return Name(written.rstrip(", ").replace(",,", ","))

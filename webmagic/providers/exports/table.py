@@ -45,6 +45,7 @@ _HEADINGS = {
     }.items()
 }
 _TITLE_ROWS = 10
+_HAS_INITIALS = re.compile(r"\w (?:[A-Z][.-]*){1,5}$|^[A-Z]\. ?\w")
 
 
 def has_heading(opening: str) -> bool:
@@ -87,9 +88,7 @@ def read(text: str) -> Iterator[Record]:
     are_whole = all(len(row.cells) >= len(names) for row in rows[:-1])
     for row in rows:
         is_short = row is rows[-1] and len(rows) > 1 and are_whole and len(row.cells) < len(names)
-        if (is_short and row.raw.startswith('"')) or (
-            row.raw.startswith('"') and row.raw.count('"') % 2
-        ):
+        if row.raw.startswith('"') and (is_short or row.raw.count('"') % 2):
             raise unreadable(f"line {row.line}", "has been cut short", row.raw)
         yield _record(row, places)
 
@@ -114,14 +113,13 @@ def _record(row: Row, places: dict[str, list[int]]) -> Record:
 def _names(cell: str) -> list[str]:
     if ";" in cell:
         return cell.split(";")
-    if (
-        cell.count(",") > cell.count(" and ") + 1
-        or " and " not in cell
-        or is_organisation(cell.replace(" and ", " "))
-    ):
-        pieces = [piece.strip() for piece in re.sub(r"(?<=[A-Z]{2})\.$", "", cell).split(",")]
-    else:
-        return cell.split(" and ")
+    if " and " in cell and not is_organisation(cell.replace(" and ", " ")):
+        return [name for part in cell.split(" and ") for name in _names(part)]
+    if is_organisation(cell) and not _HAS_INITIALS.search(cell.partition(",")[0]):
+        return [cell]
+    if "." not in cell[:-1] and _HAS_INITIALS.search(cell.partition(",")[0]):
+        cell = cell.removesuffix(".")  # PubMed ends the list like a sentence
+    pieces = [piece.strip() for piece in cell.split(",")]
     # With only commas, "Lund B., Rao C." is two people, and "Lund, Bo" one.
     names: list[str] = []
     for piece in filter(None, pieces):
@@ -129,11 +127,12 @@ def _names(cell: str) -> list[str]:
         if names and (is_given or (len(pieces) == 2 and not _is_whole(names[0], piece))):
             names[-1] += f", {piece}"
         else:
-            names.append(piece.removeprefix("and "))
+            names.append(piece)
     return names
 
 
 def _is_whole(first: str, second: str) -> bool:
     """Say whether two pieces are two people, rather than a family name and given ones."""
-    has_initials = re.search(r"\w \b(?:[A-Z][.-]*)+$|^[A-Z]\. ?\w", first)
-    return bool(has_initials) or (" " in first and " " in second and not first[0].islower())
+    return bool(_HAS_INITIALS.search(first)) or (
+        " " in first and " " in second and not first[0].islower()
+    )

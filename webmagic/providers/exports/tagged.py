@@ -99,18 +99,12 @@ def _ended_records(text: str, end: str, start: str, content: str) -> Iterator[tu
 
 
 def ris(text: str) -> Iterator[Record]:
-    # The standard has two spaces before the dash. Unless the file differs, "OR - odds" is text.
-    is_standard = re.search(r"^[ \t]*(?:TY|ER)  -", text, re.MULTILINE)
-    is_mixed = re.search(
-        r"^[ \t]*(?:TY|T[I1])(?: |[ \t\xa0]*[\t\xa0][ \t\xa0]*| {3,})-", text, re.MULTILINE
-    )
-    dash = "  -" if is_standard and not is_mixed else r"[ \t\xa0]+-"
+    # The standard has two spaces before the dash. In a file that keeps to it, "OR - odds" is text.
+    gaps = set(re.findall(r"^[ \t]*(?:TY|TI|T1)([ \t\xa0]+)-", text, re.MULTILINE))
+    dash = "  -" if gaps == {"  "} else r"[ \t\xa0]+-"
     line = rf"[ \t]*([A-Z][A-Z0-9]|DOI|PMID){dash}"
-    marks = (
-        r"[ \t]*ER(?:[ \t\xa0]+-(?! ?[a-zA-Z]{3})|[ \t]*$)",
-        f"[ \t]*TY{dash}",
-        f"[ \t]*(?:T[I1]|A[U1]){dash}",
-    )
+    end = r"[ \t]*ER(?:[ \t\xa0]+-(?! ?[a-zA-Z]{3})|[ \t]*$)"
+    marks = end, f"[ \t]*TY{dash}", f"[ \t]*(?:T[I1]|A[U1]){dash}"
     for place, record in _ended_records(text, *marks):
         yield _from_ris(place, _Tags(record, line))
 

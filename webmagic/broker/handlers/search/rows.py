@@ -35,7 +35,6 @@ def row_of(hit: Hit, url: str) -> SearchRow:
     authors = _tidy_names(hit.authors)
     fields: dict[str, Any] = {name: one_line(getattr(hit, name) or "") for name in _LINES}
     fields |= {
-        "url": url,
         "snippet": one_line(hit.snippet or "", MAX_SNIPPET_CHARS),
         "authors": list(map(str, authors)),
         "names": authors if any(isinstance(name, Name) for name in authors) else [],
@@ -48,7 +47,7 @@ def row_of(hit: Hit, url: str) -> SearchRow:
         "cited_by": whole_number(hit.cited_by),
         "retracted": None if hit.retracted is None else bool(hit.retracted),
     }
-    return SearchRow(**{name: value for name, value in fields.items() if value not in ("", [])})
+    return SearchRow(url, **{name: one for name, one in fields.items() if one not in ("", [])})
 
 
 def _tidy_names(names: Sequence[Name | str]) -> list[Name | str]:
