@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from webmagic.api import (
         Web,
         add,
+        add_records,
         archive,
         changes,
         cite,
@@ -56,6 +57,7 @@ __all__ = [
     "WebError",
     "WebWarning",
     "add",
+    "add_records",
     "archive",
     "changes",
     "cite",

@@ -21,6 +21,7 @@ default = Web()
 default._is_default = True
 
 add = default.add
+add_records = default.add_records
 archive = default.archive
 changes = default.changes
 cite = default.cite

@@ -61,7 +61,7 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
             rows.append((before[digest].subject, *verdicts[digest], None, None))
         elif isinstance(old := before[digest], SearchSnapshot):
             results = _compare_results(old, today[digest])
-            rows += [(*row, old.subject, old.provider) for row in results]
+            rows += [(*row, old.query, old.provider) for row in results]
     table = Changes(rows, columns=list(SEARCH_COLUMNS))
     return table[list(COLUMNS)] if len(verdicts) == len(before) else table
 
@@ -202,7 +202,7 @@ def _compare_results(
     old: SearchSnapshot, new: SearchSnapshot
 ) -> Iterator[tuple[str | None, str, str]]:
     if reason := _why_not_comparable(old, new):
-        urls = dict.fromkeys(row.url for row in old.rows)
+        urls = dict.fromkeys(row.url or None for row in old.rows)
         yield from ((url, "unreachable", reason) for url in urls or (None,))
     elif old.rows or new.rows:
         yield from compare_results(old, new)

@@ -15,6 +15,7 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.build import frame_of
 from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.validate import day_in, require, texts
+from webmagic.operations.records import RECORDS
 from webmagic.operations.search import PERIOD_DAYS, SEARCH, SearchSnapshot
 from webmagic.review.works.dedupe import require_works
 from webmagic.review.works.screening import Found
@@ -55,7 +56,13 @@ def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, str]]:
     """Return each run of each search, with a remark on those that were run more than once."""
     # By hash: two requests can share one snapshot, through the cache. The search was made once.
     runs: dict[str, tuple[Recording, str]] = {}
-    for versions in by_request(one for one in archive.recordings() if one.operation is SEARCH):
+    recordings = (
+        one
+        for one in archive.recordings()
+        # A file that could not be read says nothing of a search.
+        if one.operation is SEARCH or (one.operation is RECORDS and one.role != "failure")
+    )
+    for versions in by_request(recordings):
         replayed = pin_of(versions) or latest_of(versions)
         # A failure that a later try made good is not a run.
         made = {one.hash: one for one in versions if one.role != "failure" or one is replayed}
@@ -116,7 +123,7 @@ def _entry(snapshot: SearchSnapshot, remark: str = "") -> Entry:
         notices.append(remark)
     return limits | {
         "provider": snapshot.provider,
-        "query": snapshot.subject,
+        "query": snapshot.query,
         "sent": snapshot.sent,
         "options": ", ".join(f"{name}={value}" for name, value in snapshot.options.items()) or None,
         "date": day,
