@@ -113,9 +113,9 @@ def test_a_shared_doi_does_not_merge_records_that_differ(web, sibling, titles):
     assert works["merged_rows"].tolist() == ["0\n2", "1"]
 
 
-def test_a_doi_still_merges_records_that_were_only_respelled(web):
-    edits = [{}, {"title": TITLE + ": a survey", "author": None}, {"title": None}, {"year": 2015}]
-    edits.append({"title": TITLE.replace("feeding", "feeds"), **UNPLACED})
+@pytest.mark.parametrize("title", [f"{TITLE}: a survey", TITLE.replace("feeding", "feeds")])
+def test_a_doi_still_merges_records_that_were_only_respelled(web, title):
+    edits = [{}, {"title": title, "author": None, **UNPLACED}, {"title": None}, {"year": 2015}]
     works = merged(web, *(edit | {"doi": "10.5555/a"} for edit in edits), titles=False)
     assert works["matched_on"].tolist() == ["doi"]
 

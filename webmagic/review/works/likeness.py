@@ -135,7 +135,7 @@ def plainly_differ(a: Description, b: Description) -> bool:
     if titles == _Titles.SAME:  # a letter and its reply, or each chapter's "Introduction"
         is_short = _letters(a, b) < _SHORT
         return strangers and (is_short or _on_other_pages(a, b))
-    if titles == _Titles.SIMILAR and not (same_first_author(a, b) and _is_respelled(a, b)):
+    if titles == _Titles.SIMILAR and not _is_respelled(a, b):
         return True
     return strangers or _on_other_pages(a, b)
 

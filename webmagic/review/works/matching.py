@@ -271,29 +271,36 @@ class _Works:
 
     def told_apart(self, rows: list[int], pages: Container[int] = ()) -> list[list[int]]:
         """Split rows that share a name, if their records show that it is not one work's."""
-        if len(rows) < 2:
-            return [rows]
-        # Other titles prove nothing: a page's may be its site's, an engine rewrites them, and a
-        # preprint's changes.
-        by_record: dict[Record | None, list[int]] = {}
+        by_record: dict[Record, list[int]] = {}
+        undescribed = []
         for row in rows:
             one = self._rows[row]
-            is_record = (one.doi or one.record.year or one.record.venue) and one.record.title
-            trusted = is_record and (row in pages or not (one.fetched or one.arxiv))
-            by_record.setdefault(one.record if trusted else None, []).append(row)
-        first, *others = [group[0] for record, group in by_record.items() if record] or rows[:1]
-        if not any(
-            likeness.plainly_differ(self.description(one), self.description(other))
-            for place, other in enumerate(others)
-            for one in [first, *others[: min(place, _COMPARED)]]
-            if self.root(one) != self.root(other)
-        ):
+            # Other titles prove nothing: a page's may be its site's, an engine rewrites them, and
+            # a preprint's changes.
+            trusted = row in pages or (one.is_catalogued and not (one.fetched or one.arxiv))
+            if trusted and one.record.title:
+                by_record.setdefault(one.record, []).append(row)
+            else:
+                undescribed.append(row)
+        if len(by_record) < 2:
             return [rows]
-        alike: dict[object, list[int]] = {}
-        for record, group in by_record.items():
-            seen = record and self.description(group[0])
-            alike.setdefault(seen and (seen.title, seen.family, seen.first_page), []).extend(group)
-        return list(alike.values())
+        groups: list[list[int]] = []
+        # In order of title, a record need meet only the last few groups.
+        for alike in sorted(by_record.values(), key=lambda same: self.description(same[0])):
+            fitting = (one for one in groups[-_COMPARED:] if self._fits(alike[0], one))
+            if group := next(fitting, None):
+                group += alike
+            else:
+                groups.append(alike)
+        # A row with no description could be any of several.
+        return [rows] if len(groups) == 1 else [*groups, undescribed]
+
+    def _fits(self, row: int, group: list[int]) -> bool:
+        return not any(
+            likeness.plainly_differ(self.description(row), self.description(other))
+            for other in {group[0], group[-1]}
+            if self.root(other) != self.root(row)
+        )
 
     def are_apart(self, one: int, other: int) -> bool:
         """Say whether a join would chain two publications through a record that fits both."""
