@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from tests.manual.test_manual import examples
 from tests.support import office
 from tests.support.checks import PROSE, article, fails, files_in
 from tests.support.documents import pdf
@@ -191,3 +192,9 @@ def test_the_command_adds_and_replays(cli):
     assert json.loads(replayed.out)[0]["provider"] == "supplied"
     assert "1 file added · replayed" in replayed.err
     assert "--url" in cli("add", saved(), "--url", "not one").err
+
+
+def test_the_manuals_example_runs(shell):
+    Path("downloads").mkdir()
+    Path("downloads/paper.pdf").write_bytes(pdf(["Cover fell by 14% in one year."]).body)
+    assert shell.run("import webmagic", *examples("docs/documents.md", "python")).found
