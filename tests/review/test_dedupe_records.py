@@ -90,6 +90,12 @@ def test_a_sparse_record_does_not_chain_two_works(web):
         assert len(merged(web, *random.Random(seed).sample(rows, 4))) == 3
 
 
+def test_a_record_with_no_url_takes_its_duplicates(web):
+    assert merged(web, {}, {"url": "https://a.example/1"})["url"].tolist() == [
+        "https://a.example/1"
+    ]
+
+
 def test_web_pages_are_not_matched_by_title(web, read):
     tags = {"citation_title": TITLE, "citation_author": "Lund, Bo", "citation_date": "2019-01-02"}
     assert len(web.dedupe(read(page(FILLER, **tags), page(FILLER * 2, **tags)))) == 2

@@ -44,6 +44,8 @@ def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
         for name in frame.columns
         if name not in _ADDED
     }
+    if "url" in sources:  # an imported record may have none
+        sources["url"] = first_rows(_is_filled(frame["url"]))
     catalogued = np.array([one.is_catalogued for one in named], dtype="bool")
     for name in _OF_THE_WORK & set(sources):  # a catalogue outranks what a page says of itself
         known = catalogued & _is_filled(frame[name]).to_numpy()
