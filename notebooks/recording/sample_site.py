@@ -26,6 +26,7 @@ def sample_site(folder):
         _publish_index(site, "papers")
         # Asked a second time, the observatory has revised its file.
         site.on("/annual-means.csv", _csv("annual-means.csv"), _csv("annual-means-revised.csv"))
+        site.on("/emissions", _emissions())
         proxy.on("", tunnel_to(site))
         yield {"HTTPS_PROXY": proxy.url, "SSL_CERT_FILE": str(folder / "authority.pem")}
 
@@ -59,6 +60,15 @@ def _page(entry, body):
     metadata = "\n".join(f'<meta name="{name}" content="{escape(it)}">' for name, it in tags if it)
     template = Template(_text("page.html"))
     return template.substitute(title=escape(entry["title"]), metadata=metadata, body=body)
+
+
+def _emissions():
+    """Invent a rising series, newest first, in the form that the World Bank's API gives."""
+    records = [
+        {"date": str(year), "value": 1400 + 42 * (year - 1970) + year * 37 % 90}
+        for year in range(2025, 1969, -1)
+    ]
+    return [{"page": 1, "pages": 1, "note": "SAMPLE DATA, invented."}, records]
 
 
 def _csv(name):

@@ -79,7 +79,8 @@ def check_analysis(ran):
     for rise, decade in claims:
         assert re.search(rf"{decade} +{rise} ", shown_by(ran, "by_decade"))
     assert re.findall(r"^\d{4}", shown_by(ran, "versions"), re.M) == ["2023", "2024", "2025"]
-    assert shown_by(ran, "webmagic.fetch(url)") == "True"
+    assert shown_by(ran, "equals(means)").startswith("True")
+    assert "1 request captured · replayed" in shown_by(ran, "httpx.get")
 
 
 # What each notebook's text tells the reader that its cells will show.
@@ -145,10 +146,15 @@ def test_its_last_line_takes_it_live(name, folder, shell, server, request):
     server.on("/europepmc", catalogue("europepmc", papers))
     means = "# Notes\n\nyear,mean,unc\n1959,1.5,0.12\n1960,2.5,0.12\n1961,4,0.12\n"
     server.on("/webdata", Answer(means, headers={"Content-Type": "text/csv"}))
+    server.on(
+        "/v2/country",
+        [{"pages": 1}, [{"date": "1961", "value": 9}, {"date": "1960", "value": None}]],
+    )
     notebook = running.read(name)
     (live,) = running.code_in(notebook.cells[-1])
     assert "\n" not in live
-    live = live.replace("https://gml.noaa.gov", server.url)
+    live = re.sub(r"https://(gml\.noaa\.gov|api\.worldbank\.org)", server.url, live)
+    live = live.replace("capture=True", 'capture=True, allow="127.0.0.1"')
     cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
 
     shell.run(*(live if running.OPENS_THE_SAMPLE in cell else cell for cell in cells))
@@ -156,7 +162,8 @@ def test_its_last_line_takes_it_live(name, folder, shell, server, request):
     (archive,) = folder.glob("*evidence")
     recordings = [json.loads(path.read_bytes()) for path in archive.glob("requests/*.json")]
     assert {one["outcome"] for one in recordings} == {"ok"}
-    assert "direct" in {one["provider"] for one in recordings}
+    sender = "urllib" if name == "analysis.ipynb" else "direct"
+    assert sender in {one["provider"] for one in recordings}
     assert not shell.run("webmagic.log()")["provider"].eq("sample").any()
 
 
