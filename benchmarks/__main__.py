@@ -19,6 +19,7 @@ PARTS = (
     "display",
     "scale",
     "replay",
+    "capture",
     "review",
     "duplicates",
     "features",
