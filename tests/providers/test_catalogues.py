@@ -155,7 +155,7 @@ def test_a_recorded_error(search, name, code, said):
 )
 def test_a_work_has_what_a_citation_needs(name, position, details):
     hit = hits(name)[position]
-    assert (hit.authors[0], hit.work_type, hit.volume, hit.issue, hit.pages) == details
+    assert (str(hit.authors[0]), hit.work_type, hit.volume, hit.issue, hit.pages) == details
 
 
 def test_arxivs_error_entry_is_not_a_paper_under_status_200_either(search):

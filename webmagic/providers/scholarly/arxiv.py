@@ -25,6 +25,12 @@ _NAMESPACES = {
     "opensearch": "http://a9.com/-/spec/opensearch/1.1/",
 }
 _FIELDS = "ti|au|abs|co|jr|cat|rn|id|all|submittedDate|lastUpdatedDate"
+# The API has no flag for it. The notice stands in the comment, or in place of the abstract.
+_WITHDRAWN = re.compile(
+    r"^\W*withdrawn\b|\b(?:this|the) (?:paper|article|submission|manuscript|preprint|work)"
+    r" (?:has been|is|was|is being) (?:\w+ly )?withdrawn\b",
+    re.IGNORECASE,
+)
 _FIRST_DAY = date(1900, 1, 1)  # some papers are dated before arXiv began
 # The usual list of a search index. Requiring one of these could only lose papers.
 # fmt: off
@@ -39,6 +45,7 @@ _STOP_WORDS = {
 class Arxiv(ScholarlyProvider):
     name = "arxiv"
     title = "arXiv"
+    parser_version = 2
     default_url = "https://export.arxiv.org"
     timeout_seconds = 30
     min_interval_seconds = 3
@@ -157,6 +164,7 @@ def _hit(entry: Element) -> Hit:
     url = needed(_text(entry, "id"), str).replace("http://", "https://", 1)
     abstract, published = _text(entry, "summary"), iso_day(_text(entry, "published"))
     names = (_text(author, "name") for author in entry.iterfind("author", _NAMESPACES))
+    comment = _text(entry, "arxiv:comment")
     pdf = entry.find("link[@title='pdf']", _NAMESPACES)
     return Hit(
         url,
@@ -170,4 +178,5 @@ def _hit(entry: Element) -> Hit:
         abstract=abstract,
         open_access_url=url if pdf is None else pdf.get("href"),
         work_type="article",
+        withdrawn=any(_WITHDRAWN.search(text or "") for text in (comment, abstract)),
     )

@@ -11,7 +11,8 @@ from urllib.parse import quote
 from webmagic.errors import Code, WebError
 from webmagic.identifiers import doi_in_field
 from webmagic.inputs.works import chase_in
-from webmagic.model import Hit, Hits, Query, Reply, Tier
+from webmagic.model import Hit, Hits, Name, Query, Reply, Tier
+from webmagic.pages.metadata.names import is_title, parse_name
 from webmagic.providers.base import SearchProvider
 from webmagic.providers.common.json_fields import string
 from webmagic.providers.scholarly import query_syntax
@@ -32,10 +33,12 @@ CSL_TYPES: Mapping[str | None, str] = {
     "book-chapter": "chapter",
     "book-section": "chapter",
     "book-part": "chapter",
+    "proceedings": "book",
     "reference-entry": "entry",
     "dissertation": "thesis",
     "report": "report",
     "dataset": "dataset",
+    "software": "software",
     "standard": "standard",
 }
 
@@ -138,5 +141,15 @@ def doi_url(doi: str) -> str:
     return "https://doi.org/" + quote(doi, safe="/():;,", errors="replace")
 
 
-def full_name(family: object, given: object) -> str | None:
-    return ", ".join(filter(None, [string(family), string(given)])) or None
+def name_in_parts(family: object, given: object, suffix: object = None) -> Name | None:
+    """Keep a catalogue's parts, less any degree that an author typed into one of them."""
+    parts = [string(part) or "" for part in (family, given, suffix)]
+    if not parts[0]:
+        return Name(parts[1]) if parts[1] else None
+    if parts[0].replace(".", "") in ("PhD", "MD", "MSc") and " " in parts[1]:
+        return parse_name(parts[1].rstrip(","))
+    kept = [
+        ", ".join([first, *(piece for piece in rest if not is_title(piece))])
+        for first, *rest in (part.split(", ") for part in parts[:2])
+    ]
+    return Name(kept[0], kept[1], "" if is_title(parts[2]) else parts[2])

@@ -7,21 +7,23 @@ from itertools import takewhile
 from typing import Any
 
 from webmagic.dates import day_from_parts
-from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.model import Hit, Hits, Name, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
-from webmagic.providers.scholarly.base import CSL_TYPES, RankingProvider, doi_url, full_name
+from webmagic.providers.scholarly.base import CSL_TYPES, RankingProvider, doi_url, name_in_parts
 
 # Without a selection each work brings its reference list, and a page outgrows the size cap.
 _FIELDS = (
     "DOI,title,subtitle,author,published,issued,type,container-title,volume,issue,page,"
-    "abstract,is-referenced-by-count,updated-by"
+    "abstract,is-referenced-by-count,updated-by,published-print,article-number,editor,publisher,"
+    "ISBN,event,degree,subject"
 )
 
 
 class Crossref(RankingProvider):
     name = "crossref"
     title = "Crossref"
+    parser_version = 2
     default_url = "https://api.crossref.org"
     min_interval_seconds = 1
     max_page_size = 200
@@ -65,11 +67,11 @@ class Crossref(RankingProvider):
 def _hit(work: Any) -> Hit:
     doi = needed(work["DOI"], str).lower()
     title, abstract = _title(work), from_publisher(work.get("abstract"))
-    parts = _date_parts(work)
-    names = (
-        full_name(dig(author, "family"), dig(author, "given")) or string(dig(author, "name"))
-        for author in items(work.get("author"))
-    )
+    parts = _date_parts(work, "published") or _date_parts(work, "issued")
+    # The volume and pages are those of the issue, which may be a year or more after the first day.
+    year = _date_parts(work, "published-print") or parts
+    kind = CSL_TYPES.get(string(work.get("type")))
+    venue, series = _venue_and_series(work, kind)
     updates = [dig(update, "type") for update in items(work.get("updated-by"))]
     # Not every publisher reports a retraction, so silence is not a "no".
     retracted = "retraction" in updates or re.match(r"RETRACTED\b", title or "")
@@ -78,18 +80,44 @@ def _hit(work: Any) -> Hit:
         title,
         abstract,
         published=day_from_parts(*parts) if len(parts) == 3 else None,
-        authors=list(filter(None, names)),
+        authors=_names(work.get("author")),
         doi=doi,
-        year=parts[0] if parts else None,
-        venue=from_publisher(work.get("container-title")),
+        year=year[0] if year else None,
+        venue=venue,
         abstract=abstract,
         cited_by=integer(work.get("is-referenced-by-count")),
         retracted=True if retracted else None,
-        work_type=CSL_TYPES.get(string(work.get("type"))),
+        work_type=kind,
         volume=string(work.get("volume")),
         issue=string(work.get("issue")),
-        pages=string(work.get("page")),
+        pages=string(work.get("page")) or string(work.get("article-number")),
+        editors=_names(work.get("editor")),
+        keywords=list(filter(None, map(string, items(work.get("subject"))))),
+        publisher=from_publisher(work.get("publisher")),
+        series=series,
+        isbn=string(work.get("ISBN")),
+        genre=string(work.get("degree")),
+        withdrawn="withdrawal" in updates or "removal" in updates,
     )
+
+
+def _names(people: object) -> list[Name]:
+    names = (
+        name_in_parts(dig(one, "family") or dig(one, "name"), dig(one, "given"), dig(one, "suffix"))
+        for one in items(people)
+    )
+    return [name for name in names if name]
+
+
+def _venue_and_series(work: Any, kind: str | None) -> tuple[str | None, str | None]:
+    """Crossref lists a book's series before its title."""
+    titles = list(filter(None, map(from_publisher, items(work.get("container-title")))))
+    first = titles[0] if titles else None
+    if kind == "book":
+        return None, first
+    if kind in ("chapter", "paper-conference", "entry") and len(titles) > 1:
+        return titles[-1], first
+    return first or from_publisher(dig(work, "event", "name")), None
 
 
 def _title(work: Any) -> str | None:
@@ -97,7 +125,7 @@ def _title(work: Any) -> str | None:
     return f"{title}: {subtitle}" if title and subtitle and subtitle not in title else title
 
 
-def _date_parts(work: Any) -> list[int]:
+def _date_parts(work: Any, name: str) -> list[int]:
     """Return as much as is known of the year, month and day."""
-    dates = items(dig(work, "published", "date-parts") or dig(work, "issued", "date-parts"))
+    dates = items(dig(work, name, "date-parts"))
     return list(takewhile(integer, items(dates[0]))) if dates else []

@@ -8,22 +8,24 @@ from typing import Any
 from webmagic.dates import iso_day, unpadded_day
 from webmagic.errors import Code
 from webmagic.inputs.works import WorkIds
-from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
+from webmagic.model import MAX_LIMIT, Hit, Hits, Name, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
 from webmagic.providers.common.plain_text import from_publisher
 from webmagic.providers.common.unsupported import too_long
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi, full_name
+from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi, name_in_parts
 from webmagic.providers.scholarly.query_syntax import QueryTerm
 from webmagic.providers.scholarly.work_record import WorkRecord
 
 _FIELDS = "[A-Z][A-Z_]+|sort_date|sort_cited|(?i:title|abstract|auth|journal|doi|src|kw|mesh)"
+_WITHDRAWN = ("preprint-withdrawal", "preprint-removal")
 _TYPE_BY_SOURCE = {"PPR": "article", "PAT": "patent", "ETH": "thesis", "NBK": "book"}
 
 
 class EuropePMC(ScholarlyProvider):
     name = "europepmc"
     title = "Europe PMC"
+    parser_version = 2
     default_url = "https://www.ebi.ac.uk"
     min_interval_seconds = 0.2
     concurrency = 2
@@ -115,8 +117,19 @@ def _hit(work: Any) -> Hit:
     # A print date is padded to the 1st; an electronic one is a real day.
     is_exact = first == work.get("electronicPublicationDate") or source == "PPR"
     published = iso_day(first) if is_exact else unpadded_day(first)
-    year = (string(work.get("pubYear")) or iso_day(first) or "")[:4]
-    retracted = "Retracted Publication" in items(dig(work, "pubTypeList", "pubType"))
+    issue_year = integer(dig(journal, "yearOfPublication"))
+    year = str(issue_year or string(work.get("pubYear")) or iso_day(first) or "")[:4]
+    book = work.get("bookOrReportDetails")
+    publisher = from_publisher(dig(book, "publisher"))
+    # That is a preprint's server. A chapter has the title of its book.
+    within = publisher if source == "PPR" else from_publisher(dig(book, "comprisingTitle"))
+    subjects = (
+        dig(one, "descriptorName") for one in items(dig(work, "meshHeadingList", "meshHeading"))
+    )
+    keywords = map(from_publisher, [*items(dig(work, "keywordList", "keyword")), *subjects])
+    kind = _TYPE_BY_SOURCE.get(source) or ("book" if book else None)
+    kinds = list(filter(None, map(string, items(dig(work, "pubTypeList", "pubType")))))
+    retracted = "Retracted Publication" in kinds
     return Hit(
         f"https://europepmc.org/article/{source}/{needed(work['id'], str)}",
         from_publisher(work.get("title")),
@@ -125,24 +138,31 @@ def _hit(work: Any) -> Hit:
         authors=_authors(work),
         doi=bare_doi(work.get("doi")),
         year=int(year) if year.isdecimal() else None,
-        venue=from_publisher(
-            dig(journal, "journal", "title") or dig(work, "bookOrReportDetails", "publisher")
-        ),
+        venue=from_publisher(dig(journal, "journal", "title")) or within,
         abstract=abstract,
         cited_by=integer(work.get("citedByCount")),
         open_access_url=_open_access_url(work),
         retracted=retracted if retracted or source == "MED" else None,  # PubMed tracks them
-        work_type="article-journal" if journal else _TYPE_BY_SOURCE.get(source),
+        work_type="article-journal"
+        if journal
+        else "chapter"
+        if within and kind == "book"
+        else kind,
         volume=string(dig(journal, "volume")),
         issue=string(dig(journal, "issue")),
         pages=string(work.get("pageInfo")),
+        pmid=string(work.get("pmid")),
+        keywords=list(filter(None, keywords)),
+        publisher=None if source == "PPR" else publisher,
+        withdrawn=any(one.lower() in _WITHDRAWN for one in kinds),
     )
 
 
-def _authors(work: Any) -> list[str]:
+def _authors(work: Any) -> list[Name | str]:
     names = [
-        full_name(dig(author, "lastName"), dig(author, "firstName") or dig(author, "initials"))
-        or string(dig(author, "collectiveName") or dig(author, "fullName"))
+        name_in_parts(dig(author, "lastName"), dig(author, "firstName") or dig(author, "initials"))
+        or name_in_parts(dig(author, "collectiveName"), None)
+        or string(dig(author, "fullName"))
         for author in items(dig(work, "authorList", "author"))
     ]
     listed = (string(work.get("authorString")) or "").removesuffix(".").split(", ")

@@ -27,7 +27,7 @@ from webmagic.urls import is_web_url
 
 _FIELDS = (
     "id,doi,title,type,publication_year,publication_date,authorships,primary_location,biblio,"
-    "open_access,cited_by_count,is_retracted,abstract_inverted_index"
+    "open_access,cited_by_count,is_retracted,abstract_inverted_index,ids,keywords"
 )
 _TYPE_BY_SOURCE = {"journal": "article-journal", "conference": "paper-conference"}
 _SCOPE = re.compile(r"\s*title_and_abstract:", re.IGNORECASE)
@@ -40,6 +40,7 @@ _MOST_OPERATORS = 5  # past that, it allows one request a second, or two with a 
 class OpenAlex(ScholarlyProvider):
     name = "openalex"
     title = "OpenAlex"
+    parser_version = 2
     default_url = "https://api.openalex.org"
     min_interval_seconds = 0.1
     concurrency = 4
@@ -200,7 +201,13 @@ def _hit(work: Any) -> Hit:
         for entry in items(work.get("authorships"))
     )
     ends = (string(dig(biblio, end)) for end in ("first_page", "last_page"))
-    retracted = work.get("is_retracted")
+    retracted, source = work.get("is_retracted"), dig(location, "source")
+    venue, series = from_publisher(dig(source, "display_name")), None
+    if dig(source, "type") in ("book series", "ebook platform"):  # neither is a chapter's book
+        book = from_publisher(dig(location, "raw_source_name"))
+        series = venue if dig(source, "type") == "book series" else None
+        venue = book if book != venue else None
+    keywords = (string(dig(keyword, "display_name")) for keyword in items(work.get("keywords")))
     return Hit(
         doi_url(doi)
         if doi
@@ -213,7 +220,7 @@ def _hit(work: Any) -> Hit:
         authors=list(filter(None, names)),
         doi=doi,
         year=integer(work.get("publication_year")),
-        venue=from_publisher(dig(location, "source", "display_name")),
+        venue=venue,
         abstract=abstract,
         cited_by=integer(work.get("cited_by_count")),
         open_access_url=string(dig(work, "open_access", "oa_url")),
@@ -222,6 +229,10 @@ def _hit(work: Any) -> Hit:
         volume=string(dig(biblio, "volume")),
         issue=string(dig(biblio, "issue")),
         pages="-".join(dict.fromkeys(filter(None, ends))) or None,
+        pmid=WorkIds.of(string(dig(work, "ids", "pmid")) or "").pmid or None,
+        keywords=list(filter(None, keywords)),
+        publisher=from_publisher(dig(source, "host_organization_name")),
+        series=series,
     )
 
 

@@ -28,6 +28,7 @@ _TYPES = {
 class SemanticScholar(RankingProvider):
     name = "semanticscholar"
     title = "Semantic Scholar"
+    parser_version = 2
     default_url = "https://api.semanticscholar.org"
     min_interval_seconds = 1.1
     rest_seconds = 10  # callers without a key share one pool, so a 429 soon passes
@@ -106,4 +107,5 @@ def _hit(paper: Any) -> Hit:
         work_type="article" if is_preprint else work_type,
         volume=string(dig(journal, "volume")),
         pages="".join((string(dig(journal, "pages")) or "").split()) or None,
+        pmid=string(dig(paper, "externalIds", "PubMed")),
     )
