@@ -110,6 +110,32 @@ def test_a_word_file_says_what_its_reader_sees():
     assert "tracked changes" in page.notice
 
 
+def test_a_power_in_a_word_file_stays_raised_however_it_was_set():
+    ways = ['<w:rStyle w:val="Up"/>', '<w:position w:val="8"/>', '<w:sz w:val="20"/>']
+    style = '<w:style w:type="character" w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/>'
+    body = docx(
+        *(paragraph("1", "0", run("6", way), " cells") for way in ways),
+        styles=f"{style}</w:rPr></w:style>",
+    )
+    assert read(body).text.split("\n\n") == [*["10<sup>6</sup> cells"] * 2, "106 cells"]
+
+
+def test_a_word_tables_header_is_known_by_its_style_or_its_years():
+    look = '<w:tblPr><w:tblStyle w:val="Grid"/><w:tblLook w:firstRow="1"/></w:tblPr>'
+    styled, dated, neither = tables(
+        docx(
+            f"<w:tbl>{look}{row('Name', 'Role')}{row('Ana', 'Diver')}</w:tbl>",
+            f"<w:tbl>{row('Site', '2020', '2021')}{row('North', '1', '2')}</w:tbl>",
+            f"<w:tbl>{row('Ana', '1950', '2001')}{row('Bo', '1948', '2010')}</w:tbl>",
+            styles='<w:style w:type="table" w:styleId="Grid"><w:tblStylePr w:type="firstRow"/>'
+            "</w:style>",
+        )
+    )
+    assert styled.to_dict("list") == {"Name": ["Ana"], "Role": ["Diver"]}
+    assert dated.to_dict("list") == {"Site": ["North"], "2020": [1], "2021": [2]}
+    assert len(neither) == 2
+
+
 def test_a_word_row_that_begins_late_does_not_shift():
     rows = [
         row("Site", "2020", "2021", properties="<w:tblHeader/>"),

@@ -46,8 +46,8 @@ def file_request(
         files = (one for one in archive.recordings() if one.operation is operation)
         same = (one for one in _with(arguments, files) if one.request["content"] == content)
         name = next((one.subject for one in same), name)
-    opener = partial(open, os.path.abspath(location), "rb")
-    return FileRequest(operation, SuppliedFile(name, content, opener), arguments)
+    file = SuppliedFile(name, content, lambda: open(location, "rb"))  # noqa: SIM115
+    return FileRequest(operation, file, arguments)
 
 
 def store_file(context: Context, file: SuppliedFile) -> str:

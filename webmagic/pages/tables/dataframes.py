@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
@@ -13,6 +14,8 @@ import pandas as pd
 from webmagic.pages.tables.numbers import Numbers, Typed, mark_of_language, mark_shown_by, readings
 from webmagic.text import one_line
 
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+
 
 class TextGrid(NamedTuple):
     """One table as plain text, with "" for a blank cell. Short rows are padded on the right."""
@@ -21,7 +24,7 @@ class TextGrid(NamedTuple):
     body: Sequence[Sequence[str]]
     caption: str = ""
     notes: Sequence[str] = ()
-    attrs: dict[str, Any] | None = None  # more for the frame's attrs, such as its page
+    attrs: dict[Any, Any] | None = None  # more for the frame's attrs, such as its page
 
 
 class TextTable(NamedTuple):
@@ -75,9 +78,17 @@ def _padded(row: Sequence[str], width: int) -> list[str]:
 
 
 def _first_row_names_numbers(rows: list[list[str]]) -> bool:
+    if len(rows) > 1 and _are_years(rows[0][1:]) and not rows[0][0][:1].isdigit():
+        return not any(_YEAR.fullmatch(cell) for row in rows[1:] for cell in row[1:2])
     if len(rows) < 3 or not all(rows[0][1:]) or any(name[:1].isdigit() for name in rows[0]):
         return False
     return any(readings([*c[1:]]) and not readings([*c]) for c in zip(*rows, strict=True))
+
+
+def _are_years(cells: list[str]) -> bool:
+    in_order = sorted(set(cells))
+    is_series = len(cells) > 1 and cells in (in_order, in_order[::-1])
+    return is_series and all(map(_YEAR.fullmatch, cells))
 
 
 def _distinct(titles: list[str]) -> list[str | int]:
@@ -121,7 +132,7 @@ def _other(texts: list[str]) -> Any:
     """Return text, unless a spreadsheet says that the whole column is dates, times or truths."""
     if Typed not in map(type, texts):
         return [text or None for text in texts]
-    values = [text.value if isinstance(text, Typed) else text or None for text in texts]
+    values: list[Any] = [text.value if isinstance(text, Typed) else text or None for text in texts]
     kinds = {type(value) for value in values if value is not None}
     if kinds <= {date, datetime}:
         return np.array(values, dtype="datetime64[us]")

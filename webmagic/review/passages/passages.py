@@ -67,7 +67,7 @@ def passages(
         for one in documents
     )
     chosen = rank(sources, terms, limit or _LIMIT) if terms else islice(unranked(sources), limit)
-    found = []
+    found: list[dict[str, Any]] = []
     for best in chosen:
         document = documents[best.source]
         passage = document.text[best.start : best.end]

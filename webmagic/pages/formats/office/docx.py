@@ -68,7 +68,9 @@ def _as_caption(found: re.Match[str]) -> str:
 def _convert(file: BinaryIO) -> _Document:
     rewritten, tracked, objects = io.BytesIO(), 0, 0
     with checked_package(file) as package, ZipFile(rewritten, "w") as copy:
-        rewriter = BodyRewriter(_part(package, "word/numbering.xml"))
+        rewriter = BodyRewriter(
+            _part(package, "word/numbering.xml"), _part(package, "word/styles.xml")
+        )
         for name in filter(is_xml, dict.fromkeys(package.namelist())):
             if _BODY_PART.fullmatch(name):
                 root = _part(package, name)
