@@ -87,8 +87,10 @@ def work_addresses(works: Any) -> list[str]:
     """Return an address for each work: its own, unless only another column identifies it."""
     if not _is_table(works):
         return [_address(typed, WorkIds.of(typed)) for typed in addresses_in(works)]
-    urls = _column(works, "url")
-    addresses = (_address(url, ids) for url, (_, ids) in zip(urls, _rows(works), strict=True))
+    rows = zip(_column(works, "url"), _rows(works), strict=True)
+    addresses = [_address(url, ids) for url, (_, ids) in rows]
+    if blank := addresses.count(""):
+        warn(f"Left out {count(blank, 'work')} with no address, DOI or PMID.")
     return list(filter(None, addresses))
 
 

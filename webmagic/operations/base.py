@@ -85,6 +85,8 @@ class Operation:
 
 
 def _as_flags(flag: str, value: Any) -> str:
+    if value is True:
+        return flag
     if isinstance(value, dict):
         return " ".join(f"{flag} '{name}: {text}'" for name, text in value.items())
     if isinstance(value, str) and value.startswith("sha256:"):

@@ -18,6 +18,7 @@ from webmagic.errors import Code, WebError
 from webmagic.inputs.addresses import MAX_URL_CHARS, checked_host, completed_url
 from webmagic.inputs.api_arguments import parse_body, parse_headers, parse_params, with_params
 from webmagic.inputs.pasted_lists import addresses_in
+from webmagic.inputs.works import work_addresses
 from webmagic.model import canonical_json
 from webmagic.operations.base import Operation, UserRequest
 from webmagic.operations.options import CacheOptions, Option, parse_day, parse_providers
@@ -71,8 +72,10 @@ class FetchOptions(ApiOptions, total=False):
         Option("direct (the default), browser, a hosted reader or wayback", "NAME", repeats=True),
     ]
     at: Annotated[
-        str | date | None, Option("with wayback, the capture nearest this date", "DATE", parse_day)
+        str | int | date | None,
+        Option("with wayback, the capture nearest this date", "DATE", parse_day),
     ]
+    full_text: Annotated[bool, Option("find each scholarly work's open full text", parse=bool)]
 
 
 class FetchRequest(Struct, omit_defaults=True):
@@ -83,6 +86,7 @@ class FetchRequest(Struct, omit_defaults=True):
     headers: dict[str, str] | None = None  # redacted
     json: str | None = None  # the hash of a POST's body, as is `data`
     data: str | None = None
+    full_text: bool | None = None
 
     @property
     def is_post(self) -> bool:
@@ -97,8 +101,8 @@ class FetchRequest(Struct, omit_defaults=True):
 
 
 class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
-    # Format 2 is for a request with headers or a body, which 0.3.0 would take for a plain GET,
-    # and for a rendered page, whose document it would not know of.
+    # Format 2 is for a request with headers, a body or `full_text`, which 0.3.0 would take for a
+    # plain GET, and for a rendered page, whose document it would not know of.
     NEWEST_FORMAT: ClassVar[int] = 2
 
     request: FetchRequest
@@ -124,10 +128,13 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     captured_at: str | None = None
     headers: dict[str, str] | None = None  # of a direct fetch's reply; 0.3.0 kept none
     rendered_hash: Hash | None = None  # the document that a browser made of the body
+    full_text: bool | None = None  # whether it was found, if it was asked for
+    route_failed: bool | None = None  # it was not found, and a route may do better next time
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        is_new = self.request.headers or self.request.is_post or self.rendered_hash
+        asked = self.request
+        is_new = asked.headers or asked.is_post or asked.full_text or self.rendered_hash
         if self.format == 1 and is_new:
             self.format = 2
 
@@ -152,7 +159,7 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
 
     @property
     def is_definitive(self) -> bool:
-        return super().is_definitive and not self.is_placeholder
+        return super().is_definitive and not (self.is_placeholder or self.route_failed)
 
     @property
     def is_page_for_file(self) -> bool:
@@ -223,7 +230,7 @@ class Fetch(Operation):
     snapshot_type = FetchSnapshot
     handler = "fetch.handler.FetchHandler"
     bodies_travel = True
-    column_types: ClassVar[Mapping[str, str]] = {"http_status": "Int64"}
+    column_types: ClassVar[Mapping[str, str]] = {"http_status": "Int64", "full_text": "boolean"}
 
     def requests(self, subjects: Any, options: Mapping[str, Any]) -> list[UserRequest]:
         provider, *others = parse_providers(options.get("provider"))
@@ -233,13 +240,21 @@ class Fetch(Operation):
         params = parse_params(options.get("params"))
         body = parse_body(options.get("json"), options.get("data"))
         message = Message(parse_headers(options.get("headers")), body)
-        if given := [name for name in ("params", *API_OPTIONS) if options.get(name) is not None]:
+        given = [name for name in ("params", *API_OPTIONS) if options.get(name) is not None]
+        if full_text := "full_text" in parsed:
+            if other := next(iter(given), "provider" if provider not in (None, "direct") else ""):
+                cause = (
+                    f"{spell('full_text')} chooses its own routes, so {spell(other)} cannot apply."
+                )
+                raise WebError(Code.INVALID_INPUT, cause, "Leave out one of them.")
+            provider = "direct"
+        elif given:
             if provider not in (None, "direct"):
                 cause = f"Only direct sends {spell(given[0])}, and {provider} was asked for."
                 raise WebError(Code.INVALID_INPUT, cause, f"Leave out {spell('provider')}.")
             provider = "direct"
         requests: list[UserRequest] = []
-        for typed in addresses_in(subjects):
+        for typed in work_addresses(subjects) if full_text else addresses_in(subjects):
             url, host, error = _checked(typed, params)
             requests.append(
                 UrlRequest(self, url, provider, parsed, message, host=host, error=error)
@@ -261,9 +276,14 @@ class Fetch(Operation):
         return request
 
     def columns(self, snapshots: Sequence[FetchSnapshot]) -> dict[str, list[Any]]:
-        return {
+        columns = {
             name: list(map(attrgetter(_ATTRIBUTES.get(name, name)), snapshots)) for name in COLUMNS
         }
+        if any(one.request.full_text for one in snapshots):
+            columns["full_text"] = [
+                one.request.full_text and bool(one.full_text) for one in snapshots
+            ]
+        return columns
 
     def summary(self, snapshots: Sequence[FetchSnapshot], asked: int) -> str:
         statuses = Counter(snapshot.status for snapshot in snapshots)
@@ -272,6 +292,10 @@ class Fetch(Operation):
             for status, number in statuses.items()
             if status != "ok"
         ]
+        if any(one.request.full_text for one in snapshots):
+            whole = sum(bool(one.full_text) for one in snapshots)
+            parts = [f"{statuses['ok'] - whole:,} only in part"] if statuses["ok"] > whole else []
+            return ", ".join([f"{count(whole, 'full text')} read", *parts, *others])
         return ", ".join([f"{count(statuses['ok'], 'page')} read", *others])
 
 

@@ -19,7 +19,7 @@ from webmagic.operations.base import Operation
 from webmagic.operations.snapshot import Hash, Int64, Snapshot, Timestamp, Word
 from webmagic.storage.errors import check_format, corrupt
 
-NEWEST_FORMAT = 2  # for a request with headers or a body, which 0.3.0 would take for a plain GET
+NEWEST_FORMAT = 2  # for a request that 0.3.0 would take for another, as its snapshot's format says
 MAX_BYTES = 1_000_000
 
 Role = Literal["first", "refresh", "repin", "failure"]  # a "failure" is a transient one
@@ -156,7 +156,9 @@ def by_request(recordings: Iterable[Recording]) -> list[list[Recording]]:
 
 def with_original_bytes(recordings: Iterable[Recording]) -> list[Recording]:
     """Return those that can serve `open` and `tables`, whichever reader was asked for."""
-    return [one for one in recordings if one.provider == "direct"]
+    return [
+        one for one in recordings if one.provider == "direct" and "full_text" not in one.request
+    ]
 
 
 def pin_of(versions: Sequence[Recording]) -> Recording | None:

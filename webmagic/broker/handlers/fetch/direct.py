@@ -106,6 +106,8 @@ class SiteHops:
 
 
 class DirectFetcher(Fetcher):
+    hops_type = SiteHops
+
     def fetch(self, job: Job) -> FetchSnapshot:
         context = self.context
         objects = context.store.objects
@@ -142,7 +144,7 @@ class DirectFetcher(Fetcher):
         asked = job.request
         assert isinstance(asked, UrlRequest)
         request = self._request(asked)
-        hops = SiteHops(self.context, self.provider, asked.secrets())
+        hops = self.hops_type(self.context, self.provider, asked.secrets())
         retries = Retries(request, self.context.stop)
         with audited(job.attempts, self.provider, job.request.host, hops.request_context):
             while True:

@@ -146,6 +146,10 @@ class FetchHandler(Handler):
         if (key := (request.variant, provider)) not in self._plans:
             declared = registry.find(provider or self._choice(request), FetchProvider)
             fetcher = fetcher_for(self.context, declared)
+            if "full_text" in request.options:
+                from webmagic.broker.handlers.fetch.full_text.fetcher import FullTextFetcher
+
+                fetcher = FullTextFetcher(self.context, fetcher.provider)
             options = FetchRequest.of(request).options()
             scope = cache_key(
                 "fetch",

@@ -1,0 +1,1 @@
+"""Finding a scholarly work's full text by the open routes."""
