@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from webmagic.dates import iso_day, unpadded_day
-from webmagic.errors import Code
+from webmagic.errors import Code, WebError
 from webmagic.inputs.works import WorkIds
 from webmagic.model import MAX_LIMIT, Hit, Hits, Name, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
@@ -94,8 +94,13 @@ class EuropePMC(ScholarlyProvider):
         return None
 
     def article_request(self, pmcid: str) -> Request:
-        """Ask for an open article as JATS. Any other is answered with 404 or 500."""
+        """Ask for an open article as JATS."""
         return Request("GET", f"{self.base_url}/europepmc/webservices/rest/{pmcid}/fullTextXML")
+
+    def failure(self, reply: Reply) -> WebError | None:
+        if reply.request.url.endswith("/fullTextXML") and reply.status in (404, 500):
+            return WebError(Code.EMPTY, "it has no open copy")  # here a 500 is no outage
+        return super().failure(reply)
 
     def complaint(self, reply: Reply) -> str:
         return needed(reply.json()["errMsg"], str)
