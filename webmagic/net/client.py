@@ -162,11 +162,12 @@ def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
     )
 
 
-def _route(url: httpx.URL, request_context: RequestContext) -> _PoolKey:
-    host = url.raw_host.decode()
-    port = url.port or (443 if url.scheme == "https" else 80)
+def choose_proxy(
+    scheme: str, host: str, port: int, request_context: RequestContext
+) -> Proxy | None:
+    """Return the proxy for a host, once the guard has checked what that proxy will connect to."""
     request_context.proxy_failed = True
-    proxy = request_context.proxies.choose(url.scheme, host, port)
+    proxy = request_context.proxies.choose(scheme, host, port)
     request_context.proxy_failed = False
     if proxy:
         request_context.proxied = True
@@ -174,6 +175,13 @@ def _route(url: httpx.URL, request_context: RequestContext) -> _PoolKey:
         if request_context.guard:
             request_context.pinned = False
             request_context.guard.check_unpinned(host, request_context)
+    return proxy
+
+
+def _route(url: httpx.URL, request_context: RequestContext) -> _PoolKey:
+    host = url.raw_host.decode()
+    port = url.port or (443 if url.scheme == "https" else 80)
+    proxy = choose_proxy(url.scheme, host, port, request_context)
     allowed = request_context.guard and request_context.guard.networks
     return _PoolKey(
         url.scheme, host, port, proxy, allowed, trust_now(request_context.strict_certificates)

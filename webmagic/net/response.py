@@ -17,7 +17,7 @@ from webmagic.net.errors import NETWORK_ERRORS
 from webmagic.net.request_context import ConnectionReset, RequestContext
 from webmagic.urls import resolve
 
-_REDIRECTS = (301, 302, 303, 307, 308)
+REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_DISCARDED = 32 * 1024  # bytes; past that, a new connection is the cheaper way
 
 
@@ -30,20 +30,26 @@ class Response:
         self._exchange = request_context
         self._body: Iterator[bytes] | None = None
         self.status = raw.status
-        self.headers: Mapping[str, str] = _headers(raw.headers)
+        self.headers: Mapping[str, str] = combined_headers(raw.headers)
 
     @property
     def url(self) -> str:
         return str(self._url)
 
     @property
+    def header_lines(self) -> list[tuple[str, str]]:
+        """As they came. Latin-1 keeps every byte."""
+        return [
+            (name.decode("latin-1"), value.decode("latin-1")) for name, value in self._raw.headers
+        ]
+
+    @property
     def set_cookies(self) -> list[str]:
         """Each Set-Cookie line apart, since they cannot be joined as other headers are."""
-        lines = self._raw.headers
-        return [value.decode("latin-1") for name, value in lines if name.lower() == b"set-cookie"]
+        return [value for name, value in self.header_lines if name.lower() == "set-cookie"]
 
     def redirect(self) -> str | None:
-        if self.status not in _REDIRECTS or "location" not in self.headers:
+        if self.status not in REDIRECTS or "location" not in self.headers:
             return None
         return self.absolute(self.headers["location"])
 
@@ -107,7 +113,7 @@ def _unread_bytes(stream: Any) -> bytes:
         return b""
 
 
-def _headers(raw: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
+def combined_headers(raw: Iterable[tuple[bytes, bytes]]) -> dict[str, str]:
     found: dict[str, list[str]] = {}
     for spelt, value in raw:
         name = spelt.decode("latin-1").lower()

@@ -71,6 +71,11 @@ def _context(trust: Trust) -> ssl.SSLContext:
     return context
 
 
+def named_authorities(trust: Trust) -> list[bytes]:
+    """Return, in DER, the authorities in use when the environment names a file of them."""
+    return context_for(trust).get_ca_certs(binary_form=True) if trust.bundles else []
+
+
 def unverified(error: ssl.SSLCertVerificationError, whose: str) -> WebError:
     # The rest of a mismatch's message names the host, which may be the proxy.
     reason = error.verify_message.partition(", certificate is not valid for")[0]

@@ -45,6 +45,7 @@ class Provider:
 
     vendor: ClassVar[str] = ""  # for a keyless mode, the provider whose switch it also needs
     options: ClassVar[Mapping[str, Setting]] = {}  # its own [providers.NAME] settings
+    local_options: ClassVar[Mapping[str, Setting]] = {}  # those that stay out of snapshots
     storage_terms: ClassVar[str] = ""  # what its terms say about keeping and sharing replies
     needs_storage_rights: ClassVar[bool] = False
 

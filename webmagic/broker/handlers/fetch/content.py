@@ -9,7 +9,7 @@ from webmagic.broker.runtime.body_reader import BodyReader
 from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading
-from webmagic.operations.fetch import FetchRequest, FetchSnapshot, Status
+from webmagic.operations.fetch import RENDERED_TYPE, FetchRequest, FetchSnapshot, Status
 from webmagic.pages import Page, reader_version, stand_in_for
 from webmagic.spelling import spell
 from webmagic.storage.objects import Objects
@@ -31,8 +31,10 @@ def snapshot_from_body(
     http_status: int,
     content_type: str | None,
     final_url: str,
+    *,
+    rendered_hash: str | None = None,
 ) -> FetchSnapshot:
-    """Read a stored body that is the page's own bytes. `final_url` is already redacted."""
+    """Read a page's own stored bytes, or their rendering. `final_url` is already redacted."""
     snapshot = FetchSnapshot(
         request=request,
         status="http_error",
@@ -41,13 +43,14 @@ def snapshot_from_body(
         content_type=media_type(content_type),
         content_type_header=content_type and one_line(content_type, 200),
         body_hash=body_hash,
+        rendered_hash=rendered_hash,
         original=True,
     )
     snapshot.parser = reader_version(None)
     succeeded = 200 <= http_status < 300
     if succeeded or http_status in _MAY_BE_A_CHALLENGE:
-        with objects.open(body_hash) as file:
-            page = reader.page(file, content_type, final_url)
+        with objects.open(rendered_hash or body_hash) as file:
+            page = reader.page(file, RENDERED_TYPE if rendered_hash else content_type, final_url)
         if succeeded or page.status == "blocked":
             add_page(snapshot, page)
     return snapshot
