@@ -24,6 +24,7 @@ add = default.add
 add_records = default.add_records
 archive = default.archive
 changes = default.changes
+check_quotes = default.check_quotes
 cite = default.cite
 cited_by = default.cited_by
 configure = default.configure

@@ -79,15 +79,22 @@ class ArchiveMethods(WebBase):
         return pin(self.session, hash)
 
     @hide_traceback
-    def verify(self, *paths: StrPath) -> pd.DataFrame:
+    def verify(self, *paths: StrPath, quotes: bool = False) -> pd.DataFrame:
         """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
 
         A notebook is sound only if it would replay to what it shows.
         With no path it checks the open archive. It runs no code and sends nothing.
+        With `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
         """
         from webmagic.archives.verify.verify import verify
 
-        return verify(self.session, paths)
+        if not quotes:
+            return verify(self.session, paths)
+        from webmagic.review.quotations.check import check_documents
+        from webmagic.review.quotations.view import VerificationWithQuotations
+
+        rows, cited_by_key = check_documents(self.session, paths)
+        return VerificationWithQuotations.of(verify(self.session, paths, cited_by_key), rows)
 
     @hide_traceback
     def changes(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from webmagic.display import page_view
-    from webmagic.review.passages import quotes
+    from webmagic.review.quotations import quote as quotes
     from webmagic.review.works import flow as flows
 else:
     pd = LazyModule("pandas")
     page_view = LazyModule("webmagic.display.page_view")
-    quotes = LazyModule("webmagic.review.passages.quotes")
+    quotes = LazyModule("webmagic.review.quotations.quote")
     flows = LazyModule("webmagic.review.works.flow")
     Figure = Any  # matplotlib is an extra
 
@@ -46,8 +46,22 @@ class ReviewMethods(WebBase):
         return passages(self.session, frame, text, limit=limit)
 
     def quote(self, hash: str, text: str) -> quotes.Match:
-        """Check that `text` really is in a fetched page. The result is true only if so."""
+        """Check that `text` really is in a stored page or file. The result is true only if so."""
         return quotes.quote(self.session, hash, text)
+
+    def check_quotes(
+        self,
+        text_or_path: StrPath,
+        pages: pd.DataFrame | pd.Series | str | Iterable[str] | None = None,
+    ) -> pd.DataFrame:
+        """Check each quotation in a string, Markdown, LaTeX or a notebook against its source.
+
+        That is the hash cited next in its paragraph, or else any of `pages`: a table of fetched
+        pages, or hashes. A row's `status` is exact, edited, other source or not found.
+        """
+        from webmagic.review.quotations.check import check_quotes
+
+        return check_quotes(self.session, text_or_path, pages)
 
     def show(self, hash_or_row: str | pd.Series | pd.DataFrame) -> page_view.PageView:
         """Display the whole of a fetched page, typeset. Nothing is sent, and no image loads."""

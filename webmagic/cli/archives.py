@@ -24,6 +24,9 @@ def register(commands: Commands) -> None:
     verify.add_argument(
         "paths", nargs="*", metavar="PATH", help="an archive, a notebook, Markdown, LaTeX or BibTeX"
     )
+    verify.add_argument(
+        "--quotes", action="store_true", help="also check each quotation against its source"
+    )
 
     pin = commands.add("pin", _pin, "Choose the version of a request that --archive replays.")
     pin.add_argument("hash", metavar="HASH", help="a recording's hash, or the start of it")
@@ -77,12 +80,14 @@ def _verify(web: Web, options: argparse.Namespace) -> int:
     if not (paths := _with_archive(options.paths, options)):
         fix = "Try: webmagic verify paper.ipynb evidence"
         raise WebError(Code.INVALID_INPUT, "There is nothing to verify.", fix)
-    frame = web.verify(*paths)
+    frame = web.verify(*paths, quotes=options.quotes)
     print_frame(frame, options.format)
     # An intact archive must not hide that the paper beside it has lost every citation.
     sources = read_sources(web.session.home, paths)
-    uncited = frame.empty or (sources.documents and not sources.citations)
-    return int(bool(uncited or frame["status"].isin([*FAULTS, "unchecked"]).any()))
+    is_quoted = frame["status"].isin(["exact", "edited"]).any()  # perhaps by a \cite key alone
+    uncited = frame.empty or (sources.documents and not (sources.citations or is_quoted))
+    failing = [*FAULTS, "unchecked", "other source", "not found"]
+    return int(bool(uncited or frame["status"].isin(failing).any()))
 
 
 def _pin(web: Web, options: argparse.Namespace) -> None:

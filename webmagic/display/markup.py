@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 CELL = "text-align:left;vertical-align:top"
 # For prose. With "anywhere" in place of "break-word", a table could squeeze it to one letter.
 WRAPPED = "min-width:220px;max-width:720px;overflow-wrap:break-word"
+REMOVED_TINT, ADDED_TINT = "rgba(248,81,73,{})", "rgba(46,160,67,{})"  # each takes its opacity
 
 # An address is longer than any word or number, and may break. A date may not, at its hyphens.
 _LONG_WORD = 32
@@ -91,6 +92,13 @@ def isolated(content: str) -> Markup:
 
 def dim(content: str) -> Markup:
     return element("span", content, style="opacity:0.7")
+
+
+def changed(words: str, *, is_added: bool) -> Markup:
+    """Pick out words that came or went."""
+    tint = (ADDED_TINT if is_added else REMOVED_TINT).format(0.4)
+    style = f"background-color:{tint};text-decoration:none"
+    return element("ins" if is_added else "del", words, style=style)
 
 
 def line(content: str, style: str = "") -> Markup:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-_MAGIC = re.compile(r"%(web_search|web_fetch|web_archive)\s")
+_MAGIC = re.compile(r"%(web_search|web_fetch|web_archive|web_verify)\s")
 _SLASH = re.compile(r"\s*(?:\w+\s*=\s*)?(/w[\w-]*)")
 _VALUE = re.compile(r"\s--([\w-]+)[ =]\s*(?:\S*,)?([\w-]*)$")
 _FLAG = re.compile(r"\s(--[\w-]*)$")

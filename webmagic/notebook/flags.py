@@ -23,7 +23,8 @@ _OWN_OPTIONS = {
             "capture this host's keyed, POST or private requests", "HOST", repeats=True
         ),
         "close": Option("close the open archive"),
-    }
+    },
+    "web_verify": {"quotes": Option("also check each quotation against its source")},
 }
 
 # A word processor turns "--" into a dash.

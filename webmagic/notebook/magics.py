@@ -189,6 +189,7 @@ class WebMagics(Magics):
             return _web().archive(**given)
         return _web().archive(path[1:-1] if _is_quoted(path) else path, **given)
 
+    @_with_flags
     @no_var_expand
     @line_magic
     def web_verify(self, line: str) -> Any:
@@ -198,13 +199,16 @@ class WebMagics(Magics):
 
             %web_verify
             %web_verify paper.ipynb "my notes.md" evidence.zip
+            %web_verify paper.ipynb --quotes
 
         With no path it checks the open archive. A notebook that names itself checks its copies too.
         """
+        from webmagic.notebook import flags
         from webmagic.notebook.own_copies import with_own_copies
 
-        paths = ["".join(groups) for groups in _WORD.findall(_uncommented(line))]
-        return _web().verify(*with_own_copies(paths, line, self.shell.user_ns))
+        given, rest = flags.parse("web_verify", _uncommented(line), lift_trailing=True)
+        paths = ["".join(groups) for groups in _WORD.findall(rest)]
+        return _web().verify(*with_own_copies(paths, line, self.shell.user_ns), **given)
 
     @line_magic
     def web_settings(self, line: str) -> Any:

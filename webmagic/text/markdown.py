@@ -12,7 +12,8 @@ _NESTED = r"\*\*[^\s*][^*\n]*+\*\*|\*[^\s*][^*\n]*+\*"
 LINK_TARGET = re.compile(rf"\]{_TARGET}")
 # The named group is what stays. Struck text keeps its marks: it is not what the page says.
 _SYNTAX = re.compile(
-    rf"""\\(?P<escaped>[!-/:-@\[-`{{-~\n])
+    rf"""(?=[\\`![*_<]|^) (?:  # most characters begin no syntax, and are spared the rest
+        \\(?P<escaped>[!-/:-@\[-`{{-~\n])
       | ^```[^\n`]*+\n(?P<block>(?s:.*?))^```$
       | `(?P<code>[^`\n]++)`
       | !?\[(?P<label>(?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]{_TARGET}
@@ -21,13 +22,14 @@ _SYNTAX = re.compile(
       | (?<!\w)(?P<bars>__?+)(?=\S)(?P<barred>[^_\n]++)(?<=\S)(?P=bars)(?!\w)
       | (?<=\d)<sup>(?P<power>[-−+]?\d+)</sup>
       | </?su[bp]>
-      | ^[ ]*+(?:>[ ]?)++(?:(?:\#{{1,6}}|[-*+])[ ])? | ^[ ]*+(?:\#{{1,6}}|[-*+])[ ]""",
+      | ^[ ]*+(?:>[ ]?)++(?:(?:\#{{1,6}}|[-*+])[ ])? | ^[ ]*+(?:\#{{1,6}}|[-*+])[ ])""",
     re.VERBOSE | re.MULTILINE,
 )
 
 
-def rendered(markdown: str) -> OffsetMappedText:
-    return OffsetMappedText(markdown).edited(_edits(markdown, 0, len(markdown)))
+def rendered(markdown: str | OffsetMappedText) -> OffsetMappedText:
+    source = OffsetMappedText(markdown) if isinstance(markdown, str) else markdown
+    return source.edited(_edits(source.text, 0, len(source.text)))
 
 
 def _edits(markdown: str, start: int, end: int, depth: int = 0) -> Iterator[Edit]:

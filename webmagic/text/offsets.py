@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
+from operator import itemgetter
 
 Edit = tuple[int, int, str]  # a span, and what replaces it
 
@@ -47,6 +48,14 @@ class OffsetMappedText:
         if self._source is None:
             return start, end
         return self._source.origin(self._character(start)[0], self._character(end - 1)[1])
+
+    def offset_of(self, original: int) -> int:
+        """Return where an offset of the first text lies here. Within an edit, that is its end."""
+        offset = self._source.offset_of(original) if self._source else original
+        if edit := bisect_left(self._edits, offset, key=itemgetter(1)):
+            replacement_end, _, end = self._edits[edit - 1]
+            return replacement_end + max(0, offset - end)
+        return offset
 
     def _character(self, offset: int) -> tuple[int, int]:
         if edit := bisect_right(self._starts, offset):

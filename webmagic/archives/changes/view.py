@@ -12,11 +12,13 @@ from markupsafe import Markup
 from webmagic.archives.changes.diff import ADDED, REMOVED, word_diff
 from webmagic.display.limits import unfolded_rows
 from webmagic.display.markup import (
+    ADDED_TINT,
+    REMOVED_TINT,
     WRAPPED,
     badge,
     bold,
+    changed,
     dim,
-    element,
     frame_table,
     isolated,
     join,
@@ -40,7 +42,7 @@ _SHOWN_LINES = 24
 _CONTEXT = 160  # characters on each side of an edit
 _LONGEST_LINE = 1200
 # Translucent, so that the theme's own text colour reads on them, light or dark.
-_TINTS = {REMOVED: "rgba(248,81,73,{})", ADDED: "rgba(46,160,67,{})"}
+_TINTS = {REMOVED: REMOVED_TINT, ADDED: ADDED_TINT}
 _TERMINAL = {REMOVED: "\x1b[31m", ADDED: "\x1b[32m"}
 
 
@@ -155,8 +157,7 @@ def _words(mark: str, words: str, same: bool) -> str:
         words = f"{words[:_CONTEXT]} … {words[-_CONTEXT:]}"
     if same or not words:
         return words
-    style = f"background-color:{_TINTS[mark].format(0.4)};text-decoration:none"
-    return element("del" if mark == REMOVED else "ins", words, style=style)
+    return changed(words, is_added=mark == ADDED)
 
 
 def _marked(mark: str, content: Markup) -> Markup:

@@ -45,8 +45,12 @@ class CitingDocument:
     gaps: list[str] = field(default_factory=list)  # cells whose own list may be lacking
 
 
+def join_broken_hashes(text: str) -> str:
+    return _BREAK_HINT.sub("", text)
+
+
 def hashes_in(text: str) -> list[str]:
-    joined = _BREAK_HINT.sub("", text)
+    joined = join_broken_hashes(text)
     found = [*filter(_is_meant_as_a_hash, _CITATION.findall(joined))]
     return [PREFIX + digits.lower() for digits in [*found, *_BARE_IN_A_CALL.findall(joined)]]
 

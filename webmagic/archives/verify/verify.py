@@ -25,15 +25,22 @@ _NAMED_PLACES = 5
 _ONLY_THE_STORE = "With no archive, your own store was checked, which your readers will not have."
 
 
-def verify(session: Session, paths: Sequence[StrPath]) -> pd.DataFrame:
+def verify(
+    session: Session,
+    paths: Sequence[StrPath],
+    cited_by_key: Mapping[Path, list[Citation]] | None = None,
+) -> pd.DataFrame:
     """Return a row for each hash, faults first.
 
     With an archive at hand, the user's own store does not count: readers will not have it.
+    `cited_by_key` has what each document cites through a bibliography.
     """
     if not (paths or session.archive):
         fix = "Give a notebook or an archive, as in %web_verify paper.ipynb evidence"
         raise WebError(Code.INVALID_INPUT, "There is no path, and no archive is open.", fix)
     sources = read_sources(session.home, paths)
+    for path, citations in (cited_by_key or {}).items():
+        sources.documents[path].citations += citations
     sources.warn_of_uncited()
     sources.warn_of_gaps()
     theirs = {

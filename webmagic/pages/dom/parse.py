@@ -24,11 +24,23 @@ class Parsed(NamedTuple):
 
 
 def parse(html: str, *, only_tables: bool = False) -> Parsed:
+    tree = _tree_of(html)
+    return Parsed(tree, Head(tree), blocks_of(tree, html, only_tables=only_tables))
+
+
+def whole_page(html: str) -> SegmentedPage:
+    """Return every block that a page shows, its menus and footers included."""
+    tree = _tree_of(html)
+    if tree.body is None:
+        return SegmentedPage()
+    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree))
+
+
+def _tree_of(html: str) -> LexborHTMLParser:
     check_size(len(html))
     markup = html.encode(errors="ignore")
     check_markup(markup)
-    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-    return Parsed(tree, Head(tree), blocks_of(tree, html, only_tables=only_tables))
+    return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def blocks_of(tree: LexborHTMLParser, html: str, *, only_tables: bool = False) -> SegmentedPage:

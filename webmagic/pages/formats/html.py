@@ -11,7 +11,7 @@ from webmagic.pages.content.js_required import is_shell, says_something, uncover
 from webmagic.pages.content.meta_refresh import forwards_to
 from webmagic.pages.content.select import choose_blocks
 from webmagic.pages.dom.limits import check_size
-from webmagic.pages.dom.parse import Parsed, blocks_of, parse
+from webmagic.pages.dom.parse import Parsed, blocks_of, parse, whole_page
 from webmagic.pages.formats.plain import decode, size_of, with_encoding
 from webmagic.pages.markdown.blocks import write_markdown
 from webmagic.pages.markdown.inline import InlineWriter
@@ -44,6 +44,22 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
         return []
     parsed = parse(html, only_tables=True)
     return data_frames(text_grids(parsed.doc), parsed.head.language)
+
+
+def read_whole_text(file: BinaryIO, content_type: str | None, url: str) -> str:
+    """Return all that a page shows as Markdown, with nothing that only an attribute holds."""
+    _, html = decode_html(file, content_type, url)
+    doc = whole_page(html)
+    doc.alts = dict.fromkeys(doc.alts, "")
+    return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, _NoLinks(), html))
+
+
+class _NoLinks(Links):
+    def __init__(self) -> None:
+        super().__init__("", "")
+
+    def target(self, href: str) -> str:
+        return ""
 
 
 def decode_html(file: BinaryIO, content_type: str | None, url: str) -> tuple[str, str]:

@@ -11,18 +11,18 @@ from webmagic.display import markup
 from webmagic.display.results_view import wrapped
 from webmagic.display.static_view import highlighted
 from webmagic.errors import Code, WebError
-from webmagic.operations.fetch import FetchSnapshot
-from webmagic.operations.snapshot import Snapshot
-from webmagic.review.passages.bm25 import Source, question_terms, rank
-from webmagic.review.passages.exact_match import find, folded
-from webmagic.review.passages.passages import is_markdown, page_at, place_label, readable
+from webmagic.review.passages import bm25
+from webmagic.review.passages.bm25 import question_terms, rank
+from webmagic.review.passages.passages import place_label, readable
 from webmagic.review.passages.tokenize import LETTER
+from webmagic.review.quotations.folding import fold
+from webmagic.review.quotations.matching import Wording
+from webmagic.review.quotations.searchable import Searchable, Span
+from webmagic.review.quotations.source import OUTSIDE_MAIN_TEXT, Source
 from webmagic.text import one_line
-from webmagic.text.markdown import rendered
-from webmagic.text.offsets import OffsetMappedText
 
 _MARKS = re.compile(r"[][*_`\\<>#]|(?<!\S)[-+] ")
-_HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_IN_MARKS = re.compile(r"'(.+)'[.,;]?")  # folding makes every quotation mark this one
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 
 
@@ -41,6 +41,8 @@ class Match:
     nearest: str | None = None
     truncated: bool = False  # only the start of the page was stored
     is_markdown: bool = True  # as a web page's text is; a plain file's is not
+    in_main: bool | None = None  # a match outside the main text has no offsets
+    caution: str | None = None  # the words are there, but stop short of their clause's negation
 
     def __bool__(self) -> bool:
         return self.found
@@ -55,7 +57,7 @@ class Match:
         nearest = self._nearest()
         source = markup.link(self.url, markup.text(self.url, 80))
         parts = [
-            markup.line(verdict + " " + markup.isolated(f"“{one_line(self.text)}”")),
+            markup.line(verdict + " " + markup.isolated(self._in_marks())),
             markup.line(markup.dim(markup.text(self._remark()))),
             markup.line(
                 nearest and highlighted(nearest, self._shared(nearest)), "margin-left:14px"
@@ -65,9 +67,15 @@ class Match:
         card = markup.line(markup.join(parts), f"line-height:1.6;margin:4px 0;{markup.WRAPPED}")
         return str(markup.wrapper(card))
 
+    def _in_marks(self) -> str:
+        words = one_line(self.text)
+        return words if _IN_MARKS.fullmatch(fold(words)) else f"“{words}”"
+
     def _remark(self) -> str:
         if self.found:
-            return f"At {place_label(self.page, self.start, self.end)}."
+            place = place_label(self.page, self.start, self.end)
+            remark = f"At {place}." if self.in_main else f"On the page, {OUTSIDE_MAIN_TEXT}."
+            return f"{remark} But this {self.caution}." if self.caution else remark
         cut = "Only the start of this page was stored. " if self.truncated else ""
         if not self.nearest:
             return f"{cut}No passage comes near it."
@@ -90,51 +98,43 @@ class Match:
 
 
 def quote(session: Session, digest: str, text: str) -> Match:
-    quotation = folded(OffsetMappedText(text)).text.strip() if isinstance(text, str) else ""
-    if not quotation:
+    if not (isinstance(text, str) and fold(text)):
         cause = "quote needs some text to look for."
         raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
-    snapshot, stored = _read_page(session.snapshot(digest))
-    markdown = is_markdown(snapshot)
-    miss = Match(False, text, snapshot.hash, snapshot.subject, is_markdown=markdown)
-    miss = replace(miss, truncated=snapshot.truncated)
-    # People copy from the page in a browser, or from the Markdown in the text column.
-    shown = folded(rendered(stored)) if markdown else None
-    span = find(quotation, shown) if shown else None
-    if shown and not span and snapshot.document == "pdf":
-        span = find(_respelled(quotation, stored), shown)
-    # Plain words are not sought in Markdown, where "un**safe**" would seem to hold "safe".
-    if not span and (not markdown or _MARKS.search(quotation)):
-        span = find(quotation, folded(OffsetMappedText(stored)))
-    if span:
-        start, end = span
-        page = page_at(snapshot, start)
-        return replace(miss, found=True, start=start, end=end, page=page, passage=stored[start:end])
-    source = Source(stored, snapshot.page_starts or ())
-    for near in rank([source], question_terms(text), 1):
+    snapshot = session.snapshot(digest)
+    source = Source(session, snapshot)
+    miss = Match(False, text, snapshot.hash, snapshot.subject, truncated=snapshot.truncated)
+    miss = replace(miss, is_markdown=source.main.syntax == "markdown")
+    for searched in source.texts():
+        for quotation in _readings(text, source):
+            if found := _find(quotation, searched):
+                (start, end), fault = found
+                match = replace(miss, found=True, passage=searched.stored[start:end], caution=fault)
+                if searched is not source.main:
+                    return replace(match, in_main=False)
+                return replace(
+                    match, start=start, end=end, page=source.page_at(start), in_main=True
+                )
+    stored = source.page.text
+    for near in rank([bm25.Source(stored, source.page.page_starts)], question_terms(text), 1):
         nearest = stored[near.start : near.end]
-        return replace(miss, nearest=nearest, page=page_at(snapshot, near.start))
+        return replace(miss, nearest=nearest, page=source.page_at(near.start))
     return miss
 
 
-def _respelled(quotation: str, stored: str) -> str:
-    """Take the stored spelling of each word that a PDF broke at a hyphen that may be its own.
-
-    The reader ends a line after such a word, and wraps no other.
-    """
-    ends = (line.rpartition(" ")[2] for line in stored.split("\n"))
-    words = (word for end in ends for word in _HYPHENATED.findall(end.replace("\u2010", "-")))
-    spellings = {word.replace("-", ""): word for word in words}
-    return _HYPHENATED.sub(lambda w: spellings.get(w[0].replace("-", ""), w[0]), quotation)
+def _readings(text: str, source: Source) -> list[str]:
+    """Return the text as given, then without the quotation marks that it was pasted with."""
+    readings = [fold(text)]
+    if marked := _IN_MARKS.fullmatch(readings[0]):
+        readings.append(marked[1].strip())
+    return [*dict.fromkeys(filter(None, [*readings, *map(source.respelled, readings)]))]
 
 
-def _read_page(snapshot: Snapshot) -> tuple[FetchSnapshot, str]:
-    """A page that was not read is an error: "not found" would say that it had been."""
-    if not isinstance(snapshot, FetchSnapshot):
-        cause = f"That is the hash of a {snapshot.kind}, and a snippet is not the page."
-        raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and use that hash.")
-    if not snapshot.text:
-        why = "it is a file with no text" if snapshot.outcome == "ok" else snapshot.outcome
-        cause = f"No text of {one_line(snapshot.subject, 120)} was read ({why})."
-        raise WebError(Code.INVALID_INPUT, cause, "Fetch a readable copy, and use that hash.")
-    return snapshot, snapshot.text
+def _find(quotation: str, text: Searchable) -> tuple[Span, str | None] | None:
+    """Return the stored span, and what is unfair about quoting just those words."""
+    hit = Wording(quotation).find_in(text, may_be_edited=False)
+    if hit:
+        return hit.text.origin(hit.start, hit.end), hit.fault
+    # People copy from the page in a browser, or from the Markdown in the text column.
+    is_markup = text.syntax == "markdown" and _MARKS.search(quotation)
+    return (span, None) if is_markup and (span := text.find_markup(quotation)) else None

@@ -1,0 +1,183 @@
+"""One text of a page, as it is searched: where a match may start and stop, and what it spans."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal
+
+from webmagic.review.passages.tokenize import LETTER
+from webmagic.review.quotations.folding import folded
+from webmagic.text import one_line
+from webmagic.text.markdown import LINK_TARGET, rendered
+from webmagic.text.offsets import Edit, OffsetMappedText
+
+Span = tuple[int, int]
+# In "lines", such as JSON, each line stands alone. In "csv", so does each field.
+Syntax = Literal["markdown", "prose", "lines", "csv"]
+
+_SCALES = (
+    "hundred|thousand|[mb]illion|trillion|lakh|crore|per ?cent|percentage"
+    "|Mill?ion|Milliard|milliard|mill[oó]n|Prozent"
+)
+# Places where a match would start or stop inside a word or a number.
+_INSIDE = re.compile(
+    rf"""(?<={LETTER})(?={LETTER}|'t\b) | (?<=n')(?=t\b)            # un|safe, can|'t
+       | (?<={LETTER})(?=-{LETTER}) | (?<={LETTER}-)(?={LETTER})    # risk|-free, non-|toxic
+       | (?<=\d[.,^:/⁄'–·])(?=\d) | (?<=\d)(?=[.,:/⁄'–·]\d|\^)      # 2.|5, 1|/2, 10–|20, 10|^6
+       | (?<=\^) | (?<=\^[-−+]) | (?<=\d[eE][-−+]) | (?<=\d[eE])(?=[−+]\d)
+       | (?<=\d)(?=[ ]?[×x*][ ]?10\^|[ ]\d⁄|[ ]?[%‰]|\+|[万萬亿億千百]|[ ](?:{_SCALES}))
+       | (?<=[-−–+.])(?<!\w.)(?<!\.\.)(?=[$£€¥]?\d) | (?<=[-−][$£€¥])(?=\d)  # -|4, .|5, -$|4
+       | (?:(?<=[<>≤≥±~≈−])|(?<=[<>≤≥±~≈−][ ]))(?=[$£€¥]?\.?\d)     # <|5
+       | (?<=\d)(?<!\d{{4}})(?=[ ]\d{{3}}\b) | (?<=\d[ ])(?<!\d{{4}}[ ])(?=\d{{3}}\b)  # 1| 000
+       | (?<=[零一二三四五六七八九十百千万])(?=[零一二三四五六七八九十百千万亿])""",
+    re.VERBOSE,
+)
+_SPELT_NUMBER = re.compile(r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty)$")
+_SCALE = re.compile(f" (?:{_SCALES})")
+_PARAGRAPH_BREAK = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,3}[.)] |\||#{1,6} |```))")
+_BLANK_LINE = re.compile(r"\n(?=[ \t]*+\n)")
+_NEWLINE = re.compile("\n")
+# Between digits it stays, or 12 above 700 would read as one number.
+_CELL_BREAK = re.compile(r"<br>(?<!\\<br>)(?!(?<=\d<br>)\d)")
+# Struck text, and the alternative text of a hosted reader's images. Code is passed over.
+_NOT_SAID = re.compile(
+    r"""\\. | ^```(?s:.*?)^``` | `[^`\n]++`
+      | (?P<span> ~~(?=[^\s~])(?:\\.|[^\\~\n]|~(?!~)|\n(?!\n))++~~
+                | <del>(?:[^<\n]|<(?!/?del>)|\n(?!\n))*+</del> | !\[[^\[\]]*+\](?=\() )""",
+    re.VERBOSE | re.MULTILINE,
+)
+_SUPERSCRIPT = re.compile(r"(?<!\\)<sup>((?:[^<]|<(?!/?sup>)){1,2000}+)</sup>")
+_BRACKETED_NOTE = re.compile(r"(?:\[[^\[\]]{1,30}\],? ?)+")
+_NUMBERED_NOTE = re.compile(r"[1-9]\d{0,2}(?:[,–-] ?\d{1,3})*|[*†‡]+")
+_TAKES_A_NOTE = re.compile(r"(?:[.,;:!?”’\"]|[a-z]{4})[*_\[]*$")
+_SENTENCE_END = re.compile(r"[.!?]'?\)?(?:\[\w+\])* (?=[^a-z])|[。！？]")
+_CONTEXT = 200  # characters
+
+
+class Searchable:
+    """A stored text, folded. Spans are in `text`, and `origin` leads back to `stored`."""
+
+    def __init__(self, stored: str, syntax: Syntax, removed: Sequence[Edit] = ()) -> None:
+        self.stored, self.syntax, self.removed = stored, syntax, removed
+        shown = OffsetMappedText(stored).edited(removed)
+        if syntax == "markdown":
+            shown = rendered(shown.sub(_CELL_BREAK, " "))
+        self._shown, self._folded = shown, folded(shown)
+        self.text = self._folded.text
+
+    def origin(self, start: int, end: int) -> Span:
+        return self._folded.origin(start, end)
+
+    def find(self, pattern: str | re.Pattern[str], within: Span | None = None) -> Iterator[Span]:
+        """Yield the matches that are whole words and numbers, and that the page does say."""
+        at, stop = within or (0, len(self.text))
+        while span := self._next(pattern, at, stop):
+            if self._may_cut(span[0]) and self._may_cut(span[1]) and self._is_said(span):
+                yield span
+            at = span[0] + 1
+
+    def find_markup(self, markdown: str) -> Span | None:
+        """Return the stored span of Markdown that was copied with its marks."""
+        raw = folded(OffsetMappedText(self.stored))
+        targets = [found.span() for found in LINK_TARGET.finditer(self.stored)]
+        start = -1
+        while (start := raw.text.find(markdown, start + 1)) >= 0:
+            end = start + len(markdown)
+            span = raw.origin(start, end)
+            # With marks in the way, only what a reader sees can tell "un**safe**" from "**safe**".
+            is_whole = all(self._may_cut(self._folded.offset_of(edge)) for edge in span)
+            if is_whole and not _splits(span, targets) and not _splits(span, self._not_said):
+                return span
+        return None
+
+    def paragraph(self, offset: int) -> Span:
+        after = bisect_right(self._breaks, offset)
+        start = self._breaks[after - 1] if after else 0
+        return start, self._breaks[after] if after < len(self._breaks) else len(self.text)
+
+    def sentences(self, start: int, end: int) -> Span:
+        """Widen a span to the sentences that hold it, by a few lines at most."""
+        first, last = self.paragraph(start)[0], self.paragraph(end - 1)[1]
+        if first < start - _CONTEXT:
+            first = self.text.find(" ", start - _CONTEXT, start) + 1 or start
+        if last > end + _CONTEXT:
+            last = max(end, self.text.rfind(" ", end, end + _CONTEXT))
+        for found in _SENTENCE_END.finditer(self.text, first, start + 1):
+            first = found.end() if found.end() <= start else first
+        closing = _SENTENCE_END.search(self.text, max(start, end - 2), last)
+        return first, max(end, closing.end()) if closing else last
+
+    def as_printed(self, start: int, end: int) -> str:
+        """Return a span in the page's own typography, with no Markdown."""
+        if start >= end:
+            return ""
+        start, end = map(self._shown.offset_of, self.origin(start, end))
+        return one_line(self._shown.text[start:end])
+
+    @cached_property
+    def without_notes(self) -> Searchable | None:
+        """The same text with no footnote marks, if it has any."""
+        marks = [
+            (*found.span(), "")
+            for found in (_SUPERSCRIPT.finditer(self.stored) if "<sup>" in self.stored else ())
+            if self.syntax == "markdown" and _is_note(found)
+        ]
+        return Searchable(self.stored, self.syntax, marks) if marks else None
+
+    def _next(self, pattern: str | re.Pattern[str], start: int, stop: int) -> Span | None:
+        if isinstance(pattern, str):
+            at = self.text.find(pattern, start, stop)
+            return (at, at + len(pattern)) if at >= 0 else None
+        found = pattern.search(self.text, start, stop)
+        return found.span() if found else None
+
+    def _may_cut(self, at: int) -> bool:
+        text = self.text
+        if _SCALE.match(text, at) and _SPELT_NUMBER.search(text[max(0, at - 12) : at].lower()):
+            return False
+        if not _INSIDE.match(text, at):
+            return True
+        if bisect_left(self._breaks, at) < bisect_right(self._breaks, at + 1):
+            return True
+        if self.syntax == "csv" and "," in text[max(0, at - 1) : at + 1]:
+            place = self.origin(at - 1, at)[1]
+            line = self.stored[self.stored.rfind("\n", 0, place) + 1 : place]
+            return line.count('"') % 2 == 0
+        return False
+
+    def _is_said(self, span: Span) -> bool:
+        return not (self._not_said and _splits(self.origin(*span), self._not_said))
+
+    @cached_property
+    def _breaks(self) -> list[int]:
+        by_syntax = {"markdown": _PARAGRAPH_BREAK, "prose": _BLANK_LINE}
+        found = by_syntax.get(self.syntax, _NEWLINE).finditer(self.stored)
+        return [self._folded.offset_of(one.end()) for one in found]
+
+    @cached_property
+    def _not_said(self) -> list[Span]:
+        stored = self.stored
+        if self.syntax != "markdown" or not ("~~" in stored or "<del>" in stored or "![" in stored):
+            return []
+        return [found.span() for found in _NOT_SAID.finditer(stored) if found["span"]]
+
+
+def _splits(span: Span, wholes: list[Span]) -> bool:
+    """Say whether a span starts or ends strictly inside one of `wholes`, which are in order."""
+    for edge in span:
+        before = bisect_left(wholes, (edge, 0))
+        if before and edge < wholes[before - 1][1]:
+            return True
+    return False
+
+
+def _is_note(superscript: re.Match[str]) -> bool:
+    mark = rendered(superscript[1]).text.strip()
+    if _BRACKETED_NOTE.fullmatch(mark):
+        return True
+    before = superscript.string[max(0, superscript.start() - 8) : superscript.start()]
+    is_unit = mark in ("2", "3") and before[-1:].isalpha()  # as in miles²
+    return bool(_NUMBERED_NOTE.fullmatch(mark) and _TAKES_A_NOTE.search(before) and not is_unit)
