@@ -87,6 +87,8 @@ def title_of(record: Record) -> str:
 
 
 def _place(url: str) -> str:
+    if url.startswith("hash://"):
+        return "a supplied file"
     return one_line(url.partition("://")[2].removeprefix("www.").rstrip("/") or url, 80)
 
 

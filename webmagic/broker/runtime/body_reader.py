@@ -126,7 +126,8 @@ class BodyReader:
             raise _past_limit(f"needed over {megabytes:,} MB", "max_read_memory_mb") from None
         except workers.WorkerCrashed:
             cause = "This file was not read: its reader crashed or ran out of memory."
-            raise WebError(Code.TOO_LARGE, cause, "webmagic.open() gives its bytes.") from None
+            fix = "webmagic.open() gives its bytes. If the machine was short of memory, refresh."
+            raise WebError(Code.TOO_LARGE, cause, fix) from None
 
 
 def _past_limit(what: str, setting: str) -> WebError:

@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from webmagic.text import one_line
 
+_DECLARATIONS = 'meta, title, base, script[type="application/ld+json"]'
 _MAX_ITEMS = 200
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*\b")
 
@@ -19,12 +20,14 @@ _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*\b")
 class Head:
     """What one page declares about itself in its title, meta tags and JSON-LD."""
 
-    def __init__(self, tree: LexborHTMLParser) -> None:
+    def __init__(self, tree: LexborHTMLParser, *, only_language: bool = False) -> None:
+        root = tree.root.attributes if tree.root else {}
+        language = root.get("lang") or root.get("xml:lang")
         self.title = ""
         self.base = ""
         self.meta: dict[str, list[str]] = {}  # by lower-case name, with ":" written as "."
         self.items: list[dict[str, Any]] = []  # JSON-LD
-        for node in tree.css('meta, title, base, script[type="application/ld+json"]'):
+        for node in () if only_language and language else tree.css(_DECLARATIONS):
             tag = node.tag
             if tag == "meta":
                 get = node.attributes.get
@@ -41,8 +44,6 @@ class Head:
                 self.title = one_line(node.text(), 1000)
         del self.items[_MAX_ITEMS:]
 
-        root = tree.root.attributes if tree.root else {}
-        language = root.get("lang") or root.get("xml:lang")
         language = language or self.first(
             "citation_language", "dc.language", "content-language", "og.locale"
         )

@@ -25,7 +25,8 @@ class Parsed(NamedTuple):
 
 def parse(html: str, *, only_tables: bool = False) -> Parsed:
     tree = _tree_of(html)
-    return Parsed(tree, Head(tree), blocks_of(tree, html, only_tables=only_tables))
+    head = Head(tree, only_language=only_tables)
+    return Parsed(tree, head, blocks_of(tree, html, only_tables=only_tables))
 
 
 def whole_page(html: str) -> SegmentedPage:

@@ -93,7 +93,8 @@ def _bare_readings(texts: list[str], lines: str) -> dict[str, Numbers]:
     for mark, group in (".,", ",."):
         if _FITTING_COLUMN[mark].fullmatch(lines):
             plain = lines[:-1].replace(group, "").replace(mark, ".").split("\n")
-            values = [float(one) if "." in one else int(one) if one else None for one in plain]
+            convert = float if mark in lines else int
+            values = [convert(one) if one else None for one in plain]
             found[mark] = Numbers(values, "")
     return found
 
