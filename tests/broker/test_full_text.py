@@ -7,6 +7,7 @@ from pandas.testing import assert_frame_equal
 from tests.support import pdfs
 from tests.support.checks import fails
 from tests.support.needs import shared
+from tests.support.replies import pubmed_record
 from tests.support.standin import Answer, StandIn, redirect
 from webmagic import WebWarning
 
@@ -121,6 +122,14 @@ def test_pmc_has_manuscripts_that_europe_pmc_lacks(new_web, server, listed):
     assert row.final_url.endswith("efetch.fcgi?db=pmc&id=77")
 
 
+def test_an_article_that_only_pubmed_knows_yet(web, server, sites, listed):
+    record = pubmed_record({"title": TITLE, "doi": DOI}, 42)
+    server.on(PMC, f"<PubmedArticleSet>{record}</PubmedArticleSet>")
+    sites.on(f"/{DOI}", pdf())
+    row = fetched(web, "pmid:42")
+    assert (row.url, row.doi, row.full_text) == ("https://pubmed.ncbi.nlm.nih.gov/42/", DOI, True)
+
+
 def test_a_closed_article_is_only_an_abstract_and_that_is_an_answer(web, server, sites, listed):
     listed(pmcid="77")
     server.on(PMC, jats(body=False))
@@ -129,7 +138,7 @@ def test_a_closed_article_is_only_an_abstract_and_that_is_an_answer(web, server,
     row = fetched(web)
 
     assert (row.status, row.full_text) == ("ok", False)
-    assert row.notice.startswith("Only an abstract or an excerpt was found, at PMC (PMC77).")
+    assert row.notice.startswith("Only an abstract, or too little to call the full text, at PMC")
     assert "doi.org: HTTP 403" in row.notice
     assert fetched(web)["hash"] == row["hash"]
 
@@ -213,6 +222,15 @@ def test_the_publishers_page(web, sites, listed, sections, end, whole):
     sites.on(f"/{DOI}", page(sections=sections, end=end))
     row = fetched(web)
     assert (row.status, row.full_text, row.notice.startswith("Full text")) == ("ok", whole, whole)
+
+
+def test_a_doi_that_no_catalogue_knows_must_be_on_the_page_it_leads_to(web, sites, listed):
+    sections = ("Introduction", "Methods", "Results")
+    sites.on("/10.5555/new", page(sections=sections, end="<p>Cite as doi:10.5555/NEW</p>"))
+    sites.on("/10.5555/lost", page("Welcome to the press", sections))
+    found = web.fetch(["10.5555/new", "10.5555/lost"], full_text=True)
+    assert list(found.full_text) == [True, False]
+    assert "not recognised as this work" in found.error[1]
 
 
 def test_pmcs_pages_are_never_read_even_by_a_redirect(web, server, sites, listed):

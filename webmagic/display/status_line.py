@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from webmagic.broker.runtime.job import Job, Report
 from webmagic.spelling import spell
-from webmagic.text import duration, one_line
+from webmagic.text import count, duration, one_line
 
 
 def status_line(report: Report) -> str:
@@ -15,6 +15,8 @@ def status_line(report: Report) -> str:
     done = [job for job in jobs if job.done]
     if not report.finished:
         progress = f" {len(done):,} of {len(jobs):,} done" if len(jobs) > 1 else ""
+        if rows := sum(job.rows_so_far for job in jobs):
+            progress += f"{',' if progress else ''} {count(rows, 'result')} so far"
         return f"{report.operation.in_progress}…{progress} · {int(report.seconds)} s"
     answered = [job for job in done if not job.error]
     parts = [

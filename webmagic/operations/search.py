@@ -260,7 +260,9 @@ class Search(Operation):
         if not found:
             return "failed" if asked == 1 else f"{count(asked, self.name, self.plural)} failed"
         if asked == 1:
-            return summary
+            # With no rows to carry it, a catalogue's word on a misspelt term would go unseen.
+            notice = found[0].scholarly and not rows and found[0].notice
+            return f"{summary} ({notice})" if notice else summary
         empty = sum(not snapshot.rows for snapshot in found)
         summary += f" for {count(len(found), self.name, self.plural)}"
         summary += f", {empty:,} with none" if empty and rows else ""

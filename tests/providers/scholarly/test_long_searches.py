@@ -110,6 +110,21 @@ def test_only_what_0_3_0_would_misread_has_a_newer_format(web, server, tmp_path,
     assert [one["format"] for one in recordings if "request" in one] == [number]
 
 
+def test_a_kernel_shows_how_far_it_has_got(kernel, server):
+    whole, shown = catalogue("openalex", works(300)), threading.Event()
+    server.on("/openalex/", whole, whole, lambda request: shown.wait(30) and whole(request))
+    running = kernel.start("%web_search --provider openalex --limit all coral")
+    while "200 results so far" not in str(kernel.client.get_iopub_msg(timeout=30)["content"]):
+        pass
+    shown.set()
+    assert not kernel.finish(running, timeout=30).error
+
+
+def test_openalexs_scope_is_refused_where_it_would_be_a_word(search):
+    with fails("INVALID_INPUT", "only openalex"):
+        search("europepmc", {}, "title_and_abstract:coral")
+
+
 def test_a_saved_page_that_was_cleared_away_is_asked_for_again(web, server):
     whole = catalogue("openalex", works(300))
     server.on("/openalex/", whole, whole, Answer("Down", 500), whole)
@@ -123,7 +138,8 @@ def test_a_saved_page_that_was_cleared_away_is_asked_for_again(web, server):
     assert not notice(found)
 
 
-def test_ten_thousand_records_survive_shed_load_and_an_interrupt(new_web, web, server, tmp_path):
+def test_ten_thousand_records_survive_shed_load_and_an_interrupt(new_web, server, tmp_path):
+    web = new_web({"providers.openalex.min_interval_seconds": 0.02})
     whole, served, shed = catalogue("openalex", listed := works(10_000)), [], set()
     halfway, interrupted = threading.Event(), threading.Event()
 
@@ -132,6 +148,8 @@ def test_ten_thousand_records_survive_shed_load_and_an_interrupt(new_web, web, s
         assert size <= 100
         assert start + size <= 10_000
         assert "cursor" not in request.params  # which would need a key
+        if len(server.requests) > 10 and request.at - server.requests[-11].at < 0.1:
+            return Answer({"error": "Too many requests"}, 403)  # twice the pace that it allows
         if start % 1700 == 800 and start not in shed:
             shed.add(start)
             return Answer({"retryAfter": 0}, 503 if start % 200 else 429, {"Retry-After": "0"})

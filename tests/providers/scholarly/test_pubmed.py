@@ -65,6 +65,28 @@ def test_everything_that_it_left_out_is_in_the_notice(search):
         assert words in said
 
 
+def test_no_dropped_word_is_cut_from_the_notice_or_hidden(search, server, shell, capsys):
+    words = [f"misspelling{number}" for number in range(90)]
+    dropped = {"errorlist": {"phrasesnotfound": words}}
+    assert ", ".join(words) in notice(search("pubmed", pubmed_utilities(works(1), **dropped)))
+    server.on("/pubmed/", pubmed_utilities([], errorlist={"phrasesnotfound": ["korral"]}))
+    assert shell.run("%web_search --provider pubmed korral").empty
+    assert "searched without: korral" in capsys.readouterr().out
+
+
+def test_it_resumes_with_the_ids_of_the_first_run(new_web, server):
+    whole = pubmed_utilities(works(400))
+    server.on("/pubmed/", whole, whole, Answer("Down", 500), whole)
+    with fails("UPSTREAM", "page 2 failed.*resumes"):
+        new_web().search("coral", provider="pubmed", limit="all")
+
+    found = new_web().search("coral", provider="pubmed", limit="all")
+
+    assert found.pmid.nunique() == 400
+    assert (len(server.received(SEARCH)), len(server.received(RECORDS))) == (1, 4)
+    assert "Resumed at page 2" in notice(found)
+
+
 def test_a_real_search_that_lost_its_most_specific_word(web, server):
     reply = json.loads(real("esearch-term-dropped.200.json"))
     ids = reply["esearchresult"]["idlist"]

@@ -36,6 +36,7 @@ class Job:
         self.drifted = False  # replayed, though today's settings would ask something else
         self.other_key = False  # replayed from a recording that was not made with its key
         self.pin_kept = False  # recorded beside an older pin
+        self.rows_so_far = 0  # of a search that is still paging
         self.done = False
 
     def answer(self, snapshot: Snapshot, source: str) -> None:

@@ -53,13 +53,16 @@ class ScholarlyProvider(SearchProvider):
     retried = True
     max_reply_bytes = 50_000_000  # a page of works with a hundred authors each passes 4 MB
     takes_pubmed_tags: ClassVar[bool] = False
-    chases_citations: ClassVar[bool] = False
+    takes_openalex_prefixes: ClassVar[bool] = False
     max_page_size: ClassVar[int] = 100
     counts_exactly: ClassVar[bool] = True  # if not, the list may rightly end before its total
 
     def refusal(self, query: Query) -> str | None:
-        if chase_in(query.text) and not self.chases_citations:
-            return "cannot follow citations, as openalex can"
+        if not self.takes_openalex_prefixes:
+            if chase_in(query.text):
+                return "cannot follow citations, as openalex can"
+            if query_syntax.TITLE_AND_ABSTRACT.search(query.text):
+                return "would search for title_and_abstract: as a word, which only openalex knows"
         if not re.search(r"\w", self.as_sent(query._replace(since=None, until=None))):
             return "needs a word to search for"  # or it would list its whole catalogue
         if not self.takes_pubmed_tags and (tag := query_syntax.pubmed_tag(query.text)):

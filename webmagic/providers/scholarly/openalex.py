@@ -30,7 +30,6 @@ _FIELDS = (
     "open_access,cited_by_count,is_retracted,abstract_inverted_index,ids,keywords"
 )
 _TYPE_BY_SOURCE = {"journal": "article-journal", "conference": "paper-conference"}
-_SCOPE = re.compile(r"\s*title_and_abstract:", re.IGNORECASE)
 # It wants three characters before a wildcard. A "?" that ends a word is a question mark.
 _WILDCARD = re.compile(r"(\w{3}(?:[\w*]|\?+(?=\w))*)|[?*]")
 _EARLY_WILDCARD = re.compile(r"(?<![\w?*])\w{1,2}[?*]+\w+")
@@ -46,7 +45,7 @@ class OpenAlex(ScholarlyProvider):
     concurrency = 4
     key_env = "OPENALEX_API_KEY"
     key_optional = True
-    chases_citations = True
+    takes_openalex_prefixes = True
     storage_terms = "CC0: keep and share freely."
 
     def ceiling(self) -> int:
@@ -60,7 +59,7 @@ class OpenAlex(ScholarlyProvider):
             return "needs a word to search for"
         if early := _EARLY_WILDCARD.search(query.text):
             return f"needs three letters before the wildcard in {early[0]}"
-        if _SCOPE.search(query.text, pos=_scope_end(query.text)):
+        if query_syntax.TITLE_AND_ABSTRACT.search(query.text, pos=_scope_end(query.text)):
             return "takes title_and_abstract: only once, at the start, for the whole query"
         return super().refusal(query)
 
@@ -158,7 +157,7 @@ class OpenAlex(ScholarlyProvider):
 
 
 def _scope_end(typed: str) -> int:
-    scope = _SCOPE.match(typed)
+    scope = query_syntax.TITLE_AND_ABSTRACT.match(typed)
     return scope.end() if scope else 0
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from webmagic.errors import Code, WebError
+from webmagic.inputs.works import WorkIds
 from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, envelope, items, needed, string
 from webmagic.providers.scholarly.base import ScholarlyProvider
 from webmagic.providers.scholarly.pubmed_records import hits_in
+from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.text import count
 
 _LONGEST_GET = 1800  # characters of parameters; NCBI asks that a long query be a POST
@@ -65,6 +68,17 @@ class PubMed(ScholarlyProvider):
             params["mindate"] = f"{query.since.start:%Y/%m/%d}" if query.since else "1000/01/01"
             params["maxdate"] = f"{query.until:%Y/%m/%d}" if query.until else "3000/12/31"
         return self._utility("esearch", params)
+
+    def record_request(self, ids: WorkIds) -> Request:
+        """Ask for one work's identifiers and title."""
+        return self._utility("efetch", {"db": "pubmed", "retmode": "xml", "id": ids.pmid})
+
+    def parse_record(self, reply: Reply, ids: WorkIds) -> WorkRecord | None:
+        for hit in hits_in(reply.body):
+            if hit.pmid == ids.pmid:
+                pmcid = WorkIds.of(hit.open_access_url or "").pmcid
+                return WorkRecord(WorkIds(hit.doi or "", ids.pmid, pmcid), hit.title)
+        return None
 
     def article_request(self, pmcid: str) -> Request:
         """Ask PMC for an article as JATS. One that is not open comes without its body."""
@@ -155,7 +169,8 @@ def _omissions(result: Any) -> list[str]:
     for message in map(string, items(dig(result, "warninglist", "outputmessages"))):
         if message and not _UNREMARKABLE.match(message):
             notices.append(f"pubmed says: {message.rstrip('.')}.")
-    return notices
+    # The broker cuts a long notice, and joins short ones again.
+    return textwrap.wrap(" ".join(notices), 400, break_on_hyphens=False)
 
 
 def _missing_notice(pmids: list[str]) -> str:

@@ -26,6 +26,7 @@ _PUBMED_TAG = re.compile(
       | (?<=[\w"”*)])\[(?:mh|sh|ti|ab|tw|au|ad|pt|dp|la|ta|nm|ot|sb|all)(?::\ ?[~\w]+)?\]""",
     re.IGNORECASE | re.VERBOSE,
 )
+TITLE_AND_ABSTRACT = re.compile(r"\s*title_and_abstract:", re.IGNORECASE)
 
 
 class QueryTerm(NamedTuple):

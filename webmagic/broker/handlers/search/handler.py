@@ -93,7 +93,7 @@ class SearchHandler(Handler):
             )
             try:
                 with attempt.running(job.attempts):
-                    listing = gather(attempt, provider, query)
+                    listing = gather(job, attempt, provider, query)
                     if not listing.rows:
                         none_confirmed = none_confirmed if errors else (provider, listing)
                         raise WebError(Code.EMPTY, "no results")

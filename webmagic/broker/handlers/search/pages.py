@@ -17,7 +17,8 @@ from webmagic.storage.store import cache_key
 from webmagic.storage.unfinished import SavedPage
 from webmagic.text import duration
 
-_RESUMES = "Run again within an hour, it resumes from that page."
+_RESUMES = "Try again within an hour: it resumes from that page."
+_STARTS_OVER = "Try again: a refresh starts from the first page."
 
 
 class Pager:
@@ -53,7 +54,8 @@ class Pager:
             if error.code == Code.BAD_REQUEST:  # as for a cursor that has expired
                 self._store.unfinished.drop(self._key)
             elif self.results:
-                error.fix = f"{error.fix} {_RESUMES}".strip()
+                advice = _STARTS_OVER if self._query.refresh else _RESUMES
+                error.fix = f"{error.fix} {advice}".strip()
             if done := len(self.results):
                 error.cause = f"page {done + 1} failed, so the list is not whole: {error.cause}"
             raise

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from webmagic.broker.handlers.search.pages import Pager
 from webmagic.broker.handlers.search.rows import filter_notices, filtered, tidy, whole_number
+from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import ProviderAttempt
 from webmagic.broker.sending.blame import wrap_parser_errors
 from webmagic.errors import Code, WebError
@@ -29,7 +30,7 @@ class Listing(NamedTuple):
     store_bodies: Callable[[], list[str]]
 
 
-def gather(attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
+def gather(job: Job, attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
     """A page that fails is an error, never a shorter list. The next run resumes from it."""
     pager = Pager(attempt, provider, query)
     filters = query._replace(since=None, until=None) if provider.has_last_word_on_dates else query
@@ -38,6 +39,7 @@ def gather(attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> 
     kept: list[SearchRow] = []
     request: Request | None = provider.request(query)
     while request and len(kept) < query.limit and len(pager.pages) < most_pages:
+        job.rows_so_far = len(kept)
         page = pager.get(request)
         with wrap_parser_errors(provider):
             rows = [row for row in map(tidy, page.rows) if row]

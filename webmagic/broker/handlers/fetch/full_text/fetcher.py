@@ -85,7 +85,7 @@ class _Search:
         tried = f" Tried {'; '.join(dict.fromkeys(self._misses))}." if self._misses else ""
         if parts:
             best = max(parts, key=lambda copy: len(copy.snapshot.text or ""))
-            lead = f"Only an abstract or an excerpt was found, at {best.route}."
+            lead = f"Only an abstract, or too little to call the full text, at {best.route}."
             return self._finish(best.snapshot, lead + tried, False)
         if self._refusal:
             return self._finish(self._refusal, f"No open copy was found.{tried}", False)
@@ -136,6 +136,9 @@ class _Search:
             and (ids.doi or ids.pmid or ids.pmcid)
         ):
             self._learn("Europe PMC", partial(self._sources.record, europepmc, ids))
+        # The others take some days to list a new article.
+        if ids.pmid and not self._work.title and (pubmed := self._catalogue(PubMed)):
+            self._learn("PubMed", partial(self._sources.record, pubmed, ids))
 
     def _learn(self, catalogue: str, ask: Callable[[], WorkRecord | None]) -> None:
         if record := self._trying(catalogue, ask):
@@ -195,8 +198,12 @@ class _Search:
         versions = (x.version for x in self._work.locations if WorkIds.of(x.url).doi == doi != "")
         version = "submittedVersion" if asked.arxiv else next(versions, None)
         role = "the publisher" if doi and not asked.arxiv else "the address given"
-        yield from self._from_site(url, role, version, by_identifier=not self._work.title)
-        if (page := self._pages[url]) and page.status != "ok":
+        page = self._page(url)
+        # With no title to check, a page that a DOI leads to may be a login or a home page.
+        is_plausible = not doi or asked.arxiv or (page and self._sources.mentions(page, doi))
+        is_trusted = bool(is_plausible and not self._work.title)
+        yield from self._from_site(url, role, version, by_identifier=is_trusted)
+        if page and page.status != "ok":
             self._refusal = page
 
     def _from_site(

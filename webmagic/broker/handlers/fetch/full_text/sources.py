@@ -20,6 +20,7 @@ from webmagic.operations.fetch import FETCH, FetchRequest, FetchSnapshot
 from webmagic.providers.base import FetchProvider, Provider
 from webmagic.providers.scholarly.europepmc import EuropePMC
 from webmagic.providers.scholarly.openalex import OpenAlex
+from webmagic.providers.scholarly.pubmed import PubMed
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.urls import host_of, is_on_domain, is_web_url, without_parameters
 
@@ -55,7 +56,7 @@ class Sources:
         self._direct = direct
         self._job = job
 
-    def record(self, catalogue: OpenAlex | EuropePMC, ids: WorkIds) -> WorkRecord | None:
+    def record(self, catalogue: OpenAlex | EuropePMC | PubMed, ids: WorkIds) -> WorkRecord | None:
         with self._attempt(catalogue).running(self._job.attempts) as attempt:
             reply = attempt.send(catalogue.record_request(ids))
             with wrap_parser_errors(catalogue):
@@ -91,6 +92,9 @@ class Sources:
     def start_of(self, snapshot: FetchSnapshot) -> bytes:
         with self._context.store.objects.open(snapshot.body_hash or "") as file:
             return file.read(_HEAD_BYTES)
+
+    def mentions(self, page: FetchSnapshot, doi: str) -> bool:
+        return doi in (page.text or "").lower() or doi.encode() in self.start_of(page).lower()
 
     def declared_pdf(self, page: FetchSnapshot) -> str | None:
         """Return the address that a landing page gives to scholarly search engines."""
