@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 _TRY_A_READER = "A hosted reader may get further: try --provider jina."
 BLOCKED = f"The site sent a bot challenge in place of the page. {_TRY_A_READER}"
 NEEDS_SCRIPTS = f"The page has no text until its JavaScript runs. {_TRY_A_READER}"
@@ -11,6 +13,23 @@ NO_TEXT = f"The page has no text. {_TRY_A_READER}"
 UNCOVERED = "The page hides this text until its JavaScript runs, so a browser may show another."
 PAYWALLED = "The page says that it is for subscribers, so this may be only part of its text."
 NO_FULL_TEXT = "The file has only the article's abstract or record, not its full text."
+
+
+class Publication(Struct, frozen=True, omit_defaults=True):
+    """What else a scholarly page says for its citation. The field names are the stored format."""
+
+    work_type: str = ""  # as CSL names it
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
+    pmid: str = ""
+    publisher: str = ""
+    series: str = ""
+    isbn: str = ""
+    genre: str = ""
+    abstract: str = ""
+    editors: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
 
 
 class Page(NamedTuple):
@@ -33,6 +52,7 @@ class Page(NamedTuple):
     notice: str | None = None
     encoding: str | None = None
     page_starts: tuple[int, ...] = ()  # for a PDF, the offset in `text` of each page
+    publication: Publication | None = None
 
     @property
     def author(self) -> str | None:

@@ -11,14 +11,15 @@ from webmagic.dates import find_date, find_year
 from webmagic.identifiers import find_doi
 from webmagic.pages.dom.head import Head
 from webmagic.pages.dom.parse import Parsed
-from webmagic.pages.metadata.authors import clean_name, split_names
+from webmagic.pages.metadata.authors import names_in_tags, split_names
 from webmagic.pages.metadata.byline import Byline
+from webmagic.pages.metadata.publication import publication_in
 from webmagic.pages.page import Page
 from webmagic.text import one_line
 
 _SCHOLARLY_DATES = (
-    "citation_publication_date", "citation_date", "citation_online_date", "prism.publicationdate",
-    "bepress_citation_date", "eprints.date",
+    "citation_cover_date", "citation_publication_date", "citation_date", "citation_online_date",
+    "prism.publicationdate", "bepress_citation_date", "eprints.date",
 )  # fmt: skip
 _DATES = (
     "article.published_time", "og.article.published_time", "og.published_time", "dc.date.issued",
@@ -48,7 +49,9 @@ _DOIS = (
 )
 _VENUES = (
     "citation_journal_title", "citation_conference_title", "citation_inbook_title",
-    "prism.publicationname", "bepress_citation_journal_title",
+    "citation_book_title", "citation_conference", "prism.publicationname",
+    "bepress_citation_journal_title", "bepress_citation_conference_title", "eprints.publication",
+    "eprints.book_title", "eprints.event_title",
 )  # fmt: skip
 _WORK = re.compile(r"Article|Posting|Report|Question|Recipe|Review'|Dataset|Thesis|Book|HowTo|Blog")
 _ANY_PUBLISHED = re.compile(r"pub(?:lish(?:ed)?|lication)?[-_.]?(?:date|time)|date[-_.]?publi")
@@ -72,18 +75,22 @@ def read_metadata(parsed: Parsed, chosen: list[int], url: str) -> Page:
     byline = Byline(parsed.doc, chosen, f"{head.title} {head.first('og.title')}")
     doi = _doi(head, works)
     published, year = _date(head, works, byline, url)
+    venue = head.first(*_VENUES) or _periodical(works)
+    publication = publication_in(head)
+    if publication and publication.work_type in ("book", "thesis", "report"):
+        venue = ""
+    elif doi and not venue:
+        venue = head.first("dc.publisher")
     return Page(
         title=_title(head, works, byline, site, host) or None,
         authors=_authors(head, works, byline, doi, f"{site} {host}"),
         published=published,
         year=year,
         doi=doi,
-        venue=head.first(*_VENUES)
-        or _periodical(works)
-        or (doi and head.first("dc.publisher"))
-        or None,
+        venue=venue or None,
         site=site or None,
         language=head.language,
+        publication=publication,
     )
 
 
@@ -165,10 +172,8 @@ def _authors(
     head: Head, works: list[dict[str, Any]], byline: Byline, doi: str | None, site: str
 ) -> tuple[str, ...]:
     for name in (*_SCHOLARLY_AUTHORS, *(["dc.contributor"] if doi else [])):
-        # One tag a person, so two who share a name are still two.
-        if names := tuple(filter(None, map(clean_name, head.meta.get(name, ())))):
-            one_each = len(names) > 1 or name.endswith("citation_author")
-            return names if one_each else split_names(head.meta[name][0])
+        if names := names_in_tags(head.meta.get(name, ())):
+            return names
     declared = [tuple(dict.fromkeys(_people(work.get("author"), head))) for work in works[:5]]
     for name in _AUTHORS:
         found = (person for text in head.meta.get(name, ())[:50] for person in split_names(text))
@@ -192,7 +197,8 @@ def _date(
     head: Head, works: list[dict[str, Any]], byline: Byline, url: str
 ) -> tuple[str | None, int | None]:
     scholarly = [text for name in _SCHOLARLY_DATES if (text := head.first(name))]
-    year = find_year(scholarly[0] if scholarly else head.first("citation_year"))
+    of_the_issue = head.first(*_SCHOLARLY_DATES[:3], "citation_year")
+    year = find_year(of_the_issue or "".join(scholarly[:1]))
     for text in _declared_dates(head, works, scholarly):
         # An issue dated "2017" keeps its year, even if the paper went online in 2016.
         if (day := find_date(text)) and year in (None, int(day[:4])):

@@ -6,6 +6,7 @@ import re
 from itertools import takewhile
 
 from webmagic.model import Name
+from webmagic.pages.metadata.given_names import is_given_name
 
 _HAN_OR_HANGUL = "\u3400-\u9fff\uac00-\ud7a3"
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff{_HAN_OR_HANGUL}"
@@ -67,23 +68,36 @@ def _are_degrees(text: str, *, or_initials: bool) -> bool:
     return bool(kinds) and all(kinds) and (or_initials or "degree" in kinds)
 
 
-def without_titles(written: str) -> str:
+def without_titles(written: str, *, catalogued: bool = False) -> str:
     """Drop the honorific before a name, and the degrees and job after it."""
     name, *rest = _HONORIFIC.sub("", written).split(", ")
+    words = name.split()
     if not rest:
-        words = name.split()
         for end in range(2, min(len(words), 8)):
-            # "Lund Bo MD" has a degree, and "Robles Quintana MD" may have initials.
-            tail = " ".join(words[end:])
-            if _are_degrees(tail, or_initials=False) and tail != "DR":
+            if _is_title_after(words[:end], " ".join(words[end:]), has_comma=False):
                 return " ".join(words[:end])
         return name
-    # After a family name alone, as in "van Dyke, MD", come the given names.
-    words = name.split()
-    is_whole = len(words) > 1 and words[0].lower() not in _PARTICLES
-    kept = [] if is_whole or _JOB.search(rest[0]) else [rest.pop(0)]
-    kept += takewhile(lambda piece: not is_title(piece), rest)
-    return ", ".join([without_titles(name), *kept])
+    # A catalogue writes "Robles Quintana, MD" for initials.
+    is_sure = _are_degrees(rest[0], or_initials=False) and len(words) > 1
+    is_likely = not catalogued and (_JOB.search(rest[0]) or _is_title_after(words, rest[0]))
+    if is_sure or is_likely:
+        return without_titles(name)
+    return ", ".join([name, rest[0], *takewhile(lambda piece: not is_title(piece), rest[1:])])
+
+
+def _is_title_after(words: list[str], tail: str, *, has_comma: bool = True) -> bool:
+    if len(words) < 2 or starts_with_particle(words[0]) or not _are_degrees(tail, or_initials=True):
+        return False
+    if _are_degrees(tail, or_initials=False) and tail.replace(".", "") != "DR":
+        return True
+    letters = tail.replace(".", "")
+    is_usual = has_comma and (len(letters) > 2 or letters in ("MD", "RN"))
+    return is_usual or is_given_name(words[0]) or any("." in word for word in words[:-1])
+
+
+def starts_with_particle(name: str) -> bool:
+    first = name.partition(" ")[0]
+    return first.lower() in _PARTICLES and first not in ("Al", "Bin", "Della", "Di", "Le")
 
 
 def is_organisation(written: str) -> bool:
@@ -93,14 +107,11 @@ def is_organisation(written: str) -> bool:
     return bool(_NOT_TO_SPLIT.search(given if is_inverted else written))
 
 
-def parse_name(written: str, *, titled: bool = True) -> Name:
-    """Read "Family, Given", "Given Family" or PubMed's "Family AB".
-
-    A database's names are not `titled`, so there "Robles Quintana, MD" has initials.
-    """
+def parse_name(written: str, *, catalogued: bool = False) -> Name:
+    """Read "Family, Given", "Given Family" or PubMed's "Family AB"."""
     if re.fullmatch(rf"[{_HAN_OR_HANGUL}]+, [{_HAN_OR_HANGUL}]+", written):
         return Name(written.replace(", ", ""))  # written whole, and never cut to an initial
-    name = without_titles(written) if titled else written
+    name = without_titles(written, catalogued=catalogued)
     suffix = ""
     # In "Petrov, IV" that is the given name.
     if (found := _SUFFIX.search(name)) and " " in (rest := _SUFFIX.sub("", name)):

@@ -145,7 +145,7 @@ def _name(written: str) -> Name:
     if written.endswith(",") or ",," in written:
         # That marks an organisation, in which EndNote doubles any other comma.
         return Name(written.rstrip(", ").replace(",,", ","))
-    return parse_name(written, titled="," not in written)
+    return parse_name(written, catalogued=True)
 
 
 def _day(text: str, year: int | None) -> str | None:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from webmagic.dates import day_from_parts, find_year, iso_day
 from webmagic.identifiers import find_doi
-from webmagic.pages.page import Page
+from webmagic.pages.page import Page, Publication
 from webmagic.text import one_line
 
 # Marks and members' lists within a title or a name, and second forms of a formula.
@@ -41,6 +41,22 @@ def read_metadata(article: Element) -> Page:
         venue=text_of(article.find("front/journal-meta//journal-title")) or None,
         language=one_line(article.get("lang", ""), 35) or None,
         format="jats",
+        publication=_publication(article, meta),
+    )
+
+
+def _publication(article: Element, meta: Element) -> Publication:
+    ends = dict.fromkeys(filter(None, (text_of(meta.find(tag)) for tag in ("fpage", "lpage"))))
+    summary = next((one for one in meta.findall("abstract") if not one.get("abstract-type")), None)
+    parts = () if summary is None else (one for one in summary.iter() if one.tag in ("title", "p"))
+    return Publication(
+        volume=text_of(meta.find("volume")),
+        issue=text_of(meta.find("issue")),
+        pages="-".join(ends) or text_of(meta.find("elocation-id")),
+        pmid=text_of(meta.find("article-id[@pub-id-type='pmid']")),
+        publisher=text_of(article.find("front/journal-meta/publisher/publisher-name")),
+        abstract=" ".join(map(text_of, parts)).removeprefix("Abstract "),
+        keywords=tuple(map(text_of, meta.iterfind("kwd-group/kwd"))),
     )
 
 
