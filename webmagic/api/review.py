@@ -69,11 +69,23 @@ class ReviewMethods(WebBase):
 
         return show(self.session, hash_or_row)
 
-    def cite(self, frame: pd.DataFrame, path: StrPath, *, titles: bool = True) -> pd.DataFrame:
-        """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json)."""
+    def cite(
+        self,
+        frame: pd.DataFrame,
+        path: StrPath,
+        *,
+        pages: pd.DataFrame | None = None,
+        notes: str | Iterable[str] | None = None,
+        titles: bool = True,
+    ) -> pd.DataFrame:
+        """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json).
+
+        `pages`, from `fetch`, shows which of the works were read, and adds no entry. `notes` names
+        columns of your own, such as a screening decision, to carry into each entry.
+        """
         from webmagic.review.citations import cite
 
-        return cite(self.session, frame, Path(path), titles=titles)
+        return cite(self.session, frame, Path(path), pages=pages, notes=notes, titles=titles)
 
     def search_log(
         self,

@@ -28,6 +28,7 @@ def register(commands: Commands) -> None:
         help="a saved table, - for CSV on standard input, or a hash; with none, all of --archive",
     )
     cite.add_argument("output", metavar="FILE", help="a .bib, .ris or .json (CSL) file to write")
+    cite.add_argument("--notes", action="append", metavar="COLUMN", help="carry it into each entry")
 
 
 def _cite(web: Web, options: argparse.Namespace) -> None:
@@ -38,7 +39,8 @@ def _cite(web: Web, options: argparse.Namespace) -> None:
     frames = [_frame(web, source) for source in options.sources] or _archived(web)
     for frame in frames:  # once stacked, one table's missing column would pass for blank cells
         require(frame, "cite", ["url", "hash"], "search or fetch")
-    cited = web.cite(pd.concat([one for one in frames if len(one)] or frames), options.output)
+    stacked = pd.concat([one for one in frames if len(one)] or frames)
+    cited = web.cite(stacked, options.output, notes=options.notes)
     print(f"Wrote {count(len(cited), 'entry', 'entries')} to {options.output}.", file=sys.stderr)
     print_frame(cited, options.format)
 

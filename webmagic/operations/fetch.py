@@ -24,6 +24,7 @@ from webmagic.operations.base import Operation, UserRequest
 from webmagic.operations.options import CacheOptions, Option, parse_day, parse_providers
 from webmagic.operations.snapshot import Hash, Int64, Snapshot
 from webmagic.operations.url_request import API_OPTIONS, Message, UrlRequest
+from webmagic.pages.page import Publication
 from webmagic.spelling import spell
 from webmagic.text import count, one_line, strip_controls
 from webmagic.urls import is_web_url, mask, names_data_file
@@ -125,6 +126,7 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     venue: str | None = None
     site: str | None = None
     language: str | None = None
+    publication: Publication | None = None
     captured_at: str | None = None
     headers: dict[str, str] | None = None  # of a direct fetch's reply; 0.3.0 kept none
     rendered_hash: Hash | None = None  # the document that a browser made of the body

@@ -107,10 +107,15 @@ def is_organisation(written: str) -> bool:
     return bool(_NOT_TO_SPLIT.search(given if is_inverted else written))
 
 
+def is_written_whole(written: str) -> bool:
+    """Say whether it is a Chinese or Korean "Family, Given", which is never cut to an initial."""
+    return bool(re.fullmatch(rf"[{_HAN_OR_HANGUL}]+, [{_HAN_OR_HANGUL}]+", written))
+
+
 def parse_name(written: str, *, catalogued: bool = False) -> Name:
     """Read "Family, Given", "Given Family" or PubMed's "Family AB"."""
-    if re.fullmatch(rf"[{_HAN_OR_HANGUL}]+, [{_HAN_OR_HANGUL}]+", written):
-        return Name(written.replace(", ", ""))  # written whole, and never cut to an initial
+    if is_written_whole(written):
+        return Name(written.replace(", ", ""))
     name = without_titles(written, catalogued=catalogued)
     suffix = ""
     # In "Petrov, IV" that is the given name.

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from urllib.parse import quote
 
 from webmagic.model import Name
 from webmagic.pages.metadata.names import particle_of
-from webmagic.review.citations.entry import Work
+from webmagic.review.citations.entry import CHECKSUM, Work
 
-ENTRY = re.compile(rb"^\s*@", re.MULTILINE)
+FORMER_ENTRY = re.compile(
+    r"@\w+\{.*,\n(?:  (?:author|title|journal|booktitle|series|institution|howpublished|year|date"
+    r"|volume|number|pages|doi|eprint|archiveprefix|url|urldate|options|key) = \{.*\},\n)*"
+    r"  note = \{.*(?:[0-9a-f]{64}|snapshot)\},\n\}"
+)
 
 # The entry type, and the field that holds the venue.
 _TYPES = {
@@ -20,6 +23,10 @@ _TYPES = {
     "chapter": ("incollection", "booktitle"),
     "book": ("book", "series"),
     "report": ("techreport", "institution"),
+    "thesis": ("phdthesis", "school"),
+    # Classic styles warn of these two, and then set them as they do "misc".
+    "software": ("software", "howpublished"),
+    "dataset": ("dataset", "howpublished"),
 }
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "#$%&_{}"}
@@ -43,21 +50,39 @@ _ACCENTS = dict(
 _LETTERS = {"Ø": r"{\O}", "Ł": r"{\L}", "Æ": r"{\AE}"}
 
 
-def write(works: Mapping[str, Work]) -> str:
-    return "\n".join(_entry(key, work) for key, work in works.items())
+def join(entries: list[str]) -> str:
+    return "\n".join(entries)
 
 
-def _entry(key: str, work: Work) -> str:
+def split(text: str) -> list[str]:
+    return re.split(r"^(?=@)|(?<=^\})", text, flags=re.MULTILINE)
+
+
+def entry(key: str, work: Work) -> str:
     kind, venue_field = _TYPES.get(work.type, ("misc", "howpublished"))
+    is_thesis = work.type == "thesis"
+    if is_thesis and re.match(r"(?i)master|m\.?(?:a|sc?|phil|eng)\b", work.genre):
+        kind = "mastersthesis"
+    places = {"series": work.series, "publisher": work.publisher}
+    if venue_field in ("school", "institution"):
+        places[venue_field] = places.pop("publisher") or work.venue
+    else:
+        places[venue_field] = work.venue or places.get(venue_field, "")
     fields = {
         "author": " and ".join(map(_name, work.authors)),
+        "editor": " and ".join(map(_name, work.editors)),
         "title": _title(work.title),
-        venue_field: _escape(work.venue),
+        **{name: _escape(text) for name, text in places.items()},
+        # Without a type of its own, every thesis would be printed as a PhD's.
+        "type": _escape(work.genre or ("Thesis" if is_thesis else "")),
+        "version": _escape(work.version),
         "year": str(work.year or ""),
         "date": work.published,
         "volume": _escape(work.volume),
         "number": _escape(work.issue),
         "pages": "--".join(map(_escape, re.split(r"[-–]+", work.pages))),
+        "isbn": _escape(work.isbn),
+        "pmid": work.pmid,
         "doi": _verbatim(work.doi),
         "eprint": work.arxiv,
         "archiveprefix": work.arxiv and "arXiv",
@@ -67,6 +92,10 @@ def _entry(key: str, work: Work) -> str:
         "options": "useprefix=true" if any(particle_of(name) for name in work.authors) else "",
         "key": "" if work.authors else key,  # what classic styles sort by, lacking an author
         "note": work.note,
+        "abstract": _escape(work.abstract),
+        "keywords": _escape(work.keyword_list),
+        "annote": _escape("; ".join(work.user_notes)),
+        "checksum": CHECKSUM,
     }
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
     return f"@{kind}{{{key},\n{lines}}}\n"

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.atomic_files import AtomicFile, read_file
 from webmagic.broker.session import Session
 from webmagic.display.markup import (
     WRAPPED,
@@ -22,29 +21,42 @@ from webmagic.display.markup import (
 )
 from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
 from webmagic.display.static_view import StaticView, extent, has_only
-from webmagic.errors import Code, WebError, warn
+from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require
 from webmagic.review.citations import bibtex, csl, ris
 from webmagic.review.citations.cite_keys import keyed
-from webmagic.review.citations.entry import SIGNATURE
 from webmagic.review.citations.merge import works_in
+from webmagic.review.citations.saving import Format, save
+from webmagic.spelling import spell
 from webmagic.text import count, one_line
 
 COLUMNS = ("key", "type", "title", "author", "year", "doi", "url", "evidence", "accessed", "hash")
-_FORMATS = {".bib": bibtex, ".ris": ris, ".json": csl}
+_FORMATS: dict[str, Format] = {".bib": bibtex, ".ris": ris, ".json": csl}
 
 
-def cite(session: Session, frame: pd.DataFrame, path: Path, *, titles: bool = True) -> pd.DataFrame:
-    if not (writer := _FORMATS.get(path.suffix.lower())):
+def cite(
+    session: Session,
+    frame: pd.DataFrame,
+    path: Path,
+    *,
+    pages: pd.DataFrame | None = None,
+    notes: str | Iterable[str] | None = None,
+    titles: bool = True,
+) -> pd.DataFrame:
+    if not (form := _FORMATS.get(path.suffix.lower())):
         cause = f"The suffix of {path.name or path} names no bibliography format."
         raise WebError(Code.INVALID_INPUT, cause, "Use .bib, .ris, or .json for CSL-JSON.")
     require(frame, "cite", ["url", "title", "retrieved_at", "hash"], "search, fetch or dedupe")
-    works = keyed(works_in(session, frame, titles=titles))
-    # In order of key, so that sorting the table does not change the file.
-    _save(path.expanduser(), writer.write(dict(sorted(works.items()))), writer.ENTRY)
-    if retracted := [key for key, work in works.items() if work.retracted]:
-        warn(f"{path.name} cites {count(len(retracted), 'retracted work')}: {', '.join(retracted)}")
+    if pages is not None:
+        require(pages, "pages", ["url", "status", "retrieved_at", "hash"], "fetch")
+    works = keyed(works_in(session, frame, pages, _note_columns(frame, notes), titles=titles))
+    save(path.expanduser(), works, form)
+    if not works:
+        warn(f"The table has no rows, so {path.name} has no entries.")
+    for flag in ("retracted", "withdrawn"):
+        if keys := [key for key, work in works.items() if getattr(work, flag)]:
+            warn(f"{path.name} cites {count(len(keys), f'{flag} work')}: {', '.join(keys)}")
     rows = [
         work._asdict() | {"key": key, "author": "; ".join(map(str, work.authors))}
         for key, work in works.items()
@@ -53,20 +65,16 @@ def cite(session: Session, frame: pd.DataFrame, path: Path, *, titles: bool = Tr
     return cited.astype({"year": "Int64"})
 
 
-def _save(path: Path, content: str, entry: re.Pattern[bytes]) -> None:
-    try:
-        old = (read_file(path) or b"").strip()
-        ours = old.count(SIGNATURE.encode())
-        if old not in (b"", b"[]") and (not ours or len(entry.findall(old)) > ours):
-            cause = f"{path} holds entries or text that cite did not write, which would be lost."
-            raise WebError(Code.INVALID_INPUT, cause, "Name another file, or delete that one.")
-        target = path.resolve()  # a link to a shared bibliography stays a link
-        with AtomicFile(target.parent) as atomic:
-            atomic.file.write(content.encode())
-            atomic.commit(target)
-    except OSError as error:
-        cause = f"Cannot write {path}: {error.strerror or error}."
-        raise WebError(Code.INVALID_INPUT, cause, "Name a file in a writable folder.") from None
+def _note_columns(frame: pd.DataFrame, notes: str | Iterable[str] | None) -> list[str]:
+    if notes is None:
+        return []
+    names = list(notes) if isinstance(notes, Iterable) and not isinstance(notes, str) else [notes]
+    for name in names:
+        if not (isinstance(name, str) and name in frame.columns):
+            cause = f"{spell('notes')} names {one_line(repr(name), 60)}, which is not a column."
+            nearest = suggestion(str(name), list(map(str, frame.columns)))
+            raise WebError(Code.INVALID_INPUT, cause, nearest or "Name the table's own columns.")
+    return names
 
 
 class Bibliography(Table):

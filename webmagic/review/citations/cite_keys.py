@@ -21,10 +21,15 @@ _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "
 def keyed(works: Sequence[Work]) -> dict[str, Work]:
     keys = [_key(work, work.identity, 6) for work in works]
     uses = Counter(keys)
-    return {
-        key if uses[key] == 1 else _key(work, repr(work), 16): work
-        for key, work in zip(keys, works, strict=True)
-    }
+    distinct: dict[str, Work] = {}
+    seen: Counter[str] = Counter()
+    for key, work in zip(keys, works, strict=True):
+        if uses[key] > 1:
+            seed = repr((work.identity, work.title, work.url, work.pages, work.captured, work.hash))
+            seen[seed] += 1  # records that nothing tells apart are still two entries
+            key = _key(work, f"{seed}{seen[seed]}", 16)
+        distinct[key] = work
+    return distinct
 
 
 def _key(work: Work, seed: str, digits: int) -> str:

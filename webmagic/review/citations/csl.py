@@ -4,39 +4,64 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from webmagic.model import Name
 from webmagic.pages.metadata.names import particle_of
-from webmagic.review.citations.entry import Work
+from webmagic.review.citations.entry import CHECKSUM, Work
 
-ENTRY = re.compile(rb'"id"\s*:')
-
-
-def write(works: Mapping[str, Work]) -> str:
-    items = [_item(key, work) for key, work in works.items()]
-    return json.dumps(items, ensure_ascii=False, indent=2) + "\n"
+FORMER_ENTRY = re.compile(
+    r'\{\n(?:  "(?:id|type|author|title|container-title|issued|volume|issue|page|DOI|number|URL'
+    r'|accessed)": .*\n(?:    .*\n|  [\]}],\n)*)+  "note": ".*(?:[0-9a-f]{64}|snapshot)"\n\}'
+)
 
 
-def _item(key: str, work: Work) -> dict[str, Any]:
+def join(entries: list[str]) -> str:
+    items = ",\n".join(entries).replace("\n", "\n  ")
+    return f"[\n  {items}\n]\n" if entries else "[]\n"
+
+
+def split(text: str) -> list[str]:
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError):
+        return [text]
+    return list(map(_written, items)) if isinstance(items, list) else [text]
+
+
+def _written(item: Any) -> str:
+    return json.dumps(item, ensure_ascii=False, indent=2)
+
+
+def entry(key: str, work: Work) -> str:
     fields = {
         "id": key,
         "type": work.type,
         "author": [_name(name) for name in work.authors],
+        "editor": [_name(name) for name in work.editors],
         "title": work.title,
         "container-title": work.venue,
+        "collection-title": work.series,
+        "publisher": work.publisher,
+        "genre": work.genre,
+        "version": work.version,
         "issued": _date(work.published or str(work.year or "")),
         "volume": work.volume,
         "issue": work.issue,
         "page": work.pages,
+        "ISBN": work.isbn,
+        "PMID": work.pmid,
         "DOI": work.doi,
         "number": work.type == "article" and work.arxiv and f"arXiv:{work.arxiv}",
         "URL": work.url,
         "accessed": _date(work.accessed),
         "note": work.note,
+        "abstract": work.abstract,
+        "keyword": work.keyword_list,
+        "annote": "; ".join(work.user_notes),
+        "custom": {"checksum": CHECKSUM},
     }
-    return {name: value for name, value in fields.items() if value}
+    return _written({name: value for name, value in fields.items() if value})
 
 
 def _name(name: Name) -> dict[str, str]:

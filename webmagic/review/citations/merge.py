@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -10,9 +11,7 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import origins
 from webmagic.frames.validate import texts
-from webmagic.identifiers import doi_of
-from webmagic.model import Name
-from webmagic.pages.metadata.names import parse_name
+from webmagic.review.citations.describe import work_of
 from webmagic.review.citations.entry import Work
 from webmagic.review.citations.source_records import (
     ROW_COLUMNS,
@@ -22,45 +21,110 @@ from webmagic.review.citations.source_records import (
 )
 from webmagic.review.works.matching import Identity, identify, identities, work_numbers
 from webmagic.text import count, one_line
-from webmagic.urls import is_web_url, mask
-
-_STRENGTH = ("read", "listed", "unread")
 
 
-def works_in(session: Session, frame: pd.DataFrame, *, titles: bool = True) -> list[Work]:
+class _Row(NamedTuple):
+    work: Identity
+    records: list[SourceRecord]  # its own snapshot's first
+    corrections: dict[str, Any]
+    notes: list[str]
+
+
+def works_in(
+    session: Session,
+    frame: pd.DataFrame,
+    pages: pd.DataFrame | None,
+    notes: Sequence[str],
+    *,
+    titles: bool,
+) -> list[Work]:
     stored = SourceRecords(session)
-    named = identities(frame)
-    rows = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
-    described = []
-    for number, (cells, found) in enumerate(zip(rows, origins(frame), strict=True)):
-        shown = record_in_row(dict(zip(ROW_COLUMNS, cells, strict=True)))
-        if not shown.url.strip():
-            if not any(cells):
-                continue  # a spreadsheet's empty row
-            cause = f"Row {number + 1} of the table has no url."
-            raise WebError(Code.INVALID_INPUT, cause, "Fill it in, or leave the row out.")
-        digests = dict.fromkeys([shown.hash, *(origin.hash for origin in found)])
-        held = [stored.record(digest, named[number]) for digest in digests]
-        records = [held[0] or shown, *filter(None, held[1:])]
-        described.append((number, records, _corrections(shown, records)))
+    rows = _rows_of(frame, stored, notes)
+    fetched = [] if pages is None else _rows_of(pages, stored, ())
     if stored.absent:
         warn(
             f"{count(len(stored.absent), 'snapshot')} of the table could not be found, so "
             "entries may lack their type, volume and pages. Open the archive that it came from."
         )
-
-    named = _with_declared_dois(named, {number: records[0] for number, records, _ in described})
-    numbers = work_numbers(named, titles=titles)
-    works: dict[int, tuple[list[Identity], list[SourceRecord], dict[str, Any]]] = {}
-    for number, records, corrections in described:
-        names, every_record, every_correction = works.setdefault(numbers[number], ([], [], {}))
-        names.append(named[number])
-        every_record += records
-        every_correction |= corrections
-    return [_work(*parts) for parts in works.values()]
+    grouped: dict[int, list[_Row]] = {}
+    for row, number in zip(rows, work_numbers([x.work for x in rows], titles=titles), strict=True):
+        grouped.setdefault(number, []).append(row)
+    groups = _without_screened_out(list(grouped.values()), stored)
+    return list(map(_work, groups, _pages_of_each(groups, fetched)))
 
 
-def _with_declared_dois(named: list[Identity], records: dict[int, SourceRecord]) -> list[Identity]:
+def _rows_of(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str]) -> list[_Row]:
+    rows = list(_read_rows(frame, stored, notes))
+    named = _with_declared_dois([row.work for row in rows], [row.records[0] for row in rows])
+    return [row._replace(work=work) for row, work in zip(rows, named, strict=True)]
+
+
+def _read_rows(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str]) -> Iterator[_Row]:
+    table = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
+    noted = {one_line(name): texts(frame, name) for name in notes}
+    rows = zip(table, identities(frame), origins(frame), strict=True)
+    for number, (cells, work, found) in enumerate(rows):
+        if not any(cells):
+            continue  # a spreadsheet's empty row
+        shown = record_in_row(dict(zip(ROW_COLUMNS, cells, strict=True)))
+        if not (shown.url.strip() or shown.facts):
+            cause = f"Row {number + 1} of the table has no url or title."
+            raise WebError(Code.INVALID_INPUT, cause, "Fill it in, or leave the row out.")
+        digests = dict.fromkeys([shown.hash, *(origin.hash for origin in found)])
+        held = [stored.record(digest, work) for digest in digests]
+        records = [held[0] or shown, *filter(None, held[1:])]
+        said = ((name, one_line(column[number])) for name, column in noted.items())
+        own = [f"{name}: {text}" for name, text in said if text]
+        yield _Row(work, records, _corrections(shown, records), own)
+
+
+def _without_screened_out(groups: list[list[_Row]], stored: SourceRecords) -> list[list[_Row]]:
+    """Leave out a stacked page whose work the table's own catalogue searches list, but no row."""
+    records = (record for group in groups for row in group for record in row.records)
+    listed = [one for one in records if one.catalogued and one.evidence == "listed"]
+    searches, in_table = {one.hash for one in listed}, {one.url for one in listed}
+
+    def is_screened_out(row: _Row) -> bool:
+        if not row.work.fetched or any(one.hash in searches for one in row.records):
+            return False
+        work = identify(row.records[0].url)  # by its address alone
+        urls = {one.url for search in searches if (one := stored.record(search, work))}
+        return bool(urls) and urls.isdisjoint(in_table)
+
+    kept = [group for group in groups if not all(map(is_screened_out, group))]
+    if len(kept) < len(groups):
+        warn(
+            f"Left out {count(len(groups) - len(kept), 'fetched page')} of works that the searches "
+            "found and the table no longer lists. To cite such a work, keep its row."
+        )
+    return kept
+
+
+def _pages_of_each(groups: list[list[_Row]], pages: list[_Row]) -> list[list[SourceRecord]]:
+    """Give each work the pages that are of it alone. The other pages are not cited."""
+    found: list[list[SourceRecord]] = [[] for _ in groups]
+    if not pages:
+        return found
+    owners = [(row.work, place) for place, group in enumerate(groups) for row in group]
+    named = [*(row.work for row in pages), *(work for work, _ in owners)]
+    numbers = work_numbers(named, titles=False)
+    places: dict[int, set[int]] = {}
+    for number, (_, place) in zip(numbers[len(pages) :], owners, strict=True):
+        places.setdefault(number, set()).add(place)
+    for number, page in zip(numbers, pages, strict=False):
+        if len(fits := places.get(number, set())) == 1:
+            found[min(fits)] += page.records
+    return found
+
+
+def _work(rows: list[_Row], pages: list[SourceRecord]) -> Work:
+    records = [record for row in rows for record in row.records]
+    corrections = {name: value for row in rows for name, value in row.corrections.items()}
+    work = work_of([row.work for row in rows], records + pages, corrections)
+    return work._replace(user_notes=tuple(dict.fromkeys(x for row in rows for x in row.notes)))
+
+
+def _with_declared_dois(named: list[Identity], records: list[SourceRecord]) -> list[Identity]:
     """Let a publisher's page go by the DOI that it declares, unless that may be another's.
 
     One printed in a PDF could be a reference's, and pages of different titles may all give
@@ -68,7 +132,7 @@ def _with_declared_dois(named: list[Identity], records: dict[int, SourceRecord])
     """
     declared: dict[int, str] = {}
     titles: dict[str, set[str | None]] = {}
-    for number, record in records.items():
+    for number, record in enumerate(records):
         doi = identify(record.url, record.facts.get("doi", "")).doi
         if doi and not (named[number].doi or record.from_pdf):
             declared[number] = doi
@@ -94,79 +158,6 @@ def _unguarded(value: Any) -> Any:
     # The command's CSV puts an apostrophe before text that a spreadsheet would run.
     if isinstance(value, tuple):
         return tuple(map(_unguarded, value))
+    if isinstance(value, str) and value.isdecimal():
+        return value.lstrip("0")  # an article number that was read back as a number
     return value.removeprefix("'") if isinstance(value, str) else value
-
-
-def _authority(record: SourceRecord) -> tuple[Any, ...]:
-    """Order records, best first, by what they hold and never by their place in the table."""
-    facts = record.facts
-    return (
-        not record.catalogued,
-        _is_preprint(record),
-        not any(", " in name for name in facts.get("authors", ())),
-        _STRENGTH.index(record.evidence),
-        record.supplied,
-        -len(facts),
-        record.accessed,
-        record.hash,
-        record.url,
-    )
-
-
-def _is_preprint(record: SourceRecord) -> bool:
-    venue = record.facts.get("venue", "").lower()
-    return record.facts.get("work_type") == "article" or venue.startswith("arxiv")
-
-
-def _work(names: list[Identity], records: list[SourceRecord], corrections: dict[str, Any]) -> Work:
-    records = sorted(records, key=_authority)
-    best = records[0]
-    facts: dict[str, Any] = {}
-    for record in reversed(records):
-        facts |= record.facts
-        if _is_preprint(record) and not _is_preprint(best):
-            facts.pop("venue", None)  # arXiv is not the journal
-    facts |= corrections
-    if "published" in corrections and "year" not in corrections:
-        facts["year"] = int(facts["published"][:4])
-    own_doi = max(name.doi for name in names)
-    doi = own_doi or doi_of(facts.get("doi", ""))
-    arxiv = max(name.arxiv for name in names)
-    strongest = min(records, key=lambda record: _STRENGTH.index(record.evidence))
-    url = one_line(mask(strongest.url))
-    published, venue = facts.get("published", ""), facts.get("venue", "")
-    kind = best.facts.get("work_type") or _likely_type(best, venue, doi, arxiv)
-    return Work(
-        identity=own_doi or arxiv or min(name.address for name in names),
-        type=kind,
-        title=facts.get("title") or url,
-        authors=tuple(
-            Name(name) if name == facts.get("site") else parse_name(name)
-            for name in facts.get("authors", ())
-        ),
-        year=facts.get("year"),
-        published=published if published[:4] == str(facts.get("year")) else "",
-        venue=venue or ("arXiv" if arxiv and kind == "article" else facts.get("site", "")),
-        volume=facts.get("volume", ""),
-        issue=facts.get("issue", ""),
-        pages=facts.get("pages", ""),
-        doi=one_line(doi),
-        arxiv=arxiv,
-        url=url if is_web_url(url) else "",
-        retracted=facts.get("retracted", False),
-        evidence=strongest.evidence,
-        accessed=strongest.accessed,
-        captured=strongest.captured,
-        hash=strongest.hash,
-        supplied=strongest.supplied,
-    )
-
-
-def _likely_type(best: SourceRecord, venue: str, doi: str, arxiv: str) -> str:
-    if venue == "Wikipedia":
-        return "entry-encyclopedia"
-    if _is_preprint(best) or (arxiv and not venue):
-        return "article"
-    if venue:
-        return "article-journal"
-    return "document" if doi or best.catalogued else "webpage"

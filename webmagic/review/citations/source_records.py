@@ -12,18 +12,25 @@ from msgspec.structs import asdict
 from webmagic.broker.session import Session
 from webmagic.frames.provenance import held_snapshot
 from webmagic.frames.validate import day_in, is_true, year_in
+from webmagic.model import Name
 from webmagic.operations.add import SUPPLIED
 from webmagic.operations.fetch import FetchSnapshot
+from webmagic.operations.records import RecordsSnapshot
 from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
+from webmagic.pages.page import Publication
 from webmagic.review.works.descriptions import Record, describe
 from webmagic.review.works.matching import Identity, identify
 from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
 
-_TEXTS = ("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages")
+_TEXTS = (
+    *("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages"),
+    *("pmid", "abstract", "publisher", "series", "isbn", "genre", "version"),
+)
 ROW_COLUMNS = (
     *("url", "title", "author", "published", "year", "doi", "venue", "retracted"),
+    *("abstract", "volume", "issue", "pages", "pmid"),
     *("status", "retrieved_at", "hash", "provider"),
 )
 
@@ -40,6 +47,7 @@ class SourceRecord(NamedTuple):
     from_pdf: bool = False
     captured: str = ""  # the day of a third party's copy, such as the Wayback Machine's
     supplied: bool = False  # the user gave the file, and nothing was fetched
+    names: tuple[Name | str, ...] = ()  # its authors in parts, where the source gave them so
 
 
 def record_in_row(row: Mapping[str, str]) -> SourceRecord:
@@ -106,7 +114,7 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]
     day = snapshot.retrieved_at[:10]
     if isinstance(snapshot, FetchSnapshot):
         evidence, is_pdf = _evidence(snapshot.status), snapshot.document == "pdf"
-        facts = _facts(asdict(snapshot))
+        facts = _facts(asdict(snapshot) | asdict(snapshot.publication or Publication()))
         page = SourceRecord(snapshot.url, facts, evidence, day, snapshot.hash, False, is_pdf)
         page = page._replace(
             captured=day_in(snapshot.captured_at or ""), supplied=snapshot.provider == SUPPLIED
@@ -116,9 +124,18 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]
         return {}
     named: dict[str, list[tuple[Identity, SourceRecord]]] = {}
     for row in snapshot.rows:
-        facts = _facts(asdict(row) | {"authors": row.authors or [row.author or ""]})
-        record = SourceRecord(row.url, facts, "listed", day, snapshot.hash, snapshot.scholarly)
-        cells = asdict(row) | {"author": "; ".join(row.authors or [row.author or ""])}
+        authors = row.authors or [row.author or ""]
+        cells = asdict(row) | {"authors": authors, "author": "; ".join(authors)}
+        record = SourceRecord(
+            row.url,
+            _facts(cells),
+            "listed",
+            day,
+            snapshot.hash,
+            snapshot.scholarly,
+            supplied=isinstance(snapshot, RecordsSnapshot),
+            names=tuple(row.names or ()),
+        )
         work = identify(row.url, row.doi or "", row.open_access_url or "", row.pmid or "")
         work = work._replace(record=Record(*(str(cells[name] or "") for name in Record._fields)))
         for name in filter(None, (*work.names, work.address, _title_key(work.record.title))):
@@ -132,7 +149,8 @@ def _facts(fields: Mapping[str, Any]) -> dict[str, Any]:
     facts["authors"] = tuple(filter(None, map(one_line, names)))
     facts["published"] = day_in(facts["published"])
     facts["year"] = fields.get("year") or year_in(facts["published"])
-    facts["retracted"] = fields.get("retracted")
+    facts |= {name: fields.get(name) for name in ("retracted", "withdrawn")}
+    facts |= {name: tuple(fields.get(name) or ()) for name in ("editors", "keywords")}
     return {name: value for name, value in facts.items() if value}
 
 

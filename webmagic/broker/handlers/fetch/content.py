@@ -75,6 +75,7 @@ def add_page(snapshot: FetchSnapshot, page: Page) -> None:
     snapshot.venue = page.venue or None
     snapshot.site = page.site or None
     snapshot.language = page.language or None
+    snapshot.publication = page.publication
 
 
 def snapshot_from_reading(request: FetchRequest, reading: Reading, max_chars: int) -> FetchSnapshot:
