@@ -11,7 +11,8 @@ from webmagic.admin.probe import QUERY
 from webmagic.providers import built_in
 
 PAID = ["tavily", "exa", "brave", "firecrawl"]
-FREE = [name for name in built_in() if name not in PAID]
+FREE = [name for name in built_in() if name not in (*PAID, "browser")]
+FREE_REQUESTS = len(FREE) + 1  # pubmed is asked for ids, and then for their records
 
 
 @pytest.fixture
@@ -36,10 +37,10 @@ def test_each_free_provider_is_probed_once_and_the_paid_on_request(healthy, serv
     report = web.doctor()
     assert report.loc[FREE, "status"].eq("ok").all(), report
     assert report.loc[PAID, "status"].eq("skipped").all()
-    assert len(server.requests) + len(secure_site.requests) == len(FREE)
+    assert len(server.requests) + len(secure_site.requests) == FREE_REQUESTS
 
-    assert web.doctor(paid=True)["status"].eq("ok").all()
-    assert len(server.requests) + len(secure_site.requests) == 2 * len(FREE) + len(PAID)
+    assert web.doctor(paid=True)["status"].drop("browser").eq("ok").all()
+    assert len(server.requests) + len(secure_site.requests) == 2 * FREE_REQUESTS + len(PAID)
 
 
 def test_a_probe_has_no_fallback_and_stays_out_of_the_archive(healthy, server, tmp_path):

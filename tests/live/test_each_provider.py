@@ -19,7 +19,8 @@ SENTENCE = "This domain is for use in documentation examples."
 
 
 def providers(kind):
-    return [name for name, declared in built_in().items() if issubclass(declared, kind)]
+    services = {name: declared for name, declared in built_in().items() if name != "browser"}
+    return [name for name, declared in services.items() if issubclass(declared, kind)]
 
 
 @pytest.fixture

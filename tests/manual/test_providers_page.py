@@ -15,7 +15,8 @@ FLAGS = {
     "until": "until",
     "region": "region",
 }
-PROVIDERS = {name: provider for name, provider in built_in().items() if name != "direct"}
+LOCAL = ("direct", "browser")
+PROVIDERS = {name: provider for name, provider in built_in().items() if name not in LOCAL}
 
 
 def table_under(heading):

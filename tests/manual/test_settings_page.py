@@ -34,7 +34,7 @@ def provider_table():
         field: setting.help
         for name, provider in built_in().items()
         for field, setting in registry.declared_settings(name).items()
-        if field not in provider.options
+        if field not in {*provider.options, *provider.local_options}
     }
     return [f"| `{field}` | {meaning} |" for field, meaning in fields.items()]
 

@@ -29,6 +29,7 @@ from webmagic.model import Setting, Tier
 from webmagic.net.tls import context_for, trust_now
 from webmagic.providers import registry
 from webmagic.providers.base import Reader
+from webmagic.providers.fetchers.browser import Browser
 from webmagic.spelling import spell
 from webmagic.text import count, duration
 from webmagic.urls import host_of
@@ -206,6 +207,8 @@ def _providers(session: Session, context: Context, *, paid: bool) -> Iterator[_F
 
 def _unasked(status: ProviderStatus, chosen_reader: str, *, paid: bool) -> _Finding | None:
     provider = status.provider
+    if isinstance(provider, Browser):
+        return _browser(status, is_chosen=provider.name == chosen_reader)
     reason = status.left_out if provider.settings["enabled"] else "switched off"
     if not reason and provider.tier is Tier.PAID and not paid:
         reason = f"paid: probe it with {spell('paid', True)}"
@@ -219,3 +222,11 @@ def _unasked(status: ProviderStatus, chosen_reader: str, *, paid: bool) -> _Find
         detail = f"{cooldown.code}: cooling down for {duration(cooldown.seconds_left)} more"
         return _Finding(provider.name, "failed", detail)
     return None
+
+
+def _browser(status: ProviderStatus, *, is_chosen: bool) -> _Finding:
+    if lack := status.not_set_up:
+        return _Finding(
+            "browser", "failed" if is_chosen else "skipped", f"{lack.cause}. {lack.fix}"
+        )
+    return _Finding("browser", "skipped", "found, and not started: test it in %web_settings")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from webmagic.broker.handlers.fetch.browser.installation import NotSetUp, find_browser
 from webmagic.broker.handlers.fetch.hosted import endpoints_of
 from webmagic.broker.handlers.search.handler import why_not_automatic
 from webmagic.broker.runtime.context import Context
@@ -12,6 +13,7 @@ from webmagic.broker.sending.rate_limit import RateLimiter
 from webmagic.errors import Code, WebError
 from webmagic.providers import registry
 from webmagic.providers.base import Provider, SearchProvider
+from webmagic.providers.fetchers.browser import Browser
 from webmagic.storage.cooldowns import Cooldown
 
 
@@ -23,6 +25,7 @@ class ProviderStatus(NamedTuple):
     key_problem: WebError | None
     key_refused: bool  # the last time that this key was sent
     cooldown: Cooldown | None
+    not_set_up: NotSetUp | None  # what this machine lacks to run the browser
 
 
 def provider_statuses(context: Context) -> dict[str, ProviderStatus]:
@@ -44,7 +47,17 @@ def _status_of(context: Context, provider: Provider) -> ProviderStatus:
         context.keys.problem(provider.name) if keyed else None,
         bool(source) and any(one.last_failure() == Code.UNAUTHORIZED for one in limiters),
         _cooldown(limiters),
+        _not_set_up(provider),
     )
+
+
+def _not_set_up(provider: Provider) -> NotSetUp | None:
+    if isinstance(provider, Browser):
+        try:
+            find_browser(provider.settings)
+        except NotSetUp as error:
+            return error
+    return None
 
 
 def _limiters(context: Context, provider: Provider) -> list[RateLimiter]:

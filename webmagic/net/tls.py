@@ -13,6 +13,9 @@ from webmagic.errors import Code, WebError
 
 _FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 CA_VARIABLES = (*_FILE_VARIABLES, "SSL_CERT_DIR")
+NAME_THE_AUTHORITY = (
+    "If your network has its own certificate authority, point SSL_CERT_FILE at its file."
+)
 
 # OpenSSL's X509_V_ERR codes for what only its strict mode refuses.
 _STRICT_ONLY = range(78, 95)
@@ -79,7 +82,7 @@ def named_authorities(trust: Trust) -> list[bytes]:
 def unverified(error: ssl.SSLCertVerificationError, whose: str) -> WebError:
     # The rest of a mismatch's message names the host, which may be the proxy.
     reason = error.verify_message.partition(", certificate is not valid for")[0]
-    fix = "If your network has its own certificate authority, point SSL_CERT_FILE at its file."
+    fix = NAME_THE_AUTHORITY
     if error.verify_code in _STRICT_ONLY:
         fix = "If it is your own network's, set proxy.strict_certificates to false."
     cause = f"{whose} certificate cannot be verified ({reason})"

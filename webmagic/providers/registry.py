@@ -36,6 +36,7 @@ _BUILT_IN = {
     "semanticscholar": "scholarly.semanticscholar.SemanticScholar",
     "wikipedia": "scholarly.wikipedia.Wikipedia",
     "direct": "fetchers.direct.Direct",
+    "browser": "fetchers.browser.Browser",
     "jina": "fetchers.jina.Jina",
     "wayback": "fetchers.wayback.Wayback",
 }
@@ -143,4 +144,4 @@ def declared_settings(name: str) -> Mapping[str, Setting] | None:
         declared["max_chars"] = Setting(1_000_000, "The most text kept of one page", minimum=1)
     if provider.needs_storage_rights:
         declared["storage_rights"] = Setting(False, "Whether your plan lets you keep its results")
-    return declared | dict(provider.options)
+    return declared | dict(provider.options) | dict(provider.local_options)

@@ -106,7 +106,7 @@ def _compare_pages(
     if old.outcome not in ("ok", "empty"):
         return _Verdict("changed", f"It answers now. Before: {_trouble(old)}")
     verdict = _Verdict("same")
-    if old.body_hash != new.body_hash:
+    if old.document_hash != new.document_hash:
         verdict = _compare_content(_read_today(session, reader, old), new)
     return verdict._replace(diff="\n".join(filter(None, [_redirect(old, new), verdict.diff])))
 
@@ -148,11 +148,11 @@ def _compare_captured(
 
 def _read_today(session: Session, reader: BodyReader, old: FetchSnapshot) -> FetchSnapshot:
     """Read the old bytes afresh, so that a better parser is not mistaken for an edit."""
-    if not (old.original and old.body_hash):
+    if not (old.original and old.document_hash):
         return old
-    objects, body = session.locate(old.body_hash)
+    objects, body = session.locate(old.document_hash)
     url = old.final_url or old.subject
-    return snapshot_from_body(reader, old.request, objects, body, 200, old.content_type_header, url)
+    return snapshot_from_body(reader, old.request, objects, body, 200, old.document_type, url)
 
 
 def _compare_content(old: FetchSnapshot, new: FetchSnapshot) -> _Verdict:

@@ -58,6 +58,8 @@ def status_of(status: ProviderStatus, quota: QuotaStatus | None = None) -> Statu
         return StatusLabel(status.left_out.capitalize(), "idle")
     if lacking := lacks(status):
         return StatusLabel(f"No {lacking}", "idle")
+    if status.not_set_up:  # its Test button says what to do
+        return StatusLabel(f"No {status.not_set_up.lack}", "idle")
     return StatusLabel("Ready", "good")
 
 
@@ -79,6 +81,8 @@ def warning_about(choice: str, statuses: Mapping[str, ProviderStatus]) -> str | 
     title = title_of(status.provider)
     if lacking := lacks(status):
         return f"{title} is chosen, but has no {lacking}. Enter one under Providers."
+    if lack := status.not_set_up:
+        return f"{title} is chosen, but {lack.cause}. {lack.fix}"
     if status.key_problem or status.key_refused:
         return f"{title} is chosen, but its key does not work. Replace it under Providers."
     if status.automatic and not status.provider.settings["enabled"]:

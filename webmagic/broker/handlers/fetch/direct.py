@@ -33,15 +33,16 @@ from webmagic.text import strip_controls
 from webmagic.urls import host_of, is_web_url, mask
 
 if TYPE_CHECKING:
+    from webmagic.broker.handlers.fetch.browser.navigation import Served
     from webmagic.net.response import Response
 
 READ_TIMEOUT_SECONDS = 15
 
 _ACCEPT_PAGE = "text/html,application/xhtml+xml,*/*;q=0.8"
-_FORBIDDEN = "The site refuses scripts, or this one. Try --provider wayback."
+_FORBIDDEN = "The site refuses scripts, or this one. Try --provider browser or --provider wayback."
 _NO_CONTACT = (
     "Some sites refuse a script that gives no contact: set fetch.contact to your e-mail address, "
-    "or try --provider wayback."
+    "or try --provider browser or --provider wayback."
 )
 _CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _TEXTUAL = re.compile(r"^$|^text/|json|[/+]xml|javascript", re.IGNORECASE)
@@ -96,7 +97,7 @@ class SiteHops:
             self.request_context.deadline += time.monotonic() - waiting_since
             yield request
 
-    def observe(self, response: Response) -> None:
+    def observe(self, response: Response | Served) -> None:
         asked_for = retry_after(response.headers) if response.status >= 400 else None
         self.retry_after, self._status = asked_for, response.status
         if asked_for is not None or response.status == 429:
@@ -191,8 +192,7 @@ class DirectFetcher(Fetcher):
             ]
             chunks = response.chunks(cap, RAISE_MAX_BYTES)
             start = next(chunks, b"")
-            is_text = response.status >= 300 or _is_text(content_type, start)
-            redactor = Redactor(echoable if is_text else ())
+            redactor = Redactor(echoable if is_text(response.status, content_type, start) else ())
             body_hash = objects.put_stream(redactor.clean_stream(chain([start], chunks)))
         notices = []
         if redactor.found:
@@ -214,8 +214,8 @@ def _is_api_call(job: Job) -> bool:
     return isinstance(job.request, UrlRequest) and bool(job.request.message.options)
 
 
-def _is_text(content_type: str | None, start: bytes) -> bool:
+def is_text(status: int, content_type: str | None, start: bytes) -> bool:
     """Redacting would ruin a binary file, but many a CSV is served as one."""
-    if _TEXTUAL.search(content_type or ""):
+    if status >= 300 or _TEXTUAL.search(content_type or ""):
         return True
     return not (_CONTROL_CODE.search(start[:4096]) or start.startswith((b"%PDF", b"PK", b"PAR1")))

@@ -10,7 +10,7 @@ from webmagic.operations.fetch import FetchSnapshot
 from webmagic.providers.base import FetchProvider
 
 # The providers that run on this machine. Every other is a `Reader`.
-_LOCAL = {"direct": "direct.DirectFetcher"}
+_LOCAL = {"direct": "direct.DirectFetcher", "browser": "browser.fetcher.BrowserFetcher"}
 _HOSTED = "hosted.HostedFetcher"
 
 
@@ -34,6 +34,6 @@ class Fetcher:
 
 
 def fetcher_for(context: Context, declared: type[FetchProvider]) -> Fetcher:
-    module, _, name = _LOCAL.get(declared.name, _HOSTED).partition(".")
+    module, _, name = _LOCAL.get(declared.name, _HOSTED).rpartition(".")
     fetcher: type[Fetcher] = getattr(import_module(f"{__package__}.{module}"), name)
     return fetcher(context, context.provider(declared))

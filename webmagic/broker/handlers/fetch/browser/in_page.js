@@ -1,0 +1,168 @@
+// Runs in every frame before the page's own scripts. settle.py and visit.py call what it defines.
+(() => {
+  const SHORT_TIMER_MS = 2000;
+  const SCREENS_PER_SCROLL = 20;
+  const LOADING = /^(loading|please wait)\b[\w ,]{0,20}(…|\.\.\.)$|^loading$/i;
+  const NO_TEXT = new Set(["script", "style", "noscript", "template"]);
+  const RAW_TEXT = new Set(["script", "style", "xmp", "noembed", "noframes"]);
+  const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
+  const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+  const { setTimeout: setTimer, clearTimeout: clearTimer, requestAnimationFrame } = window;
+
+  // A short timer may yet bring text. One that a timer set is a clock or a carousel.
+  const timers = new Set();
+  let inTimer = false;
+  window.setTimeout = (action, delay, ...rest) => {
+    if (typeof action !== "function") return setTimer(action, delay, ...rest);
+    const id = setTimer(() => {
+      timers.delete(id);
+      inTimer = true;
+      try {
+        action.apply(window, rest);
+      } finally {
+        inTimer = false;
+      }
+    }, delay);
+    if (!inTimer && !(delay > SHORT_TIMER_MS)) timers.add(id);
+    return id;
+  };
+  window.clearTimeout = (id) => {
+    timers.delete(id);
+    clearTimer(id);
+  };
+
+  // A closed shadow root can be had only as it is made.
+  const roots = new WeakMap();
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    roots.set(this, root);
+    return root;
+  };
+
+  // A form's controls hide its properties: <input name="attributes"> would be form.attributes.
+  const getter = (type, name) => {
+    const { get } = Object.getOwnPropertyDescriptor(type.prototype, name);
+    return (node) => get.call(node);
+  };
+  const tagOf = getter(Element, "localName");
+  const attributesOf = getter(Element, "attributes");
+  const childNodesOf = getter(Node, "childNodes");
+
+  // The children that are shown: a shadow root's, or those that were put into a slot.
+  const childrenOf = (element) => {
+    const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+    return slotted.length ? slotted : childNodesOf(roots.get(element) || element.shadowRoot || element);
+  };
+
+  const survey = () => {
+    const found = { texts: [], elements: [] };
+    const visit = (element) => {
+      found.elements.push(element);
+      for (const node of childrenOf(element)) {
+        if (node.nodeType === Node.TEXT_NODE) {
+          if (node.data.trim()) found.texts.push(node);
+        } else if (node.nodeType === Node.ELEMENT_NODE && !NO_TEXT.has(tagOf(node))) {
+          visit(node);
+        }
+      }
+    };
+    if (document.body) visit(document.body);
+    return found;
+  };
+
+  const look = () => {
+    let letters = 0;
+    let saysLoading = false;
+    for (const node of survey().texts) {
+      letters += node.data.replace(/[\d\s]/g, "").length; // a ticking clock is no change
+      saysLoading ||= LOADING.test(node.data.trim()) && !!node.parentElement?.checkVisibility();
+    }
+    const waiting = timers.size > 0 || document.readyState === "loading";
+    return { letters, waiting, saysLoading, hasScripts: document.scripts.length > 0 };
+  };
+
+  // Observers and scroll listeners run when a frame is drawn.
+  const drawn = () =>
+    new Promise((done) => {
+      requestAnimationFrame(() => setTimer(done));
+      setTimer(done, 200);
+    });
+
+  const scrolled = new Set();
+  const hasMoreBelow = (box) => box.scrollTop + box.clientHeight < box.scrollHeight - 2;
+  const isPane = (box) =>
+    box.clientHeight > innerHeight / 4 &&
+    hasMoreBelow(box) &&
+    /auto|scroll/.test(getComputedStyle(box).overflowY);
+  const shownTexts = () => new Set(survey().texts.map((node) => node.data));
+
+  // A screen at a time, or whatever loads as it comes into view would be jumped over.
+  const scrollDown = async () => {
+    const panes = survey().elements.filter(isPane);
+    const boxes = [document.scrollingElement, ...panes].filter((box) => box && hasMoreBelow(box));
+    if (!boxes.length) return { moved: false, lost: 0 };
+    const before = shownTexts();
+    let moved = false;
+    for (let screen = 0; screen < SCREENS_PER_SCROLL; screen++) {
+      const moving = boxes.filter((box) => {
+        const from = box.scrollTop;
+        box.scrollBy({ top: Math.min(box.clientHeight, innerHeight), behavior: "instant" });
+        return box.scrollTop > from;
+      });
+      if (!moving.length) break;
+      moving.forEach((box) => scrolled.add(box));
+      moved = true;
+      await drawn();
+    }
+    const after = shownTexts();
+    return { moved, lost: [...before].filter((text) => !after.has(text)).length };
+  };
+
+  const scrollBack = async () => {
+    if (!scrolled.size) return;
+    scrolled.forEach((box) => box.scrollTo({ top: 0, behavior: "instant" }));
+    await drawn();
+    await drawn();
+  };
+
+  const escaped = (text, special) => text.replace(special, (character) => ESCAPES[character]);
+
+  // `frames` pairs each frame's element with its HTML. A frame's own is only its body's content.
+  const serialize = (frames, isTop) => {
+    const contents = new Map(frames);
+    const attributes = (element) => {
+      let html = "";
+      for (const { name, value } of attributesOf(element)) {
+        // Once it is inside the page, a frame's relative link would lead elsewhere.
+        const isAddress = !isTop && (name === "href" || name === "src");
+        const whole = isAddress && typeof element[name] === "string" ? element[name] : value;
+        if (name !== "srcdoc") html += ` ${name}="${escaped(whole, /[&<>"]/g)}"`;
+      }
+      return html;
+    };
+    const inner = (element) => {
+      let html = "";
+      for (const node of childrenOf(element)) html += outer(node);
+      return html;
+    };
+    const outer = (node) => {
+      if (node instanceof Text) return escaped(node.data, /[&<>]/g);
+      if (node.nodeType !== Node.ELEMENT_NODE) return "";
+      const tag = tagOf(node);
+      if (contents.has(node)) return `<div data-frame${attributes(node)}>${contents.get(node)}</div>`;
+      if (tag === "noscript") return "";
+      if (tag === "slot" || tag === "frameset") return inner(node);
+      const start = `<${tag}${attributes(node)}>`;
+      if (VOID.has(tag)) return start;
+      if (!RAW_TEXT.has(tag) || node instanceof SVGElement) return `${start}${inner(node)}</${tag}>`;
+      const text = node.textContent.replace(/<(?=\/?script|\/style)/gi, "<\\");
+      return `${start}${text}</${tag}>`;
+    };
+    if (!isTop) return document.body ? inner(document.body) : "";
+    const doctype = document.compatMode === "BackCompat" ? "" : "<!DOCTYPE html>\n";
+    return doctype + (document.documentElement ? outer(document.documentElement) : "");
+  };
+
+  Object.defineProperty(window, "__webmagic", { value: { look, scrollDown, scrollBack, serialize } });
+})();

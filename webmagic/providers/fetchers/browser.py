@@ -1,0 +1,31 @@
+"""Rendering a page in the user's own browser."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from webmagic.model import Setting
+from webmagic.providers.base import FetchProvider
+
+
+class Browser(FetchProvider):
+    """Declarations only: `BrowserFetcher` drives the browser, behind the public-address guard."""
+
+    name = "browser"
+    title = "Browser"
+    concurrency = 6  # for each host
+    rest_seconds = 1
+    read_timeout_seconds = 60
+    original_bytes = True
+    falls_back = False  # direct would give the empty page that the browser was asked to fill
+    storage_terms = "Rights follow the page."
+    options: ClassVar[Mapping[str, Setting]] = {
+        "max_wait_seconds": Setting(
+            10.0, "How long a page may go on loading before it is read", minimum=1, maximum=3600
+        ),
+    }
+    local_options: ClassVar[Mapping[str, Setting]] = {
+        "executable": Setting("", "Chrome, Edge or Chromium; empty looks in the usual places"),
+        "sandbox": Setting(True, "Keep the browser's sandbox, which root cannot have"),
+    }
