@@ -172,7 +172,7 @@ def test_the_magic_checks_the_open_archive_and_shows_faults_first(study, shell):
     with fails("INVALID_INPUT", "no archive is open"):
         shell.run("%web_verify")
     report = shell.run("%web_archive evidence", "%web_verify")
-    assert list(report.columns) == ["hash", "status", "where"]
+    assert list(report.columns) == ["hash", "status", "where", "stamped_at"]
     assert "No fault" in report._repr_html_()
     flip(object_in(study.folder, hash_of(study.data)))
     report = shell.run("%web_verify")

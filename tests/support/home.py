@@ -7,7 +7,7 @@ from webmagic.providers import built_in
 
 def write_config(home, server_url, settings=None):
     """Write a config.toml with no pacing and no default host, plus dotted `settings`."""
-    values = {"fetch.allow_networks": ["127.0.0.0/8"]}
+    values = {"fetch.allow_networks": ["127.0.0.0/8"], "stamp.authorities": [f"{server_url}/tsa"]}
     for name, provider in built_in().items():
         values[f"providers.{name}.min_interval_seconds"] = 0
         if name == "jina":

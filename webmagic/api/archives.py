@@ -104,6 +104,17 @@ class ArchiveMethods(WebBase):
         return changes(self.session, frame)
 
     @hide_traceback
+    def stamp(self, archive: StrPath) -> pd.DataFrame:
+        """Get RFC 3161 timestamps on an archive's folder, keep them in it, and list them.
+
+        They prove that its records existed by then, not that a site served them. Only a digest
+        is sent, to `stamp.authorities`, and nothing if the archive has gained no record since.
+        """
+        from webmagic.archives.stamps.stamp import stamp
+
+        return stamp(self.session, archive)
+
+    @hide_traceback
     def pack(
         self,
         archive: StrPath,
@@ -115,8 +126,9 @@ class ArchiveMethods(WebBase):
     ) -> pd.DataFrame:
         """Write an archive as one zip, beside it unless `output` is given, and list what went in.
 
+        An `output` that ends in .warc.gz gets the pages, in the format that libraries keep.
         `only_for` names notebooks or documents, and takes only what they need. `hashes_only`
-        leaves out the pages' content. The table's `attrs` have the zip's `path` and `hash`.
+        leaves out the pages' content. The table's `attrs` have the file's `path` and `hash`.
         """
         from webmagic.archives.pack import pack
 

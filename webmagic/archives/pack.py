@@ -1,4 +1,4 @@
-"""Writing an archive as one zip, with the same bytes each time."""
+"""Writing an archive as one zip or WARC file, with the same bytes each time."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import msgspec
 import pandas as pd
@@ -19,6 +19,9 @@ from webmagic.archives.contents import tally
 from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.pack_selection import needed_by
 from webmagic.archives.secret_scan import check_for_secrets
+from webmagic.archives.stamps.folder import StampFolder
+from webmagic.archives.warc.export import is_page, write_warc
+from webmagic.archives.warc.writer import is_our_warc
 from webmagic.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
@@ -34,14 +37,9 @@ from webmagic.storage.zip_reader import MAX_EXPANSION, expands_too_far
 from webmagic.text import count
 
 _UNIX = 3
+_WARC_SUFFIX = ".warc.gz"
 
 Opener = Callable[[], BinaryIO]
-
-
-class _Packed(NamedTuple):
-    recordings: list[Recording]
-    size: int
-    hash: str
 
 
 def pack(
@@ -60,29 +58,48 @@ def pack(
     if not recordings:
         cause = f"{archive.name} holds nothing{' that those files need' * bool(everything)}."
         raise WebError(Code.INVALID_INPUT, cause, "Run the notebook with it open, and save it.")
-    _check_pins(archive, recordings, everything)
     beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
     path = Path(output or beside).expanduser()
     _check_destination(archive, path)
+    as_warc = _is_warc(path)
+    if as_warc and not (recordings := list(filter(is_page, recordings))):
+        cause = f"A WARC file holds pages, and {archive.name} has none to put in it."
+        raise WebError(Code.INVALID_INPUT, cause, "Pack its searches as a zip.")
+    _check_pins(archive, recordings, everything)
     shipped = [_as_shipped(archive, one, hashes_only) for one in recordings]
     check_for_secrets(archive, shipped, home.known_secrets(), not_secret)
-    packed = _write_zip(archive, shipped, path)
+    stamps = StampFolder(archive).files_about(one.hash for one in shipped)
+    write = write_warc if as_warc else _write_zip
+    # Everything is checked on the way, and a fault leaves no file behind.
+    try:
+        with AtomicFile(path.absolute().parent) as atomic:
+            write(atomic.file, archive, shipped, stamps)
+            written = atomic.file.tell()
+            atomic.file.seek(0)
+            digest = hash_of_file(atomic.file)
+            atomic.commit(path.absolute())
+    except OSError as error:
+        raise unwritable(path, error) from None
     rows = [
         (
             *(one.operation.name, one.description, one.version, one.outcome),
             *("withheld" if one.hash in one.withheld else "included", one.hash),
         )
-        for one in sorted(packed.recordings, key=lambda one: one.recorded_at)
+        for one in sorted(shipped, key=lambda one: one.recorded_at)
     ]
     left = len(everything) - len(recordings)
     left_out = f" Left out {count(left, 'recording')}." if left else ""
+    replies = sum(name.endswith(".tsr") for name in stamps)
+    stamped = f", and {count(replies, 'stamp')}" if replies else ""
     listing = NotedTable.of(
         rows,
         ["kind", "request", "version", "outcome", "content", "hash"],
-        f"Wrote {path} ({size(packed.size)}), with {tally(packed.recordings)}.{left_out}",
-        f"To have it checked, end its address with #{packed.hash.replace(':', '=')}",
+        f"Wrote {path} ({size(written)}), with {tally(shipped)}{stamped}.{left_out}",
+        "It holds no searches, and a notebook cannot replay from it: for that, pack a zip."
+        if as_warc
+        else f"To have it checked, end its address with #{digest.replace(':', '=')}",
     )
-    listing.attrs |= {"path": os.fspath(path), "hash": packed.hash}
+    listing.attrs |= {"path": os.fspath(path), "hash": digest}
     return listing
 
 
@@ -99,48 +116,49 @@ def _check_pins(
                 raise conflict(archive, pin, rivals)
 
 
-def _write_zip(archive: Archive, shipped: list[Recording], path: Path) -> _Packed:
-    """Everything is checked on the way, and a fault leaves no zip behind."""
-    entries: dict[str, Opener] = {
-        ".gitattributes": partial(io.BytesIO, GIT_ATTRIBUTES),
-        MARKER: partial(io.BytesIO, MARKER_CONTENT),
-    }
+def _write_zip(
+    file: BinaryIO, archive: Archive, shipped: Sequence[Recording], stamps: Mapping[str, bytes]
+) -> None:
+    small = {".gitattributes": GIT_ATTRIBUTES, MARKER: MARKER_CONTENT, **stamps}
+    small |= {f"requests/{one.name}": one.encode() for one in shipped}
+    entries: dict[str, Opener] = {name: partial(io.BytesIO, small[name]) for name in small}
     for one in shipped:
-        entries[f"requests/{one.name}"] = partial(io.BytesIO, one.encode())
         for digest in set(one.hashes) - set(one.withheld):
             entries[object_name(digest)] = partial(archive.objects.open, digest)
-    try:
-        with AtomicFile(path.absolute().parent) as atomic:
-            written = _write(atomic.file, entries, stored=())
-            if expands_too_far(atomic.file.tell(), sum(entry.file_size for entry in written)):
-                # Readers would take it for a zip bomb.
-                stored = {
-                    entry.filename
-                    for entry in written
-                    if entry.file_size > MAX_EXPANSION * entry.compress_size
-                }
-                _write(atomic.file, entries, stored)
-            size = atomic.file.tell()
-            atomic.file.seek(0)
-            digest = hash_of_file(atomic.file)
-            atomic.commit(path.absolute())
-    except OSError as error:
-        raise unwritable(path, error) from None
-    return _Packed(shipped, size, digest)
+    written = _write(file, entries, stored=())
+    if expands_too_far(file.tell(), sum(entry.file_size for entry in written)):
+        # Readers would take it for a zip bomb.
+        stored = {
+            entry.filename
+            for entry in written
+            if entry.file_size > MAX_EXPANSION * entry.compress_size
+        }
+        _write(file, entries, stored)
+
+
+def _is_warc(path: Path) -> bool:
+    return path.name.lower().endswith(_WARC_SUFFIX)
 
 
 def _check_destination(archive: Archive, path: Path) -> None:
     fix = f"Name another, as in {spell('output', 'evidence.zip')}."
-    if path.suffix.lower() != ".zip":
-        raise WebError(Code.INVALID_INPUT, f"{path} does not end in .zip.", fix)
+    if path.suffix.lower() != ".zip" and not _is_warc(path):
+        raise WebError(Code.INVALID_INPUT, f"{path} does not end in .zip or {_WARC_SUFFIX}.", fix)
     if path.resolve().is_relative_to(archive.path.resolve()):
         raise WebError(Code.INVALID_INPUT, f"{path} is the archive itself, or inside it.", fix)
-    if os.path.lexists(path):
-        try:
-            Archive.open(path)
-        except WebError:
-            cause = f"{path} exists and is not a packed archive, so it is not replaced."
-            raise WebError(Code.INVALID_INPUT, cause, fix) from None
+    if os.path.lexists(path) and not _was_packed(path):
+        cause = f"{path} exists and is not a packed archive, so it is not replaced."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
+
+
+def _was_packed(path: Path) -> bool:
+    if _is_warc(path):
+        return is_our_warc(path)
+    try:
+        Archive.open(path)
+    except WebError:
+        return False
+    return True
 
 
 def _as_shipped(archive: Archive, recording: Recording, hashes_only: bool) -> Recording:

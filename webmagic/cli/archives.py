@@ -1,4 +1,4 @@
-"""verify, pin, changes, pack, gc and forget."""
+"""verify, pin, changes, stamp, pack, gc and forget."""
 
 from __future__ import annotations
 
@@ -39,9 +39,12 @@ def register(commands: Commands) -> None:
         help="a saved table, a notebook or document, an archive, or a hash; default: --archive",
     )
 
-    pack = commands.add("pack", _pack, "Write an archive as one zip, for sharing.")
+    stamp = commands.add("stamp", _stamp, "Get timestamps that show when an archive existed.")
+    stamp.add_argument("folder", nargs="?", metavar="DIR", help="default: --archive")
+
+    pack = commands.add("pack", _pack, "Write an archive as one zip, or its pages as WARC.")
     pack.add_argument("folder", nargs="?", metavar="DIR", help="default: --archive")
-    pack.add_argument("-o", "--output", metavar="ZIP", help="default: DIR.zip")
+    pack.add_argument("-o", "--output", metavar="FILE", help="a .zip or .warc.gz; default: DIR.zip")
     pack.add_argument("--hashes-only", action="store_true", help="leave out the pages' content")
     pack.add_argument(
         "--not-secret",
@@ -125,6 +128,15 @@ def _changes_in(session: Session, source: str) -> pd.DataFrame:
     if looks_like_hash(source) and not os.path.exists(source):
         return changes(session, pd.DataFrame({"hash": [source]}))
     return pd.concat([changes(*seen) for seen in seen_in(session, source)], ignore_index=True)
+
+
+def _stamp(web: Web, options: argparse.Namespace) -> None:
+    if not (folder := options.folder or options.archive):
+        fix = "Give its folder: webmagic stamp evidence"
+        raise WebError(Code.INVALID_INPUT, "There is no archive to stamp.", fix)
+    # --archive was opened offline only so that no folder would be made.
+    web.archive(None, offline=options.offline)
+    _print_listing(web.stamp(folder), options)
 
 
 def _pack(web: Web, options: argparse.Namespace) -> None:

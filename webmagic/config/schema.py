@@ -34,6 +34,11 @@ GENERAL = {
     "permissions.fetch": Setting("allow", "Whether unlisted hosts may be fetched", _PERMISSIONS),
     "permissions.allow_hosts": Setting([], "Domains that may always be fetched"),
     "permissions.deny_hosts": Setting([], "Domains that may never be fetched"),
+    "stamp.authorities": Setting(
+        ["http://timestamp.digicert.com", "https://timestamp.sigstore.dev/api/v1/timestamp"],
+        "The RFC 3161 authorities that `stamp` asks",
+    ),
+    "stamp.roots": Setting([], "PEM files with more roots to trust timestamps under"),
     "store.shared": Setting(False, "Leave the store's permissions alone, to share it"),
     "proxy.mode": Setting("environment", "Which proxy to use", ("environment", "custom", "direct")),
     "proxy.strict_certificates": Setting(
@@ -50,6 +55,10 @@ def _network(text: str) -> str:
 
 
 def _base_url(text: str) -> str:
+    return _endpoint(text).rstrip("/")
+
+
+def _endpoint(text: str) -> str:
     # The value is not quoted back, since it may hold the password that makes it wrong.
     problem = ValueError("must be an http(s) address with no user name, password or query")
     try:
@@ -59,7 +68,7 @@ def _base_url(text: str) -> str:
         raise problem from None
     if text and (not usable or re.search(r"[@?#\s]", text)):
         raise problem
-    return text.rstrip("/")
+    return text
 
 
 def _matching(pattern: str, expected: str) -> Callable[[str], str]:
@@ -80,6 +89,7 @@ _TEXT_RULES: dict[str, Callable[[str], str]] = {
     "allow_networks": _network,
     "base_url": _base_url,
     "base_urls": _base_url,
+    "authorities": _endpoint,
     "contact": _matching(r"[\w.+%'-]+@[\w.-]+", "an e-mail address"),
     # Several vendors' keys would pass for names, which are shown. No name has so long a word.
     "api_key_env": _matching(

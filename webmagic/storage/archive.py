@@ -33,6 +33,7 @@ from webmagic.urls import is_web_url
 FORMAT = 1  # of the folder's layout; each kind of record in it has a number of its own
 MARKER = "archive.json"
 MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
+STAMPS = "stamps"  # the folder of timestamps
 # Without it, git's autocrlf changes the bytes of text objects, and so their hashes.
 GIT_ATTRIBUTES = b"* -text\n"
 
@@ -290,7 +291,7 @@ def is_archive(path: Path) -> bool:
 
 
 def _create(tree: FolderTree) -> None:
-    ours = ("objects", "requests", MARKER)
+    ours = ("objects", "requests", STAMPS, MARKER)
     present = os.listdir(tree.root) if os.path.isdir(tree.root) else []
     if any(not name.startswith(".") and name not in ours for name in present):
         raise WebError(

@@ -79,6 +79,11 @@ class ObjectCheck:
             return f"{what}{one.operation.name} {one.description}"
         return ""
 
+    def snapshots_naming(self, digest: str) -> list[str]:
+        """Return those that are here and intact. A recording alone could claim any body."""
+        snapshots = (one.hash for one in self._needed_by.get(digest, ()))
+        return [one for one in snapshots if self._own(one).status == "ok"]
+
     def finding(self, digest: str) -> Finding:
         """A snapshot is only as intact as its bodies, though one that is withheld is no fault."""
         own = self._own(digest)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +15,7 @@ from webmagic.archives.documents.find_archives import archives_of
 from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.verify.check_objects import FAULTS, Finding, ObjectCheck, worst
 from webmagic.archives.verify.check_pins import PinCheck
+from webmagic.archives.verify.check_stamps import StampCheck
 from webmagic.archives.verify.view import Verification
 from webmagic.atomic_files import StrPath
 from webmagic.broker.session import Session
@@ -50,7 +53,8 @@ def verify(
     whole = sources.archives or ([session.archive] if session.archive else [])
     used = [one for named in theirs.values() for found in named.values() for one in found]
     archives = list({one.location: one for one in [*whole, *used]}.values())
-    check = _Check(archives, ObjectCheck(session.home.store.objects))
+    stamps = StampCheck(session.home, archives)
+    check = _Check(archives, ObjectCheck(session.home.store.objects), stamps)
     for path, document in sources.documents.items():
         if theirs[path] and not (archives or document.uses):
             warn(
@@ -62,20 +66,21 @@ def verify(
     if sources.archives or not paths:
         for archive in whole:
             check.add_everything_in(archive)
-    remarks = [] if archives else [_ONLY_THE_STORE]
+    remarks = stamps.remarks() if archives else [_ONLY_THE_STORE]
     if len(notebooks := [one.name for one in sources.documents if one.suffix == ".ipynb"]) > 1:
         remarks.append(f"The notebooks are {', '.join(notebooks)}.")
     rows = sorted(check.rows(), key=lambda row: row[1] not in FAULTS)
-    return Verification.from_rows(rows, list(map(message_line, remarks)))
+    return Verification.from_rows(rows, list(map(message_line, remarks)), check.stamped_at())
 
 
 class _Check:
     """Gathers the worst finding for each hash, over one call of `verify`."""
 
-    def __init__(self, archives: Sequence[Archive], store: ObjectCheck) -> None:
+    def __init__(self, archives: Sequence[Archive], store: ObjectCheck, stamps: StampCheck) -> None:
         self._objects = {one.location: ObjectCheck(one.objects, one) for one in archives}
         self._pins = {one.location: PinCheck(one) for one in archives}
         self._store = store
+        self._stamps = stamps
         self._inspections = list(self._objects.values()) or [store]
         self._findings: dict[str, Finding] = {}
         self._roles: dict[str, str] = {}
@@ -145,13 +150,24 @@ class _Check:
             for place, code in self._stopped.items()
             if place not in blamed
         ]
-        for finding in [*self._without_hash, *stopped]:
+        for finding in [*self._without_hash, *self._stamps.faults, *stopped]:
             if finding.where not in said:
                 said.add(finding.where)
                 yield None, finding.status, [message_line(finding.where)]
         for digest, finding in findings.items():
             parts = [finding.where, self._roles.get(digest), _cited_in(list(self._places[digest]))]
             yield digest, finding.status, [message_line(part) for part in parts if part]
+
+    def stamped_at(self) -> dict[str, datetime]:
+        """A body is as old as the earliest stamp on a snapshot that names it."""
+        times, earliest = self._stamps.times, {}
+        for digest, finding in self._findings.items() if times else ():
+            # Beside a damaged file, a time would seem to vouch for it.
+            if finding.status not in ("missing", "altered"):
+                named_by = (one.snapshots_naming(digest) for one in self._inspections)
+                if found := [times[one] for one in chain([digest], *named_by) if one in times]:
+                    earliest[digest] = min(found)
+        return earliest
 
     def _add_citation(self, citation: Citation) -> bool:
         holders = {one: one.matching(citation.typed) for one in self._inspections}

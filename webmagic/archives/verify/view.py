@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 
 import pandas as pd
 from markupsafe import Markup
 
+from webmagic.archives.stamps import WHAT_IT_PROVES
 from webmagic.archives.verify.check_objects import FAULTS, STATUSES
 from webmagic.display.markup import (
     WRAPPED,
@@ -28,7 +30,7 @@ from webmagic.display.static_view import has_only
 from webmagic.frames.table import UncitedTable
 from webmagic.text import count, one_line
 
-COLUMNS = ("hash", "status", "where")
+COLUMNS = ("hash", "status", "where", "stamped_at")
 
 _OBJECT_NAME_TAIL = re.compile(r"(?<=[/\\][0-9a-f]{14})[0-9a-f]{48}\b")
 _WITHHELD = (
@@ -47,20 +49,29 @@ class Verification(UncitedTable):
 
     @classmethod
     def from_rows(
-        cls, rows: Iterable[tuple[str | None, str, Sequence[str]]], remarks: Sequence[str] = ()
+        cls,
+        rows: Iterable[tuple[str | None, str, Sequence[str]]],
+        remarks: Sequence[str] = (),
+        stamped_at: Mapping[str, datetime] | None = None,
     ) -> Verification:
         """Each row is a hash, a status, and the parts of `where`, of which the file comes first."""
         cells, where_parts = [], {}
         for digest, status, parts in rows:
             where = " · ".join(parts)
-            cells.append((digest, status, where))
+            cells.append((digest, status, where, (stamped_at or {}).get(digest or "")))
             where_parts[where] = parts
         table = cls(cells, columns=list(COLUMNS))
+        times = pd.to_datetime(table["stamped_at"], utc=True)
+        table["stamped_at"] = times.astype("datetime64[us, UTC]")
         table._where_parts, table._remarks = where_parts, remarks
         return table
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        suits = has_only(self, COLUMNS) and self["status"].isin(STATUSES).all()
+        suits = (
+            has_only(self, COLUMNS)
+            and self["status"].isin(STATUSES).all()
+            and isinstance(self["stamped_at"].dtype, pd.DatetimeTZDtype)
+        )
         return _View(self, shown, self._where_parts or {}, self._remarks or ()) if suits else None
 
 
@@ -77,6 +88,7 @@ class _View:
         self.counts = Counter(frame["status"].tolist())
         self.total = len(frame)
         self.remarks = remarks
+        self.times = frame["stamped_at"].dropna()
         # Several hashes may suffer from one fault, which is the first part of `where`.
         faulty = frame.loc[frame["status"].isin(FAULTS), "where"]
         self.faults = len({where_parts.get(where, [where])[0] for where in map(str, faulty)})
@@ -87,6 +99,9 @@ class _View:
         tally = [f"{self.counts[one]:,} {one}" for one in STATUSES[::-1] if self.counts[one]]
         # The user may have filtered the table, so this speaks only of its rows.
         among = f"among {count(self.total, 'hash', 'hashes')}: {', '.join(tally)}."
+        if stamped := len(self.times):
+            share = "All" if stamped == self.total else f"{stamped:,}"
+            among += f" {share} stamped by {_moment(self.times.max())}."
         if self.faults:
             return count(self.faults, "fault"), among
         return "Needs a newer webmagic" if self.counts["unchecked"] else "No fault", among
@@ -94,7 +109,8 @@ class _View:
     def notes(self) -> list[str]:
         hidden = self.total - len(self.records)
         notes = [f"The table has {count(hidden, 'more row')}."] if hidden else []
-        return notes + [_WITHHELD] * bool(self.counts["withheld"]) + list(self.remarks)
+        notes += [_WITHHELD] * bool(self.counts["withheld"])
+        return notes + [WHAT_IT_PROVES] * bool(len(self.times)) + list(self.remarks)
 
     def plain(self) -> str:
         lines = []
@@ -122,7 +138,12 @@ class _View:
         """Return the lines of `where`. An intact object's file only repeats its hash."""
         where = str(record["where"])
         file, *others = self.where_parts.get(where, [where])
-        return others if others and record["status"] == "ok" else [file, *others]
+        parts = others if others and record["status"] == "ok" else [file, *others]
+        return [*parts, f"stamped {_moment(time)}"] if (time := record["stamped_at"]) else parts
+
+
+def _moment(time: pd.Timestamp) -> str:
+    return f"{time.tz_convert('UTC'):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _cells(record: Record, file: str, *others: str) -> list[str]:

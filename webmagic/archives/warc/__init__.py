@@ -1,0 +1,1 @@
+"""Exporting an archive's pages as WARC 1.1, the format that libraries keep."""
