@@ -134,3 +134,13 @@ def test_changes_asks_again_where_it_can(web, url, digest, server):
     assert found["change"].tolist() == ["changed", "unreachable"]
     assert "Only its own library" in found["diff"][1]
     assert [request.method for request in server.requests].count("POST") == 1
+
+
+def test_the_store_that_it_makes_is_its_owners_alone(url, home):
+    assert (home / "store").stat().st_mode & 0o077 == 0
+
+
+def test_an_archive_that_cannot_be_written_is_an_error_and_not_a_silent_gap(web, server, tmp_path):
+    with capturing(web), pytest.raises(webmagic.WebError, match="Cannot write"):
+        (tmp_path / "evidence" / "objects").write_text("in the way", encoding="utf-8")
+        requests.get(server.on("/x", "1"))

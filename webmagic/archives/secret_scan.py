@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from webmagic.broker.sending.redact import Redactor
-from webmagic.capture.redaction import decoded_body, holds_secret
+from webmagic.capture.replies.redaction import decoded_body, holds_secret
 from webmagic.credentials import MASK, classify, looks_like_secret
 from webmagic.errors import Code, WebError
 from webmagic.operations.capture import CAPTURE, CaptureSnapshot

@@ -12,12 +12,12 @@ from collections.abc import Callable, Iterator
 from webmagic import notebook_state
 from webmagic.broker.matching import Match
 from webmagic.broker.replay import Replay
-from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.context import Context, Mode
 from webmagic.broker.runtime.job import Job, Report
-from webmagic.broker.session import Session
 from webmagic.errors import WebError
 from webmagic.operations.base import UserRequest
 from webmagic.operations.snapshot import Snapshot
+from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, latest_of, pin_of, subject_key
 from webmagic.storage.snapshot import store_snapshot
 
@@ -25,19 +25,20 @@ from webmagic.storage.snapshot import store_snapshot
 class Relay:
     """One such request, which is matched exactly: its caller has chosen among keys and repeats."""
 
-    def __init__(self, session: Session, request: UserRequest, mode: Mode) -> None:
-        assert session.archive
-        self._session = session
-        self._archive = session.archive
+    def __init__(
+        self, context: Context, archive: Archive, request: UserRequest, mode: Mode
+    ) -> None:
+        self._context = context
+        self._archive = archive
         self._mode = mode
-        self._report = Report([request], session.archive, mode)
+        self._report = Report([request], archive, mode)
         self.job = self._report.jobs[0]
 
     def replay(
         self, versions: list[Recording], serve: Callable[[Job], bool], *, as_offline: bool
     ) -> None:
         """Answer the job from these versions, unless `serve` declines the answer or raises."""
-        job, home = self.job, self._session.home
+        job, home = self.job, self._context.home
         with self._ending():
             replay = Replay(home, self._archive, self._mode, offline=as_offline)
             replay.replay(job, Match(versions, []))
@@ -45,7 +46,7 @@ class Relay:
 
     def record(self, snapshot: Snapshot) -> None:
         """Store and record a reply whose body is in the store, and which its client already has."""
-        job, archive, objects = self.job, self._archive, self._session.home.store.objects
+        job, archive, objects = self.job, self._archive, self._context.store.objects
         request = job.request
         with self._ending():
             snapshot.invocation = job.invocation
@@ -88,5 +89,4 @@ class Relay:
                 self._report.finished = True
                 if notebook_state.note_answers:
                     notebook_state.note_answers(self._report)
-                with self._session.context() as context:
-                    context.audit([job.entry()])
+                self._context.audit([job.entry()])

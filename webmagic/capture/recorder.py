@@ -6,15 +6,16 @@ import contextlib
 import contextvars
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 from urllib.parse import urljoin
 
 from webmagic import notebook_state
 from webmagic.atomic_files import sync_files, syncing_later
 from webmagic.broker import uses
 from webmagic.broker.relay import Relay
-from webmagic.broker.runtime.context import Mode
+from webmagic.broker.runtime.context import Context, Mode
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.session import Session
 from webmagic.capture import rules
@@ -22,23 +23,32 @@ from webmagic.capture.activity import Activity, allow_hint
 from webmagic.capture.identity import Identity, subject_of
 from webmagic.capture.matching import Match, Matcher
 from webmagic.capture.messages import Outgoing, ReplyHead
-from webmagic.capture.playback import Playback
-from webmagic.capture.redaction import StoredReply
+from webmagic.capture.replies.playback import Playback
+from webmagic.capture.replies.redaction import StoredReply
+from webmagic.capture.replies.tap import Tap
 from webmagic.capture.rules import Refusal
-from webmagic.capture.tap import Tap
 from webmagic.credentials import MASK
 from webmagic.errors import Code, WebError
 from webmagic.net.guard import Guard
 from webmagic.operations.capture import CAPTURE, CapturedRequest, CaptureRequest, CaptureSnapshot
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
+from webmagic.storage.objects import WritableObjects
 from webmagic.storage.recording import pin_of, subject_key
 from webmagic.text import count
 
 Result = TypeVar("Result")
 
 _LOOK_UP_SECONDS = 10
-_SECONDS_BETWEEN_RESCANS = 2
+_BATCH_SECONDS = 2
+
+
+class _Batch(NamedTuple):
+    """Requests that follow each other closely share a context, and one listing of the archive."""
+
+    context: Context
+    archive: Archive
+    started: float
 
 
 class Recorder:
@@ -57,11 +67,11 @@ class Recorder:
         self._unsynced: list[str] = []
         self._private: dict[str, bool] = {}
         self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
-        self._scanned: tuple[Archive | None, float] = (None, 0.0)
+        self._batch: _Batch | None = None
 
     def start_cell(self, info: object = None) -> None:
         self.matcher.start_cell()
-        self._scanned = (None, 0.0)
+        self._end_batch()
 
     def end_cell(self, result: object = None) -> None:
         self._record_abandoned()
@@ -74,6 +84,7 @@ class Recorder:
             self._note_unrecorded(sent, refusal)
         unsynced, self._unsynced = self._unsynced, []
         sync_files(unsynced)
+        self._end_batch()
         self.activity.show()
 
     def close(self) -> None:
@@ -114,7 +125,7 @@ class Recorder:
         if refusal := rules.refusal_by_address(sent, self.allowed):
             return refusal
         with self.noting_errors():
-            self._rescan(archive)
+            context = self._context_for(session, archive)
         known = session.home.known_secrets()
         identity = Identity(sent, known)
         is_allowed = rules.is_allowed(sent.host, sent.port, self.allowed)
@@ -123,20 +134,21 @@ class Recorder:
             return Refusal(f"it carries {what}", needs_allow=True)
         if sent.body is None:
             return Refusal("its own body is over 100 MB")
-        offline = session.is_offline
+        offline = context.offline
         with self.noting_errors():
             spellings = identity.keyed_spellings(any_segment=offline) if is_allowed else ()
             match = self.matcher.match(archive, identity.request, spellings, offline=offline)
             replaced = None if offline else self._to_be_replaced(archive, match)
-            if not replaced and (playback := self._replay(session, sent, match)):
+            if not replaced and (playback := self._replay(context, archive, sent, match)):
                 return playback
         if not archive.writable:
             return Refusal(f"{archive.name} is read-only")
-        if not is_allowed and self._is_private(session, sent.host):
+        if not is_allowed and self._is_private(context, sent.host):
             return rules.PRIVATE
         mode = Mode(refresh=notebook_state.refresh or bool(replaced), repin=bool(replaced))
+        relay = Relay(context, archive, replaced or match.own, mode)
         reply = partial(StoredReply, sent, identity, known=known, is_allowed=is_allowed)
-        destination = _Destination(self, session, sent, match, replaced or match.own, mode, reply)
+        destination = _Destination(self, relay, context.store.objects, sent, match, reply)
         limit = None if is_allowed else rules.LARGE_BODY_BYTES
         tap = Tap(destination, sent.method, session.home.store.root, limit)
         self._taps[tap] = sent
@@ -183,9 +195,10 @@ class Recorder:
                 self.activity.note(f"{error.code}: {error}")
             raise
 
-    def _replay(self, session: Session, sent: Outgoing, match: Match) -> Playback | None:
-        archive, offline = session.archive, session.is_offline
-        assert archive
+    def _replay(
+        self, context: Context, archive: Archive, sent: Outgoing, match: Match
+    ) -> Playback | None:
+        offline = context.offline
         mode = Mode(refresh=notebook_state.refresh)
         pin = pin_of(match.versions or ())
         if offline and match.keys:
@@ -212,7 +225,9 @@ class Recorder:
                 self.activity.answered(sent.address, job, borrowed=match.is_borrowed)
             return playback is not None
 
-        replay = partial(Relay(session, request, mode).replay, as_offline=offline or not pin)
+        replay = partial(
+            Relay(context, archive, request, mode).replay, as_offline=offline or not pin
+        )
         self._spelt(replay, match.versions or [], serve)
         return playback
 
@@ -245,12 +260,23 @@ class Recorder:
         self.activity.note(f"{error.code}: {error}")
         return error
 
-    def _rescan(self, archive: Archive) -> None:
-        """Not for every request, since a folder that is being recorded in is listed each time."""
-        scanned, at = self._scanned
-        if scanned is not archive or time.monotonic() - at > _SECONDS_BETWEEN_RESCANS:
+    def _context_for(self, session: Session, archive: Archive) -> Context:
+        batch, now = self._batch, time.monotonic()
+        if not (
+            batch
+            and batch.archive is archive
+            and batch.context.offline == session.is_offline
+            and now - batch.started < _BATCH_SECONDS
+        ):
+            self._end_batch()
             archive.rescan()
-            self._scanned = (archive, time.monotonic())
+            batch = self._batch = _Batch(session.context().__enter__(), archive, now)
+        return batch.context
+
+    def _end_batch(self) -> None:
+        batch, self._batch = self._batch, None
+        if batch:
+            batch.context.__exit__()
 
     def _record_abandoned(self) -> None:
         for tap in list(self._taps):
@@ -260,10 +286,10 @@ class Recorder:
             if tap.is_done:
                 self._taps.pop(tap, None)
 
-    def _is_private(self, session: Session, host: str) -> bool:
+    def _is_private(self, context: Context, host: str) -> bool:
         if host not in self._private:
             try:
-                Guard().check_unpinned(host, session.context().request_context(_LOOK_UP_SECONDS))
+                Guard().check_unpinned(host, context.request_context(_LOOK_UP_SECONDS))
             except WebError as error:
                 return self._private.setdefault(host, error.code == Code.BLOCKED_URL)
         return self._private.setdefault(host, False)
@@ -273,42 +299,31 @@ class Recorder:
         return self._spelling.copy().run(function, *arguments)
 
 
+@dataclass
 class _Destination:
     """Where one live reply goes: the archive that was open when it was asked for."""
 
-    def __init__(
-        self,
-        recorder: Recorder,
-        session: Session,
-        sent: Outgoing,
-        match: Match,
-        request: CapturedRequest,
-        mode: Mode,
-        reply: Callable[[ReplyHead], StoredReply],
-    ) -> None:
-        self._recorder = recorder
-        self._session = session
-        self._sent = sent
-        self._match = match
-        self._request = request
-        self._mode = mode
-        self._new_reply = reply
+    recorder: Recorder
+    relay: Relay
+    store: WritableObjects
+    sent: Outgoing
+    match: Match
+    new_reply: Callable[[ReplyHead], StoredReply]
 
     def begin(self, head: ReplyHead) -> None:
-        self._reply = self._new_reply(head)
+        self._reply = self.new_reply(head)
 
     def record(self, body: BinaryIO, size: int, *, partial: bool) -> None:
-        request, objects = self._request, self._session.home.store.objects
-        relay = Relay(self._session, request, self._mode)
+        job = self.relay.job
+        asked = CaptureRequest(job.request.redacted, **job.request.options)
         # Five files synced one by one would take longer than many a request does.
-        with self._recorder.noting_errors(), syncing_later() as written:
-            asked = CaptureRequest(request.redacted, **request.options)
-            relay.record(self._reply.store(objects, body, size, asked, partial=partial))
-        in_archive = [path for path in written if not path.startswith(objects.tree.where(""))]
-        self._recorder.recorded(self._sent, self._match, relay.job, in_archive)
+        with self.recorder.noting_errors(), syncing_later() as written:
+            self.relay.record(self._reply.store(self.store, body, size, asked, partial=partial))
+        in_archive = [path for path in written if not path.startswith(self.store.tree.where(""))]
+        self.recorder.recorded(self.sent, self.match, job, in_archive)
 
     def refuse(self, refusal: Refusal) -> None:
-        self._recorder.dropped(self._sent, self._match, refusal)
+        self.recorder.dropped(self.sent, self.match, refusal)
 
 
 def _named(sent: Outgoing) -> str:

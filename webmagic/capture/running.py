@@ -15,7 +15,7 @@ from webmagic.capture.activity import Activity, running_shell
 from webmagic.capture.escapes import Contact
 from webmagic.capture.hooks import shared
 from webmagic.capture.recorder import Recorder
-from webmagic.capture.tap import note_collection
+from webmagic.capture.replies.tap import note_collection
 from webmagic.errors import Code, WebError
 
 _undo = contextlib.ExitStack()

@@ -11,8 +11,8 @@ from typing import Any
 
 from webmagic.capture.hooks.shared import Patch, Unsupported, as_async, current_recorder, sending
 from webmagic.capture.messages import Outgoing, ReplyHead, by_name
-from webmagic.capture.playback import Playback
-from webmagic.capture.tap import Tap
+from webmagic.capture.replies.playback import Playback
+from webmagic.capture.replies.tap import Tap
 
 _STEP = 256 * 1024
 _ENCODINGS = ("gzip", "deflate")

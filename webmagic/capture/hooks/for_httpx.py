@@ -8,8 +8,8 @@ from typing import Any
 
 from webmagic.capture.hooks.shared import Patch, as_async, current_recorder, sending
 from webmagic.capture.messages import Outgoing, ReplyHead
-from webmagic.capture.playback import Playback
-from webmagic.capture.tap import Tap
+from webmagic.capture.replies.playback import Playback
+from webmagic.capture.replies.tap import Tap
 
 
 class _Stream:

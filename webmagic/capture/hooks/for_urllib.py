@@ -8,8 +8,8 @@ from typing import Any
 from webmagic.capture.hooks.shared import READ_BYTES, Patch, attach_body, current_recorder, sending
 from webmagic.capture.hooks.wire import http_response
 from webmagic.capture.messages import Outgoing, ReplyHead
-from webmagic.capture.playback import Playback
-from webmagic.capture.tap import Tap
+from webmagic.capture.replies.playback import Playback
+from webmagic.capture.replies.tap import Tap
 
 
 def patches(module: Any) -> list[Patch]:

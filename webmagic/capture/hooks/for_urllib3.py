@@ -16,8 +16,8 @@ from webmagic.capture.hooks.shared import (
 )
 from webmagic.capture.hooks.wire import http_response, plain_file
 from webmagic.capture.messages import Outgoing, ReplyHead
-from webmagic.capture.playback import Playback
-from webmagic.capture.tap import Tap
+from webmagic.capture.replies.playback import Playback
+from webmagic.capture.replies.tap import Tap
 
 _UNREAD = {"preload_content": False, "decode_content": False, "release_conn": False}
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from webmagic.capture import escapes
 from webmagic.capture.messages import Outgoing
 from webmagic.capture.recorder import Recorder
+from webmagic.capture.replies.tap import Tap
 from webmagic.capture.rules import Refusal
-from webmagic.capture.tap import Tap
 
 READ_BYTES = 64 * 1024
 

@@ -1,0 +1,1 @@
+"""A reply on its way from a server to an archive, or from an archive to a client."""
