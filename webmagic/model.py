@@ -148,6 +148,7 @@ class Hit(NamedTuple):
     genre: str | None = None  # the kind of thesis or report, such as "PhD thesis"
     version: str | None = None  # of software or data
     withdrawn: bool = False
+    captured_at: str | None = None  # ISO time, for a web archive's copy of a page
 
 
 class Hits(NamedTuple):

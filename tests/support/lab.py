@@ -24,7 +24,7 @@ _SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
     "@jupyter-widgets/jupyterlab-manager/plugin": {"saveState": True},
 }
-_CHROMIUM_FLAGS = [
+CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -57,7 +57,7 @@ class Lab:
             self._private = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             server = self._start_server(stack)
             playwright = stack.enter_context(sync_playwright())
-            browser = playwright.chromium.launch(executable_path=chromium, args=_CHROMIUM_FLAGS)
+            browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
             stack.callback(browser.close)
             self.page = browser.new_page(viewport=self._viewport)
             self.page.set_default_timeout(PATIENCE_MS)

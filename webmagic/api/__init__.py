@@ -7,9 +7,10 @@ from webmagic.api.admin import AdminMethods
 from webmagic.api.archives import ArchiveMethods
 from webmagic.api.chasing import ChasingMethods
 from webmagic.api.review import ReviewMethods
+from webmagic.api.sites import SiteMethods
 
 
-class Web(ChasingMethods, ArchiveMethods, ReviewMethods, AdminMethods):
+class Web(ChasingMethods, SiteMethods, ArchiveMethods, ReviewMethods, AdminMethods):
     """Everything that webmagic does, on one home folder.
 
     With no `home` it uses `WEBMAGIC_HOME`, or else the user's own folders. It can be shared
@@ -35,6 +36,8 @@ fetch = default.fetch
 flow = default.flow
 forget = default.forget
 gc = default.gc
+history = default.history
+links = default.links
 load = default.load
 log = default.log
 open = default.open

@@ -77,6 +77,7 @@ class FetchOptions(ApiOptions, total=False):
         Option("with wayback, the capture nearest this date", "DATE", parse_day),
     ]
     full_text: Annotated[bool, Option("find each scholarly work's open full text", parse=bool)]
+    robots: Annotated[bool, Option("obey robots.txt, and its crawl delay", parse=bool)]
 
 
 class FetchRequest(Struct, omit_defaults=True):
@@ -88,6 +89,7 @@ class FetchRequest(Struct, omit_defaults=True):
     json: str | None = None  # the hash of a POST's body, as is `data`
     data: str | None = None
     full_text: bool | None = None
+    robots: bool | None = None
 
     @property
     def is_post(self) -> bool:
@@ -244,6 +246,7 @@ class Fetch(Operation):
         message = Message(parse_headers(options.get("headers")), body)
         given = [name for name in ("params", *API_OPTIONS) if options.get(name) is not None]
         if full_text := "full_text" in parsed:
+            given += ["robots"] if "robots" in parsed else []
             if other := next(iter(given), "provider" if provider not in (None, "direct") else ""):
                 cause = (
                     f"{spell('full_text')} chooses its own routes, so {spell(other)} cannot apply."

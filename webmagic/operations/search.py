@@ -162,6 +162,7 @@ class SearchRow(Struct, omit_defaults=True):
     genre: str | None = None
     version: str | None = None
     withdrawn: bool = False
+    captured_at: str | None = None
 
 
 class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
@@ -244,7 +245,9 @@ class Search(Operation):
             "position": [position for size in sizes for position in range(1, size + 1)],
             "author": ["; ".join(row.authors) if row.authors else row.author for row in rows],
         }
-        names = SCHOLARLY_COLUMNS if any(one.scholarly for one in snapshots) else COLUMNS
+        names = [*(SCHOLARLY_COLUMNS if any(one.scholarly for one in snapshots) else COLUMNS)]
+        if any(one.provider == "wayback" for one in snapshots):
+            names.append("captured_at")
         return {
             name: derived[name] if name in derived else list(map(operator.attrgetter(name), rows))
             for name in names

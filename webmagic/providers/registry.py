@@ -100,6 +100,10 @@ def find(name: str) -> type[Provider]: ...
 def find(name: str, role: type[AnyProvider]) -> type[AnyProvider]: ...
 def find(name: str, role: type[Provider] = Provider) -> type[Provider]:
     """Return the provider of that name, which must be a subclass of `role`."""
+    if (name, role) == ("wayback", SearchProvider):
+        from webmagic.providers.fetchers.wayback_index import WaybackIndex
+
+        return WaybackIndex  # apart from its reader, since it takes addresses and not words
     found = _built_in(name) if name in _BUILT_IN else plugins().get(name)
     if isinstance(found, str):
         cause = f"The plugin {name} failed to load ({found})."

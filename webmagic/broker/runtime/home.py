@@ -14,6 +14,7 @@ from webmagic.providers import registry
 from webmagic.storage.store import Store
 
 if TYPE_CHECKING:
+    from webmagic.broker.handlers.fetch.robots import RobotsFile
     from webmagic.net.client import Client
 
 
@@ -30,6 +31,7 @@ class Home:
         self.single_flight = SingleFlight()
         self.granted: set[str] = set()  # what the user allowed for this kernel
         self.first_keys: dict[tuple[str, str], str | None] = {}  # by archive and request
+        self.robots_files: dict[str, RobotsFile] = {}  # by origin
         self.last_turns: dict[str, float] = {}  # when each rate limit last let a request start
         self.retry_shared_turns_at = 0.0  # when to try their files again, once those have failed
 

@@ -17,6 +17,17 @@ _CAPTURE = re.compile(r"/web/\d+id_/(.+)")
 _LATEST = "29991231235959"  # the archive redirects to the capture nearest in time
 _MAX_REDIRECTS = 10
 
+EXCLUDED = "does not give out this site's captures (HTTP 403)"
+
+
+def capture_url(base_url: str, time: str, url: str) -> str:
+    return f"{base_url}/web/{time}id_/{url}"
+
+
+def is_capture_url(base_url: str, url: str) -> bool:
+    """Say whether an address names one capture's original bytes, as `history` lists them."""
+    return url.startswith(base_url) and _CAPTURE.match(url, len(base_url)) is not None
+
 
 class Wayback(Reader):
     name = "wayback"
@@ -31,8 +42,10 @@ class Wayback(Reader):
     storage_terms = "Rights follow the archived page."
 
     def read_requests(self, target: Target) -> Sequence[Request]:
+        if is_capture_url(self.base_url, target.url):
+            return [Request("GET", target.url)]
         time = f"{target.at:%Y%m%d}120000" if target.at else _LATEST
-        return [Request("GET", f"{self.base_url}/web/{time}id_/{target.url}")]
+        return [Request("GET", capture_url(self.base_url, time, target.url))]
 
     def may_follow(self, redirects: Sequence[str]) -> bool:
         """Go on to another capture, and never out to the live web."""
@@ -51,8 +64,7 @@ class Wayback(Reader):
         if reply.status == 404:
             return WebError(Code.EMPTY, "has no capture of this page", fix)
         if reply.status == 403:
-            cause = "does not give out this site's captures (HTTP 403)"
-            return WebError(Code.BAD_REQUEST, cause, "Try another provider.")
+            return WebError(Code.BAD_REQUEST, EXCLUDED, "Try another provider.")
         return super().failure(reply) or WebError(Code.UPSTREAM, "sent a page that is no capture")
 
     def parse_reading(self, reply: Reply, target: Target) -> Reading:

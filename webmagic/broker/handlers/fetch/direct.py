@@ -13,6 +13,7 @@ from webmagic.broker.handlers.fetch.content import snapshot_from_body
 from webmagic.broker.handlers.fetch.fetcher import Fetcher
 from webmagic.broker.handlers.fetch.forwarding import Forwarding
 from webmagic.broker.handlers.fetch.reply import explain, kept_headers
+from webmagic.broker.handlers.fetch.robots import MAX_ROBOTS_BYTES, Robots
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import RAISE_MAX_BYTES, audited
@@ -24,7 +25,7 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.request_context import ConnectionReset
 from webmagic.net.user_agent import user_agent
-from webmagic.operations.fetch import ECHO_NOTICE, FetchRequest, FetchSnapshot
+from webmagic.operations.fetch import ECHO_NOTICE, FETCH, FetchRequest, FetchSnapshot
 from webmagic.operations.url_request import UrlRequest
 from webmagic.providers.base import Provider
 from webmagic.spelling import spell
@@ -73,6 +74,7 @@ class SiteHops:
         self._status = 0
         self.forwarding: Forwarding  # from the first hop on
         self.retry_after: float | None = None  # of the latest reply
+        self.robots: Robots | None = None  # if robots.txt is to be obeyed
 
     @contextlib.contextmanager
     def admit(self, request: Request, trail: Sequence[str]) -> Iterator[Request]:
@@ -90,9 +92,11 @@ class SiteHops:
         waiting_since = time.monotonic()
         context.guard.check_literal_host(host)
         context.permissions.require(host)
+        crawl_delay = self.robots.crawl_delay(request.url) if self.robots else 0
+        interval = max(crawl_delay, self._provider.pace())
         self._limiter = RateLimiter.for_host(context, self._provider, host)
         with self._limiter.slot():
-            self._limiter.wait_for_turn(LONGEST_RETRY_AFTER)
+            self._limiter.wait_for_turn(LONGEST_RETRY_AFTER, interval)
             # Queueing is not the site's time.
             self.request_context.deadline += time.monotonic() - waiting_since
             yield request
@@ -146,6 +150,8 @@ class DirectFetcher(Fetcher):
         assert isinstance(asked, UrlRequest)
         request = self._request(asked)
         hops = self.hops_type(self.context, self.provider, asked.secrets())
+        if "robots" in asked.options:
+            hops.robots = Robots(self.context, self._download_robots)
         retries = Retries(request, self.context.stop)
         with audited(job.attempts, self.provider, job.request.host, hops.request_context):
             while True:
@@ -159,6 +165,17 @@ class DirectFetcher(Fetcher):
                         got.status in BUSY_STATUSES and retries.wait_for_next(hops.retry_after)
                     ):
                         return got
+
+    def _download_robots(self, url: str) -> tuple[int, str]:
+        job = Job(FETCH.requests([url], {})[0])
+        try:
+            got = self.download(job, self.context.store.objects, MAX_ROBOTS_BYTES)
+        except WebError as error:
+            job.error, error.cause = error, f"its robots.txt cannot be read: {error.cause}"
+            raise
+        finally:
+            self.context.audit([job.entry()])
+        return got.status, got.body_hash
 
     def _request(self, asked: UrlRequest) -> Request:
         message, body = asked.message, asked.message.body

@@ -8,6 +8,7 @@ import msgspec
 
 from webmagic.broker.handlers.base import Handler, provider_identity
 from webmagic.broker.handlers.fetch.fetcher import Fetcher, fetcher_for
+from webmagic.broker.handlers.fetch.robots import Disallowed
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job
 from webmagic.broker.sending.attempt import with_provider_prefix
@@ -18,7 +19,8 @@ from webmagic.operations.fetch import FetchRequest, FetchSnapshot
 from webmagic.operations.snapshot import Failure
 from webmagic.pages import reader_version
 from webmagic.providers import registry
-from webmagic.providers.base import FetchProvider
+from webmagic.providers.base import FetchProvider, Reader
+from webmagic.providers.fetchers.wayback import is_capture_url
 from webmagic.spelling import spell
 from webmagic.storage.snapshot import store_snapshot
 from webmagic.storage.store import cache_key
@@ -47,6 +49,9 @@ class FetchHandler(Handler):
         if "at" in request.options and not provider.takes_date:
             cause = f"{provider.name} has no {spell('at')} option."
             raise WebError(Code.INVALID_INPUT, cause, f"Add {spell('provider', 'wayback')}.")
+        if "robots" in request.options and isinstance(provider, Reader):
+            cause = f"{provider.name} asks the site itself, so {spell('robots')} cannot apply."
+            raise WebError(Code.INVALID_INPUT, cause, f"Add {spell('provider', 'direct')}.")
 
     def permission_for(self, request: UserRequest) -> str:
         if request.error:
@@ -96,6 +101,15 @@ class FetchHandler(Handler):
     def _fetch(self, plan: _Plan, job: Job) -> FetchSnapshot:
         try:
             fetched = plan.fetcher.fetch(job)
+        except Disallowed as refusal:
+            fetched = FetchSnapshot(
+                request=FetchRequest.of(job.request),
+                status="blocked",
+                http_status=None,
+                original=False,
+                body_hash=refusal.body_hash,
+                notices=[refusal.cause],
+            )
         except WebError as error:
             if error.code in _NO_FAULT_OF_THE_PROVIDER:
                 raise
@@ -140,11 +154,17 @@ class FetchHandler(Handler):
         return snapshot
 
     def _choice(self, request: UserRequest) -> str:
-        return request.provider or str(self.context.settings["fetch.provider"])
+        if request.provider:
+            return request.provider
+        settings = self.context.settings
+        if is_capture_url(settings["providers.wayback.base_url"], request.text):
+            return "wayback"
+        return str(settings["fetch.provider"])
 
     def _plan(self, request: UserRequest, provider: str | None = None) -> _Plan:
+        provider = provider or self._choice(request)
         if (key := (request.variant, provider)) not in self._plans:
-            declared = registry.find(provider or self._choice(request), FetchProvider)
+            declared = registry.find(provider, FetchProvider)
             fetcher = fetcher_for(self.context, declared)
             if "full_text" in request.options:
                 from webmagic.broker.handlers.fetch.full_text.fetcher import FullTextFetcher

@@ -33,6 +33,7 @@ from webmagic.net.request_context import RequestContext
 from webmagic.operations.base import UserRequest
 from webmagic.operations.fetch import FetchRequest, FetchSnapshot
 from webmagic.providers.base import Provider, Reader
+from webmagic.providers.fetchers.wayback import is_capture_url
 from webmagic.spelling import spell
 from webmagic.text import duration, strip_controls
 from webmagic.urls import host_of, mask
@@ -55,7 +56,8 @@ class HostedFetcher(Fetcher):
         )
         request_context = self.context.request_context(READ_TIMEOUT_SECONDS)
         try:
-            _check_may_share(job.request, request_context)
+            if not (reader.takes_date and is_capture_url(reader.base_url, job.request.text)):
+                _check_may_share(job.request, request_context)
             if not endpoints_of(reader):
                 raise WebError(Code.INVALID_INPUT, "it has no address", "Set its base_url.")
             with wrap_bugs(reader):

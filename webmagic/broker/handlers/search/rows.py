@@ -17,6 +17,7 @@ MAX_SNIPPET_CHARS = 400
 _LINES = (
     *("title", "author", "doi", "venue", "abstract", "work_type"),
     *("volume", "issue", "pages", "pmid", "publisher", "series", "isbn", "genre", "version"),
+    "captured_at",
 )
 
 
