@@ -143,6 +143,16 @@ def test_a_closed_article_is_only_an_abstract_and_that_is_an_answer(web, server,
     assert fetched(web)["hash"] == row["hash"]
 
 
+def test_a_bibliography_does_not_call_an_abstract_read(web, new_web, listed, tmp_path):
+    found = web.fetch(DOI, full_text=True)
+    assert list(web.cite(found, "works.bib").evidence) == ["partial"]
+    assert "Only an abstract or an excerpt was read" in (tmp_path / "works.bib").read_text()
+    found.to_csv("works.csv")
+    with pytest.warns(WebWarning):  # that the snapshot is not stored there
+        cited = new_web(home="elsewhere").cite(pd.read_csv("works.csv"), "other.bib")
+    assert list(cited.evidence) == ["partial"]
+
+
 def test_an_abstract_is_not_kept_as_the_answer_while_a_route_is_down(web, server, listed):
     web.archive("evidence")
     listed(pmcid="77")

@@ -99,6 +99,7 @@ def test_every_function_and_column_is_listed(web, server):
     server.on("/openalex", replies.openalex_page(replies.works()))
     frames = [web.search("coral", provider="openalex"), web.fetch(server.on("/page", article()))]
     functions = {name for name in dir(webmagic) if name.islower() and name[0] != "_"}
+    frames.append(web.fetch(f"{server.url}/page", full_text=True))
     assert first_column("docs/python.md") == functions.union(*(frame.columns for frame in frames))
 
 

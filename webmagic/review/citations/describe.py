@@ -15,7 +15,7 @@ from webmagic.review.works.matching import Identity
 from webmagic.text import one_line
 from webmagic.urls import is_web_url, mask
 
-_STRENGTH = ("read", "listed", "unread")
+_STRENGTH = ("read", "partial", "listed", "unread")
 _OF_THE_PREPRINT = (
     "venue",
     "publisher",

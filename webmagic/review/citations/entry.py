@@ -8,7 +8,12 @@ from webmagic.model import Name
 
 SIGNATURE = "webmagic snapshot"  # in every entry, so that we know our own files
 CHECKSUM = "webmagic checksum"  # the last field, which `saving` completes
-_EVIDENCE = {"read": "Read", "listed": "Listed in search results, not read", "unread": "Not read"}
+_EVIDENCE = {
+    "read": "Read",
+    "partial": "Only an abstract or an excerpt was read",
+    "listed": "Listed in search results, not read",
+    "unread": "Not read",
+}
 
 
 class Work(NamedTuple):
@@ -28,7 +33,7 @@ class Work(NamedTuple):
     arxiv: str
     url: str
     retracted: bool
-    evidence: str  # read, listed, or unread after a fetch that failed
+    evidence: str  # read, partial, listed, or unread after a fetch that failed
     accessed: str
     captured: str
     hash: str

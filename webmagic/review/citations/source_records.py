@@ -31,7 +31,7 @@ _TEXTS = (
 ROW_COLUMNS = (
     *("url", "title", "author", "published", "year", "doi", "venue", "retracted"),
     *("abstract", "volume", "issue", "pages", "pmid"),
-    *("status", "retrieved_at", "hash", "provider"),
+    *("status", "full_text", "retrieved_at", "hash", "provider"),
 )
 
 
@@ -62,7 +62,7 @@ def record_in_row(row: Mapping[str, str]) -> SourceRecord:
     )
     catalogued = bool(row["doi"] or row["venue"])
     digest = row["hash"] if is_hash(row["hash"]) else ""
-    evidence = _evidence(row["status"]) if digest else "unread"
+    evidence = _evidence(row["status"], row["full_text"].lower() == "false") if digest else "unread"
     return SourceRecord(
         row["url"],
         facts,
@@ -113,7 +113,8 @@ def _resemblance(work: Identity, other: Identity) -> tuple[bool, int]:
 def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]]]:
     day = snapshot.retrieved_at[:10]
     if isinstance(snapshot, FetchSnapshot):
-        evidence, is_pdf = _evidence(snapshot.status), snapshot.document == "pdf"
+        evidence = _evidence(snapshot.status, snapshot.full_text is False)
+        is_pdf = snapshot.document == "pdf"
         facts = _facts(asdict(snapshot) | asdict(snapshot.publication or Publication()))
         page = SourceRecord(snapshot.url, facts, evidence, day, snapshot.hash, False, is_pdf)
         page = page._replace(
@@ -154,5 +155,5 @@ def _facts(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in facts.items() if value}
 
 
-def _evidence(status: str) -> str:
-    return {"": "listed", "ok": "read"}.get(status, "unread")
+def _evidence(status: str, is_part: bool) -> str:
+    return {"": "listed", "ok": "partial" if is_part else "read"}.get(status, "unread")
