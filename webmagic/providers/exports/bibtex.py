@@ -167,6 +167,7 @@ def _name(written: str) -> Name | str:
     family, given, suffix = (
         from_latex(" ".join(words)) for words in ([*parts.von, *parts.last], parts.first, parts.jr)
     )
-    if not given or any(" " in word and word.startswith("{") for word in parts.last):
+    is_one_word = len([*parts.first, *parts.von, *parts.last]) == 1
+    if is_one_word or any(re.match(r"\{(?!\\).* ", word) for word in parts.last):
         return Name(family, given, suffix)
     return _plain_name(from_latex(written))

@@ -86,7 +86,7 @@ def hit_of(record: Record) -> Hit:
     doi = doi_of(record.doi) or _first(doi_of("", address) for address in addresses)
     pmid = pmid_of(record.pmid) or _first(pmid_of("", address) for address in addresses)
     title, abstract, authors = _text(record.title), _text(record.abstract), _names(record.authors)
-    if not (title or abstract or authors or doi or pmid or urls or record.venue or record.editors):
+    if not (title or authors or doi or pmid or urls or record.venue):
         raise unreadable(record.place, "has no title, author, address or identifier")
     kind = work_type_of(record.kinds)
     year = find_year(record.year) or find_year(record.date)

@@ -9,7 +9,8 @@ from itertools import islice
 
 from webmagic.errors import WebError
 from webmagic.inputs.delimited import DELIMITERS, Row, rows_of, table_headed
-from webmagic.pages.metadata.names import is_organisation
+from webmagic.pages.metadata.given_names import is_given_name
+from webmagic.pages.metadata.names import is_organisation, starts_with_particle
 from webmagic.providers.exports.record import ExportError, Record, split_list, unreadable
 
 # The headings of each field, best first. The two-letter ones are Web of Science's.
@@ -133,6 +134,9 @@ def _names(cell: str) -> list[str]:
 
 def _is_whole(first: str, second: str) -> bool:
     """Say whether two pieces are two people, rather than a family name and given ones."""
-    return bool(_HAS_INITIALS.search(first)) or (
-        " " in first and " " in second and not first[0].islower()
+    if _HAS_INITIALS.search(first):
+        return True
+    is_inverted = starts_with_particle(first) or (
+        is_given_name(second.split()[-1]) and not is_given_name(first.split()[0])
     )
+    return " " in first and " " in second and not is_inverted

@@ -259,6 +259,7 @@ def endnote(text: str) -> Iterator[Record]:
             continue
         if len(re.findall("^%T ", piece, re.MULTILINE)) > 1:
             raise unreadable(place, "holds a record with no %0 line", tags.lines("T")[-1])
+        is_pubmeds = re.search("PMID|PubMed|NLM", " ".join(tags.every("M", "W", "~")))
         yield Record(
             place=place,
             kinds=tags.lines("0"),
@@ -273,6 +274,7 @@ def endnote(text: str) -> Iterator[Record]:
             issue=tags.first("N"),
             pages=tags.first("P"),
             doi=tags.first("R"),
+            pmid=tags.first("M") if is_pubmeds else "",
             urls=tags.lines("U"),
             abstract=tags.text("X"),
             keywords=lines if len(lines := tags.lines("K")) > 1 else split_list(tags.text("K")),

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 # A line's first word is the CSL type. Web of Science's types are single letters.
 _SPELLINGS = """
-article-journal: jour, jfull, ejour, inpr, abst, j, article, journal article, journalarticle,
+article-journal: jour, jfull, ejour, inpr, abst, j, journal article, journalarticle,
     review, letter, editorial, note, erratum, short survey, data paper, article in press,
     ieee journals, ieee early access articles, electronic article
 article-magazine: mgzn, magazine article, magazinearticle, ieee magazines
@@ -32,7 +32,7 @@ _TYPES = {
     for line in _SPELLINGS.strip().replace("\n ", " ").split("\n")
     for kind, _, words in [line.partition(": ")]
     for word in (kind, *words.split(","))
-}
+} | {"article": "article-journal"}  # only CSL means a preprint by that
 
 
 def work_type_of(kinds: Iterable[str]) -> str | None:
