@@ -16,8 +16,17 @@ from asn1crypto import tsp
 
 import webmagic
 from tests.support import needs
-from tests.support.archives import commit_all, contents, flip, git, hash_of, object_in
-from tests.support.checks import article, fails, wait_until
+from tests.support.archives import (
+    commit_all,
+    contents,
+    flip,
+    git,
+    hash_of,
+    object_in,
+    recording_of,
+    rewrite_recording,
+)
+from tests.support.checks import PROSE, article, fails, wait_until
 from tests.support.standin import Answer, Raw, StandIn, redirect
 from tests.support.tsa import Authority, openssl
 from webmagic.archives.stamps import rfc3161
@@ -88,7 +97,7 @@ def test_verify_gives_the_authoritys_time_for_every_hash(web, study, server, tsa
     assert (len(report), set(report["stamped_at"])) == (6, {moment})
     assert len(server.requests) == sent
     assert f"All stamped by {moment:%Y-%m-%d %H:%M:%S} UTC" in plain(report)
-    assert f"All stamped by {moment:%Y-%m-%d}" in report._repr_html_()
+    assert f"{moment:%H:%M:%S} UTC" in report._repr_html_()
     for shown in (plain(report), plain(listing)):
         assert "not that a site served them" in shown
 
@@ -341,6 +350,37 @@ def test_an_edited_stamp_is_altered_whoever_is_trusted(web, new_web, cli, tsa, s
         web.pack("evidence")
     with web.archive("evidence", offline=True):
         assert len(web.search("heat pump"))
+
+
+def test_stamping_beside_a_damaged_stamp_says_so(web, stamped):
+    flip(only("*.tsr"), 400)
+    with pytest.warns(webmagic.WebWarning, match="has been altered"):
+        assert len(web.stamp("evidence")) == 1
+    assert web.verify("evidence")["stamped_at"].count() == 6
+
+
+def test_a_link_in_the_folders_place_is_neither_followed_nor_removed(web, study, tsa, tmp_path):
+    (study.folder / "stamps").symlink_to(tmp_path / "elsewhere")
+    with pytest.warns(webmagic.WebWarning), fails("WEB_STORE_DAMAGED", "symbolic link"):
+        web.stamp("evidence")
+    assert ((study.folder / "stamps").is_symlink(), Path("elsewhere").exists()) == (True, False)
+
+
+def test_a_withheld_recording_cannot_lend_its_time_to_another_body(web, study, stamped):
+    digest = f"sha256:{hashlib.sha256(b'forged').hexdigest()}"
+    object_in(study.folder, digest).parent.mkdir(exist_ok=True)
+    object_in(study.folder, digest).write_bytes(b"forged")
+    page = hash_of(study.page)
+    object_in(study.folder, page).unlink()
+    rewrite_recording(recording_of(study.folder, page), bodies=[digest], withheld=[page])
+    assert pd.isna(times(web.verify("evidence"))[digest])
+
+
+def test_the_time_shows_beside_checked_quotations(web, study, stamped):
+    Path("paper.md").write_text(f'"{PROSE}" ({hash_of(study.page)})', encoding="utf-8")
+    report = web.verify("paper.md", "evidence", quotes=True)
+    assert (report["stamped_at"].count(), report["status"].iloc[-1]) == (6, "exact")
+    assert "All stamped by" in plain(report)
 
 
 def test_no_changed_byte_of_a_reply_crashes_or_moves_its_time(tsa):

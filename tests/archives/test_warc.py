@@ -29,7 +29,7 @@ from tests.support.archives import (
     run,
     serve_search,
 )
-from tests.support.checks import article, fails, wait_until
+from tests.support.checks import PROSE, article, fails, wait_until
 from tests.support.needs import program
 from tests.support.standin import Answer, redirect
 from tests.support.tsa import Authority
@@ -76,6 +76,8 @@ def pages(web, server):
     server.on("/squeezed", Answer(gzip.compress(CSV), headers={"Content-Encoding": "gzip"}))
     server.on("/api", Answer(ZIPPED, headers={"Content-Encoding": "gzip"}))
     server.on("/old-api", redirect("/api", 307))
+    server.on("/empty", Answer())
+    server.on("/part", Answer(CSV[:4], 206, {"Content-Range": f"bytes 0-3/{len(CSV)}"}))
     server.on("/form", lambda request: Answer(request.method.encode()))
     server.on("/jina", replies.jina_page("A reader's words, which are not the site's bytes."))
     server.on("/wayback", replies.wayback_capture(article("As it was")))
@@ -89,6 +91,8 @@ def pages(web, server):
             web.fetch("https://example.org/page", provider=provider)
         web.add("mine.html", url=f"{server.url}/page")
         requests.get(f"{server.url}/old-api")
+        requests.head(f"{server.url}/empty")
+        requests.get(f"{server.url}/part", headers={"Range": "bytes=0-3"})
         requests.post(f"{server.url}/form", data="b=2")
     web.pack("evidence", "evidence.warc.gz")
     expected = {target: (answer.status, answer.body) for target, answer in served.items()}
@@ -163,6 +167,7 @@ def test_what_the_site_did_not_serve_is_labelled_and_not_at_its_address(pages):
     assert labelled("reader-reply")[0].fields["Webmagic-Provider"] == "jina"
     assert "2019-05-04" in labelled("archived-copy")[0].fields["Webmagic-Notice"]
     assert [one.body for one in labelled("post-reply")] == [b"POST", b"POST"]
+    assert [one.body for one in (*labelled("partial"), *labelled("head-reply"))] == [CSV[:4], b""]
 
 
 def test_each_cited_hash_can_be_checked_from_the_warc_alone(study, web, new_web, server, tmp_path):
@@ -194,6 +199,15 @@ def test_a_rendered_document_never_stands_for_the_page(study, web):
     (rendered,) = labelled("rendered")
     assert (rendered.body, rendered.uri[:4]) == (document, "urn:")
     assert [one.body for one in labelled("served") if one.uri == study.url] == [article().encode()]
+
+
+def test_a_full_text_is_not_shown_as_a_redirect_from_the_work(web, server):
+    text = "".join(f"<p>{number}. {PROSE * 9}</p>" for number in range(40))
+    file = server.on("/whole", article(text=text))
+    with web.archive("evidence"):
+        web.fetch(server.on("/work", redirect(file)), full_text=True)
+    web.pack("evidence", "evidence.warc.gz")
+    assert ([one.uri for one in labelled("served")], labelled("redirect")) == ([file], [])
 
 
 def test_withheld_pages_are_named_and_absent(study, web):

@@ -159,12 +159,12 @@ def add_stamps(archive: Archive, stamps: Iterable[Stamp]) -> None:
     """Write them all, or none."""
     tree = FolderTree(archive.location)
     with contextlib.ExitStack() as undo:
-        if not tree.has(STAMPS):
-            undo.callback(_remove, tree.where(STAMPS))
+        if not os.path.exists(folder := tree.path_to_write(STAMPS)):
+            undo.callback(_remove, folder)
         for name, content in _files_of(stamps).items():
-            if not tree.has(name):
-                undo.callback(_remove, tree.where(name))
-            write_file(tree.path_to_write(name), content)
+            if not os.path.exists(path := tree.path_to_write(name)):
+                undo.callback(_remove, path)
+            write_file(path, content)
         undo.pop_all()
 
 

@@ -22,7 +22,7 @@ from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.sending.authority import AuthorityAttempt
 from webmagic.broker.session import Session
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
 from webmagic.frames.noted_table import NotedTable
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import hash_of
@@ -33,8 +33,10 @@ def stamp(session: Session, location: StrPath) -> pd.DataFrame:
     """Ask each authority that has not yet stamped all that the archive holds."""
     archive = open_archive(session.home, location, create=False, may_send=False)
     manifest = _manifest_of(archive)
-    stamps = StampFolder(archive).stamps
-    covering = [one for one in stamps if one.manifest.hashes >= manifest.hashes]
+    folder = StampFolder(archive)
+    for fault in folder.unusable:
+        warn(f"A stamp does not count: {fault.finding}.")
+    covering = [one for one in folder.stamps if one.manifest.hashes >= manifest.hashes]
     with session.context() as context:
         if error := context.settings.load_error:
             raise error
