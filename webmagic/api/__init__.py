@@ -52,6 +52,7 @@ search_log = default.search_log
 set_key = default.set_key
 settings = default.settings
 show = default.show
+stamp = default.stamp
 tables = default.tables
 timeline = default.timeline
 usage = default.usage
