@@ -282,3 +282,18 @@ def test_a_cdns_cookie_within_a_redirect_is_no_credential(run, public):
     cell = f"requests.get({URL!r}).text"
     assert run(OPEN, cell) == run(f"{OPEN} --offline", cell) == "14"
     assert public.received("/y")[0].headers["cookie"] == "__cf_bm=a1"
+
+
+def test_a_local_dask_and_its_downloads_through_webmagic_work_offline(kernel, server):
+    url = server.on("/rate.csv", b"14", b"99")
+    cell = f"""
+import distributed
+def rate(): return __import__("webmagic").open({url!r}).read().decode()
+with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as dask:
+    got = dask.submit(rate).result()"""
+    kernel.run(f"{OPEN} --allow 127.0.0.1")
+    kernel.run(f"import webmagic; webmagic.open({url!r}).close()")
+    kernel.run(f"{OPEN} --allow 127.0.0.1 --offline")
+    shown = kernel.run(cell).displays
+    assert kernel.value("got") == "14"
+    assert not [one for one in shown if "connection" in one["text/plain"]]
