@@ -47,6 +47,16 @@ class _Parser(RisParser):  # type: ignore[misc]
             return found[1], line[found.end() :].strip()
         return (line, "") if line in (self.START_TAG, self.END_TAG) else (None, line.strip())
 
+    # rispy 0.9, which ASReview requires, asks these three instead.
+    def is_tag(self, line: str) -> bool:
+        return self.parse_line(line)[0] is not None
+
+    def get_tag(self, line: str) -> str | None:
+        return self.parse_line(line)[0]
+
+    def get_content(self, line: str) -> str:
+        return self.parse_line(line)[1]
+
 
 _parser = cache(_Parser)
 
