@@ -22,6 +22,7 @@ PARTS = (
     "capture",
     "review",
     "duplicates",
+    "quotations",
     "features",
     "faults",
 )

@@ -6,12 +6,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from webmagic.review.passages.tokenize import UNSPACED
+from webmagic.review.passages.tokenize import HANGUL, UNSPACED
 from webmagic.text.offsets import OffsetMappedText
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys('"‘’‚‛“”„‟‹›«»ʼ「」『』', "'")
     | {"\u2010": "-"}  # the hyphen alone: a dash or a minus sign says something else
+    | {"•": " "}  # a list's marker, which comes along when its items are copied
     | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff")
 )
 # NFKC alone would turn 10⁶ into 106, and 1½ into 11⁄2.
@@ -26,6 +27,9 @@ _CLUSTER = re.compile(rf".{_JOINER.pattern}+")
 _ASCII = re.compile("[ -!#-~]+")  # but for the straight double quotation mark
 _GUILLEMET_PADDING = re.compile(r"(?<=«)[\u00a0\u202f]|[\u00a0\u202f](?=»)")
 _SPACES = re.compile("  +")
+# As French sets it, and as a link or a formula often leaves it. Not in "of .5".
+_BEFORE_PUNCTUATION = re.compile(r" (?=[.,;:!?]'?(?: |$)|\))")
+_LONG_WORD = re.compile(rf"[^\W_{UNSPACED}{HANGUL}]{{4,}}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WRAP = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}。、]) ")
 
@@ -48,12 +52,18 @@ def folded(text: OffsetMappedText) -> OffsetMappedText:
     text = OffsetMappedText(same_length, text)
     if others:
         text = text.sub(re.compile(f"[{re.escape(''.join(sorted(others)))}]"), _plain)
-    text = text.sub(_SPACES, " ")
+    text = text.sub(_SPACES, " ").sub(_BEFORE_PUNCTUATION, "")
     return text.sub(_WRAP, "") if _UNSPACED.search(present) else text
 
 
 def fold(text: str) -> str:
     return folded(OffsetMappedText(text)).text.strip()
+
+
+def words_in(text: str) -> set[str]:
+    """Return a text's longer words in lower case, without the cost of keeping offsets."""
+    distinct = unicodedata.normalize("NFKC", " ".join(set(text.split())))
+    return set(_LONG_WORD.findall(distinct.replace("\u00ad", "").lower()))
 
 
 @lru_cache(maxsize=8192)

@@ -66,12 +66,9 @@ class Judge:
         remarks = [*self._why_unread(cited), *self._limits(own)]
         others = [one for one in self._everything if one not in own] if cited else []
         elsewhere = _best(wording.in_main_texts(others))
-        if elsewhere and not elsewhere.hit.fault and own:
-            labels = ", ".join(citation.label for citation in cited) if hashes else "pages"
-            remarks.insert(0, f"it is in this page, and not in {labels}")
-            return _row(quotation, "other source", elsewhere.source, elsewhere.hit, remarks)
         if elsewhere and not elsewhere.hit.fault:
-            remarks.append("this other page has the words")
+            labels = ", ".join(citation.label for citation in cited)
+            remarks.append(f"it was found in this page, and the citation is {labels}")
             return _row(quotation, "other source", elsewhere.source, elsewhere.hit, remarks)
         if not hashes and (own or not cited):
             searched = f"it is not in {count(len(own), 'page')}" if own else "there is no page"
@@ -87,10 +84,11 @@ class Judge:
         *,
         is_cited: bool,
     ) -> Row:
-        texts = {source.main: source for source in own}
-        if is_cited:
-            texts |= {source.whole: source for source in own if source not in self._unsearched}
+        texts = {source.main: source for source in (own if is_cited else wording.likely(own))}
         near = nearest(wording.plain.text, list(texts))
+        if is_cited and not near:
+            texts = {source.whole: source for source in own if source not in self._unsearched}
+            near = nearest(wording.plain.text, list(texts))
         source = texts[near.text] if near else own[0] if own and is_cited else None
         return _row(quotation, "not found", source, near, remarks)
 
@@ -106,7 +104,7 @@ class Judge:
             if source in self._unsearched:
                 continue
             try:
-                may_be_there = len(sources) == 1 or wording.may_be_in(source.whole_text)
+                may_be_there = len(sources) == 1 or wording.may_be_among(source.whole_words)
                 hit = wording.find_in(source.whole) if may_be_there else None
             except WebError as error:
                 if error.code == Code.ABORTED:
@@ -145,8 +143,13 @@ class _Wordings:
         self._of = cache(partial(Wording, before=quotation.before, after=quotation.after))
         self.plain = self._of(quotation.text)
 
+    def likely(self, sources: list[Source]) -> list[Source]:
+        if len(sources) == 1:
+            return sources
+        return [source for source in sources if self.plain.may_be_among(source.main_words)]
+
     def in_main_texts(self, sources: list[Source]) -> Iterator[_Found]:
-        for source in sources:
+        for source in self.likely(sources):
             hit = self.plain.find_in(source.main)
             if not hit and (spelt := source.respelled(self.plain.text)) != self.plain.text:
                 hit = self._of(spelt).find_in(source.main)

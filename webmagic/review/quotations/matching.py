@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from webmagic.review.passages.tokenize import LETTER
 from webmagic.review.quotations import brackets
-from webmagic.review.quotations.folding import fold
+from webmagic.review.quotations.folding import fold, words_in
 from webmagic.review.quotations.negation import (
     negations_after,
     negations_before,
@@ -34,7 +34,6 @@ _IN_A_WORD = re.compile(
 _AROUND_A_GAP = " .,;:!?。、"
 _CLOSING = re.compile(r"[ .,;:!?。、]+'?$")
 _WORD = re.compile(rf"{LETTER}+")
-_PLAIN_WORD = re.compile("[A-Za-z]{4,}")
 _WORD_BEFORE = re.compile(r"[^\s.,;:!?]+(?:[.,]\d+)* ?$")
 _WORD_AFTER = re.compile(r" ?[^\s.,;:!?]*")
 _SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]")
@@ -98,22 +97,22 @@ class Wording:
         yield from self._exact_hits(text)
         if may_be_edited:
             yield from self._edited_hits(text)
-        if self.may_be_in(text.stored) and (plain := text.without_notes):
+        if plain := text.without_notes:
             edited = self._edited_hits(plain) if may_be_edited else []
             for hit in (*self._exact_hits(plain), *edited):
                 start, end = plain.origin(hit.start, hit.end)
                 has_mark = any(start < mark[0] < end for mark in plain.removed)
                 yield hit._replace(edits=hit.edits + ("leaves out a footnote mark",) * has_mark)
 
-    def may_be_in(self, stored: str) -> bool:
-        """A quick test of a text that is not folded yet, in which markup may split some words."""
-        missing = (word for word in self._long_words if word not in stored)
-        return next(islice(missing, len(self._long_words) // 2 + 1, None), None) is None
+    def may_be_among(self, words: set[str]) -> bool:
+        """A quick test that spares most pages a search. Markup may have split some of the words."""
+        return 2 * len(self._long_words & words) >= len(self._long_words)
 
     @cached_property
-    def _long_words(self) -> list[str]:
-        words = (word for piece in self.pieces for word in _PLAIN_WORD.findall(piece.anchor))
-        return sorted(dict.fromkeys(words), key=len, reverse=True)[:5]
+    def _long_words(self) -> set[str]:
+        words = words_in(" ".join(_IN_A_WORD.sub("0", piece.words) for piece in self.pieces))
+        longest = sorted(sorted(words), key=len, reverse=True)[:6]
+        return set(longest) if len(longest) > 2 else set()
 
     def _exact_hits(self, text: Searchable) -> Iterator[Hit]:
         if self.text and self.text in text.text:
@@ -124,7 +123,13 @@ class Wording:
         if not self.pieces or not all(piece.anchor in text.text for piece in self.pieces):
             return []
         hits = [self._judged(text, spans) for spans in self._placings(text)]
-        return sorted(hits, key=lambda hit: hit.end - hit.start)
+        # A wider placing would pass by borrowing its first or last words from another sentence.
+        tightest: list[Hit] = []
+        for hit in sorted(hits, key=lambda hit: hit.end - hit.start):
+            inner = (one for one in tightest if hit.start <= one.start and one.end <= hit.end)
+            if all((one.start, one.end) == (hit.start, hit.end) for one in inner):
+                tightest.append(hit)
+        return tightest
 
     def _placings(self, text: Searchable) -> Iterator[list[Span]]:
         """Yield the ways to lay the pieces in order, each in the paragraph of the one before."""
@@ -252,7 +257,8 @@ def _fault_of_gap(marks: list[str], gap: str, text: Searchable, end: int) -> str
         if not _is_ellipsis(mark) and (fault := brackets.fault_of(mark, replaced, text.text)):
             return fault
     # The next letter shows whether a full stop ends a sentence.
-    return _dropping(negations_between(gap + text.text[end]) if negations_in(gap) else [])
+    letter = text.text[end] if text.text[end].isalnum() else "A"
+    return _dropping(negations_between(gap + letter) if negations_in(gap) else [])
 
 
 def _dropping(negations: list[str]) -> str | None:

@@ -21,7 +21,7 @@ from webmagic.review.quotations.searchable import Searchable, Span
 from webmagic.review.quotations.source import OUTSIDE_MAIN_TEXT, Source
 from webmagic.text import one_line
 
-_MARKS = re.compile(r"[][*_`\\<>#]|(?<!\S)[-+] ")
+_MARKS = re.compile(r"[][*_`\\<>#|]|(?<!\S)[-+] ")
 _IN_MARKS = re.compile(r"'(.+)'[.,;]?")  # folding makes every quotation mark this one
 _TOKEN = re.compile(rf"{LETTER}+|\S")
 

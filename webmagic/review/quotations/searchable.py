@@ -38,6 +38,8 @@ _INSIDE = re.compile(
 _SPELT_NUMBER = re.compile(r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty)$")
 _SCALE = re.compile(f" (?:{_SCALES})")
 _PARAGRAPH_BREAK = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,3}[.)] |\||#{1,6} |```))")
+_TABLE_ROW = re.compile(r"^\| .* \|$", re.MULTILINE)
+_BETWEEN_CELLS = re.compile(r"(?<= )\|(?= )")
 _BLANK_LINE = re.compile(r"\n(?=[ \t]*+\n)")
 _NEWLINE = re.compile("\n")
 # Between digits it stays, or 12 above 700 would read as one number.
@@ -64,6 +66,7 @@ class Searchable:
         self.stored, self.syntax, self.removed = stored, syntax, removed
         shown = OffsetMappedText(stored).edited(removed)
         if syntax == "markdown":
+            shown = OffsetMappedText(_TABLE_ROW.sub(_without_pipes, shown.text), shown)
             shown = rendered(shown.sub(_CELL_BREAK, " "))
         self._shown, self._folded = shown, folded(shown)
         self.text = self._folded.text
@@ -94,9 +97,10 @@ class Searchable:
         return None
 
     def paragraph(self, offset: int) -> Span:
-        after = bisect_right(self._breaks, offset)
-        start = self._breaks[after - 1] if after else 0
-        return start, self._breaks[after] if after < len(self._breaks) else len(self.text)
+        breaks, offset_of = self._breaks, self._folded.offset_of
+        after = bisect_right(breaks, offset, key=offset_of)
+        start = offset_of(breaks[after - 1]) if after else 0
+        return start, offset_of(breaks[after]) if after < len(breaks) else len(self.text)
 
     def sentences(self, start: int, end: int) -> Span:
         """Widen a span to the sentences that hold it, by a few lines at most."""
@@ -140,8 +144,11 @@ class Searchable:
             return False
         if not _INSIDE.match(text, at):
             return True
-        if bisect_left(self._breaks, at) < bisect_right(self._breaks, at + 1):
+        if self.paragraph(at + 1)[0] >= at:
             return True
+        # A style sheet may set "**Heading**The text" on two lines.
+        if text[at - 1].islower() and text[at].isupper():
+            return self.stored.endswith("**", 0, self.origin(at, at + 1)[0])
         if self.syntax == "csv" and "," in text[max(0, at - 1) : at + 1]:
             place = self.origin(at - 1, at)[1]
             line = self.stored[self.stored.rfind("\n", 0, place) + 1 : place]
@@ -153,9 +160,13 @@ class Searchable:
 
     @cached_property
     def _breaks(self) -> list[int]:
+        """Where each paragraph or cell starts in the stored text."""
         by_syntax = {"markdown": _PARAGRAPH_BREAK, "prose": _BLANK_LINE}
         found = by_syntax.get(self.syntax, _NEWLINE).finditer(self.stored)
-        return [self._folded.offset_of(one.end()) for one in found]
+        starts = [one.end() for one in found]
+        for row in _TABLE_ROW.finditer(self.stored) if self.syntax == "markdown" else ():
+            starts += [one.end() + 1 for one in _BETWEEN_CELLS.finditer(self.stored, *row.span())]
+        return sorted(starts)
 
     @cached_property
     def _not_said(self) -> list[Span]:
@@ -163,6 +174,11 @@ class Searchable:
         if self.syntax != "markdown" or not ("~~" in stored or "<del>" in stored or "![" in stored):
             return []
         return [found.span() for found in _NOT_SAID.finditer(stored) if found["span"]]
+
+
+def _without_pipes(row: re.Match[str]) -> str:
+    """Between two numbers the pipe stays, or they would read as one."""
+    return re.sub(r"(?<=\D )\|(?= )|(?<= )\|(?= \D)", " ", row[0])
 
 
 def _splits(span: Span, wholes: list[Span]) -> bool:

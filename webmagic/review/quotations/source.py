@@ -17,6 +17,7 @@ from webmagic.pages.formats.plain import decode, size_of
 from webmagic.pages.formats.sniff import SNIFFED_BYTES, Sample
 from webmagic.pages.page import Page
 from webmagic.review.passages.passages import is_markdown
+from webmagic.review.quotations.folding import words_in
 from webmagic.review.quotations.searchable import Searchable, Syntax
 from webmagic.text import one_line, strip_controls
 
@@ -64,6 +65,14 @@ class Source:
     @cached_property
     def whole(self) -> Searchable:
         return Searchable(self.whole_text, "markdown")
+
+    @cached_property
+    def main_words(self) -> set[str]:
+        return words_in(self.page.text)
+
+    @cached_property
+    def whole_words(self) -> set[str]:
+        return words_in(self.whole_text)
 
     def texts(self) -> Iterator[Searchable]:
         yield self.main
