@@ -28,6 +28,9 @@ _SENTENCE = re.compile(
     r"(?:^|(?<=[a-z]{3}[.!?] ))[A-Z][a-z]* [^\n]{30,300}?[a-z]{3}[.!?](?= [A-Z]|$)"
 )
 _PLAIN_WORD = re.compile(r"(?<= )[a-z]{3,}(?= [a-z])")
+_DIGIT = re.compile(
+    r"(?<![a-z.,;])\d|(?<=\d[.,])\d"
+)  # not a footnote's mark, which may be left out
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 # No careful writer would cut these, so an edit that did would not be a fair one.
 _ESSENTIAL = re.compile(
@@ -89,7 +92,7 @@ def falsehoods(sentence, draw):
     others = [one for one in ("higher", "lower", "often", "people") if one != word[0]]
     yield "word", replaced(sentence, word, draw.choice(others))
     yield "word left out", replaced(sentence, word, "")
-    if digits := list(re.finditer(r"\d", sentence)):
+    if digits := list(_DIGIT.finditer(sentence)):
         digit = draw.choice(digits)
         yield "number", replaced(sentence, digit, str((int(digit[0]) + draw.randint(1, 9)) % 10))
         yield "digit left out", replaced(sentence, digit, "")

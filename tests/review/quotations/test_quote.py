@@ -1,8 +1,15 @@
+import gzip
+from pathlib import Path
+
+import requests
+
 from tests.support.checks import fails
 from tests.support.documents import FILLER, page, pdf
+from tests.support.office import docx, paragraph, run
 from tests.support.replies import works
 from tests.support.standin import Answer
 
+AS_CSV, GZIP = {"Content-Type": "text/csv"}, {"Content-Encoding": "gzip"}
 PARAGRAPHS = (
     "The “ﬁrst” trial’s café opened&nbsp;in   May. ＡＢＣ was co&shy;operative.",
     'See <a href="https://example.org/a_(b)">the <b>full</b> report</a> for <i>all</i> of it.',
@@ -105,3 +112,107 @@ def test_a_plain_text_file_is_not_read_as_markdown(web, read):
         assert web.quote(markdown, quotation)
         miss = web.quote(plain, quotation)
         assert not miss and "a*b*c" in repr(miss)
+
+
+def test_the_whole_page_is_searched_but_not_what_it_does_not_show(web, read):
+    hidden = (
+        "<script>var a = 'only a script says this'</script><!-- only a comment says this -->"
+        "<p hidden>only a hidden part says this</p><template>only a template says this</template>"
+        "<table><tr><td><img alt='only an image says this'><td>1<tr><td>2<td>3</table>"
+        "<a href='/only-an-address-says-this' title='only a title says this'>More</a>"
+        "<s>only a struck line says this</s>"
+    )
+    footer = (
+        f"<footer class='site-footer'>Photo: a <i>reef</i> at low tide.{hidden}</footer></html>"
+    )
+    pages = read(page(*[FILLER] * 3, description="only a tag says this").replace("</html>", footer))
+    digest = pages["hash"][0]
+    assert "low tide" not in pages["text"][0]
+    match = web.quote(digest, "a reef at low tide")
+    assert (bool(match), match.in_main, match.start) == (True, False, None)
+    assert "outside the main text" in repr(match)
+    assert web.quote(digest, "weather, gardens and trains").in_main
+    others = read(page(FILLER))["hash"][0]
+    (row,) = web.check_quotes('"a reef at low tide"', [others, digest]).itertuples()
+    assert row.status == "exact" and "outside the main text" in row.where
+    for what in ("script", "comment", "hidden part", "template", "title", "struck line", "tag"):
+        assert not web.quote(digest, f"only a {what} says this")
+    assert not web.quote(digest, "only an image says this")
+    assert not web.quote(digest, "only-an-address-says-this")
+
+
+def test_markdown_that_is_copied_with_its_marks_is_held_to_whole_words(web, read):
+    link = '<a href="https://example.org/a_secret_word">it</a>'
+    digest = read(page(f"The site is un<b>suitable</b> for {link}.", FILLER))["hash"][0]
+    assert web.quote(digest, "un**suitable** for")
+    assert not web.quote(digest, "**suitable** for")
+    assert not web.quote(digest, "a_secret_word")
+
+
+def test_a_sentence_may_be_pasted_with_its_quotation_marks(web, read):
+    digest = read(page("Cover fell by 14% in a decade. It is not safe to dive.", FILLER))["hash"][0]
+    for pasted in ('"Cover fell by 14%"', "“Cover fell by 14%”.", "« Cover fell by 14% »"):
+        assert web.quote(digest, pasted).passage == "Cover fell by 14%"
+    assert not web.quote(digest, '"Cover fell by 41%"')
+    assert not web.quote(digest, '"Cover fell … in a decade."')
+    assert "But this drops the negation “not”" in repr(web.quote(digest, "safe to dive"))
+
+
+def test_a_table_is_quoted_as_it_is_copied(web, read):
+    rows = "<tr><th>Town<th>Homes<th>Cost<tr><td>Old Leeds<td>12<td>700<tr><td>York<td>9<td>650"
+    digest = read(page(FILLER, f"</p><table>{rows}</table><p>{FILLER}"))["hash"][0]
+    for found in ("Old Leeds\t12", "Old Leeds | 12 | 700", "700"):
+        assert web.quote(digest, found)
+    assert not web.quote(digest, "12 700")
+
+
+def test_data_files_are_quoted_by_whole_fields(web, read):
+    commas, semicolons, values = read(
+        Answer(b'town,homes,cost\r\nLeeds,300,12\r\n450,York,"1,250"\r\n', headers=AS_CSV),
+        Answer("town;share\nMalmö;1,55\n".encode("utf-16"), headers=AS_CSV),
+        {"note": "Prices rose by 25% in May"},
+    )["hash"]
+    for found in ("Leeds,300", "300,12", "450,York", "1,250"):
+        assert web.quote(commas, found).passage == found
+    for absent in ("Leeds,30", "250", "Leeds,301"):
+        assert not web.quote(commas, absent)
+    assert web.quote(semicolons, "Malmö;1,55") and not web.quote(semicolons, "Malmö;1")
+    checked = web.check_quotes(f'"Prices rose by 25%" ({values})')
+    assert (checked["status"][0], checked["where"][0]) == ("exact", "line 1 · line 1 of the file")
+    image = read(Answer(b"\x89PNG\0\0\1", headers={"Content-Type": "image/png"}))["hash"][0]
+    with fails("INVALID_INPUT", "No text"):
+        web.quote(image, "PNG")
+
+
+def test_supplied_documents_are_quoted_with_their_captions_and_references(web):
+    said = "Corals bleach in warm water."
+    Path("a.docx").write_bytes(docx(paragraph("Corals ", run("bleach", "<w:b/>"), said[13:])))
+    Path("a.pdf").write_bytes(pdf(["Opening."], [said]).body)
+    Path("a.txt").write_text("Corals bleach\nin warm water.", encoding="utf-8")
+    for name, part in (
+        ("caption", "<body><p>Text.</p><fig><caption><p>{}</p></caption></fig></body>"),
+        (
+            "reference",
+            "<back><ref-list><ref><mixed-citation>{}</mixed-citation></ref></ref-list></back>",
+        ),
+    ):
+        Path(f"a.{name}").write_text(
+            f"<article><front/>{part.format(said)}</article>", encoding="utf-8"
+        )
+    hashes = web.add(sorted(Path().glob("a.*")))["hash"]
+    text = "\n\n".join(f'"{said}" "{said.replace("warm", "cold")}" ({one})' for one in hashes)
+    checked = web.check_quotes(text)
+    assert checked["status"].tolist() == ["exact", "not found"] * 5
+    assert checked["where"].str.contains("page 2 of the PDF").sum() == 2
+
+
+def test_what_another_library_read_can_be_quoted(web, server):
+    said = "Corals bleach in warm water."
+    zipped = Answer(gzip.compress(f"a,b\n1,{said}".encode()), headers=AS_CSV | GZIP)
+    urls = [server.on(f"/{n}", body) for n, body in enumerate([page(said), pdf([said]), zipped])]
+    with web.archive("evidence", capture=True, allow="127.0.0.1"):
+        for url in urls:
+            requests.get(url, timeout=60)
+        hashes = [one.hash for one in web.session.archive.recordings()]
+        assert [bool(web.quote(digest, said)) for digest in hashes] == [True] * 3
+        assert not any(web.quote(digest, "Corals thrive") for digest in hashes)

@@ -107,7 +107,8 @@ CASES = {
     "The spray, which is not new, works on most skins. It was not cheap, but it sold very well. "
     "The new rule will, they say, not apply to farms. "
     "The tablets helped the older men in none of the wards. We did not wait. The ward shut at six. "
-    "Das Mittel wirkt bei kleinen Kindern nicht. The dose is unsafe in the very old.": {
+    "Das Mittel wirkt bei kleinen Kindern nicht. The dose is unsafe in the very old. "
+    "If you can, walk. If not (as on ice), take the bus.": {
         "exact": [
             "is not safe for use",
             "but it sold very well.",
@@ -134,6 +135,7 @@ CASES = {
             "The gel is … fit for daily use",
             "The new rule will … apply to farms",
             "The new rule will",
+            "If … (as on ice), take the bus.",
             "The tablets helped the older men",
             "The tablets helped the older men.",
             "Das Mittel wirkt bei kleinen Kindern",

@@ -37,6 +37,13 @@ def whole_page(html: str) -> SegmentedPage:
     return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree))
 
 
+def text_nodes(html: str) -> str:
+    """Return the body's text with no layout, in a fraction of the time that its blocks take."""
+    tree = _tree_of(html)
+    tree.strip_tags(["script", "style"])
+    return tree.body.text(separator=" ") if tree.body else ""
+
+
 def _tree_of(html: str) -> LexborHTMLParser:
     check_size(len(html))
     markup = html.encode(errors="ignore")

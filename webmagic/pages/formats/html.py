@@ -11,7 +11,7 @@ from webmagic.pages.content.js_required import is_shell, says_something, uncover
 from webmagic.pages.content.meta_refresh import forwards_to
 from webmagic.pages.content.select import choose_blocks
 from webmagic.pages.dom.limits import check_size
-from webmagic.pages.dom.parse import Parsed, blocks_of, parse, whole_page
+from webmagic.pages.dom.parse import Parsed, blocks_of, parse, text_nodes, whole_page
 from webmagic.pages.formats.plain import decode, size_of, with_encoding
 from webmagic.pages.markdown.blocks import write_markdown
 from webmagic.pages.markdown.inline import InlineWriter
@@ -52,6 +52,10 @@ def read_whole_text(file: BinaryIO, content_type: str | None, url: str) -> str:
     doc = whole_page(html)
     doc.alts = dict.fromkeys(doc.alts, "")
     return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, _NoLinks(), html))
+
+
+def read_text_nodes(file: BinaryIO, content_type: str | None, url: str) -> str:
+    return text_nodes(decode_html(file, content_type, url)[1])
 
 
 class _NoLinks(Links):

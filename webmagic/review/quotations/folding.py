@@ -29,7 +29,7 @@ _GUILLEMET_PADDING = re.compile(r"(?<=«)[\u00a0\u202f]|[\u00a0\u202f](?=»)")
 _SPACES = re.compile("  +")
 # As French sets it, and as a link or a formula often leaves it. Not in "of .5".
 _BEFORE_PUNCTUATION = re.compile(r" (?=[.,;:!?]'?(?: |$)|\))")
-_LONG_WORD = re.compile(rf"[^\W_{UNSPACED}{HANGUL}]{{4,}}")
+_LONG_WORD = re.compile(rf"[^\W\d_{UNSPACED}{HANGUL}]{{4,}}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WRAP = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}。、]) ")
 

@@ -105,14 +105,14 @@ class Wording:
                 yield hit._replace(edits=hit.edits + ("leaves out a footnote mark",) * has_mark)
 
     def may_be_among(self, words: set[str]) -> bool:
-        """A quick test that spares most pages a search. Markup may have split some of the words."""
-        return 2 * len(self._long_words & words) >= len(self._long_words)
+        """A quick test that spares most pages a search. Markup may have split one of the words."""
+        return len(self._long_words - words) <= 1
 
     @cached_property
     def _long_words(self) -> set[str]:
-        words = words_in(" ".join(_IN_A_WORD.sub("0", piece.words) for piece in self.pieces))
-        longest = sorted(sorted(words), key=len, reverse=True)[:6]
-        return set(longest) if len(longest) > 2 else set()
+        words = " ".join(piece.words for piece in self.pieces).split()
+        unbracketed = words_in(" ".join(word for word in words if "[" not in word))
+        return set(sorted(sorted(unbracketed), key=len, reverse=True)[:6])
 
     def _exact_hits(self, text: Searchable) -> Iterator[Hit]:
         if self.text and self.text in text.text:

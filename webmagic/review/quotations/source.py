@@ -12,10 +12,11 @@ from webmagic.errors import Code, WebError
 from webmagic.operations.capture import CaptureSnapshot
 from webmagic.operations.fetch import FetchSnapshot
 from webmagic.operations.snapshot import Snapshot
-from webmagic.pages.formats.html import read_whole_text
+from webmagic.pages.formats.html import read_text_nodes, read_whole_text
 from webmagic.pages.formats.plain import decode, size_of
 from webmagic.pages.formats.sniff import SNIFFED_BYTES, Sample
 from webmagic.pages.page import Page
+from webmagic.pages.read import Read
 from webmagic.review.passages.passages import is_markdown
 from webmagic.review.quotations.folding import words_in
 from webmagic.review.quotations.searchable import Searchable, Syntax
@@ -53,18 +54,9 @@ class Source:
         return Searchable(self.page.text, self._syntax)
 
     @cached_property
-    def whole_text(self) -> str:
-        """All that a web page shows. The main text of any other format is its whole."""
-        is_rendering = isinstance(self.snapshot, FetchSnapshot) and not self.snapshot.original
-        if self.page.format != "html" or is_rendering:
-            return ""
-        body = self._session.document_of(self.snapshot)
-        with body.file as file:
-            return read_whole_text(file, body.content_type, body.url)
-
-    @cached_property
     def whole(self) -> Searchable:
-        return Searchable(self.whole_text, "markdown")
+        """All that a web page shows. The main text of any other format is its whole."""
+        return Searchable(self._read_html(read_whole_text), "markdown")
 
     @cached_property
     def main_words(self) -> set[str]:
@@ -72,7 +64,7 @@ class Source:
 
     @cached_property
     def whole_words(self) -> set[str]:
-        return words_in(self.whole_text)
+        return words_in(self._read_html(read_text_nodes))
 
     def texts(self) -> Iterator[Searchable]:
         yield self.main
@@ -97,6 +89,14 @@ class Source:
         ends = (line.rpartition(" ")[2] for line in self.page.text.split("\n"))
         words = (word for end in ends for word in _HYPHENATED.findall(end.replace("\u2010", "-")))
         return {word.replace("-", ""): word for word in words}
+
+    def _read_html(self, read: Read[str]) -> str:
+        is_a_readers = isinstance(self.snapshot, FetchSnapshot) and not self.snapshot.original
+        if self.page.format != "html" or is_a_readers:
+            return ""
+        body = self._session.document_of(self.snapshot)
+        with body.file as file:
+            return read(file, body.content_type, body.url)
 
     def _read_body(self) -> Page:
         """Read a data file or a captured reply, of which no text is stored."""
