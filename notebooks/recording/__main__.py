@@ -5,12 +5,19 @@ import tempfile
 from pathlib import Path
 
 from notebooks.recording import running
-from notebooks.recording.sample_site import sample_site
+from notebooks.recording.sample_site import CONTENT, sample_site
 from notebooks.recording.saving import refresh_citations, save
 from tests.support.home import write_config
 from tests.support.standin import StandIn
 
 GUISES = {"review.ipynb": "Catalogue"}
+EXPORT = "sample-export.ris"
+# No real catalogue is to be named as the source of an invented paper.
+SETTINGS = {
+    "search.provider": "sample",
+    "providers.openalex.enabled": False,
+    "providers.europepmc.enabled": False,
+}
 
 
 def install_plugin(folder, guise):
@@ -30,8 +37,9 @@ def install_plugin(folder, guise):
 def record(names, folder, scratch):
     """Run each notebook, solutions included, with its archive online, and return the runs."""
     runs = {}
+    shutil.copy(CONTENT / EXPORT, folder)
     with sample_site(scratch) as variables, StandIn() as other_providers:
-        home = write_config(scratch / "author", other_providers.url, {"search.provider": "sample"})
+        home = write_config(scratch / "author", other_providers.url, SETTINGS)
         for name in names:
             shutil.copy(running.NOTEBOOKS / name, folder)
             notebook = running.with_solutions(running.read(folder / name))
@@ -39,6 +47,7 @@ def record(names, folder, scratch):
                 cell.source = cell.source.replace(running.OPENS_THE_SAMPLE, "%web_archive sample")
             plugin = install_plugin(scratch / "plugin", GUISES.get(name, "Engine"))
             runs[name] = running.run(notebook, folder, home, plugins=[plugin], **variables)
+    (folder / EXPORT).unlink()  # the archive replays it
     return runs
 
 

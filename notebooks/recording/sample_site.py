@@ -1,6 +1,7 @@
 """The sample web, served over HTTPS behind a proxy on loopback."""
 
 import contextlib
+import re
 import tomllib
 from html import escape
 from pathlib import Path
@@ -10,10 +11,11 @@ from urllib.parse import urlsplit
 import trustme
 
 from tests.support.network import serving_as, tunnel_to
-from tests.support.standin import Answer, StandIn
+from tests.support.standin import Answer, StandIn, redirect
 
 CONTENT = Path(__file__).parent / "content"
-HOSTS = ("*.example.org", "*.example.com", "*.example.net")
+HOSTS = ("*.example.org", "*.example.com", "*.example.net", "doi.org")
+_SECTION = r"<sec><title>\1</title>\2</sec>"
 
 
 @contextlib.contextmanager
@@ -33,14 +35,17 @@ def sample_site(folder):
 
 def _publish_index(site, name):
     index = tomllib.loads(_text(f"{name}.toml"))
-    listed = {query: [] for query in index.get("confirmed_empty", ())}
+    listed = {}
     for entry in index["entries"]:
         body, queries = entry.pop("body", None), entry.pop("queries")
         for query in queries:
             listed.setdefault(query, []).append({"snippet": entry.get("abstract")} | entry)
-        if body:
-            address = entry.get("open_access_url", entry["url"])
-            site.on(urlsplit(address).path, _page(entry, body))
+        path = urlsplit(entry["url"]).path
+        if "doi" in entry:
+            site.on(f"/{entry['doi']}", redirect(entry["url"]))
+            site.on(path, article(entry, body) if body else _page(entry, _abstract(entry)))
+        elif body:
+            site.on(path, _page(entry, body))
 
     def search(request):
         # A query that nobody wrote results for must stop the recording, not pass for "none".
@@ -48,6 +53,18 @@ def _publish_index(site, name):
         return Answer(status=400) if found is None else {"results": found}
 
     site.on(f"/{name}", search)
+
+
+def article(entry, body):
+    """Return a paper as JATS. `body` has an `h2` above each section."""
+    sections = re.sub(r"<h2>(.*?)</h2>(.*?)(?=<h2>|\Z)", _SECTION, body, flags=re.DOTALL)
+    fields = {name: escape(entry[name]) for name in ("venue", "doi", "title", "abstract")}
+    xml = Template(_text("article.xml")).substitute(fields, sections=sections)
+    return Answer(xml, headers={"Content-Type": "application/xml"})
+
+
+def _abstract(entry):
+    return f"<h2>Abstract</h2><p>{escape(entry['abstract'])}</p>"
 
 
 def _page(entry, body):

@@ -13,6 +13,7 @@ import pytest
 
 from notebooks.recording import running
 from notebooks.recording.__main__ import rebuild
+from notebooks.recording.sample_site import article
 from tests.support.documents import FILLER, page
 from tests.support.replies import catalogue, duckduckgo_page, openalex_page, rows, works
 from tests.support.standin import Answer
@@ -68,8 +69,12 @@ def check_lesson(ran):
 
 def check_review(ran):
     assert shown_by(ran, "webmagic.quote").startswith("Found")
-    assert "[empty]" in shown_by(ran, "search_log")
-    assert "Ten degrees" not in Path("review.bib").read_text(encoding="utf-8")  # retracted
+    assert shown_by(ran, "matched_on").count("title, author and year") == 2
+    assert "Full text: 5 kept" in shown_by(ran, "webmagic.flow")
+    assert "dropped, 5 kept" in shown_by(ran, "search_log")
+    bibliography = Path("review.bib").read_text(encoding="utf-8")
+    assert bibliography.count("@article") == 5
+    assert "Ten degrees" not in bibliography  # retracted
 
 
 def check_analysis(ran):
@@ -137,13 +142,14 @@ def test_its_last_line_takes_it_live(name, folder, shell, server, request):
         "/site", page(FILLER, "The cost of installing trees that are cooler at night.")
     )
     found = [one | {"url": f"{site}/{number}"} for number, one in enumerate(rows())]
-    papers = [one | {"published": "2024-03-15"} for one in works()]
-    open_papers = openalex_page(papers)
-    for number, paper in enumerate(open_papers["results"]):
-        paper["open_access"] = {"oa_url": f"{site}/{number}"}
+    papers = []
+    for number, one in enumerate(works()):
+        text = article(one | {"abstract": "Trees."}, "<h2>Results</h2><p>Cooler at night.</p>")
+        url = server.on(f"/paper/{number}", text)
+        papers.append(one | {"url": url, "doi": None, "published": "2024-03-15"})
     server.on("/duckduckgo", duckduckgo_page(found))
-    server.on("/openalex", open_papers)
-    server.on("/europepmc", catalogue("europepmc", papers))
+    server.on("/openalex", openalex_page(papers))
+    server.on("/pubmed", catalogue("pubmed", []))
     means = "# Notes\n\nyear,mean,unc\n1959,1.5,0.12\n1960,2.5,0.12\n1961,4,0.12\n"
     server.on("/webdata", Answer(means, headers={"Content-Type": "text/csv"}))
     server.on(
@@ -161,7 +167,7 @@ def test_its_last_line_takes_it_live(name, folder, shell, server, request):
 
     (archive,) = folder.glob("*evidence")
     recordings = [json.loads(path.read_bytes()) for path in archive.glob("requests/*.json")]
-    assert {one["outcome"] for one in recordings} == {"ok"}
+    assert {one["outcome"] for one in recordings} - {"empty"} == {"ok"}
     sender = "urllib" if name == "analysis.ipynb" else "direct"
     assert sender in {one["provider"] for one in recordings}
     assert not shell.run("webmagic.log()")["provider"].eq("sample").any()
@@ -173,7 +179,8 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
     for path in Path("sample").glob("requests/*.json"):
         recording = json.loads(path.read_bytes())
         table = web.load(recording["hash"])
-        assert table["url"].str.match(r"https://\w+\.example\.(org|com|net)/").all()
+        reserved = r"https://(\w+\.example\.(org|com|net)|doi\.org/10\.5555)/"
+        assert table["url"].dropna().str.match(reserved).all()
         if recording["request"]["kind"] == "search":
             assert recording["provider"] == "sample"
             assert table["notice"].str.startswith("Sample data").all()

@@ -87,6 +87,17 @@ def test_works_screened_out_after_fetching_are_not_cited(web, listed, server, tm
     assert web.search_log(hits, kept=included)["kept"].tolist() == [5]
 
 
+def test_pages_stacked_below_the_included_works_add_none(web, listed, server, tmp_path):
+    urls = [{"url": server.on(f"/{n}/", page(FILLER * n)), "doi": None} for n in range(1, 8)]
+    hits = listed([work | url for work, url in zip(works(7), urls, strict=True)], "openalex")
+    stacked = pd.concat([hits.head(5), web.fetch(hits)])
+
+    with pytest.warns(UserWarning, match="2 fetched pages"):
+        assert len(web.cite(stacked, tmp_path / "review.bib")) == 5
+    assert web.flow(hits, {"Full text": stacked})["kept"].tolist() == [7, 7, 5]
+    assert web.search_log(hits, kept=stacked)["kept"].tolist() == [5]
+
+
 def any_record(draw):
     """One of a few works, as some database might list it. Some share a DOI or a title."""
     work = draw.randrange(12)
@@ -103,19 +114,31 @@ def any_record(draw):
     }
 
 
-@pytest.mark.parametrize("seed", range(12))
+def as_ris(record):
+    """Export a record, which has no address unless it has a DOI."""
+    tags = [("TI", record["title"]), ("PY", record["published"][:4]), ("JO", record["venue"])]
+    tags += [("DO", record["doi"]), *(("AU", name) for name in record["authors"])]
+    lines = "".join(f"{tag}  - {value}\n" for tag, value in tags if value)
+    return f"TY  - JOUR\n{lines}ER  - \n\n"
+
+
+@pytest.mark.parametrize("seed", range(16))
 def test_the_counts_add_up_for_any_review(web, listed, tmp_path, seed):
     draw = random.Random(seed)
     titles = seed % 4 > 0
     tables = []
     for number in range(draw.randint(1, 4)):
         rows = [any_record(draw) for _ in range(draw.randint(1, 15))]
-        tables.append(listed(rows, draw.choice(["crossref", "openalex"]), f"query {number}"))
+        if source := draw.choice(["crossref", "openalex", None, None]):
+            tables.append(listed(rows, source, f"query {number}"))
+        else:
+            (tmp_path / f"{number}.ris").write_text("".join(map(as_ris, rows)), encoding="utf-8")
+            tables.append(web.add_records(tmp_path / f"{number}.ris", "Scopus"))
     hits = pd.concat(tables)
     left = draw.choice([hits, *[web.dedupe(hits, titles=titles)] * 2])
     stages = {}
     for number in range(draw.randint(1, 3)):
-        left = left.sample(frac=draw.uniform(0.4, 1), random_state=seed)
+        left = left.sample(draw.randint(1, len(left)), random_state=seed)
         left.to_csv(tmp_path / "screened.csv", index=False)
         stages[f"Stage {number}"] = draw.choice([left, pd.read_csv(tmp_path / "screened.csv")])
 

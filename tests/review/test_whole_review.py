@@ -10,10 +10,15 @@ from tests.support.home import write_config
 from tests.support.replies import openalex_page
 
 MANUAL = Path(__file__).parents[2] / "docs" / "literature-review.md"
-OUTPUTS = ("passages.csv", "search-log.csv", "timeline.png", "references.bib")
+OUTPUTS = ("passages.csv", "search-log.csv", "flow.svg", "timeline.png", "references.bib")
+EXPORT = """TY  - JOUR
+TI  - A survey from before the cut-off
+PY  - 1999
+ER  -
+"""
 
 
-def test_forty_queries_and_two_hundred_pages_give_the_same_files_offline(
+def test_forty_queries_and_their_pages_give_the_same_files_offline(
     shell, server, tmp_path, monkeypatch
 ):
     def studies(request):
@@ -32,19 +37,27 @@ def test_forty_queries_and_two_hundred_pages_give_the_same_files_offline(
     server.on("/openalex", lambda request: openalex_page(studies(request)))
     server.on("/study/", lambda request: page(FILLER, f"Recovery after bleaching: {request.path}"))
     Path("queries.txt").write_text("".join(f"- topic {n}\n" for n in range(40)), encoding="utf-8")
-    cells = re.search(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)[1]
-    cells = cells.replace("openalex,europepmc", "openalex").split("\n\n")
+    Path("scopus.ris").write_text(EXPORT, encoding="utf-8")
+    manual = MANUAL.read_text(encoding="utf-8").replace("pubmed,openalex", "openalex")
+    *steps, update = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    cells = "\n".join(steps).split("\n\n")
 
     shell.run(*cells)
 
     files = {name: Path(name).read_bytes() for name in OUTPUTS}
     log = pd.read_csv("search-log.csv")
-    assert (len(log), log["retrieved"].sum(), log["kept"].sum()) == (40, 320, 200)
-    assert files["references.bib"].count(b"@article") == 200
-    assert files["references.bib"].count(b"note = {Read.") == 200
+    assert (len(log), log["retrieved"].sum(), log["kept"].sum()) == (41, 321, 150)
+    assert files["references.bib"].count(b"@article") == 150
+    assert shell.names["included"]["status"].eq("ok").all()
     assert len(pd.read_csv("passages.csv")) == 10
+    assert "Works included (n\u00a0=\u00a0150)" in files["flow.svg"].decode()
 
-    for name in OUTPUTS:
+    newer = {"url": f"{server.url}/study/new", "title": "A later coral study"}
+    server.on("/openalex", lambda request: openalex_page([newer, *studies(request)]))
+    shell.run(update)
+    assert shell.names["unseen"]["title"].tolist() == [newer["title"]]
+
+    for name in (*OUTPUTS, "scopus.ris"):
         Path(name).unlink()
     server.requests.clear()
     monkeypatch.setenv("WEBMAGIC_HOME", str(write_config(tmp_path / "colleague", server.url)))

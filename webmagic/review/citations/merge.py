@@ -134,7 +134,7 @@ def _with_declared_dois(named: list[Identity], records: list[SourceRecord]) -> l
     titles: dict[str, set[str | None]] = {}
     for number, record in enumerate(records):
         doi = identify(record.url, record.facts.get("doi", "")).doi
-        if doi and not (named[number].doi or record.from_pdf):
+        if doi and named[number].fetched and not (named[number].doi or record.from_pdf):
             declared[number] = doi
             titles.setdefault(doi, set()).add(record.facts.get("title"))
     return [

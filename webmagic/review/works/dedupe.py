@@ -19,7 +19,7 @@ from webmagic.text import count
 
 _OF_THE_WORK = frozenset({"title", "author", "published", "doi"})
 # These describe one retrieval. Filled from another row, they would no longer match the hash.
-_OF_ONE_RETRIEVAL = frozenset(fetch.COLUMNS) - _OF_THE_WORK
+_OF_ONE_RETRIEVAL = frozenset([*fetch.COLUMNS, "full_text"]) - _OF_THE_WORK
 _COUNTED = [*COLUMNS, "duplicates"]
 _ADDED = [*_COUNTED, "matched_on", "merged_rows"]
 
@@ -31,7 +31,8 @@ def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
     numbers, reasons = match(named, titles=titles)
     works = np.array(numbers, dtype="intp")
     unread = np.array([status != "ok" for status in texts(frame, "status")], dtype="bool")
-    order = np.lexsort((unread, works))
+    in_part = np.array([not is_true(cell) for cell in texts(frame, "full_text")], dtype="bool")
+    order = np.lexsort((in_part, unread, works))
 
     def first_rows(wanted: Any) -> Any:
         """Return each work's first row that is wanted, or else its first."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from webmagic.errors import Code, WebError
+from webmagic.frames.provenance import Origin, origins
 from webmagic.review.works.matching import Identity, identities, work_numbers
 from webmagic.text import count, one_line
 
@@ -19,8 +20,11 @@ class Found:
         self.rows = identities(hits)
         self.works = work_numbers(self.rows, titles=titles)
         self._works_of: dict[Identity, set[int]] = {}
-        for row, work in zip(self.rows, self.works, strict=True):
+        self._catalogues: dict[int, set[str]] = {}  # the hashes of those that list each work
+        for row, work, found in zip(self.rows, self.works, origins(hits), strict=True):
             self._works_of.setdefault(row, set()).add(work)
+            if row.is_catalogued:
+                self._catalogues.setdefault(work, set()).update(_searches(found))
 
     def trace(self, table: pd.DataFrame, name: str) -> list[set[int]]:
         """Return, for each entry that `cite` would write for `table`, the works that it can be.
@@ -32,13 +36,23 @@ class Found:
         altered = [row for row in dict.fromkeys(rows) if row not in self._works_of]
         self._works_of |= zip(altered, self._recognise(altered), strict=True)
         entries: dict[int, tuple[Identity, set[int]]] = {}
+        with_record = set()
         for row, number in zip(rows, work_numbers(rows, titles=self._titles), strict=True):
             entries.setdefault(number, (row, set()))[1].update(self._works_of[row])
+            if not row.is_page:
+                with_record.add(number)
         if strangers := [row for row, works in entries.values() if not works]:
             cause = f"{name} has {count(len(strangers), 'work')} that the hits lack"
             fix = "Pass the hits that it was screened from, with any other source's stacked below."
             raise WebError(Code.INVALID_INPUT, f"{cause}, such as {label(strangers[0])}.", fix)
-        return [works for _, works in entries.values()]
+        # As `cite` does, pass over a stacked page whose own record was screened out.
+        searches = {digest for found in origins(table) for digest in _searches(found)}
+        return [
+            works
+            for number, (_, works) in entries.items()
+            if number in with_record
+            or all(searches.isdisjoint(self._catalogues.get(work, ())) for work in works)
+        ]
 
     def _recognise(self, altered: list[Identity]) -> Iterable[set[int]]:
         """Place rows that were merged, fetched or edited, or came back from a screening tool."""
@@ -56,6 +70,10 @@ class Found:
             for at, number in zip(unplaced, joint[len(self.rows) :], strict=True):
                 placed[at] = together.get(number) or min(candidates[at], key=len, default=set())
         return placed
+
+
+def _searches(found: list[Origin]) -> list[str]:
+    return [origin.hash for origin in found if origin.query]
 
 
 def _names(row: Identity) -> list[object]:
