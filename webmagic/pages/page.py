@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 _TRY_A_READER = "A hosted reader may get further: try --provider jina."
+_TRY_A_BROWSER = "Try --provider browser, or a hosted reader such as --provider jina."
 BLOCKED = f"The site sent a bot challenge in place of the page. {_TRY_A_READER}"
-NEEDS_SCRIPTS = f"The page has no text until its JavaScript runs. {_TRY_A_READER}"
-NO_TEXT = f"The page has no text. {_TRY_A_READER}"
+NEEDS_SCRIPTS = f"The page has no text until its JavaScript runs. {_TRY_A_BROWSER}"
+NO_TEXT = f"The page has no text. {_TRY_A_BROWSER}"
 UNCOVERED = "The page hides this text until its JavaScript runs, so a browser may show another."
 PAYWALLED = "The page says that it is for subscribers, so this may be only part of its text."
 NO_FULL_TEXT = "The file has only the article's abstract or record, not its full text."

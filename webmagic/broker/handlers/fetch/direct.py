@@ -150,8 +150,7 @@ class DirectFetcher(Fetcher):
         assert isinstance(asked, UrlRequest)
         request = self._request(asked)
         hops = self.hops_type(self.context, self.provider, asked.secrets())
-        if "robots" in asked.options:
-            hops.robots = Robots(self.context, self._download_robots)
+        hops.robots = self.robots_for(asked)
         retries = Retries(request, self.context.stop)
         with audited(job.attempts, self.provider, job.request.host, hops.request_context):
             while True:
@@ -165,6 +164,9 @@ class DirectFetcher(Fetcher):
                         got.status in BUSY_STATUSES and retries.wait_for_next(hops.retry_after)
                     ):
                         return got
+
+    def robots_for(self, asked: UrlRequest) -> Robots | None:
+        return Robots(self.context, self._download_robots) if "robots" in asked.options else None
 
     def _download_robots(self, url: str) -> tuple[int, str]:
         job = Job(FETCH.requests([url], {})[0])
