@@ -73,6 +73,9 @@ def pages(web, server):
     for target, answer in served.items():
         server.on(target.partition("?")[0], answer)
     server.on("/moved", redirect("/koi8", 301))
+    # Replay tools index these two addresses as one.
+    server.on("/folder", redirect("/folder/", 301))
+    server.on("/folder/", Answer(b"In a folder."))
     server.on("/squeezed", Answer(gzip.compress(CSV), headers={"Content-Encoding": "gzip"}))
     server.on("/api", Answer(ZIPPED, headers={"Content-Encoding": "gzip"}))
     server.on("/old-api", redirect("/api", 307))
@@ -86,6 +89,7 @@ def pages(web, server):
     with web.archive("evidence", capture=True, allow=[f"127.0.0.1:{server.port}"]):
         web.search("heat pump")
         web.fetch([server.url + target for target in (*served, "/moved", "/squeezed", "/form")])
+        web.fetch(f"{server.url}/folder#part")
         web.fetch(f"{server.url}/form", data="a=1")
         for provider in ("jina", "wayback"):
             web.fetch("https://example.org/page", provider=provider)
@@ -97,6 +101,7 @@ def pages(web, server):
     web.pack("evidence", "evidence.warc.gz")
     expected = {target: (answer.status, answer.body) for target, answer in served.items()}
     expected |= {"/squeezed": (200, CSV), "/api": (200, ZIPPED), "/form": (200, b"GET")}
+    expected |= {"/folder/": (200, b"In a folder.")}
     return {server.url + target: reply for target, reply in expected.items()}
 
 
@@ -144,6 +149,7 @@ def test_pywb_replays_the_sites_own_bytes_and_status(pages, pywb, server):
     for start, status, end in [("/moved", 302, "/koi8"), ("/old-api", 307, "/api")]:
         moved = pywb(server.url + start)
         assert (moved.status, moved.headers["Location"].endswith(end)) == (status, True)
+    assert pywb(f"{server.url}/folder").headers["Location"].endswith("/folder/")
     for label in ("supplied", "reader-reply", "archived-copy"):
         (record,) = labelled(label)
         assert pywb(record.uri).body == record.body

@@ -149,7 +149,7 @@ class StampFolder:
 
 def _files_of(stamps: Iterable[Stamp]) -> dict[str, bytes]:
     """A manifest comes before its replies."""
-    files = {}
+    files: dict[str, bytes] = {}
     for one in stamps:
         files |= {one.manifest.name: one.manifest.content, one.name: one.reply}
     return files
