@@ -13,6 +13,7 @@ PARTS = (
     "cold",
     "cached",
     "tables",
+    "links",
     "pdf",
     "documents",
     "kernel",

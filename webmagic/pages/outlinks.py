@@ -7,7 +7,8 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import BinaryIO, NamedTuple
 
@@ -27,8 +28,11 @@ MAX_SITEMAP_BYTES = 50 * 2**20  # uncompressed, as sitemaps.org has it
 _SITEMAP = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
 _SITEMAP_LINE = re.compile(r"(?i)(sitemap:\s*)?(https?://\S+)")
 _MARKDOWN_LINK = re.compile(
-    r"(?<![!\\])\[((?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)\]\(((?:[^()\s]|\([^()\s]*+\))++)[^()\n]*+\)"
+    r"""\[ (?<![!\\]\[) ((?: [^\[\]\\]++ | \\. | \[[^\[\]]*+\] )*+) \]
+        \( ((?: [^()\s]++ | \([^()\s]*+\) )++) [^()\n]*+ \)""",
+    re.VERBOSE,
 )
+_NEEDS_ESCAPING = re.compile(r"[^\w.:-]", re.ASCII)
 _NOT_WORDS = re.compile(r"</?su[bp]>|[\W_]+")
 
 
@@ -64,20 +68,34 @@ def _absolute(base: str, reference: str) -> str:
     return ""
 
 
+def _resolver(base: str) -> Callable[[str], str]:
+    """Like `_absolute`, but once for each page: most links differ only in their fragments."""
+    page_at = cache(partial(_absolute, base.partition("#")[0]))
+
+    def resolve(reference: str) -> str:
+        page, mark, fragment = reference.partition("#")
+        if page.endswith(" ") or _NEEDS_ESCAPING.search(fragment):
+            return _absolute(base, reference)
+        return (url := page_at(page)) and url + mark + fragment
+
+    return resolve
+
+
 def _web_links(links: Iterable[Link], base: str) -> list[Link]:
     return [link._replace(url=url) for link in links if (url := _absolute(base, link.url))]
 
 
 def _in_html(html: str, url: str, main_text: str) -> list[Link]:
     markup = html.encode(errors="ignore")
-    check_markup(markup)
+    if not main_text:  # a page that was read has passed this already
+        check_markup(markup)
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     if declared := tree.css_first("base[href]"):
         url = _absolute(url, declared.attributes["href"] or "") or url
-    absolute = cache(partial(_absolute, url))
-    labels_in_main: dict[str, list[str]] = {}
+    absolute = _resolver(url)
+    labels_in_main: defaultdict[str, set[str]] = defaultdict(set)
     for label, target in _MARKDOWN_LINK.findall(main_text):
-        labels_in_main.setdefault(absolute(target.replace("&amp;", "&")), []).append(label)
+        labels_in_main[absolute(target.replace("&amp;", "&"))].add(label.strip("`*"))
     links = []
     for node in tree.css("a[href], area[href]"):
         attributes = node.attributes
@@ -97,7 +115,7 @@ def _described_as(link: LexborNode) -> str:
     return one_line(described or attributes.get("title") or "")
 
 
-def _is_among(label: str, markdown_labels: list[str]) -> bool:
+def _is_among(label: str, markdown_labels: set[str]) -> bool:
     if label in markdown_labels:
         return True
     words = _NOT_WORDS.sub("", label)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import pandas as pd
 
 from webmagic.broker.session import Session
@@ -15,7 +17,7 @@ from webmagic.text import one_line
 COLUMNS = (*Link._fields, "source", "hash")
 
 
-def links(session: Session, pages: pd.DataFrame | pd.Series[object] | str) -> pd.DataFrame:
+def links(session: Session, pages: pd.DataFrame | pd.Series[Any] | str) -> pd.DataFrame:
     found: list[Link] = []
     sources: list[str] = []
     hashes: list[str] = []
@@ -33,7 +35,7 @@ def links(session: Session, pages: pd.DataFrame | pd.Series[object] | str) -> pd
     return table.astype({name: bool if name == "in_main" else text for name in COLUMNS})
 
 
-def _hashes(pages: pd.DataFrame | pd.Series[object] | str) -> list[str]:
+def _hashes(pages: pd.DataFrame | pd.Series[Any] | str) -> list[str]:
     if isinstance(pages, str):
         return [pages]
     if isinstance(pages, pd.Series):  # one row, or the hash column
