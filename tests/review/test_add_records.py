@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import shutil
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -35,6 +36,7 @@ ER  -
 SAME_RECORD = {
     "RIS": RIS,
     "RIS with one space": RIS.replace("  - ", " - "),
+    "RIS from a word processor": unicodedata.normalize("NFD", RIS).replace("  - ", "\xa0 – "),
     "RIS with no type": RIS.replace("TY  - JOUR\n", ""),
     "Ovid": "1.\n"
     + RIS.replace("AU ", "A1 ").replace("TI ", "T1 ").replace("T2 ", "JF ").replace("AB ", "N2 ")
@@ -156,6 +158,9 @@ def table(headings, delimiter=",", authors="van der Berg, Åsa (5500); Reef Watc
 SAME_RECORD |= {
     "Scopus CSV": table(HEADINGS["Scopus"]),
     "CSV with a title and semicolons": "My search\n\n" + table(HEADINGS["IEEE"], ";"),
+    "CSV from a spreadsheet": table(HEADINGS["Scopus"].replace(" ", "_"))
+    .replace('"123"', "123.0")
+    .replace('"12"', "1.2E+01"),
     "Web of Science, with tabs": table(HEADINGS["Web of Science"], "\t"),
 }
 
@@ -226,6 +231,7 @@ def test_a_record_may_follow_on_the_line_of_the_last_ones_end(web):
         ('[{"title": "A"},\n{"title"', "line 2"),
         (table(HEADINGS["Scopus"])[:-30], "line 2"),
         (table(HEADINGS["Scopus"])[:-1] + ',"more"', "Line 2 has more cells"),
+        (table(HEADINGS["Scopus"]) + "Total,,,2020\n", "line 3 (“Total"),
         (RIS + "\n" + SAME_RECORD["PubMed"], "turns to PubMed at line 19"),
         ("<!DOCTYPE html><title>Sign in</title>", "a web page"),
         ("Some notes\non my search\n", "holds no records"),

@@ -76,6 +76,8 @@ def _record(place: str, item: dict[str, Any]) -> Record:
 def _text(value: Any) -> str:
     if isinstance(value, list):
         return _text(value[0]) if value else ""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return str(value).strip() if isinstance(value, str | int | float) else ""
 
 

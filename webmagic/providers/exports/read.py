@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import NamedTuple
 
+from webmagic.inputs.pasted_lists import without_fences
 from webmagic.model import Hit
 from webmagic.providers.exports.record import ExportError, Record, hit_of
 
@@ -20,7 +22,7 @@ class _Format(NamedTuple):
 
 
 _FORMATS = (
-    _Format("RIS", r"[ \t]*(?:TY|ER)[ \t\xa0]+-", "tagged.ris"),
+    _Format("RIS", r"[ \t]*(?:TY|ER)[ \t]+-", "tagged.ris"),
     _Format("PubMed", r"[ \t]*PMID- ?\s*\d", "tagged.pubmed"),
     _Format("Web of Science", r"PT [A-Z] *$", "tagged.web_of_science"),
     _Format("EndNote", r"%0 \w", "tagged.endnote"),
@@ -36,8 +38,7 @@ class Export(NamedTuple):
 
 def read_export(text: str) -> Export:
     """Return every record, or raise `ExportError`."""
-    # Files that were joined have a byte-order mark at each seam.
-    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    text = _tidied(text)
     name, reader = _format_of(text)
     module, _, function = reader.partition(".")
     read: Callable[[str], Iterator[Record]] = getattr(
@@ -46,8 +47,19 @@ def read_export(text: str) -> Export:
     return Export(name, list(map(hit_of, read(text))))
 
 
+def _tidied(text: str) -> str:
+    """Undo what joining files, copying from a page and word processors do to an export."""
+    text = text.replace("\ufeff", "").replace("\xa0", " ")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "```" in text[:100]:
+        text = without_fences(text)
+    if " –" in text or " —" in text:
+        text = re.sub(r"(?m)^([A-Z][A-Z0-9 ]{3})[–—]", r"\1-", text)
+    return unicodedata.normalize("NFC", text)
+
+
 def _format_of(text: str) -> tuple[str, str]:
-    if re.match(r'\s*(?:\[\s*[\]{]|\{\s*")', text):
+    if re.match(r'\s*(?://.*\s*)*(?:\[\s*[\]{]|\{\s*")', text):
         return "CSL-JSON", "csl.read"
     if re.match(r"\s*<[?!a-zA-Z]", text):
         raise ExportError("is XML or a web page, not an export that can be read", _EXPORT_AGAIN)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
@@ -13,36 +14,39 @@ from webmagic.pages.metadata.given_names import is_given_name
 from webmagic.pages.metadata.names import is_organisation, starts_with_particle
 from webmagic.providers.exports.record import ExportError, Record, split_list, unreadable
 
+
+def _letters(heading: str) -> str:
+    return "".join(filter(str.isalnum, heading))
+
+
 # The headings of each field, best first. The two-letter ones are Web of Science's.
 _HEADINGS = {
-    name: [heading.strip() for heading in headings.split(",")]
+    name: list(map(_letters, headings.split(",")))
     for name, headings in {
         "title": "title, article title, document title, item title, primary_title, ti",
-        "authors": "author full names, af, authors, author, author(s), author names, "
-        "contributors, au",
+        "authors": "author full names, af, authors, author, author names, contributors, au",
         "editors": "editors, editor, book editors, be",
         "kinds": "document type, item type, document identifier, content type, publication type, "
-        "documenttype, type, dt, pt",
-        "year": "year, publication year, publication_year, published year, pubyear, py",
-        "date": "date, publication date, date of publication, publicationdate, pubdate, "
-        "published, pd",
+        "type, dt, pt",
+        "year": "year, publication year, published year, pubyear, py",
+        "date": "date, publication date, date of publication, pubdate, published, pd",
         "venue": "source title, publication title, journal, journal/book, venue, pubtitle, so, "
         "source",
         "series": "series, book series title, se",
         "volume": "volume, journal volume, vl",
         "issue": "issue, journal issue, is",
-        "pages": "page start, start page, first page, pagestart, startpage, pages, bp",
-        "last_page": "page end, end page, last page, pageend, endpage, ep",
+        "pages": "page start, start page, first page, pages, bp",
+        "last_page": "page end, end page, last page, ep",
         "article_number": "art. no., article number, ar",
         "doi": "doi, item doi, digitalobjectidentifier, di",
-        "pmid": "pubmed id, pmid, pubmed_id, medline pmid, pm",
+        "pmid": "pubmed id, pmid, medline pmid, pm",
         "urls": "url, link, pdf link, documenturl, plink",
         "abstract": "abstract, abstract note, ab",
         "keywords": "author keywords, index keywords, keywords, keywords plus, ieee terms, "
         "manual tags, automatic tags, mesh terms, subjects, de",
         "publisher": "publisher, pu",
         "isbn": "isbn, isbns, bn",
-        "cited_by": "cited by, cited_by, article citation count, times cited, tc",
+        "cited_by": "cited by, article citation count, times cited, tc",
     }.items()
 }
 _TITLE_ROWS = 10
@@ -57,8 +61,9 @@ def _title_heading(opening: str) -> str | None:
     known = {heading for headings in _HEADINGS.values() for heading in headings}
     for delimiter in DELIMITERS:
         for row in islice(rows_of(opening.replace("\0", ""), delimiter), _TITLE_ROWS):
-            titles = [heading for heading in _HEADINGS["title"] if heading in row.names]
-            if titles and len(known.intersection(row.names)) > 1:
+            names = {_letters(name): name for name in row.names}
+            titles = [names[heading] for heading in _HEADINGS["title"] if heading in names]
+            if titles and len(known.intersection(names)) > 1:
                 return titles[0]
     return None
 
@@ -72,7 +77,7 @@ def read(text: str) -> Iterator[Record]:
     try:
         if not (table := table_headed(text, heading)):
             raise ExportError("has rows that do not match its heading", "Export the file again.")
-        names = table.header.names
+        names = list(map(_letters, table.header.names))
         places = {
             field: [names.index(heading) for heading in headings if heading in names]
             for field, headings in _HEADINGS.items()
@@ -106,9 +111,21 @@ def _record(row: Row, places: dict[str, list[int]]) -> Record:
     }
     first = {field: found[0] if found else "" for field, found in cells.items()}
     for field in ("pmid", "volume", "issue", "pages", "last_page", "cited_by"):
-        first[field] = re.sub(r"^(\d+)\.0$", r"\1", first[field])  # as pandas saves a number
+        first[field] = _number(first[field])
+    is_named = first["title"] and first["title"].lower() not in ("total", "totals", "sum")
+    if not (is_named or first["doi"] or first["pmid"] or first["venue"] or lists["urls"]):
+        raise unreadable(f"line {row.line}", "has no title, source, address or DOI", row.raw)
     people = {field: _names(first.pop(field)) for field in ("authors", "editors")}
     return Record(place=f"line {row.line}", **lists, **people, **first)  # type: ignore[arg-type]
+
+
+def _number(cell: str) -> str:
+    """Undo a spreadsheet's way with a whole number, as in 12.0, 1,084 and 1.5E+01."""
+    cell = unicodedata.normalize("NFKC", cell)
+    if re.fullmatch(r"\d{1,3}(?:[,.' ]\d{3})+", cell):
+        return re.sub(r"\D", "", cell)
+    is_float = re.fullmatch(r"\d{1,12}\.0+|\d(?:\.\d+)?E\+0\d", cell)
+    return str(round(float(cell))) if is_float else cell
 
 
 def _names(cell: str) -> list[str]:

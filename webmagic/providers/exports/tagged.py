@@ -110,10 +110,10 @@ def _ended_records(text: str, end: str, start: str, content: str) -> Iterator[tu
 
 def ris(text: str) -> Iterator[Record]:
     # The standard has two spaces before the dash. In a file that keeps to it, "OR - odds" is text.
-    gaps = set(re.findall(r"^[ \t]*(?:TY|TI|T1)([ \t\xa0]+)-", text, re.MULTILINE))
-    dash = "  -" if gaps == {"  "} else r"[ \t\xa0]+-"
+    gaps = set(re.findall(r"^[ \t]*(?:TY|TI|T1)([ \t]+)-", text, re.MULTILINE))
+    dash = "  -" if gaps == {"  "} else r"[ \t]+-"
     line = rf"[ \t]*([A-Z][A-Z0-9]|DOI|PMID){dash}"
-    end = r"[ \t]*ER(?:[ \t\xa0]+-(?! ?[a-zA-Z]{3})|[ \t]*$)"
+    end = r"[ \t]*ER(?:[ \t]+-(?! ?[a-zA-Z]{3})|[ \t]*$)"
     marks = end, f"[ \t]*TY{dash}", f"[ \t]*(?:T[I1]|A[U1]){dash}"
     for place, record in _ended_records(text, *marks):
         yield _from_ris(place, _Tags(record, line))
