@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -43,7 +42,8 @@ class HeadedTable(NamedTuple):
             if is_too_wide or ("\n" in row.raw and not is_well_quoted(row.raw)):
                 fault = "has more cells than the heading, or an unclosed quotation mark"
                 raise misshapen(row, fault)
-            if row.names != names and not _RULE_OR_FENCE.fullmatch(row.raw):
+            is_repeat = row.cells[0].strip().lower() == names[0] and row.names == names
+            if not is_repeat and not _RULE_OR_FENCE.fullmatch(row.raw):
                 yield row
 
     def place_of(self, heading: str) -> int:
@@ -56,7 +56,7 @@ class HeadedTable(NamedTuple):
 def rows_of(text: str, delimiter: str) -> Iterator[Row]:
     """Yield the rows that hold anything."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = re.findall(r".*\n|.+", text.replace("\r\n", "\n").replace("\r", "\n"))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     done = 0
     for cells in reader:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from webmagic.inputs.pasted_lists import without_fences
 from webmagic.model import Hit
 from webmagic.providers.exports.record import ExportError, Record, hit_of
+from webmagic.providers.exports.table import has_heading
 
 PARSER_VERSION = 1
 
@@ -63,15 +64,14 @@ def _format_of(text: str) -> tuple[str, str]:
         return "CSL-JSON", "csl.read"
     if re.match(r"\s*<[?!a-zA-Z]", text):
         raise ExportError("is XML or a web page, not an export that can be read", _EXPORT_AGAIN)
+    lines = f"\n{text}"  # a pattern that begins with a line feed is found much faster than with ^
     found = sorted(
         (first.start(), one)
         for one in _FORMATS
-        if (first := re.search(f"^{one.mark}", text, re.MULTILINE))
+        if (first := re.search(f"\n{one.mark}", lines, re.MULTILINE))
     )
-    from webmagic.providers.exports.table import has_heading
-
     # A table's cell may quote a record of another format.
-    if has_heading(text[: found[0][0] if found else 100_000]):
+    if has_heading(text[: found[0][0] if found else None]):
         return "CSV", "table.read"
     if not found:
         raise ExportError("holds no records in a format that can be read", _EXPORT_AGAIN)

@@ -50,6 +50,7 @@ _HEADINGS = {
     }.items()
 }
 _TITLE_ROWS = 10
+_OPENING_CHARS = 100_000
 _HAS_INITIALS = re.compile(r"\w (?:[A-Z][.-]*){1,5}$|^[A-Z]\. ?\w")
 
 
@@ -60,7 +61,7 @@ def has_heading(opening: str) -> bool:
 def _title_heading(opening: str) -> str | None:
     known = {heading for headings in _HEADINGS.values() for heading in headings}
     for delimiter in DELIMITERS:
-        for row in islice(rows_of(opening.replace("\0", ""), delimiter), _TITLE_ROWS):
+        for row in islice(rows_of(opening[:_OPENING_CHARS], delimiter), _TITLE_ROWS):
             names = {_letters(name): name for name in row.names}
             titles = [names[heading] for heading in _HEADINGS["title"] if heading in names]
             if titles and len(known.intersection(names)) > 1:
@@ -69,7 +70,7 @@ def _title_heading(opening: str) -> str | None:
 
 
 def read(text: str) -> Iterator[Record]:
-    heading = _title_heading(text[:100_000]) or ""
+    heading = _title_heading(text) or ""
     if heading == "ti" and "\tTI\t" in text[:2000]:
         # Web of Science quotes nothing, so a title may begin with a quotation mark.
         cells = (line.replace('"', '""').split("\t") for line in text.split("\n"))
