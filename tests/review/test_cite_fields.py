@@ -285,7 +285,7 @@ def test_works_that_were_fetched_and_then_screened_out_are_not_cited(web, server
     hits = listed(found, "openalex")
     pages, included = web.fetch(hits), hits.head(2)
 
-    cited = web.cite(included, "refs.bib", pages=pages)
+    cited = web.cite(web.dedupe(pd.concat([hits, pages])).head(2), "refs.bib")
     with pytest.warns(UserWarning, match="Left out 2 fetched pages"):
         web.cite(pd.concat([included, pages]), "stacked.bib")
 

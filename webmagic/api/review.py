@@ -74,18 +74,16 @@ class ReviewMethods(WebBase):
         frame: pd.DataFrame,
         path: StrPath,
         *,
-        pages: pd.DataFrame | None = None,
         notes: str | Iterable[str] | None = None,
         titles: bool = True,
     ) -> pd.DataFrame:
         """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json).
 
-        `pages`, from `fetch`, shows which of the works were read, and adds no entry. `notes` names
-        columns of your own, such as a screening decision, to carry into each entry.
+        `notes` names columns of your own, such as a screening decision, to carry into each entry.
         """
         from webmagic.review.citations import cite
 
-        return cite(self.session, frame, Path(path), pages=pages, notes=notes, titles=titles)
+        return cite(self.session, frame, Path(path), notes=notes, titles=titles)
 
     def search_log(
         self,

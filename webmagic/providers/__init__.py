@@ -1,7 +1,19 @@
 """The providers, and what a package needs in order to add one."""
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
+from webmagic.model import (
+    Hit,
+    Hits,
+    Name,
+    Query,
+    Quota,
+    Reading,
+    Reply,
+    Request,
+    Setting,
+    Target,
+    Tier,
+)
 from webmagic.providers.base import Provider, Reader, SearchProvider
 from webmagic.providers.registry import built_in
 
@@ -9,6 +21,7 @@ __all__ = [
     "Code",
     "Hit",
     "Hits",
+    "Name",
     "Provider",
     "Query",
     "Quota",

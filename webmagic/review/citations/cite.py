@@ -40,7 +40,6 @@ def cite(
     frame: pd.DataFrame,
     path: Path,
     *,
-    pages: pd.DataFrame | None = None,
     notes: str | Iterable[str] | None = None,
     titles: bool = True,
 ) -> pd.DataFrame:
@@ -48,9 +47,7 @@ def cite(
         cause = f"The suffix of {path.name or path} names no bibliography format."
         raise WebError(Code.INVALID_INPUT, cause, "Use .bib, .ris, or .json for CSL-JSON.")
     require(frame, "cite", ["url", "title", "retrieved_at", "hash"], "search, fetch or dedupe")
-    if pages is not None:
-        require(pages, "pages", ["url", "status", "retrieved_at", "hash"], "fetch")
-    works = keyed(works_in(session, frame, pages, _note_columns(frame, notes), titles=titles))
+    works = keyed(works_in(session, frame, _note_columns(frame, notes), titles=titles))
     save(path.expanduser(), works, form)
     if not works:
         warn(f"The table has no rows, so {path.name} has no entries.")

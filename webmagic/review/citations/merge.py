@@ -31,16 +31,10 @@ class _Row(NamedTuple):
 
 
 def works_in(
-    session: Session,
-    frame: pd.DataFrame,
-    pages: pd.DataFrame | None,
-    notes: Sequence[str],
-    *,
-    titles: bool,
+    session: Session, frame: pd.DataFrame, notes: Sequence[str], *, titles: bool
 ) -> list[Work]:
     stored = SourceRecords(session)
     rows = _rows_of(frame, stored, notes)
-    fetched = [] if pages is None else _rows_of(pages, stored, ())
     if stored.absent:
         warn(
             f"{count(len(stored.absent), 'snapshot')} of the table could not be found, so "
@@ -49,8 +43,7 @@ def works_in(
     grouped: dict[int, list[_Row]] = {}
     for row, number in zip(rows, work_numbers([x.work for x in rows], titles=titles), strict=True):
         grouped.setdefault(number, []).append(row)
-    groups = _without_screened_out(list(grouped.values()), stored)
-    return list(map(_work, groups, _pages_of_each(groups, fetched)))
+    return list(map(_work, _without_screened_out(list(grouped.values()), stored)))
 
 
 def _rows_of(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str]) -> list[_Row]:
@@ -100,27 +93,10 @@ def _without_screened_out(groups: list[list[_Row]], stored: SourceRecords) -> li
     return kept
 
 
-def _pages_of_each(groups: list[list[_Row]], pages: list[_Row]) -> list[list[SourceRecord]]:
-    """Give each work the pages that are of it alone. The other pages are not cited."""
-    found: list[list[SourceRecord]] = [[] for _ in groups]
-    if not pages:
-        return found
-    owners = [(row.work, place) for place, group in enumerate(groups) for row in group]
-    named = [*(row.work for row in pages), *(work for work, _ in owners)]
-    numbers = work_numbers(named, titles=False)
-    places: dict[int, set[int]] = {}
-    for number, (_, place) in zip(numbers[len(pages) :], owners, strict=True):
-        places.setdefault(number, set()).add(place)
-    for number, page in zip(numbers, pages, strict=False):
-        if len(fits := places.get(number, set())) == 1:
-            found[min(fits)] += page.records
-    return found
-
-
-def _work(rows: list[_Row], pages: list[SourceRecord]) -> Work:
+def _work(rows: list[_Row]) -> Work:
     records = [record for row in rows for record in row.records]
     corrections = {name: value for row in rows for name, value in row.corrections.items()}
-    work = work_of([row.work for row in rows], records + pages, corrections)
+    work = work_of([row.work for row in rows], records, corrections)
     return work._replace(user_notes=tuple(dict.fromkeys(x for row in rows for x in row.notes)))
 
 
