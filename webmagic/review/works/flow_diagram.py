@@ -18,7 +18,7 @@ _WIDTH, _MARGIN, _GAP = 454, 6, 24
 _FONT, _LEADING, _PADDING = 10, 13, 9
 _BAND, _MAIN, _SIDE = (6, 22), (38, 214), (286, 162)  # each column's left edge and width
 _LINE_WIDTH, _ARROWHEAD = 0.8, 6
-_SHORTEST_BAND = 70  # room for "Identification"
+_FIRST_BOX, _OTHER_BOXES = 90, 66  # least heights, which leave room for the labels beside them
 _CHARACTERS = 32  # to a line of the main column
 _INK, _PAPER, _TINT = "#000000", "#ffffff", "#dce8f5"
 
@@ -59,7 +59,7 @@ def lay_out(stages: Sequence[str], kept: Sequence[int], sources: Mapping[str, in
     top: float = _MARGIN
     for at, (phase, heading, details) in enumerate(steps):
         lines = [(part, line is heading) for line in (heading, *details) for part in _wrap(line)]
-        least = 56 if phase != "Identification" else _SHORTEST_BAND
+        least = _OTHER_BOXES if at else _FIRST_BOX
         bottom = top + max(least, len(lines) * _LEADING + 2 * _PADDING)
         _box(diagram, _MAIN, top, bottom, lines)
         bands[phase] = (bands.get(phase, (top, top))[0], bottom)
