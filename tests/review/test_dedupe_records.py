@@ -159,3 +159,12 @@ def test_labelled_searches_lose_no_work(web, withheld):
     found, total, lost = map(sum, zip(*scores, strict=True))
     assert found / total >= 0.98
     assert lost == 0
+
+
+def test_records_with_no_url_display_as_results(web, tmp_path):
+    (tmp_path / "a.ris").write_text(f"TY  - JOUR\nTI  - {TITLE}\nER  - \n", encoding="utf-8")
+    imported = web.add_records(tmp_path / "a.ris")
+    for table in (imported, web.dedupe(imported)):
+        for shown in table._repr_mimebundle_()[0].values():
+            assert TITLE in shown
+            assert "None" not in shown

@@ -86,7 +86,9 @@ def title_of(record: Record) -> str:
     return str(record["title"] or _place(record["url"]))
 
 
-def _place(url: str) -> str:
+def _place(url: str | None) -> str:
+    if not url:
+        return ""
     if url.startswith("hash://"):
         return "a supplied file"
     return one_line(url.partition("://")[2].removeprefix("www.").rstrip("/") or url, 80)

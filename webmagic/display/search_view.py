@@ -50,11 +50,12 @@ class SearchView(Results):
             mark = "[RETRACTED] " if record.get("retracted") else ""
             lines.append(one_line(f"{record.label}. {mark}{title_of(record)}", 200))
             facts = [details_of(record, place=False), _snippet(record), *self.added_lines(record)]
-            lines += [f"   {one_line(record['url'])}", *wrapped(facts, "   "), ""]
+            lines += [f"   {one_line(record['url'])}"] if record["url"] else []
+            lines += [*wrapped(facts, "   "), ""]
         return "\n".join([*lines, *wrapped(self.footer())])
 
     def _cells(self, record: Record) -> list[str]:
-        title = title_link(record["url"], title_of(record), 200)
+        title = title_link(record["url"] or "", title_of(record), 200)
         if record.get("retracted"):
             title = badge("RETRACTED") + " " + title
         details = line(dim(text(details_of(record), 300)))

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from webmagic.display import markup
 from webmagic.display.fetch_view import FetchView
 from webmagic.display.limits import drawn_rows, plain_rows
-from webmagic.display.records import SHOWN_ROWS, View, hashes_in
+from webmagic.display.records import SHOWN_ROWS, Record, View, hashes_in
 from webmagic.display.search_view import SearchView
 from webmagic.display.static_view import problems_html, problems_plain
 from webmagic.storage.objects import is_hash
@@ -99,6 +99,11 @@ def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:
         if present.issuperset(view.needs):
             made = view(frame, shown)
             # `frame.isna()` and `frame.describe()` have our columns and none of our values.
-            suits = all(is_hash(one["hash"]) and type(one["url"]) is str for one in made.records)
+            suits = all(is_hash(one["hash"]) and _has_url(one, view) for one in made.records)
             return made if suits else None
     return None
+
+
+def _has_url(record: Record, view: type) -> bool:
+    # An imported record may have none.
+    return type(record["url"]) is str or (view is SearchView and record["url"] is None)
