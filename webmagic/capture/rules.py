@@ -34,9 +34,8 @@ _NEVER = {
         r"| .+\.(vault|managedhsm)\.azure\.(net|cn) | .+\.hashicorp\.cloud"
         r"| (.+\.)?(1password|doppler|bitwarden|infisical)\.com"
     ),
-    "a package index": (
-        r"(.+\.)?(pypi|pythonhosted|anaconda|npmjs|cran)\..+"
-    ),
+    # By any label of the name, so that a mirror or a company's own index counts too.
+    "a package index": r"(.+\.)?(pypi|pythonhosted|anaconda|npmjs|cran)\..+",
     "telemetry": (
         r"(.+\.)?(sentry\.io|posthog\.com|segment\.io|google-analytics\.com|mixpanel\.com"
         r"|amplitude\.com|datadoghq\.(com|eu)|honeycomb\.io|scarf\.sh|smith\.langchain\.com"
