@@ -65,6 +65,7 @@ def check_lesson(ran):
     assert re.findall(r"MISSING https://(\w+)", shown_by(ran, "MISSING")) == ["shop"]
     assert re.findall(r"Found in https://(\w+)", shown_by(ran, "Found in")) == ["blog"]
     assert re.search(r"Flat +59\.0.*Detached +41\.0", shown_by(ran, "costs["), re.DOTALL)
+    assert shown_by(ran, "%web_verify").endswith("2 quotations: 1 edited, 1 exact.")
 
 
 def check_review(ran):
@@ -193,7 +194,7 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
 
 def test_the_lesson_checks_a_copy_that_was_saved_under_another_name(folder, tmp_path):
     text = Path("lesson.ipynb").read_text(encoding="utf-8")
-    mistyped, changes = re.subn(r"\(`sha256:.", "(`sha256:O", text)
+    mistyped, changes = re.subn(r"\(`sha256:.", "(`sha256:O", text, count=1)
     Path("mine.ipynb").write_text(mistyped, encoding="utf-8")
 
     ran = running.run(running.read("mine.ipynb"), folder, tmp_path / "empty", TESTS_NO_NETWORK="1")

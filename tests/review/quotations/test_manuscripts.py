@@ -192,6 +192,7 @@ def test_bad_arguments_and_files(web, pages):
         (["old.md"], "not UTF-8"),
         (["paper.docx"], "not a text file"),
         ([write("a.ipynb", "{")], "not a readable notebook"),
+        (["``one two three four'' " + "{" * 3000], "braces are paired"),
         ([pages], "text_or_path must be"),
         (["text", pages["url"]], "not a hash"),
         (["text", pages[["url"]]], "lacks: hash"),

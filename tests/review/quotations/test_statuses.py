@@ -63,7 +63,8 @@ CASES = {
     "They counted 10<sup>6</sup> cells in a dish, then 3 × 10<sup>4</sup> more. "
     "The crew took 10–20 days over the job, or twenty-five at most. "
     "The rate rose by 12% and the wait was 1/2 of a day. The scheme is risk-free for them. "
-    "Fees for each were two hundred pounds. The change was −$40 for each of them.": {
+    "Fees for each were two hundred pounds. The change was −$40 for each of them. "
+    "The dose was 5 mg/kg a day.": {
         "exact": [
             "25% of homes saved 1.55 tonnes",
             "They counted 10⁶ cells in a dish",
@@ -99,6 +100,7 @@ CASES = {
             "Fees for each were two",
             "$40 for each of them",
             "40 for each of them",
+            "The dose was 5 mg",
         ],
     },
     "The drug is not safe for use in children. No patients were harmed in the trial. "
@@ -108,7 +110,8 @@ CASES = {
     "The new rule will, they say, not apply to farms. "
     "The tablets helped the older men in none of the wards. We did not wait. The ward shut at six. "
     "Das Mittel wirkt bei kleinen Kindern nicht. The dose is unsafe in the very old. "
-    "If you can, walk. If not (as on ice), take the bus.": {
+    "If you can, walk. If not (as on ice), take the bus. "
+    "Risk was lower (not significantly) in the group. It is a myth that pumps fail in the cold.": {
         "exact": [
             "is not safe for use",
             "but it sold very well.",
@@ -135,6 +138,8 @@ CASES = {
             "The gel is … fit for daily use",
             "The new rule will … apply to farms",
             "The new rule will",
+            "Risk was lower … in the group",
+            "pumps fail in the cold",
             "If … (as on ice), take the bus.",
             "The tablets helped the older men",
             "The tablets helped the older men.",

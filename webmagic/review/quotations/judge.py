@@ -90,6 +90,11 @@ class Judge:
             texts = {source.whole: source for source in own if source not in self._unsearched}
             near = nearest(wording.plain.text, list(texts))
         source = texts[near.text] if near else own[0] if own and is_cited else None
+        if is_cited and own:
+            remarks = [
+                "the source’s words differ" if near else "nothing there is like it",
+                *remarks,
+            ]
         return _row(quotation, "not found", source, near, remarks)
 
     def _search(self, wording: _Wordings, sources: list[Source]) -> _Found | None:

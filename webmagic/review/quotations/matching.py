@@ -268,5 +268,7 @@ def _dropping(negations: list[str]) -> str | None:
 def _described(marks: list[str], dropped: str) -> list[str]:
     added = " ".join(mark for mark in marks if not _is_ellipsis(mark) and mark not in dropped)
     if dropped and dropped not in marks:
-        return [f"has {added} for “{dropped}”" if added else f"leaves out “{dropped}”"]
+        if added and not any(map(_is_ellipsis, marks)):
+            return [f"has {added} for “{dropped}”"]
+        return [f"leaves out “{dropped}”"] + [f"adds {added}"] * bool(added)
     return [f"adds {added}"] if added else []

@@ -14,7 +14,8 @@ from webmagic.review.passages.tokenize import LETTER
 _WORDS = (
     "not(?! only| just| merely| least)|no(?!\\. ?\\d| doubt| matter)|never|none|nor|neither"
     "|nobody|nothing|nowhere|cannot|without|hardly|scarcely|barely|rarely|seldom|unable|unlikely"
-    "|untrue|fail(?:s|ed|ure)?(?= to\\b)|refus(?:es?|ed)(?= to\\b)|den(?:y|ies|ied)(?= that\\b)"
+    "|untrue|fail(?:s|ed|ure)?(?= to\\b)|refus(?:es?|ed)(?= to\\b)|den(?:y|ies|ied)"
+    "|(?:false|myth)(?= that\\b)"
     "|nicht(?! nur)|nichts|kein(?:e[mnrs]?|eswegs)?|niemals|niemand|nie|ohne|weder|kaum"  # German
     "|ne|pas|jamais|aucune?|rien|sans|non|ni"  # French
     "|nunca|nadie|nada|ning[uú]n[ao]?|sin|tampoco|não|nem|nenhuma?|nessun[ao]?|senza"  # and kin
@@ -36,7 +37,7 @@ _CLAUSE_START = re.compile(
 # What these lead into is a clause of its own. Looking back they are no limit: "no sign that ...".
 _SUBORDINATE = f"{_CONJUNCTIONS}|and|or|that|which|who|whose|when|where|if|unless|so|with|without"
 _CLAUSE_END = re.compile(rf"{_PUNCTUATION}|\b(?:{_SUBORDINATE}|und|oder|et|qui|que)\b")
-_OWN_CLAUSE = re.compile(rf" ?(?:\(|(?:{_SUBORDINATE})\b)")
+_OWN_CLAUSE = re.compile(rf" ?(?:\((?!not?\b)|(?:{_SUBORDINATE})\b)")
 _SENTENCE_END = re.compile(r"[.!?;]'? (?=[^a-z])|; |。")
 _BETWEEN_PIECES = re.compile(r",(?!\d)|[—)]|(?=\()")
 # "is not, however, safe" and "is, however, not safe" are each one clause.

@@ -35,8 +35,14 @@ _INSIDE = re.compile(
        | (?<=[零一二三四五六七八九十百千万])(?=[零一二三四五六七八九十百千万亿])""",
     re.VERBOSE,
 )
-_SPELT_NUMBER = re.compile(r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty)$")
-_SCALE = re.compile(f" (?:{_SCALES})")
+# The same, for what a look behind of fixed width cannot see: two| hundred, and 5 mg|/kg.
+_INSIDE_A_QUANTITY = (
+    (
+        re.compile(r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty)$"),
+        re.compile(f" (?:{_SCALES})"),
+    ),
+    (re.compile(r"\d ?[^\W\d]{0,5}$"), re.compile(r"/\w")),
+)
 _PARAGRAPH_BREAK = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,3}[.)] |\||#{1,6} |```))")
 _TABLE_ROW = re.compile(r"^\| .* \|$", re.MULTILINE)
 _BETWEEN_CELLS = re.compile(r"(?<= )\|(?= )")
@@ -140,8 +146,9 @@ class Searchable:
 
     def _may_cut(self, at: int) -> bool:
         text = self.text
-        if _SCALE.match(text, at) and _SPELT_NUMBER.search(text[max(0, at - 12) : at].lower()):
-            return False
+        for before, after in _INSIDE_A_QUANTITY:
+            if after.match(text, at) and before.search(text[max(0, at - 12) : at].lower()):
+                return False
         if not _INSIDE.match(text, at):
             return True
         if self.paragraph(at + 1)[0] >= at:

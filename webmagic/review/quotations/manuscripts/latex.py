@@ -10,12 +10,14 @@ from typing import Any
 from pylatexenc import latex2text, latexwalker, macrospec
 
 from webmagic.archives.documents.cited_hashes import join_broken_hashes
+from webmagic.errors import Code, WebError
 from webmagic.review.quotations.manuscripts.paragraph import (
     AS_CODE,
     CITATION,
     Citations,
     Paragraph,
 )
+from webmagic.text import one_line
 
 LOOKS_LIKE_LATEX = re.compile(
     r"\\(?:[a-z]*cite[a-z]*|enquote|documentclass)[*\[{]|\\begin\{quot|(?<!`)``[^`]+''"
@@ -116,7 +118,11 @@ def _split(text: str) -> Iterator[str]:
 def _typeset(latex: str) -> str:
     parsing, writer = _converter()
     latex = _GERMAN_SHORTHAND.sub(r"„\1“", latex)
-    words: str = writer.latex_to_text(latex, latex_context=parsing, tolerant_parsing=True)
+    try:
+        words: str = writer.latex_to_text(latex, latex_context=parsing, tolerant_parsing=True)
+    except (RecursionError, AttributeError, LookupError, TypeError):  # as for a missing argument
+        cause = f"The LaTeX that begins {one_line(latex, 60)!r} could not be read."
+        raise WebError(Code.INVALID_INPUT, cause, "Check that its braces are paired.") from None
     return words.replace("`", "‘")
 
 

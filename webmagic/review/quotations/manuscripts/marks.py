@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from webmagic.review.passages.tokenize import LETTER
@@ -28,20 +29,16 @@ class Quoted(NamedTuple):
 
 def quoted_spans(text: str) -> list[Quoted]:
     """Return the outermost quotations, and any mark that has no partner."""
-    spans = sorted(
-        (span for kind in _KINDS for span in _paired(text, kind)),
-        key=lambda span: (span.start, -span.end),
-    )
     found, done = [], 0
-    for span in spans:
-        mark = span.end if span.lacks == "opening" else span.start
-        if span.lacks == "opening":
-            is_within = any(not one.lacks and one.start <= mark < one.end for one in spans)
-            found += [] if is_within else [span]
-        elif mark >= done:
+    for span in sorted((span for kind in _KINDS for span in _paired(text, kind)), key=_first_mark):
+        if _first_mark(span) >= done:
             found.append(span)
             done = done if span.lacks else span.end
     return found
+
+
+def _first_mark(span: Quoted) -> int:
+    return span.end if span.lacks == "opening" else span.start - 1
 
 
 def _paired(text: str, kind: re.Pattern[str]) -> Iterator[Quoted]:
@@ -60,7 +57,7 @@ def _paired(text: str, kind: re.Pattern[str]) -> Iterator[Quoted]:
         elif text[at] in '"”」』' and text[at - 1 : at].strip() and not text[at - 1].isdigit():
             yield Quoted(last_end, at, "opening")
             last_end = at + 1
-    yield from (Quoted(at + 1, len(text), "closing") for at in opened)
+    yield from (Quoted(at + 1, end, "closing") for at, end in pairwise([*opened, len(text)]))
 
 
 def _is_apostrophe(text: str, mark: re.Match[str]) -> bool:

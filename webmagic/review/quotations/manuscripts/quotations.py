@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -55,18 +56,20 @@ def quotations_in(
                 where = f"{place} line {paragraph.line}".strip()
                 yield Quotation(words, where, citations.in_text(cited), [])
             continue
+        groups = list(_GROUP.finditer(text))
+        line_breaks = [found.start() for found in re.finditer("\n", text)]
         for start, end, lacks in quoted_spans(text):
             words = _words(text[start:end])
             if len(_WORD.findall(words)) < MIN_WORDS:
                 continue
-            line = paragraph.line + text.count("\n", 0, end if lacks == "opening" else start)
-            following = _GROUP.search(text, start)
-            earlier = [] if following else _GROUP.findall(text, 0, start)[-1:]
+            line = paragraph.line + bisect_left(line_breaks, end if lacks == "opening" else start)
+            passed = bisect_left(groups, start, key=re.Match.start)
+            following, earlier = groups[passed : passed + 1], groups[max(0, passed - 1) : passed]
             yield Quotation(
                 words,
                 f"{place} line {line}".strip(),
-                citations.in_text(following[0]) if following else [],
-                citations.in_text("".join(earlier)),
+                citations.in_text(following[0][0]) if following else [],
+                citations.in_text(earlier[0][0]) if earlier else [],
                 text[max(0, start - _OWN_CLAUSE) : max(0, start - 1)],
                 text[end + 1 : end + _OWN_CLAUSE],
                 lacks,
