@@ -16,6 +16,7 @@ PARTS = (
     "links",
     "pdf",
     "documents",
+    "browser",
     "kernel",
     "display",
     "scale",
