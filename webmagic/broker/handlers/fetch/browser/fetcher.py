@@ -7,20 +7,21 @@ from typing import TYPE_CHECKING
 
 from webmagic.broker.handlers.fetch.browser.installation import NotSetUp, find_browser
 from webmagic.broker.handlers.fetch.content import snapshot_from_body
-from webmagic.broker.handlers.fetch.direct import SiteHops, is_text
+from webmagic.broker.handlers.fetch.direct import DirectFetcher, SiteHops, is_text
 from webmagic.broker.handlers.fetch.fetcher import Fetcher
 from webmagic.broker.handlers.fetch.reply import explain, kept_headers
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import audited
-from webmagic.broker.sending.redact import Redactor, echoable_secrets
+from webmagic.broker.sending.redact import Redactor
 from webmagic.errors import WebError
 from webmagic.model import Request
 from webmagic.net.tls import trust_now
 from webmagic.operations.fetch import ECHO_NOTICE, FetchRequest, FetchSnapshot
 from webmagic.operations.url_request import UrlRequest
 from webmagic.pages import page
+from webmagic.providers.fetchers.direct import Direct
 from webmagic.text import duration, one_line, strip_controls
-from webmagic.urls import host_of, mask
+from webmagic.urls import mask
 
 if TYPE_CHECKING:
     from webmagic.broker.handlers.fetch.browser.visit import Rendering, Visited
@@ -43,21 +44,34 @@ class BrowserFetcher(Fetcher):
     def fetch(self, job: Job) -> FetchSnapshot:
         asked = job.request
         assert isinstance(asked, UrlRequest)
-        hops = SiteHops(self.context, self.provider, asked.secrets())
+        context = self.context
+        hops = SiteHops(context, self.provider, asked.secrets())
+        hops.robots = DirectFetcher(context, context.provider(Direct)).robots_for(asked)
         try:
             with audited(job.attempts, self.provider, asked.host, hops.request_context):
-                if self._not_set_up:
-                    raise self._not_set_up
-                visited = self._visit(asked.text, hops)
-                return self._snapshot(asked, visited, hops)
+                context.check_may_send()
+                if hops.robots:  # a refusal needs no browser
+                    hops.robots.crawl_delay(asked.text)
+                return self._snapshot(asked, self._visit_in_turn(asked.text, hops), hops)
         except WebError as error:
-            if isinstance(error, NotSetUp):
-                self._not_set_up = error
             error.fix = error.fix or "Try again later."
             raise
 
     def label(self, job: Job) -> str:
         return self.provider.name if self._not_set_up else job.request.redacted[:200]
+
+    def _visit_in_turn(self, url: str, hops: SiteHops) -> Visited:
+        with self.context.home.slots.hold("browser tabs", _MOST_TABS, self.context.stop):
+            if self._not_set_up:
+                raise self._not_set_up
+            try:
+                visited = self._visit(url, hops)
+            except NotSetUp as error:
+                self._not_set_up = error
+                raise
+            hops.observe(visited.served)
+        hops.request_context.requests_sent = visited.requests_sent
+        return visited
 
     def _visit(self, url: str, hops: SiteHops) -> Visited:
         context, settings = self.context, self.provider.settings
@@ -73,29 +87,25 @@ class BrowserFetcher(Fetcher):
             settings["timeout_seconds"] + max_wait, max_wait, context.settings["fetch.max_bytes"]
         )
 
+        def admit(address: str) -> None:
+            with hops.admit(Request("GET", address), ()):
+                pass
+
         def visit_once() -> Visited:
             with (
                 browser_process(launch, context.stop) as process,
                 GuardingProxy(context, hops.request_context) as proxy,
             ):
-                return process.run(Visit(process, proxy, limits).run(url), context.stop)
+                return process.run(Visit(process, proxy, admit, limits).run(url), context.stop)
 
-        context.check_may_send()
-        with (
-            hops.admit(Request("GET", url), ()),
-            context.home.slots.hold("browser tabs", _MOST_TABS, context.stop),
-        ):
-            try:
-                visited = visit_once()
-            except BrowserGone:
-                visited = visit_once()
-            hops.observe(visited.served)
-        hops.request_context.requests_sent = visited.requests_sent
-        return visited
+        try:
+            return visit_once()
+        except BrowserGone:
+            return visit_once()
 
     def _snapshot(self, asked: UrlRequest, visited: Visited, hops: SiteHops) -> FetchSnapshot:
         objects, served, rendering = self.context.store.objects, visited.served, visited.rendering
-        secrets = hops.secrets.union(*map(echoable_secrets, visited.urls))
+        secrets = set(hops.secrets)
         if served.status >= 400:
             secrets.update(hops.request_context.proxy_secrets)
         redactor = Redactor(secrets)
@@ -119,13 +129,11 @@ class BrowserFetcher(Fetcher):
         if rendering:
             self._note_gaps(snapshot, rendering)
         if visited.declined:
-            file = one_line(
-                redactor.clean_text(mask(visited.declined.url, asked.message.known)), 300
-            )
+            file = one_line(redactor.clean_text(mask(visited.declined, asked.message.known)), 300)
             snapshot.notices.append(f"The page goes on to a file, which was not kept: {file}")
         if echoed:
             snapshot.notices.append(ECHO_NOTICE)
-        snapshot.hosts = [*dict.fromkeys(map(host_of, visited.urls))]
+        snapshot.hosts = [*hops.hosts]
         snapshot.headers = kept_headers(served.headers, asked, secrets)
         return snapshot
 

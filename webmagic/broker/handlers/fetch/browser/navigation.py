@@ -1,7 +1,7 @@
 """The replies to a page's own address, as the site served them.
 
 Playwright gives a body only after Chromium has decoded it, and none for a download. So each
-document is paused through the DevTools protocol, read, and handed on if it is a web page.
+document is paused through the DevTools protocol, read, and then handed on.
 """
 
 from __future__ import annotations
@@ -10,19 +10,24 @@ import asyncio
 import base64
 import contextlib
 import io
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from playwright.async_api import CDPSession, Error
 
-from webmagic.broker.handlers.fetch.browser.proxy import USER, GuardingProxy
+from webmagic.broker.handlers.fetch.browser.proxy import USER, GuardingProxy, too_large
 from webmagic.broker.handlers.fetch.content import media_type
-from webmagic.broker.sending.attempt import RAISE_MAX_BYTES
-from webmagic.errors import Code, WebError
+from webmagic.errors import WebError
 from webmagic.net.response import REDIRECTS, combined_headers
 from webmagic.pages.read import format_of
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", None)
-_READ_BYTES = 1_000_000
+# Chromium reports a reply that was cut short only once a tab has loaded it. So a file is loaded
+# too, as text in a charset that the Encoding Standard decodes to one character.
+_AS_NOTHING = [
+    {"name": "Content-Type", "value": "text/plain; charset=iso-2022-kr"},
+    {"name": "X-Content-Type-Options", "value": "nosniff"},
+]
 
 
 class Served(NamedTuple):
@@ -42,10 +47,18 @@ class Served(NamedTuple):
 class Navigation:
     """Follows one tab's top frame, wherever redirects and scripts send it."""
 
-    def __init__(self, session: CDPSession, proxy: GuardingProxy, max_bytes: int) -> None:
+    def __init__(
+        self,
+        session: CDPSession,
+        proxy: GuardingProxy,
+        admit: Callable[[str], None],
+        max_bytes: int,
+    ) -> None:
+        """`admit` waits for an address's turn, or raises. It is called on another thread."""
+        self._admit = admit
         self.urls: list[str] = []  # every address that it asked for
         self.served: Served | None = None  # the page on show, or the file that came in its place
-        self.declined: Served | None = None  # a file that the page on show went on to
+        self.declined: str | None = None  # the address of a file that the page on show went on to
         self.failure: WebError | None = None
         self._session = session
         self._proxy = proxy
@@ -75,56 +88,52 @@ class Navigation:
 
     async def _on_paused(self, event: dict[str, Any]) -> None:
         with contextlib.suppress(Error):  # the tab has closed, or has gone elsewhere
-            if event["frameId"] != self._top_frame:
-                await self._resume("continueRequest", event)
-            elif "responseStatusCode" in event:
-                await self._on_reply(event)
-            else:
-                if "responseErrorReason" not in event:
-                    self.urls.append(event["request"]["url"])
-                await self._resume("continueRequest", event)
+            try:
+                if event["frameId"] != self._top_frame or "responseErrorReason" in event:
+                    await self._resume("continueRequest", event)
+                elif "responseStatusCode" in event:
+                    await self._on_reply(event)
+                else:
+                    await self._on_request(event)
+            except WebError as error:
+                self.failure = error
+                await self._resume("failRequest", event, errorReason="Aborted")
+
+    async def _on_request(self, event: dict[str, Any]) -> None:
+        self.urls.append(url := event["request"]["url"])
+        with self._proxy.clock.paused():
+            await asyncio.to_thread(self._admit, url)
+        await self._resume("continueRequest", event)
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
-        status, lines = event["responseStatusCode"], event.get("responseHeaders", [])
+        url, status = event["request"]["url"], event["responseStatusCode"]
+        lines = event.get("responseHeaders", [])
         headers = combined_headers((one["name"].encode(), one["value"].encode()) for one in lines)
         if status in REDIRECTS and "location" in headers:
             await self._resume("continueRequest", event)
-            return
-        try:
-            served = Served(event["request"]["url"], status, headers, await self._body(event))
-        except WebError as error:
-            self.failure = error
+        elif self.served and media_type(headers.get("content-type")) not in _PAGE_TYPES:
+            self.declined = url
+            await self._resume("failRequest", event, errorReason="Aborted")
         else:
-            if served.is_page:
-                self.served, self.failure = served, None
+            self.served = Served(url, status, headers, await self._body(event, headers))
+            if self.served.is_page:
                 shown = [one for one in lines if one["name"].lower() != "content-disposition"]
-                body = base64.b64encode(served.body).decode()
-                await self._resume(
-                    "fulfillRequest", event, responseCode=status, responseHeaders=shown, body=body
-                )
-                return
-            if self.served:
-                self.declined = served
             else:
-                self.served = served
-        await self._resume("failRequest", event, errorReason="Aborted")
+                shown, status = _AS_NOTHING, 200
+            await self._resume(
+                "continueResponse", event, responseCode=status, responseHeaders=shown
+            )
 
-    async def _body(self, event: dict[str, Any]) -> bytes:
-        taken = await self._resume("takeResponseBodyAsStream", event)
-        body = bytearray()
-        while len(body) <= self._max_bytes:
-            try:
-                part = await self._session.send(
-                    "IO.read", {"handle": taken["stream"], "size": _READ_BYTES}
-                )
-            except Error:
-                raise WebError(Code.UPSTREAM, "the reply was cut short") from None
-            data = part["data"]
-            body += base64.b64decode(data) if part.get("base64Encoded") else data.encode()
-            if part["eof"] and len(body) <= self._max_bytes:
-                return bytes(body)
-        cause = f"the reply is over {self._max_bytes:,} bytes"
-        raise WebError(Code.TOO_LARGE, cause, RAISE_MAX_BYTES)
+    async def _body(self, event: dict[str, Any], headers: dict[str, str]) -> bytes:
+        declared = headers.get("content-length", "")
+        if declared.isdecimal() and int(declared) > self._max_bytes:
+            raise too_large(self._max_bytes)
+        reply = await self._resume("getResponseBody", event)
+        text = reply["body"]
+        body: bytes = base64.b64decode(text) if reply["base64Encoded"] else text.encode()
+        if len(body) > self._max_bytes:
+            raise too_large(self._max_bytes)
+        return body
 
     async def _resume(self, command: str, event: dict[str, Any], **arguments: Any) -> Any:
         arguments["requestId"] = event["requestId"]

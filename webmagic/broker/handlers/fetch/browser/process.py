@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Coroutine, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -36,7 +36,7 @@ _DISABLED_FEATURES = (
     # Processes that each context would start and never use: over half of a small page's cost.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
 )
-_FLAGS = (
+FLAGS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
     # Each page has a guarding proxy of its own. What the browser asks for itself goes nowhere.
     "--proxy-server=http://nowhere.invalid",
@@ -101,6 +101,7 @@ class BrowserProcess:
                 asyncio.Runner(loop_factory=new_loop or asyncio.SelectorEventLoop) as runner,
             ):
                 self._loop = runner.get_loop()
+                self._loop.set_default_executor(ThreadPoolExecutor(32, "webmagic-browser"))
                 # What fails in a page that is already closed must not be printed in some cell.
                 self._loop.set_exception_handler(lambda loop, details: None)
                 runner.run(self._serve(Path(folder)))
@@ -126,7 +127,7 @@ class BrowserProcess:
             profile,
             executable_path=self._launch.executable,
             chromium_sandbox=self._launch.sandbox,
-            args=_FLAGS,
+            args=FLAGS,
             handle_sigint=False,  # a kernel's interrupt goes to its whole process group
             timeout=_START_SECONDS * 1000,
         )

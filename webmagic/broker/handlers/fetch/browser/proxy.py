@@ -12,15 +12,15 @@ import selectors
 import socket
 import socketserver
 import threading
-import time
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 from urllib.parse import urlsplit
 
+from webmagic.broker.handlers.fetch.browser.clock import PageClock
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.sending.attempt import RAISE_MAX_BYTES
-from webmagic.errors import WebError
+from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.request_context import POLL_SECONDS, RequestContext
 from webmagic.net.response import Response
@@ -37,6 +37,7 @@ _NOT_PASSED_ON = frozenset({
 })  # fmt: skip
 _RELAYED_BYTES = 65_536
 _SEND_SECONDS = 30
+_TLS_OVERHEAD_BYTES = 1_000_000
 
 
 class GuardingProxy(socketserver.ThreadingTCPServer):
@@ -56,10 +57,8 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
         self.password = secrets.token_urlsafe()
         self.failures: dict[str, WebError] = {}  # the latest, by host
         self.closed = threading.Event()
+        self.clock = PageClock()
         self._audited = audited
-        self._asking = threading.Lock()
-        self._asking_since: float | None = None
-        self._seconds_asking = 0.0
 
     def __enter__(self) -> Self:
         threading.Thread(
@@ -72,10 +71,6 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
 
-    def clock(self) -> float:
-        """Return a time in seconds that stands still while the user is asked about a host."""
-        return (self._asking_since or time.monotonic()) - self._seconds_asking
-
     @contextlib.contextmanager
     def admit(self, host: str) -> Iterator[RequestContext]:
         """Give the terms for one connection to `host`, and keep any failure in the block."""
@@ -85,7 +80,8 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
         try:
             context.check_may_send()
             context.guard.check_literal_host(host)
-            self._require_permission(host)
+            with self.clock.paused():
+                context.permissions.require(host)
             connection.restart()
             yield connection
         except WebError as error:
@@ -95,15 +91,6 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
             audited.proxied |= connection.proxied
             audited.pinned = audited.pinned and connection.pinned
             audited.proxy_secrets = connection.proxy_secrets or audited.proxy_secrets
-
-    def _require_permission(self, host: str) -> None:
-        with self._asking:
-            self._asking_since = since = time.monotonic()
-            try:
-                self.context.permissions.require(host)
-            finally:
-                self._seconds_asking += time.monotonic() - since
-                self._asking_since = None
 
 
 class _Connection(BaseHTTPRequestHandler):
@@ -141,12 +128,14 @@ class _Connection(BaseHTTPRequestHandler):
     def _tunnel(self) -> None:
         self.close_connection = True
         host, port = host_of(f"//{self.path}"), urlsplit(f"//{self.path}").port or 443
-        with self.server.admit(host) as connection:
-            site = open_tunnel(host, port, connection)
-        with site:
+        most = self.server.context.settings["fetch.max_bytes"]
+        with self.server.admit(host) as connection, open_tunnel(host, port, connection) as site:
             self.send_response_only(200)
             self.end_headers()
-            _relay(self.connection, site, self.server.closed)
+            received = 0
+            for size in _relay(self.connection, site, self.server.closed):
+                if (received := received + size) > most + _TLS_OVERHEAD_BYTES:
+                    raise too_large(most)
 
     def _forward(self) -> None:
         context = self.server.context
@@ -181,8 +170,11 @@ class _Connection(BaseHTTPRequestHandler):
         self.end_headers()
 
 
-def _relay(browser: socket.socket, site: socket.socket, closed: threading.Event) -> None:
-    """Copy bytes both ways on one thread, since a TLS socket may not be used by two."""
+def _relay(browser: socket.socket, site: socket.socket, closed: threading.Event) -> Iterator[int]:
+    """Copy bytes both ways on one thread, since a TLS socket may not be used by two.
+
+    Yields the size of each piece that the site sends.
+    """
     with selectors.DefaultSelector() as selector:
         selector.register(browser, selectors.EVENT_READ, (browser, site))
         selector.register(site, selectors.EVENT_READ, (site, browser))
@@ -198,3 +190,9 @@ def _relay(browser: socket.socket, site: socket.socket, closed: threading.Event)
                     return
                 target.settimeout(_SEND_SECONDS)
                 target.sendall(data)
+                if source is site:
+                    yield len(data)
+
+
+def too_large(most: int, what: str = "the reply") -> WebError:
+    return WebError(Code.TOO_LARGE, f"{what} is over {most:,} bytes", RAISE_MAX_BYTES)

@@ -24,6 +24,7 @@ class Traffic:
     def __init__(self, page: Page, clock: Callable[[], float]) -> None:
         self.sent = 0
         self.failed: dict[Request, str] = {}  # with Chromium's name for the error, or the status
+        self.top_failure: str | None = None  # of the latest request for the page itself
         self._clock = clock
         self._pending: dict[Request, float] = {}
         self._repeats: Counter[str] = Counter()
@@ -42,6 +43,8 @@ class Traffic:
 
     def _on_request(self, request: Request) -> None:
         self.sent += 1
+        if _is_for_top_frame(request):
+            self.top_failure = None
         if request.resource_type in _BRINGS_TEXT:
             self._repeats[path := request.url.partition("?")[0]] += 1
             is_polled = self._repeats[path] > _MOST_REPEATS
@@ -52,16 +55,26 @@ class Traffic:
     def _on_response(self, response: Response) -> None:
         # A 401 or a 404 is how many an application learns that nobody is signed in.
         is_fault = response.status >= 500 or response.status in (403, 429)
-        if is_fault and response.request.resource_type in _BRINGS_TEXT:
-            self.failed[response.request] = f"HTTP {response.status}"
+        request = response.request
+        if is_fault and request.resource_type in _BRINGS_TEXT and not _is_for_top_frame(request):
+            self.failed[request] = f"HTTP {response.status}"
 
     def _on_finished(self, request: Request) -> None:
         self._pending.pop(request, None)
 
     def _on_failed(self, request: Request) -> None:
         self._pending.pop(request, None)
-        if request.resource_type in _BRINGS_TEXT and request.failure != "net::ERR_ABORTED":
-            self.failed.setdefault(request, (request.failure or "").removeprefix("net::"))
+        reason = (request.failure or "").removeprefix("net::")
+        if reason == "ERR_ABORTED":  # the page, or we, no longer wanted it
+            return
+        if _is_for_top_frame(request):
+            self.top_failure = reason
+        elif request.resource_type in _BRINGS_TEXT:
+            self.failed.setdefault(request, reason)
+
+
+def _is_for_top_frame(request: Request) -> bool:
+    return request.is_navigation_request() and not request.frame.parent_frame
 
 
 class Outcome(NamedTuple):

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import Callable
 from importlib.resources import files
 from typing import NamedTuple
 
-from playwright.async_api import BrowserContext, Error, Frame, Page, Request
+from playwright.async_api import BrowserContext, Error, Frame, Page
 
 from webmagic.broker.handlers.fetch.browser.navigation import Navigation, Served
 from webmagic.broker.handlers.fetch.browser.process import BrowserProcess
-from webmagic.broker.handlers.fetch.browser.proxy import GuardingProxy
+from webmagic.broker.handlers.fetch.browser.proxy import GuardingProxy, too_large
 from webmagic.broker.handlers.fetch.browser.settle import Outcome, Traffic, settle
-from webmagic.broker.sending.attempt import RAISE_MAX_BYTES
 from webmagic.errors import Code, WebError
 from webmagic.net.request_context import POLL_SECONDS
 from webmagic.net.tls import NAME_THE_AUTHORITY
@@ -25,6 +25,7 @@ _SERIALIZE = """([frames, isTop, most]) => {
     const html = __webmagic.serialize(frames, isTop);
     return html.length > most ? null : html.toWellFormed();
 }"""
+_CUT_SHORT = ("ERR_CONTENT_LENGTH_MISMATCH", "ERR_INCOMPLETE_CHUNKED_ENCODING")
 _CLOSE_SECONDS = 10
 _SMALLEST_FRAME_PIXELS = 10  # a tracker's has no size
 
@@ -49,16 +50,23 @@ class Rendering(NamedTuple):
 
 class Visited(NamedTuple):
     served: Served
-    urls: list[str]  # from the first to the last
     requests_sent: int
     rendering: Rendering | None = None  # a file has none
-    declined: Served | None = None
+    declined: str | None = None
 
 
 class Visit:
     """Lives on the browser's thread. Its cookies and storage end with it."""
 
-    def __init__(self, process: BrowserProcess, proxy: GuardingProxy, limits: Limits) -> None:
+    def __init__(
+        self,
+        process: BrowserProcess,
+        proxy: GuardingProxy,
+        admit: Callable[[str], None],
+        limits: Limits,
+    ) -> None:
+        self._admit = admit
+        self._navigation: Navigation | None = None
         self._process = process
         self._proxy = proxy
         self._limits = limits
@@ -75,21 +83,21 @@ class Visit:
             # A dead driver raises a plain Exception.
             if type(error) is not Exception and not isinstance(error, Error):
                 raise
-            if self._process.browser.is_connected() and isinstance(error, Error):
-                raise WebError(
-                    Code.UPSTREAM, "the page could not be read from the browser"
-                ) from None
-            self._process.retired = True
-            raise BrowserGone(Code.UNREACHABLE, "the browser stopped") from None
         finally:
             reading.cancel()
             await self._close(opening)
+        if self._process.retired or not self._process.browser.is_connected():
+            self._process.retired = True
+            raise BrowserGone(Code.UNREACHABLE, "the browser stopped")
+        raise WebError(Code.UPSTREAM, "the page could not be read from the browser")
 
     async def _within_deadline(self, reading: asyncio.Future[Visited]) -> Visited:
         """A script that never ends holds up every call into its page, so the clock is out here."""
         clock, timeout = self._proxy.clock, self._limits.timeout
         deadline = clock() + timeout
         while not reading.done():
+            if self._navigation and self._navigation.failure:
+                raise self._navigation.failure
             if self._has_crashed:
                 raise WebError(Code.UPSTREAM, "the page crashed its tab, or ran out of memory")
             if clock() > deadline:
@@ -122,26 +130,29 @@ class Visit:
         page.on("popup", _close_popup)
         traffic = Traffic(page, self._proxy.clock)
         session = await context.new_cdp_session(page)
-        navigation = Navigation(session, self._proxy, self._limits.max_bytes)
+        navigation = Navigation(session, self._proxy, self._admit, self._limits.max_bytes)
+        self._navigation = navigation
         await navigation.start()
         try:
             await page.goto(url, wait_until="commit", timeout=0)
         except Error as error:
-            if not navigation.served:
-                if "net::" not in error.message:
-                    raise
-                reason = error.message.partition("net::")[2].split()[0]
-                raise navigation.failure or self._failure(
-                    [url, *navigation.urls][-1], reason
-                ) from None
+            if "net::" not in error.message:
+                raise
+            reason = error.message.partition("net::")[2].split()[0]
+            raise navigation.failure or self._failure([url, *navigation.urls][-1], reason) from None
         rendering = None
         while navigation.served and navigation.served.is_page and not rendering:
             rendering = await self._render(page, traffic, navigation)
-        if not navigation.served:
+        if not (served := navigation.served):
             raise WebError(Code.UPSTREAM, "the browser got no reply")
-        return Visited(
-            navigation.served, navigation.urls, traffic.sent, rendering, navigation.declined
-        )
+        while not served.is_page and traffic.unanswered():
+            await asyncio.sleep(POLL_SECONDS)
+        if navigation.failure:
+            raise navigation.failure
+        if reason := traffic.top_failure:
+            raise self._failure(navigation.urls[-1], reason)
+        rendering = rendering if served.is_page else None
+        return Visited(served, traffic.sent, rendering, navigation.declined)
 
     async def _render(
         self, page: Page, traffic: Traffic, navigation: Navigation
@@ -149,11 +160,8 @@ class Visit:
         """Return None if the tab went on to another page while this one was written down."""
         outcome = await settle(page, traffic, self._proxy.clock, self._limits.max_wait)
         served, url = navigation.served, page.url
-        if navigation.failure:
-            raise navigation.failure
         if not is_web_url(url):
-            reasons = [why for one, why in traffic.failed.items() if _is_for_top_frame(one)]
-            raise self._failure(navigation.urls[-1], reasons[-1] if reasons else "left the web")
+            raise self._failure(navigation.urls[-1], traffic.top_failure or "it left the web")
         try:
             html = await self._html_of(page.main_frame, outcome.stuck)
         except Error:
@@ -164,7 +172,7 @@ class Visit:
         failed = {
             host_of(request.url): self._failure(request.url, reason)
             for request, reason in traffic.failed.items()
-            if not _is_for_top_frame(request) and is_web_url(request.url)
+            if is_web_url(request.url)
         }
         unanswered = dict.fromkeys(host_of(request.url) for request in traffic.unanswered())
         return Rendering(html, url, outcome, failed, [*filter(None, unanswered)])
@@ -182,8 +190,7 @@ class Visit:
         most = self._limits.max_bytes
         html: str | None = await frame.evaluate(_SERIALIZE, [inner, not frame.parent_frame, most])
         if html is None:
-            cause = f"the rendered page is over {most:,} bytes"
-            raise WebError(Code.TOO_LARGE, cause, RAISE_MAX_BYTES)
+            raise too_large(most, "the rendered page")
         return html
 
     def _failure(self, url: str, reason: str) -> WebError:
@@ -193,16 +200,13 @@ class Visit:
         if reason.startswith("ERR_CERT"):
             cause = f"its certificate cannot be verified ({reason})"
             return WebError(Code.UNREACHABLE, cause, NAME_THE_AUTHORITY)
-        return WebError(
-            Code.UPSTREAM, reason if reason.startswith("HTTP") else f"cannot be loaded ({reason})"
-        )
+        if reason in _CUT_SHORT:
+            return WebError(Code.UPSTREAM, "the reply was cut short")
+        cause = reason if reason.startswith("HTTP") else f"the browser cannot load it ({reason})"
+        return WebError(Code.UPSTREAM, cause)
 
     def _on_crash(self, page: Page) -> None:
         self._has_crashed = True
-
-
-def _is_for_top_frame(request: Request) -> bool:
-    return request.is_navigation_request() and not request.frame.parent_frame
 
 
 async def _close_popup(popup: Page) -> None:
