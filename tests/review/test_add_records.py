@@ -283,6 +283,7 @@ def test_an_export_replays_without_its_file_and_is_logged_as_a_search(web, new_w
         with fails("INVALID_INPUT"):
             added(web, RIS[:-8], "private/embase.ris", source="Embase", query=strategy)
         first = added(web, RIS * 2, "private/embase.ris", source="Embase", query=strategy)
+        web.add_records("private/embase.ris", "Embase", strategy, refresh=True)
         hits = pd.concat([first, listed(works(2))])
         assert list(first.columns) == list(hits.columns)
         logs = [web.search_log(hits), web.search_log()]

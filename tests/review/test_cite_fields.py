@@ -128,6 +128,7 @@ def test_each_person_in_any_author_tag_is_cited_once_by_their_family_name(from_t
         ("Ferreira Lopes, Xisto A.",): ["Ferreira Lopes"],
         ("Robles Quintana, M.A.",): ["Robles Quintana"],
         ("Ada Okoro, PhD", "Bo Lund, MD, MPH", "Dr. Cy Rao Ph.D."): ["Okoro", "Lund", "Rao"],
+        ("Xisto Lopes, MS, RD",): ["Lopes"],
         ("Ada Okoro, Senior Editor",): ["Okoro"],
         ("Okoro, Ada, RN", "Lund, MD"): ["Okoro", "Lund"],
         ("Ada Okoro, MD, Bo Lund, Jr., and Cy Rao",): ["Okoro", "Lund", "Rao"],

@@ -38,6 +38,7 @@ _NOT_A_NAME = re.compile(
 _SUFFIX = re.compile(r"Jr\.?|Sr\.?|II|III|IV|Inc\.?|Ltd\.?|LLC")
 _LETTERS = re.compile(r"(?:[A-Z][A-Za-z]?\.?){1,5}")  # a degree that we do not know
 _INITIALS = re.compile(r"(?:[^\W\d_a-z]\.[ -]?)+|[A-Z]{1,3}")
+_IN_A_BODYS_NAME = re.compile(r" (?:of|for|on) ")
 _ROLE = re.compile(
     r"\b(?:editor|writer|reporter|correspondent|expert|contributor|manager|director|founder|ceo)\b",
     re.I,
@@ -81,7 +82,7 @@ def _either_side_of_and(text: str) -> list[str]:
     parts = _AND.split(text.removeprefix("and "))
     are_names = all(1 < len(part.split()) <= 4 or "," in part for part in parts)
     # "Ministry of Health and Social Care" is one, and "Ada Okoro and the Reef Team" two.
-    is_one_body = re.search(r" (?:of|for|on) ", parts[0]) and "," not in parts[0]
+    is_one_body = _IN_A_BODYS_NAME.search(parts[0]) and "," not in parts[0]
     return parts if are_names and not is_one_body else [text]
 
 
@@ -89,21 +90,33 @@ def _at_commas(text: str, inverted: bool) -> list[str]:
     """Cut a list into people, each with their given names or suffix and without their titles."""
     people: list[str] = []
     pieces = text.split(", ")
-    for place, piece in enumerate(pieces):
+    for piece, following in zip(pieces, [*pieces[1:], ""], strict=True):
         last = people[-1] if people else ""
         if last and _SUFFIX.fullmatch(piece):
             people[-1] += f", {piece}"
-        elif last and without_titles(f"{last}, {piece}") == last:
+        elif last and _is_title(piece, last, following, inverted):
             continue
         elif last and "," not in last and _are_given_names(piece, last, inverted, len(pieces)):
+            # "Daily News, Hamburg, Germany" does not end in a person.
+            if not (inverted or len(people) == 1 or "," in people[0]):
+                return [text]
             people[-1] += f", {piece}"
-        elif last and (is_title(piece) or (_LETTERS.fullmatch(piece) and place == len(pieces) - 1)):
-            continue
-        else:
+        elif not (last and (is_title(piece) or _LETTERS.fullmatch(piece))):
             people.append(without_titles(piece))
-    are_names = all(1 < len(one.split()) <= 6 for one in people)
-    is_one_body = len(people) > 1 and is_organisation(people[0])
+    are_names = all(
+        " " in one and all(len(part.split()) <= 4 for part in one.split(", ")) for one in people
+    )
+    is_one_body = _IN_A_BODYS_NAME.search(pieces[0]) and is_organisation(pieces[0])
     return people if (are_names and not is_one_body) or len(people) == 1 else [text]
+
+
+def _is_title(piece: str, before: str, following: str, inverted: bool) -> bool:
+    if without_titles(f"{before}, {piece}") == before:
+        return True
+    if " " not in before or starts_with_particle(before) or not _LETTERS.fullmatch(piece):
+        return False
+    # In a byline, capitals after a whole name are a degree or an employer.
+    return not (inverted or "." in piece) or (is_title(piece) and is_title(following))
 
 
 def _are_given_names(piece: str, before: str, inverted: bool, pieces: int) -> bool:

@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Iterator
 
-import bibtexparser
+from bibtexparser.entrypoint import parse_string
 from bibtexparser.middlewares.names import (
     parse_single_name_into_parts,
     split_multiple_persons_names,
@@ -34,7 +34,7 @@ def read(text: str) -> Iterator[Record]:
     text = _COMMENTED_OUT.sub("", text)  # which bibtexparser would read
     strings: dict[str, str] = {}
     entries: list[tuple[str, Entry, dict[str, str]]] = []
-    for block in bibtexparser.parse_string(text, parse_stack=[]).blocks:
+    for block in parse_string(text, parse_stack=[]).blocks:
         place = f"the one at line {(block.start_line or 0) + 1}"
         readable = _readable(block, place)
         if isinstance(readable, String):

@@ -66,6 +66,8 @@ def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, str]]:
         replayed = pin_of(versions) or latest_of(versions)
         # A failure that a later try made good is not a run.
         made = {one.hash: one for one in versions if one.role != "failure" or one is replayed}
+        if replayed and replayed.operation is RECORDS:
+            made = {replayed.hash: replayed}  # nor is a second reading of one export
         others = f"The archive holds {count(len(made) - 1, 'other run')} of this search"
         for digest, one in made.items():
             if replayed and digest == replayed.hash:
