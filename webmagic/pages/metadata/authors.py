@@ -90,11 +90,11 @@ def _at_commas(text: str, inverted: bool) -> list[str]:
     """Cut a list into people, each with their given names or suffix and without their titles."""
     people: list[str] = []
     pieces = text.split(", ")
-    for piece, following in zip(pieces, [*pieces[1:], ""], strict=True):
+    for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
         last = people[-1] if people else ""
         if last and _SUFFIX.fullmatch(piece):
             people[-1] += f", {piece}"
-        elif last and _is_title(piece, last, following, inverted):
+        elif last and _is_title(piece, last, is_title(before) or is_title(after), inverted):
             continue
         elif last and "," not in last and _are_given_names(piece, last, inverted, len(pieces)):
             # "Daily News, Hamburg, Germany" does not end in a person.
@@ -110,13 +110,13 @@ def _at_commas(text: str, inverted: bool) -> list[str]:
     return people if (are_names and not is_one_body) or len(people) == 1 else [text]
 
 
-def _is_title(piece: str, before: str, following: str, inverted: bool) -> bool:
+def _is_title(piece: str, before: str, beside_a_title: bool, inverted: bool) -> bool:
     if without_titles(f"{before}, {piece}") == before:
         return True
     if " " not in before or starts_with_particle(before) or not _LETTERS.fullmatch(piece):
         return False
     # In a byline, capitals after a whole name are a degree or an employer.
-    return not (inverted or "." in piece) or (is_title(piece) and is_title(following))
+    return not (inverted or "." in piece) or (is_title(piece) and beside_a_title)
 
 
 def _are_given_names(piece: str, before: str, inverted: bool, pieces: int) -> bool:
