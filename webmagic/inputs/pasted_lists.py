@@ -24,7 +24,7 @@ _WRAPPED = re.compile(
 _LABEL = re.compile(r".*?\s(?=[<(\[\"“`]?https?://)")
 _ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 # A space alone may be part of a file's name, but these start a remark.
-_REMARK = re.compile(r"\s(?:[-–—|#]\s(?!.*\.\w{3,4}$)|\([^()]*\)$)")
+_REMARK = re.compile(r"\s(?:(?:[-–—|]\s|#)(?!.*\.\w{3,4}$)|\([^()]*\)$)")
 _FENCE = re.compile(r"^```\w*[ \t]*(?=\r?$)", re.MULTILINE)
 _EDGES = " \t\r\n\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
 

@@ -179,9 +179,12 @@ class WebMagics(Magics):
 
         With no argument it shows what is open.
         """
-        from webmagic.notebook import flags
+        from webmagic.notebook import flags, slips
 
-        given, path = flags.parse("web_archive", _uncommented(line), lift_trailing=True)
+        line = _uncommented(line)
+        given, path = flags.parse("web_archive", line, lift_trailing=True)
+        if not (_is_quoted(path) or flags.ends_flags(line, path)):
+            slips.check_flags("web_archive", path)  # or "evidence -offline" is a new folder, online
         if given.pop("close", False):
             _takes_nothing("%web_archive --close", path)
             return _web().archive(None)
@@ -235,8 +238,13 @@ class WebMagics(Magics):
             raise WebError(Code.INVALID_INPUT, cause, "Try --to hits")
         as_typed = flags.ends_flags(line, rest)
         # With nothing else to go on, what looks like a comment is a query: "# of heat pumps".
-        if not as_typed and (source or (cell or "").strip()) and _COMMENT.match(rest):
-            rest = ""
+        if not as_typed and (source or (cell or "").strip()) and rest.startswith("#"):
+            if magic == "web_fetch" or source or _COMMENT.match(rest):
+                rest = ""
+            elif destination or given:
+                cause = f"{rest.split()[0]} could be a comment or a query. Nothing was sent."
+                fix = "Put a space after a comment's #, or a query on a line of its own."
+                raise WebError(Code.INVALID_INPUT, cause, fix)
         typed = "\n".join(filter(None, [rest, cell])).strip()
         if not as_typed:
             slips.check_flags(magic, typed)

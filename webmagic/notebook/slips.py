@@ -13,7 +13,8 @@ from webmagic.text import one_line
 
 _END_OF_FLAGS = re.compile(r"(?:^|\s)--(?:\s|$)")
 _FLAG_LIKE = re.compile(
-    r"(?<!\S)(?P<dashes>--?|[–—])(?P<name>[a-z][a-z_-]*)(?![^\s=])(?=[\s=]*(?P<value>\S*))"
+    r"(?<!\S)(?P<dashes>--?|[–—])(?P<name>[a-z][a-z_-]*)(?![^\s=])(?=[\s=]*(?P<value>\S*))",
+    re.IGNORECASE,
 )
 _SUBSTITUTED = re.compile(r"\$(\w+)|\$?\{(\w+)\}")
 _EXPRESSION = re.compile(r"[${]*([^\W\d]\w*)(?P<part>\[.*|\.(?:url|loc|iloc|head)\b[^/]*)?\}?")
@@ -26,11 +27,17 @@ def check_flags(magic: str, text: str) -> None:
     for line in text.splitlines():
         line = _END_OF_FLAGS.split(line.strip(), maxsplit=1)[0]
         for found in _FLAG_LIKE.finditer(line):
-            typed, value = found["name"], found["value"]
+            typed, value = found["name"].lower(), found["value"]
             if not (names := get_close_matches(typed, known, 1, _NEAR)):
+                # Such as curl's -H, which would be dropped as a label or sent in the address.
+                if magic == "web_fetch" and re.fullmatch(r"-\w|--.+", found[0]):
+                    cause = f"%{magic} has no flag {found[0]}. Nothing was sent."
+                    raise WebError(Code.INVALID_INPUT, cause, f"See %{magic} --help")
                 continue
             name, leads = names[0], found.start() == 0
-            if found["dashes"] == "-":  # also how a search leaves a word out
+            if magic != "web_search":  # in a path or an address, it has no other meaning
+                is_slip = True
+            elif found["dashes"] == "-":  # also how a search leaves a word out
                 is_slip = (leads and typed == name) or (name == "limit" and value.isdigit())
             else:
                 option = options_of(magic)[known[name]]
@@ -49,6 +56,8 @@ def check_flags(magic: str, text: str) -> None:
 def _could_take(option: Option, value: str) -> bool:
     if not option.metavar:
         return True
+    if option.metavar == "DOMAIN" and "." not in value:  # rsync --exclude node_modules
+        return False
     try:
         if option.parse and value:
             option.parse(value.strip("\"'"))

@@ -44,6 +44,7 @@ SCHOLARLY_COLUMNS = (
     *("volume", "issue", "pages", "pmid"),
 )
 _FROM_SNAPSHOT = ("truncated", "notice", "provider", "retrieved_at", "hash", "invocation")
+_STRAY_WORD = re.compile(r"(?<![\w.-])\w+ +\.\w|\s(?:and|or)\s", re.IGNORECASE)
 
 Names = str | Iterable[str] | None
 
@@ -59,7 +60,11 @@ def _limit(given: Any) -> int | str:
 
 
 def _domains(given: Any) -> list[str]:
-    return sorted(set(map(bare_domain, parse_words(given))))
+    words = parse_words(given)
+    # Each would be a well-formed filter, and "spam .org" would leave out all of .org.
+    if any(word.startswith("-") for word in words) or _STRAY_WORD.search(str(given)):
+        raise Expected("domains with commas between them, such as gov.uk,nih.gov")
+    return sorted(set(map(bare_domain, words)))
 
 
 def _since(given: Any) -> str:
