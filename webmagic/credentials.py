@@ -39,7 +39,10 @@ _KEY_NAME = re.compile(
     re.VERBOSE,
 )
 _AMBIGUOUS_NAME = re.compile(
-    "x?(?:token|key|signature|sig|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea)"
+    r"""x?(?:key|signature|sig|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea|pwd|pass)
+    | j?sessionid
+    | (?!.*(?:pag|next|prev|continu|cursor|resum|scroll|skip|start|sync|delta)) .*token""",
+    re.VERBOSE,
 )
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PAT|PASS)$", re.IGNORECASE)
 _AMBIGUOUS_VARIABLE = re.compile(r"(?:KEY|USER_?ID|APP_?ID)$", re.IGNORECASE)
@@ -84,6 +87,8 @@ def looks_like_secret(value: str) -> bool:
 
 def classify(name: str, value: str, known: Collection[str] = ()) -> Kind:
     """Classify a parameter or a body's field. `value` is decoded; `known` are known secrets."""
+    if value.lower() in ("true", "false"):  # has_password=true says what is asked
+        return "data"
     kind = _kind_by_name(name)
     if kind == "key" or value in known:
         return "key"

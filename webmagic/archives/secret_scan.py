@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from webmagic.broker.compressed_file import file_holds_secret
 from webmagic.broker.sending.redact import Redactor
 from webmagic.capture.replies.redaction import decoded_body, holds_secret
 from webmagic.credentials import MASK, classify, looks_like_secret
 from webmagic.errors import Code, WebError
 from webmagic.operations.capture import CAPTURE, CaptureSnapshot
+from webmagic.operations.fetch import KEPT_ECHO_NOTICE
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
-from webmagic.storage.objects import chunks_of
 from webmagic.storage.recording import Recording
 from webmagic.text import count, one_line
 from webmagic.urls import host_of, parameters
@@ -49,8 +50,14 @@ def check_for_secrets(
             + (f" and {count(affected - 1, 'other')}." if affected > 1 else "."),
             f"If it is one, {_remedy(first)} If not, add {spell('not_secret', name)}.",
         )
-    for one in recordings if known else ():
-        if _holds(archive, one, Redactor(known)):
+    for one in recordings:
+        if not one.withheld and KEPT_ECHO_NOTICE in archive.snapshot(one).notices:
+            raise WebError(
+                Code.INVALID_INPUT,
+                f"Nothing was packed: the file of {_label(one)} repeats your credential.",
+                f"Forget {one.hash[:19]}, or add {spell('hashes_only', True)}.",
+            )
+        if known and _holds(archive, one, Redactor(known)):
             raise WebError(
                 Code.INVALID_INPUT,
                 f"Nothing was packed: a secret of your vault or environment is in {_label(one)}.",
@@ -100,8 +107,8 @@ def _holds(archive: Archive, recording: Recording, redactor: Redactor) -> bool:
     redactor.clean(recording.encode())
     for digest in set(recording.hashes) - set(recording.withheld):
         with archive.objects.open(digest) as file:
-            for _ in redactor.clean_stream(chunks_of(file)):
-                pass
+            if file_holds_secret(file, redactor):
+                return True
     if recording.operation is CAPTURE and recording.hash not in recording.withheld:
         snapshot = archive.snapshot(recording)
         assert isinstance(snapshot, CaptureSnapshot)

@@ -1,13 +1,21 @@
-"""A compressed body as a file from which pandas can tell the compression."""
+"""Compressed bodies: as files from which pandas can tell the compression, and what is in them."""
 
 from __future__ import annotations
 
+import contextlib
 import io
 import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
 from typing import BinaryIO, cast
+
+from webmagic.broker.sending.redact import Redactor
+from webmagic.net.decoding import decoded
+from webmagic.storage.objects import chunks_of
+
+_MAX_SEARCHED_BYTES = 500_000_000  # of one file's contents, which may expand without end
 
 _SIGNATURES = {
     ".gz": rb"\x1f\x8b\x08",
@@ -20,15 +28,51 @@ _SIGNATURES = {
 
 def with_compression_named(file: BinaryIO, *names: str) -> BinaryIO:
     """Return the same bytes. `names` are its addresses, its media type and its file name."""
-    start = file.read(10)
-    file.seek(0)
-    suffix = next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
+    suffix = _suffix_of(file)
     said = " ".join(names).lower()
     # A workbook is a zip too, and its reader expects it as it is.
     if not suffix or (suffix == ".zip" and not re.search(r"[./](?:x-)?zip\b", said)):
         return file
     is_tar = suffix in (".gz", ".bz2", ".xz") and re.search(r"\.(?:tar\.|tgz\b)", said)
     return cast(BinaryIO, _CompressedFile(file, ".tar" + suffix if is_tar else suffix))
+
+
+def file_holds_secret(file: BinaryIO, redactor: Redactor) -> bool:
+    """Search a file's bytes and, if it is compressed, as a workbook is, its contents."""
+    for _ in redactor.clean_stream(chunks_of(file)):
+        pass
+    searched = 0
+    for chunk in redactor.clean_stream(_contents(file)):
+        if (searched := searched + len(chunk)) > _MAX_SEARCHED_BYTES:
+            break
+    return redactor.found
+
+
+def _contents(file: BinaryIO) -> Iterator[bytes]:
+    import bz2
+    import lzma
+    import zipfile
+
+    suffix = _suffix_of(file)
+    # A damaged or encrypted file is read as far as it goes. Each library has its own errors.
+    with contextlib.suppress(Exception):
+        if suffix in (".gz", ".zst"):
+            yield from decoded(chunks_of(file), "gzip" if suffix == ".gz" else "zstd")
+        elif suffix == ".zip":
+            with zipfile.ZipFile(file) as archive:
+                for entry in archive.infolist():
+                    with archive.open(entry) as member:
+                        yield from chunks_of(cast(BinaryIO, member))
+        elif suffix:
+            with bz2.open(file) if suffix == ".bz2" else lzma.open(file) as expanded:
+                yield from chunks_of(cast(BinaryIO, expanded))
+
+
+def _suffix_of(file: BinaryIO) -> str | None:
+    file.seek(0)
+    start = file.read(10)
+    file.seek(0)
+    return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
 
 
 class _CompressedFile(io.BufferedIOBase):

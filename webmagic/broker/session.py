@@ -17,13 +17,20 @@ from webmagic.broker.runtime.job import Report
 from webmagic.errors import Code, WebError, warn
 from webmagic.operations.base import UserRequest
 from webmagic.operations.capture import CaptureSnapshot
-from webmagic.operations.fetch import ECHO_NOTICE, FETCH, ApiOptions, FetchSnapshot
+from webmagic.operations.fetch import (
+    ECHO_NOTICE,
+    FETCH,
+    KEPT_ECHO_NOTICE,
+    ApiOptions,
+    FetchSnapshot,
+)
 from webmagic.operations.snapshot import Snapshot
 from webmagic.spelling import spell
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import PREFIX, Objects, chunks_of
 from webmagic.storage.snapshot import is_snapshot, read_snapshot
 from webmagic.text import count, one_line
+from webmagic.urls import mask_in_text
 
 _HASH_PREFIX = re.compile(r"(?:sha256:|hash://sha256/)?([0-9a-f]{4,64})(?:…|\.\.\.)?")
 
@@ -69,7 +76,7 @@ class Session(NamedTuple):
     def locate(self, typed: str) -> tuple[Objects, str]:
         """Find an object by its hash or a unique prefix: in the archive, then in the store."""
         if not (match := _HASH_PREFIX.fullmatch(str(typed).strip().lower())):
-            cause = f"{one_line(str(typed), 80)!r} is not a hash."
+            cause = f"{one_line(mask_in_text(str(typed)), 80)!r} is not a hash."
             raise WebError(Code.INVALID_INPUT, cause, "Give sha256: and 4 to 64 hex digits.")
         digits = match[1]
         found: dict[str, Objects] = {}
@@ -168,6 +175,8 @@ class Session(NamedTuple):
                 f"{one_line(snapshot.subject, 120)} echoed a secret, so this is not quite what the "
                 "site sent: REDACTED stands in the secret's place."
             )
+        if KEPT_ECHO_NOTICE in snapshot.notices:
+            warn(f"{one_line(snapshot.subject, 120)}: {KEPT_ECHO_NOTICE}")
         file_name = (snapshot.headers or {}).get("content-disposition", "")
         names = (snapshot.subject, url, snapshot.content_type or "", file_name)
         file = self._open_body(snapshot)
@@ -265,4 +274,6 @@ def _not_ok(snapshot: FetchSnapshot) -> WebError:
         code = Code.BAD_REQUEST if 400 <= status < 500 else Code.UPSTREAM
     cause = f"{snapshot.subject} has no content to open: {snapshot.outcome}, HTTP {status}."
     cause = " ".join([cause, *snapshot.notices])
+    # A stored notice is the same for every caller, and names flags.
+    cause = re.sub(r"--provider (\w+)", lambda flag: spell("provider", flag[1]), cause)
     return WebError(code, cause, "Check the address; webmagic.fetch shows the whole row.")

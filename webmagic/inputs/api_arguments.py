@@ -147,7 +147,11 @@ def _plain(value: Any) -> Any:
 
 def _data_body(given: Any) -> Body:
     if isinstance(given, bytes):
-        return Body("data", given, "application/octet-stream")
+        try:
+            tree = _data_body(given.decode()).tree  # encoded JSON or a form may hold a key too
+        except UnicodeDecodeError:
+            tree = None
+        return Body("data", given, "application/octet-stream", tree)
     if not isinstance(given, str):
         pairs = _pairs("data", given, "=")
         return Body("data", urlencode(pairs).encode(), _FORM_TYPE, _by_name(pairs))

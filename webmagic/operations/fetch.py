@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
+import itertools
 import os
 import re
 from collections import Counter
@@ -34,6 +36,9 @@ COLUMNS = (
     *("published", "text", "truncated", "error", "notice", "provider", "retrieved_at"),
     *("hash", "body_hash", "invocation", "headers", "language", "doi", "captured_at"),
 )
+KEPT_ECHO_NOTICE = (
+    "This file repeats your credential, which cannot be masked in it. Do not share it."
+)
 ECHO_NOTICE = "The reply echoed a secret, which is masked in the stored bytes."
 EXPLANATION = "The site said: "
 RENDERED_TYPE = "text/html; charset=utf-8"  # whatever the document's own <meta charset> says
@@ -41,7 +46,9 @@ RENDERED_TYPE = "text/html; charset=utf-8"  # whatever the document's own <meta 
 # Where the attribute's name is not the column's.
 _ATTRIBUTES = {"error": "error_text", "headers": "headers_json"}
 _BLANK_BODIES = {
-    "sha256:" + hashlib.sha256(blank).hexdigest() for blank in (b"", b" ", b"\n", b"\r\n")
+    "sha256:" + hashlib.sha256(mark + b"".join(spaces)).hexdigest()
+    for mark in (b"", codecs.BOM_UTF8)
+    for spaces in itertools.product((b"", b" ", b"\n", b"\r\n"), repeat=3)
 }
 _COPYRIGHT_YEARS = re.compile(r"(?:©|Copyright(?: \([cC]\))?) ?\d{4}(?: ?[-–—] ?\d{4})?")
 

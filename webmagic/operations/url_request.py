@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 from collections.abc import Collection, Mapping
 from functools import cached_property
@@ -165,6 +166,7 @@ class UrlRequest(UserRequest):
             if place.startswith("header:"):  # "Bearer TOKEN", or "name=VALUE; name=VALUE"
                 words = [word.rstrip(";,") for word in value.split()]
                 found.update(words[1:], filter(looks_like_secret, map(_after_name, words)))
+                found.update(_basic_secrets(value))
         said = decoded + " ".join(found)
         found.update(secret for secret in self.message.known if secret in said)
         return set(filter(is_searchable, found))
@@ -213,6 +215,18 @@ def _path_and_rest(url: str) -> tuple[list[str], str]:
     """Split at slashes, up to the query. The path's segments are the fourth onwards."""
     start = url.partition("#")[0].partition("?")[0]
     return start.split("/"), url[len(start) :]
+
+
+def _basic_secrets(header: str) -> list[str]:
+    """Return the password of Basic authentication, and its user name if that is a key."""
+    scheme, _, encoded = header.partition(" ")
+    if scheme.lower() != "basic":
+        return []
+    try:
+        user, _, password = base64.b64decode(encoded).decode().partition(":")
+    except ValueError:
+        return []
+    return [password, user] if looks_like_secret(user) else [password]
 
 
 def _after_name(word: str) -> str:

@@ -49,6 +49,8 @@ class Line(NamedTuple):
 
 def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wall | None:
     tree, head, doc = parsed
+    if sum(map(len, doc.texts)) <= _WITH_TITLE and tree.css_first("form input[name=SAMLRequest]"):
+        return SIGN_IN  # the form that sends a browser on to its institution's sign-in page
     outside = _outside_main(parsed, chosen)
     main = set(chosen) - outside
     if main & doc.wholes.keys() and not tree.css_first("table input"):
@@ -69,6 +71,9 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wa
         label = control.attributes.get("value") if control.tag == "input" else control.text()
         lines.append(Line(" ".join((label or "").split()), is_apart=True))
     has_password = any(map(_is_in_the_way, tree.css("input[type=password i]")[:10]))
+    # Many sites ask for the address first, and for the password on the next page.
+    if _is_titled(SIGN_IN, head.title) and tree.css_first("form input[type=email i]"):
+        lines.append(Line("Email", is_apart=True))
     wall = _wall(head.title, lines, has_password)
     # An application has its cookie banner before its scripts have brought the page.
     return None if is_shell and wall is CONSENT and not _is_titled(wall, head.title) else wall

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from webmagic.broker.compressed_file import file_holds_secret
 from webmagic.broker.handlers.fetch.content import snapshot_from_body
 from webmagic.broker.handlers.fetch.fetcher import Fetcher
 from webmagic.broker.handlers.fetch.forwarding import Forwarding
@@ -25,7 +26,13 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.request_context import ConnectionReset
 from webmagic.net.user_agent import user_agent
-from webmagic.operations.fetch import ECHO_NOTICE, FETCH, FetchRequest, FetchSnapshot
+from webmagic.operations.fetch import (
+    ECHO_NOTICE,
+    FETCH,
+    KEPT_ECHO_NOTICE,
+    FetchRequest,
+    FetchSnapshot,
+)
 from webmagic.operations.url_request import UrlRequest
 from webmagic.providers.base import Provider
 from webmagic.spelling import spell
@@ -216,6 +223,10 @@ class DirectFetcher(Fetcher):
         notices = []
         if redactor.found:
             notices.append(ECHO_NOTICE)
+        if own_secrets := asked.secrets():
+            with objects.open(body_hash) as file:
+                if file_holds_secret(file, Redactor(own_secrets)):
+                    notices.append(KEPT_ECHO_NOTICE)
         if (host := hops.forwarding.withheld_from) and response.status >= 400:
             notices.append(f"Your credentials and headers did not follow the redirect to {host}.")
         if connection.proxied and response.status >= 400 and hops.url.lower().startswith("http:"):
@@ -223,6 +234,7 @@ class DirectFetcher(Fetcher):
         final_url = strip_controls(
             Redactor(echoable).clean_text(mask(hops.url, asked.message.known))
         )
+        content_type = content_type and Redactor(echoable).clean_text(content_type)
         headers = kept_headers(response.headers, asked, hops.secrets)
         return Download(
             response.status, content_type, final_url, [*hops.hosts], body_hash, notices, headers
