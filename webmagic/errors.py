@@ -55,7 +55,7 @@ class Attempt(NamedTuple):
 class WebError(Exception):
     """A failure with a stable `code`, its cause, the next step, and every attempt made.
 
-    `rest` is the cooldown that the provider asked for, in seconds; 0 says that the failure
+    `cooldown` is the pause that the provider asked for, in seconds; 0 says that the failure
     concerns this request alone, and None leaves the choice to the broker.
     """
 
@@ -66,13 +66,13 @@ class WebError(Exception):
         fix: str = "",
         *,
         attempts: Sequence[Attempt] = (),
-        rest: float | None = None,
+        cooldown: float | None = None,
     ) -> None:
         self.code = str(code)
         self.cause = message_line(cause)
         self.fix = message_line(fix)
         self.attempts = list(attempts)
-        self.rest = rest
+        self.cooldown = cooldown
         super().__init__(f"{self.cause} {self.fix}".strip())
 
     def __reduce__(self) -> tuple[Any, ...]:

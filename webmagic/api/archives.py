@@ -82,7 +82,7 @@ class ArchiveMethods(WebBase):
     def verify(self, *paths: StrPath, quotes: bool = False) -> pd.DataFrame:
         """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
 
-        A notebook is sound only if it would replay to what it shows.
+        A notebook passes only if it would replay to what it shows.
         With no path it checks the open archive. It runs no code and sends nothing.
         With `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
         """

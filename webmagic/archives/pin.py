@@ -22,7 +22,7 @@ def pin(session: Session, typed: str) -> pd.DataFrame:
         raise WebError(Code.INVALID_INPUT, cause, "Pin it in the folder, and pack that again.")
     chosen = _recordings_of(archive, session.locate(typed)[1])
     for recording in chosen:
-        archive.snapshot(recording)  # a damaged one must not displace a sound one
+        archive.snapshot(recording)  # a damaged one must not displace an intact one
         with archive.locked(recording.subject_key):
             if not _is_settled(archive, recording):
                 archive.pin(recording)

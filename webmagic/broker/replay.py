@@ -116,7 +116,7 @@ class Replay:
             Code.NOT_RECORDED,
             f"{self.archive.name} is offline and has no {request.operation.name} for `{wanted}`. "
             + (f"Nearest: {listed}." if listed else ""),
-            f"Nothing was sent. To record it, open its folder without {spell('offline')}.",
+            f"Nothing was sent. To record it, open its folder without {spell('offline', True)}.",
         )
 
 

@@ -64,7 +64,7 @@ def _context(trust: Trust) -> ssl.SSLContext:
         except OSError as error:
             problem = "it holds none" if isinstance(error, ssl.SSLError) else error.strerror
             cause = f"cannot load the certificates in {variable} ({problem})"
-            raise WebError(Code.UNREACHABLE, cause, "Point it at a PEM file.", rest=0) from None
+            raise WebError(Code.UNREACHABLE, cause, "Point it at a PEM file.", cooldown=0) from None
     if not trust.bundles and not context.cert_store_stats()["x509_ca"]:
         import certifi
 
@@ -86,7 +86,7 @@ def unverified(error: ssl.SSLCertVerificationError, whose: str) -> WebError:
     if error.verify_code in _STRICT_ONLY:
         fix = "If it is your own network's, set proxy.strict_certificates to false."
     cause = f"{whose} certificate cannot be verified ({reason})"
-    return WebError(Code.UNREACHABLE, cause, fix, rest=0)
+    return WebError(Code.UNREACHABLE, cause, fix, cooldown=0)
 
 
 def _modified(path: str) -> float | None:

@@ -84,13 +84,15 @@ class Provider:
             return "It wants a key from this network. Set one in %web_settings, or name another."
         return "It refuses this network. Name another provider."
 
-    def error(self, code: Code, reply: Reply, rest: float | None = None, fix: str = "") -> WebError:
+    def error(
+        self, code: Code, reply: Reply, cooldown: float | None = None, fix: str = ""
+    ) -> WebError:
         try:
             said = one_line(self.complaint(reply), 200)
         except (ValueError, LookupError, TypeError, AttributeError):
             said = ""  # a gateway's error page, not the vendor's own format
         cause = f"HTTP {reply.status}" + (f", {said}" if said else "")
-        return WebError(code, cause, fix, rest=rest)
+        return WebError(code, cause, fix, cooldown=cooldown)
 
     def complaint(self, reply: Reply) -> str:
         """Return the service's own words from an error reply."""

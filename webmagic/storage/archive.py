@@ -20,6 +20,7 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.operations import OPERATIONS
 from webmagic.operations.base import UserRequest
 from webmagic.operations.snapshot import Snapshot, timestamp
+from webmagic.spelling import spell
 from webmagic.storage import recording as recordings
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion, check_format, corrupt
 from webmagic.storage.folder_reader import FolderTree, Tree
@@ -66,7 +67,7 @@ class Archive:
         tree = FolderTree(path)
         if not os.path.lexists(path / MARKER):
             if not create or path.suffix.lower() == ".zip":
-                fix = "Check the path. To record a new one, open a folder without --offline."
+                fix = f"Check the path. To record, open a folder without {spell('offline')}."
                 raise WebError(Code.INVALID_INPUT, f"There is no archive at {path}.", fix)
             _create(tree)
         return cls(path, tree, writable=create)

@@ -94,7 +94,7 @@ class _Check:
         for use, place in document.uses:
             if fault := self._fault_of(use, path, place, archives):
                 self._note(use.hash, fault)
-        # What such a cell was saved with is not its result, even if the archive is sound by now.
+        # What such a cell was saved with is not its result, even if the archive is intact by now.
         self._stopped |= document.stopped
 
     def _fault_of(

@@ -220,7 +220,7 @@ class ProviderAttempt:
         is_not_the_providers = (
             isinstance(error, CoolingDown)
             or error.code in STOPS_THE_BATCH
-            or error.rest == 0
+            or error.cooldown == 0
             or connection.proxy_failed
             # A reader that we did reach may be slow for this one page only.
             or (error.code == Code.UNREACHABLE and self._is_fetch and connection.connected)
@@ -230,7 +230,7 @@ class ProviderAttempt:
     def _cooldown_asked_for(self, error: WebError) -> float | None:
         # A challenge page may come with a 2xx, and still say how long to wait.
         refused = self._status >= 300 or error.code in _BLOCKS
-        return self._retry_after if refused and self._retry_after is not None else error.rest
+        return self._retry_after if refused and self._retry_after is not None else error.cooldown
 
     def _redactor(self, failed: bool) -> Redactor:
         # A proxy's password may be a plain word, which honest text must be left to contain.

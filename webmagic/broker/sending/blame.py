@@ -42,7 +42,7 @@ def wrap_bugs(provider: Provider | None = None) -> Iterator[None]:
         in_plugin = not _is_ours(_culprit(error, provider)[0])
         owner = f"the plugin {provider.name}" if provider and in_plugin else "webmagic"
         cause = f"{owner} has a bug ({_located(error, provider)})"
-        raise WebError(Code.INTERNAL, cause, _REPORT, rest=0) from None
+        raise WebError(Code.INTERNAL, cause, _REPORT, cooldown=0) from None
 
 
 def _located(error: Exception, provider: Provider | None) -> str:

@@ -20,7 +20,7 @@ _HOUR = 3600
 _DAY = 24 * _HOUR
 _LONGEST_COOLDOWN = _DAY
 _UNREACHABLE_COOLDOWN, _LONGEST_UNREACHABLE_COOLDOWN = 60, 600
-# The user can end these, by adding credit or mending the network. A rate limit is the service's.
+# The user can end these, by adding credit or fixing the network. A rate limit is the service's.
 USER_CAN_FIX = (Code.QUOTA_EXCEEDED, Code.UNREACHABLE)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from webmagic.model import Query
+from webmagic.spelling import spell
 
 
 def too_long(text: str, limit: int) -> str | None:
@@ -12,18 +13,20 @@ def too_long(text: str, limit: int) -> str | None:
 
 
 def too_many_sites(query: Query, limit: int) -> str | None:
-    return f"takes at most {limit:,} --site domains" if len(query.sites) > limit else None
+    if len(query.sites) > limit:
+        return f"takes at most {limit:,} domains in {spell('sites')}"
+    return None
 
 
 def needs_period(query: Query) -> str | None:
     if query.since and not query.since.period:
-        return "takes only day, week, month or year for --since"
+        return f"takes only day, week, month or year for {spell('since')}"
     return None
 
 
 def needs_country(query: Query) -> str | None:
     if query.region and not query.region.country:
-        return "needs a country in --region, as in en-GB"
+        return f"needs a country in {spell('region')}, as in en-GB"
     return None
 
 

@@ -11,6 +11,7 @@ from webmagic.dates import http_time
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading, Reply, Request, Target
 from webmagic.providers.base import Reader
+from webmagic.spelling import spell
 
 # "id_" asks for the original bytes, without the toolbar or rewritten links.
 _CAPTURE = re.compile(r"/web/\d+id_/(.+)")
@@ -56,7 +57,7 @@ class Wayback(Reader):
         )
 
     def failure(self, reply: Reply) -> WebError | None:
-        fix = "Check the URL, or try another date with --at."
+        fix = f"Check the URL, or try another date with {spell('at')}."
         if 300 <= reply.status < 400:
             return WebError(Code.UPSTREAM, "has only a redirect that leads to no capture", fix)
         if _captured_at(reply):

@@ -119,7 +119,7 @@ class Brave(SearchProvider):
             )
             if allowed and used and used >= allowed:
                 return self.error(Code.QUOTA_EXCEEDED, reply)
-            return self.error(code, reply, rest=1)  # its only short window is one second
+            return self.error(code, reply, cooldown=1)  # its only short window is one second
         return self.error(code, reply) if code else failure
 
     def complaint(self, reply: Reply) -> str:

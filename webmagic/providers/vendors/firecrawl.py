@@ -82,7 +82,7 @@ class _FirecrawlSearch(SearchProvider):
         if dig(body, "success") is not False:
             return None
         if body.get("code") == "SCRAPE_DNS_RESOLUTION_ERROR":
-            return self.error(Code.UNREACHABLE, reply, rest=0, fix="Check the URL.")
+            return self.error(Code.UNREACHABLE, reply, cooldown=0, fix="Check the URL.")
         return self.error(Code.UPSTREAM, reply)
 
     def complaint(self, reply: Reply) -> str:

@@ -14,6 +14,7 @@ from webmagic.providers.common.json_fields import dig, envelope, integer, items,
 from webmagic.providers.common.plain_text import from_markdown
 from webmagic.providers.common.regions import TAVILY_COUNTRIES
 from webmagic.providers.common.unsupported import too_long, too_many_sites, unknown_region
+from webmagic.spelling import spell
 from webmagic.text import one_line
 
 # A target's status comes only inside free text, such as "404 page not found".
@@ -31,7 +32,7 @@ class _TavilySearch(SearchProvider):
     def refusal(self, query: Query) -> str | None:
         country = query.region and query.region.country
         if country and self.settings.get("topic", "general") != "general":
-            return "takes a country in --region only when its topic is general"
+            return f"takes a country in {spell('region')} only when its topic is general"
         return (
             too_long(query.text, self.max_query_chars)
             or too_many_sites(query, 300)
