@@ -162,7 +162,8 @@ class Session(NamedTuple):
         if isinstance(snapshot, CaptureSnapshot):
             return self._captured_body(snapshot)
         if not isinstance(snapshot, FetchSnapshot):
-            cause = f"That is the hash of a {snapshot.kind}, which lists pages and holds none."
+            kind = "an export" if snapshot.kind == "records" else f"a {snapshot.kind}"
+            cause = f"That is the hash of {kind}, which lists pages and holds none."
             raise WebError(Code.INVALID_INPUT, cause, "Use webmagic.load, or open a row's url.")
         if snapshot.status != "ok" or not snapshot.body_hash:
             raise _not_ok(snapshot)
