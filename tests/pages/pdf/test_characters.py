@@ -181,3 +181,36 @@ def test_a_forms_answer_follows_its_label(fetch, field, shown):
     form = {"page": "/Annots[6 0 R]", "catalog": "/AcroForm<</Fields[6 0 R]>>"}
 
     assert fetch(document(text(72, 200, "Answer:"), objects=[widget, look], **form)).text == shown
+
+
+def test_a_lowered_figure_under_a_raised_one_keeps_its_place_in_the_sentence(fetch):
+    page = (
+        text(72, 130, "The reef lies at a depth of 5.1")
+        + text(202, 126, "+0.35", size=7)
+        + text(202, 133, "-0.25", size=7)
+        + text(225, 130, "metres at low tide, and was")
+        + text(72, 142, "surveyed by divers in each of the three seasons of the study.")
+    )
+    written = fetch(document(page)).text
+    assert written.replace("⁵ ₋", "⁵₋").startswith(
+        "The reef lies at a depth of 5.1⁺⁰.³⁵₋₀.₂₅ metres at low tide, and was surveyed"
+    )
+
+
+def test_signs_as_tex_draws_them_stay_with_their_numbers(fetch):
+    names = "/Encoding<</Differences[65/radical/slash]>>/ToUnicode 7 0 R"
+    letters = stream("2 beginbfchar <41> <221A> <42> <0338> endbfchar")
+    widths = "/FirstChar 65/LastChar 66/Widths[800 280]"
+    font = f"<</Type/Font/Subtype/Type1/BaseFont/Symbol{names}{widths}>>"
+    page = (
+        text(72, 118, SENTENCE)
+        + text(72, 130, "The ratio was")
+        + text(136, 122, "A", font="G")
+        + text(144, 130, "2 for n")
+        + text(177, 130, "B", font="G")
+        + text(177, 130, "= 5 in every one.")
+    )
+    assert (
+        "The ratio was √2 for n ≠ 5 in every one."
+        in fetch(document(page, objects=[font, letters])).text
+    )

@@ -104,3 +104,21 @@ def test_prose_in_columns_or_in_a_box_is_no_table(fetch):
 def test_a_scan_is_not_said_to_have_no_tables(fetch):
     with pytest.raises(WebError, match="OCR"):
         fetch(document("")).tables()
+
+
+def test_a_caption_off_to_one_side_names_its_own_table(fetch):
+    page = "".join(
+        text(200, y - 3, f"Table {number}: Counts by site")
+        + grid(6, 4, y=y, width=50)
+        + cells(ROWS, y=y, width=50)
+        for number, y in enumerate((120, 280, 440), 1)
+    )
+    page += (
+        text(460, 297, "Table 4: Counts by site")
+        + grid(6, 4, 330, 300, 50)
+        + cells(ROWS, 330, 300, 50)
+    )
+    pdf = fetch(document(page))
+
+    captions = sorted(table.attrs["caption"] or "" for table in pdf.tables())
+    assert captions == [f"Table {number}: Counts by site" for number in (1, 2, 3, 4)]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import TypeVar
 
 from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
-from webmagic.pages.formats.pdf.model import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Line, Word
+from webmagic.pages.formats.pdf.model import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Line, Word, overlap
 
 Text = TypeVar("Text", Word, Line)
 
@@ -19,6 +20,7 @@ _SMALL_FIGURES = {
     SUBSCRIPT: str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋"),
 }
 _NO_LETTERS = re.compile(r"[\W\d]*")
+_NEGATED = re.compile("\u0338 ?([=<>≤≥∈≡∼≈⊂⊆])")  # TeX draws the stroke of ≠ first
 _ORDINALS = ("st", "nd", "rd", "th", "TM")
 _BAND = 8  # points, which is more than any text is raised or lowered
 _NEIGHBOURS = 6
@@ -69,10 +71,9 @@ def phrases_of(words: Iterable[Word], widest_space: float) -> list[Line]:
     runs: list[list[Word]] = []
     for word in words:  # the order of drawing keeps apart columns whose baselines differ
         last = runs[-1][-1] if runs else None
-        if (
-            last
-            and -0.5 < (word.left - last.right) / word.size < widest_space
-            and is_level(last, word)
+        if last and (
+            (-0.5 < (word.left - last.right) / word.size < widest_space and is_level(last, word))
+            or _is_stacked(runs[-1], word, widest_space)
         ):
             runs[-1].append(word)
         else:
@@ -85,6 +86,17 @@ def phrases_of(words: Iterable[Word], widest_space: float) -> list[Line]:
         return run.left - start[-1].right < 0.75 * widest_space * min(run.size, start[-1].size)
 
     return joined_across(map(line_of, runs), is_near)
+
+
+def _is_stacked(run: list[Word], word: Word, widest_space: float) -> bool:
+    """Does it go on with the line after a raised word, which a lowered one stands under?"""
+    tail = run[-_NEIGHBOURS:]
+    size = max(one.size for one in tail)
+    if run[-1].size > 0.85 * size:
+        return False
+    base = next(one for one in reversed(tail) if one.size == size)
+    reach = max(map(_right, tail)) + widest_space * word.size
+    return base.right - 0.3 * size < word.left < reach and is_level(base, word)
 
 
 def joined_across(parts: Iterable[Line], belongs: Callable[[list[Line], Line], bool]) -> list[Line]:
@@ -132,8 +144,7 @@ def turned_text(words: list[Word]) -> str:
 def _text(words: list[Word], main: Word) -> str:
     done: list[str] = []
     run, script, last = "", "", None  # the text so far in one script
-    for word in words:
-        own = "" if word.baseline == main.baseline else _script(word, main)
+    for word, own in _with_scripts(words, main):
         space = ""
         if last:
             gap = (word.left - last.right) / (word.size if word.size > last.size else last.size)
@@ -146,7 +157,26 @@ def _text(words: list[Word], main: Word) -> str:
             run, script = word.text, own
         last = word
     text = "".join(done) + _scripted(script, run)
-    return text if text.isascii() else _in_reading_order(text)
+    if text.isascii():
+        return text
+    return _in_reading_order(_NEGATED.sub(_struck_through, text))
+
+
+def _with_scripts(words: list[Word], main: Word) -> Iterator[tuple[Word, str]]:
+    """Of raised and lowered words that stand one over the other, the raised come first."""
+    marked = ((w, "" if w.baseline == main.baseline else _script(w, main)) for w in words)
+    for is_scripted, run in groupby(marked, lambda pair: bool(pair[1])):
+        pairs = list(run)
+        if is_scripted and any(
+            mine != theirs and overlap(one, other) > 0.2 * one.size
+            for (one, mine), (other, theirs) in pairwise(pairs)
+        ):
+            pairs.sort(key=lambda pair: pair[1] == SUBSCRIPT)
+        yield from pairs
+
+
+def _struck_through(found: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", found[1] + "\u0338")
 
 
 def _script(word: Word, main: Word) -> str:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -148,7 +149,18 @@ def _words(
         spaced = not start or text[start - 1].isspace()
         place = left, top, right, bottom, baseline, size
         words.append(Word(spelled, *place, font, bold, spaced, upright, len(words)))
+    if "√" in text:
+        _lower_root_signs(words)
     return words, unmapped
+
+
+def _lower_root_signs(words: list[Word]) -> None:
+    """TeX hangs a √ from its top, which would part it from its number and put it a line up."""
+    for sign, under in pairwise(words):
+        drop = under.baseline - sign.baseline
+        is_beside = abs(under.left - sign.right) < 0.3 * sign.size
+        if sign.text == "√" and is_beside and 0 < drop < 1.2 * sign.size:
+            sign.top, sign.bottom, sign.baseline = under.top, under.bottom, under.baseline
 
 
 def _setting(layer: pdfium.PdfTextPage, at: int, height: float, frame: _Frame) -> _Setting:

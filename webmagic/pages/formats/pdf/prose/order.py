@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
-from webmagic.pages.formats.pdf.model import Block, Box
+from webmagic.pages.formats.pdf.model import Block, Box, overlap
 
 
 def in_reading_order(blocks: list[Block], regions: Sequence[Box]) -> list[Block]:
@@ -18,7 +18,18 @@ def in_reading_order(blocks: list[Block], regions: Sequence[Box]) -> list[Block]
     liteparse cuts across both columns wherever each has a space at the same height.
     """
     sides = np.array(regions).reshape(-1, 4).T
-    return _by_column(sorted(blocks, key=lambda b: (_region(b.box, sides), b.box.top, b.box.left)))
+    blocks = sorted(blocks, key=lambda b: (_region(b.box, sides), b.box.top, b.box.left))
+    ordered = _by_column(blocks)
+    # A caption that is not centred on its table may fall in a later region, and name the next.
+    for at in range(len(ordered) - 1):
+        table, after = ordered[at : at + 2]
+        if table.kind == "table" and _stands_on(after.box, table.box):
+            ordered[at : at + 2] = after, table
+    return ordered
+
+
+def _stands_on(upper: Box, lower: Box) -> bool:
+    return overlap(upper, lower) > 0 and -4 < lower.top - upper.bottom < 30
 
 
 def _region(box: Box, sides: NDArray[np.float64]) -> int:
