@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -28,6 +29,9 @@ class SavedPage(msgspec.Struct):
 class UnfinishedSearches:
     """A file for each search in the store, removed when the search ends. It holds no state.
 
+    Its name begins with the query's `subject_key`. An expired one stays, so that `forget` can
+    still find its pages.
+
     Like the cache, it only saves requests: a file that cannot be read or written is no error.
     """
 
@@ -35,23 +39,28 @@ class UnfinishedSearches:
         self._folder = folder
 
     def pages(self, key: str) -> list[SavedPage]:
-        self._drop_expired()
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            if content := read_file(self._folder / key):
-                pages = msgspec.json.decode(content, type=list[SavedPage])
-                return pages if pages and time.time() - pages[-1].received < _LIFETIME else []
-        return []
+        pages = _read(self._folder / key)
+        return pages if pages and time.time() - pages[-1].received < _LIFETIME else []
+
+    def about(self, subject_keys: Iterable[str]) -> dict[Path, list[SavedPage]]:
+        paths = (path for key in subject_keys for path in self._folder.glob(f"{key}.*"))
+        return {path: _read(path) for path in paths}
 
     def keep(self, key: str, pages: list[SavedPage]) -> None:
         with contextlib.suppress(OSError, WebError):
             write_file(self._folder / key, msgspec.json.encode(pages), durable=False)
 
+    def expire(self, key: str) -> None:
+        if pages := _read(self._folder / key):
+            self.keep(key, [msgspec.structs.replace(page, received=0) for page in pages])
+
     def drop(self, key: str) -> None:
         with contextlib.suppress(OSError):
             (self._folder / key).unlink()
 
-    def _drop_expired(self) -> None:
-        with contextlib.suppress(OSError):
-            for path in self._folder.iterdir():
-                if time.time() - path.stat().st_mtime > _LIFETIME:
-                    path.unlink()
+
+def _read(path: Path) -> list[SavedPage]:
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        if content := read_file(path):
+            return msgspec.json.decode(content, type=list[SavedPage])
+    return []

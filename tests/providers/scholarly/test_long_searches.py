@@ -182,3 +182,20 @@ def test_ten_thousand_records_survive_shed_load_and_an_interrupt(new_web, server
     elsewhere.archive("evidence", offline=True)
     assert_frame_equal(elsewhere.search("coral", provider="openalex", limit="all"), found)
     assert len(server.requests) == asked
+
+
+@pytest.mark.parametrize("status", [500, 400])
+def test_forget_takes_the_pages_of_a_search_that_never_ended(web, server, tmp_path, status):
+    whole = catalogue("openalex", listed := works(300))
+    server.on("/openalex/", whole, whole, Answer("No", status))
+    with fails("UPSTREAM" if status == 500 else "BAD_REQUEST", "page 3 failed"):
+        web.search("coral", provider="openalex", limit="all")
+
+    def holders():
+        files = (one for one in (tmp_path / "home" / "store").rglob("*") if one.is_file())
+        return [one for one in files if listed[0]["title"].encode() in one.read_bytes()]
+
+    assert holders()
+    web.forget("coral", yes=True)
+    assert not holders()
+    assert not list((tmp_path / "home" / "store" / "unfinished").iterdir())

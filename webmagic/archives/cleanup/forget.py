@@ -53,8 +53,12 @@ def _plan(session: Session, request: str) -> list[Removal]:
 
     # The reply that an attempt failed on may echo the request.
     failed = filter(is_unwanted, store.audit.entries())
-    going = _objects(store.objects, keys, [one for entry in failed for one in entry.reply_hashes])
+    replies = [one for entry in failed for one in entry.reply_hashes]
+    unfinished = store.unfinished.about(keys)
+    replies += [page.body_hash for pages in unfinished.values() for page in pages]
+    going = _objects(store.objects, keys, replies)
     plan = [*ref_removals(store, going), *going.values(), *_audit_lines(store.audit, is_unwanted)]
+    plan += [file_removal("unfinished search", "", os.fspath(path)) for path in unfinished]
     if archive:
         plan += _in_archive(archive, keys)
     if not plan:

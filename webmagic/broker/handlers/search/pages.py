@@ -13,6 +13,7 @@ from webmagic.credentials import stored_reply_headers
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.base import SearchProvider
+from webmagic.storage.recording import subject_key
 from webmagic.storage.store import cache_key
 from webmagic.storage.unfinished import SavedPage
 from webmagic.text import duration
@@ -28,14 +29,17 @@ class Pager:
     interrupt or the end of the process.
     """
 
-    def __init__(self, attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> None:
+    def __init__(
+        self, attempt: ProviderAttempt, provider: SearchProvider, query: Query, subject: str
+    ) -> None:
         self._attempt = attempt
         self._provider = provider
         self._query = query
         self._store = attempt.context.store
         asked = repr(query._replace(refresh=False))
         # A key may change how the provider pages.
-        self._key = cache_key(provider_identity(provider), provider.has_key, asked)
+        key = cache_key(provider_identity(provider), provider.has_key, asked)
+        self._key = f"{subject_key('search', subject)}.{key}"
         self._earlier = [] if query.refresh else self._store.unfinished.pages(self._key)
         self._saved: list[SavedPage] = []
         self._unsaved: Reply | None = None
@@ -52,7 +56,7 @@ class Pager:
             page = self._from_earlier_run(request) or self._from_provider(request)
         except WebError as error:
             if error.code == Code.BAD_REQUEST:  # as for a cursor that has expired
-                self._store.unfinished.drop(self._key)
+                self._store.unfinished.expire(self._key)
             elif self.results:
                 advice = _STARTS_OVER if self._query.refresh else _RESUMES
                 error.fix = f"{error.fix} {advice}".strip()

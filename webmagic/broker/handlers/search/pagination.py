@@ -32,7 +32,7 @@ class Listing(NamedTuple):
 
 def gather(job: Job, attempt: ProviderAttempt, provider: SearchProvider, query: Query) -> Listing:
     """A page that fails is an error, never a shorter list. The next run resumes from it."""
-    pager = Pager(attempt, provider, query)
+    pager = Pager(attempt, provider, query, job.request.redacted)
     filters = query._replace(since=None, until=None) if provider.has_last_word_on_dates else query
     most_pages = max(_PAGES_FOR_ANY_LIMIT, query.limit // _FEWEST_ROWS_TO_A_PAGE)
     received: list[SearchRow] = []
