@@ -14,6 +14,7 @@ from tests.manual.test_manual import examples
 from tests.support import office
 from tests.support.checks import PROSE, article, fails, files_in
 from tests.support.documents import pdf
+from tests.support.saved_notebooks import run_and_save
 
 URL = "https://journal.example.org/paper"
 
@@ -156,7 +157,7 @@ def test_a_pack_of_hashes_withholds_it(web, new_web):
 def test_changes_does_not_ask_for_it(web, server):
     pages = pd.concat([web.add(saved(), url=server.url), web.fetch(server.on("/p", article()))])
     found = web.changes(pages)
-    assert found["change"].tolist() == ["unreachable", "same"]
+    assert found["change"].tolist() == ["skipped", "same"]
     assert "supplied" in found["diff"][0]
     assert [request.path for request in server.requests] == ["/p", "/p"]
 
@@ -198,3 +199,23 @@ def test_the_manuals_example_runs(shell):
     Path("downloads").mkdir()
     Path("downloads/paper.pdf").write_bytes(pdf(["Cover fell by 14% in one year."]).body)
     assert shell.run("import webmagic", *examples("docs/documents.md", "python")).found
+
+
+def test_what_cannot_be_asked_for_again_does_not_fail_the_command(web, server, cli):
+    with web.archive("evidence"):
+        web.add(saved())
+        assert cli("changes", "evidence").code == 1  # nothing was compared
+        url = server.on("/p", article())
+        web.fetch([url, f"{url}?api_key=0123456789abcdef"])
+        web.fetch(url, json={"q": 1})
+    done = cli("changes", "evidence")
+    assert (done.code, done.out.splitlines()[-1]) == (0, "3 skipped, 1 same.")
+
+
+def test_verify_warns_when_a_later_file_takes_the_name(web, kernel):
+    adding = f"import webmagic; row = webmagic.add({str(saved().resolve())!r})"
+    run_and_save(kernel, "paper.ipynb", "%web_archive evidence", adding)
+    with web.archive("evidence"):
+        web.add(saved(text=PROSE + " Revised."))
+    with pytest.warns(UserWarning, match="different files called paper.html"):
+        web.verify("paper.ipynb")

@@ -144,7 +144,7 @@ def test_changes_repeats_headers_but_no_post_or_credential(web, server):
     url = server.on("/api", CSV)
     calls = [{"headers": {"X-Units": "si"}}, {"json": [1]}, {"headers": {"X-Api-Key": "k"}}]
     found = web.changes(pd.concat([web.fetch(url, **call) for call in calls]))
-    assert found["change"].tolist() == ["same", "unreachable", "unreachable"]
+    assert found["change"].tolist() == ["same", "skipped", "skipped"]
     assert "not stored" in found["diff"][1]
     assert [one.headers.get("x-units") for one in server.requests[3:]] == ["si"]
 

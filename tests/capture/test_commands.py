@@ -131,7 +131,7 @@ def test_changes_asks_again_where_it_can(web, url, digest, server):
         requests.post(url)
     server.on("/costs.csv", packed(CSV + b"2026,8800\n"))
     found = web.changes(web.log().query("kind == 'capture'"))
-    assert found["change"].tolist() == ["changed", "unreachable"]
+    assert found["change"].tolist() == ["changed", "skipped"]
     assert "Only its own library" in found["diff"][1]
     assert [request.method for request in server.requests].count("POST") == 1
 

@@ -307,7 +307,7 @@ def test_an_export_replays_without_its_file_and_is_logged_as_a_search(web, new_w
     checked = web.verify("evidence")
     assert set(checked.loc[checked["hash"] == first["hash"][0], "status"]) == {"ok"}
     assert not any(b"private" in one.read_bytes() for one in Path("evidence").rglob("*.json"))
-    assert set(web.changes(first)["change"]) == {"unreachable"}
+    assert set(web.changes(first)["change"]) == {"skipped"}
 
 
 def test_records_with_no_address_are_each_cited(web, saved):

@@ -113,7 +113,7 @@ def _changes(web: Web, options: argparse.Namespace) -> int:
         print(ChangesView(frame, len(frame)).plain(coloured=coloured))
     else:
         print_frame(frame, options.format)
-    return int(frame.empty or (frame["change"] == "unreachable").any())
+    return int((frame["change"] == "skipped").all() or (frame["change"] == "unreachable").any())
 
 
 def _changes_in(session: Session, source: str) -> pd.DataFrame:

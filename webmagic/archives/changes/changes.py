@@ -18,7 +18,8 @@ from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import origins
-from webmagic.operations import OPERATIONS
+from webmagic.inputs.addresses import has_masked_secret
+from webmagic.operations import FETCH, OPERATIONS
 from webmagic.operations.base import UserRequest
 from webmagic.operations.capture import CaptureSnapshot
 from webmagic.operations.fetch import FetchSnapshot
@@ -44,8 +45,10 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
         fix = f"Open the archive without {spell('offline')}, and unset WEBMAGIC_OFFLINE."
         raise WebError(Code.NOT_RECORDED, cause, fix)
     before = {digest: session.snapshot(digest) for digest in hashes}
-    today = _ask_again(session, before)
-    pages = [key for key, old in before.items() if isinstance(old, FetchSnapshot | CaptureSnapshot)]
+    requests = {digest: OPERATIONS[old.kind].repeat(old) for digest, old in before.items()}
+    skipped = {key: why for key, one in requests.items() if (why := _why_not_repeated(one))}
+    today = _ask_again(session, {key: one for key, one in requests.items() if key not in skipped})
+    pages = [key for key in today if isinstance(before[key], FetchSnapshot | CaptureSnapshot)]
     verdicts: dict[str, _Verdict] = {}
     with session.context() as context:
 
@@ -57,13 +60,18 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
         context.pool.run(pages, compare)
     rows: list[tuple[str | None, ...]] = []
     for digest in hashes:
-        if digest in verdicts:
-            rows.append((before[digest].subject, *verdicts[digest], None, None))
-        elif isinstance(old := before[digest], SearchSnapshot):
+        old = before[digest]
+        if not isinstance(old, SearchSnapshot):
+            verdict = verdicts.get(digest) or _Verdict("skipped", skipped[digest])
+            rows.append((old.subject, *verdict, None, None))
+        elif digest in skipped:
+            rows.append((None, "skipped", skipped[digest], old.query, old.provider))
+        else:
             results = _compare_results(old, today[digest])
             rows += [(*row, old.query, old.provider) for row in results]
     table = Changes(rows, columns=list(SEARCH_COLUMNS))
-    return table[list(COLUMNS)] if len(verdicts) == len(before) else table
+    has_searches = any(isinstance(old, SearchSnapshot) for old in before.values())
+    return table if has_searches else table[list(COLUMNS)]
 
 
 def _hashes(frame: pd.DataFrame) -> list[str]:
@@ -77,12 +85,18 @@ def _hashes(frame: pd.DataFrame) -> list[str]:
     return list(dict.fromkeys(origin.hash for row in origins(frame) for origin in row))
 
 
-def _ask_again(session: Session, before: Mapping[str, Snapshot]) -> dict[str, Any]:
-    batches: defaultdict[tuple[str, bool], dict[str, UserRequest]] = defaultdict(dict)
-    for digest, old in before.items():
-        request = OPERATIONS[old.kind].repeat(old)
-        # A batch answers equal requests once, so those that cannot be repeated go apart.
-        batches[request.operation.name, bool(request.error)][digest] = request
+def _why_not_repeated(request: UserRequest) -> str:
+    if request.error and request.error.code == Code.INVALID_INPUT:
+        return request.error.cause
+    if request.operation is FETCH and has_masked_secret(request.text):
+        return "A credential is not stored, so the request cannot be repeated."
+    return ""
+
+
+def _ask_again(session: Session, requests: Mapping[str, UserRequest]) -> dict[str, Any]:
+    batches: defaultdict[str, dict[str, UserRequest]] = defaultdict(dict)
+    for digest, request in requests.items():
+        batches[request.operation.name][digest] = request
     past_the_archive = session._replace(archive=None)
     today: dict[str, Snapshot] = {}
     for batch in batches.values():

@@ -37,7 +37,7 @@ SEARCH_COLUMNS = (*COLUMNS, "query", "provider")
 
 REDIRECTS = ("It now redirects to", "It no longer redirects to")
 
-_CHANGES = ("new", "changed", "moved", "gone", "unreachable", "same")
+_CHANGES = ("new", "changed", "moved", "gone", "unreachable", "skipped", "same")
 _SHOWN_LINES = 24
 _CONTEXT = 160  # characters on each side of an edit
 _LONGEST_LINE = 1200

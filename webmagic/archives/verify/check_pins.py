@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from webmagic.archives.verify.check_objects import Finding, brief, unusable
 from webmagic.broker.uses import Use, call_key
+from webmagic.errors import warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
 from webmagic.storage.pins import PINNING, conflict, lost_pin, rivals_of
@@ -50,6 +51,7 @@ class PinCheck:
         except (CorruptFile, NeedsNewerVersion) as error:
             return unusable(error)
         if chosen.hash == use.hash:
+            self._warn_of_namesakes(used)
             return None
         now = f"{chosen.hash[:19]} of {chosen.recorded_at[:10]}"
         fix = "Run it again" + ", or `pin` this one" * (use.asked == "pin")
@@ -67,6 +69,21 @@ class PinCheck:
                     yield from ((one, finding) for one in (chosen, *rivals))
             except (CorruptFile, NeedsNewerVersion):
                 continue  # which the check of that file reports
+
+    def _warn_of_namesakes(self, used: Recording) -> None:
+        """No fault, since a reader who has the file replays it by its content."""
+        if not (content := used.request.get("content")):
+            return
+        others = (one for one in self._about(used.subject_key) if one.role != "failure")
+        if any(
+            one.request["content"] != content
+            and {**one.request, "content": content} == used.request
+            for one in others
+        ):
+            warn(
+                f"{self.archive.name} has different files called {used.subject}, so it replays "
+                "only for a reader who has the file. `pack --for` leaves out those not used."
+            )
 
     def _versions(self, use: Use, used: Recording) -> list[Recording]:
         """Return those that the call chooses among now, as `Matcher` does from the request."""
