@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from webmagic.broker.handlers.fetch.browser.errors import BrowserGone, UnsizedFile
 from webmagic.broker.handlers.fetch.browser.installation import NotSetUp, find_browser
 from webmagic.broker.handlers.fetch.content import snapshot_from_body
 from webmagic.broker.handlers.fetch.direct import DirectFetcher, SiteHops, is_text
@@ -30,6 +32,7 @@ _MOST_TABS = 6
 _NAMED_HOSTS = 3
 _WAIT_LONGER = "raise providers.browser.max_wait_seconds"
 _NO_TEXT = f"The page has no text, even after its JavaScript ran. If it is slow, {_WAIT_LONGER}."
+_FETCHED_DIRECTLY = "This file was fetched directly, as the browser cannot tell if it came whole."
 # The reader's notices take it that no script has run.
 _AFTER_SCRIPTS = {
     page.NEEDS_SCRIPTS: _NO_TEXT,
@@ -46,16 +49,21 @@ class BrowserFetcher(Fetcher):
         assert isinstance(asked, UrlRequest)
         context = self.context
         hops = SiteHops(context, self.provider, asked.secrets())
-        hops.robots = DirectFetcher(context, context.provider(Direct)).robots_for(asked)
+        direct = DirectFetcher(context, context.provider(Direct))
+        hops.robots = direct.robots_for(asked)
         try:
             with audited(job.attempts, self.provider, asked.host, hops.request_context):
                 context.check_may_send()
                 if hops.robots:  # a refusal needs no browser
                     hops.robots.crawl_delay(asked.text)
-                return self._snapshot(asked, self._visit_in_turn(asked.text, hops), hops)
+                with contextlib.suppress(UnsizedFile):
+                    return self._snapshot(asked, self._visit_in_turn(asked.text, hops), hops)
         except WebError as error:
             error.fix = error.fix or "Try again later."
             raise
+        snapshot = direct.fetch(job)
+        snapshot.notices.append(_FETCHED_DIRECTLY)
+        return snapshot
 
     def label(self, job: Job) -> str:
         return self.provider.name if self._not_set_up else job.request.redacted[:200]
@@ -78,7 +86,7 @@ class BrowserFetcher(Fetcher):
         executable = find_browser(settings)
         from webmagic.broker.handlers.fetch.browser.process import Launch, browser_process
         from webmagic.broker.handlers.fetch.browser.proxy import GuardingProxy
-        from webmagic.broker.handlers.fetch.browser.visit import BrowserGone, Limits, Visit
+        from webmagic.broker.handlers.fetch.browser.visit import Limits, Visit
 
         trust = trust_now(context.settings["proxy.strict_certificates"])
         launch = Launch(executable, settings["sandbox"], trust)
@@ -154,8 +162,8 @@ def _gaps(rendering: Rendering, max_wait: float) -> Iterator[str]:
     outcome = rendering.outcome
     if not outcome.in_time:
         yield f"The page was still loading after {duration(max_wait)}: for more, {_WAIT_LONGER}."
-    elif rendering.unanswered:
-        hosts = _some(rendering.unanswered)
+    elif outcome.unanswered:
+        hosts = _some(outcome.unanswered)
         yield f"A request to {hosts} had no answer yet. If text is missing, {_WAIT_LONGER}."
     if outcome.drops_rows:
         yield "The page draws only the rows that are in view, so this has only the first of them."

@@ -1,7 +1,7 @@
 """The replies to a page's own address, as the site served them.
 
 Playwright gives a body only after Chromium has decoded it, and none for a download. So each
-document is paused through the DevTools protocol, read, and then handed on.
+document is paused through the DevTools protocol, read, and handed on if it is a web page.
 """
 
 from __future__ import annotations
@@ -15,19 +15,21 @@ from typing import Any, NamedTuple
 
 from playwright.async_api import CDPSession, Error
 
-from webmagic.broker.handlers.fetch.browser.proxy import USER, GuardingProxy, too_large
+from webmagic.broker.handlers.fetch.browser.errors import UnsizedFile
+from webmagic.broker.handlers.fetch.browser.proxy import (
+    USER,
+    GuardingProxy,
+    declared_length,
+    too_large,
+)
 from webmagic.broker.handlers.fetch.content import media_type
-from webmagic.errors import WebError
+from webmagic.errors import Code, WebError
 from webmagic.net.response import REDIRECTS, combined_headers
 from webmagic.pages.read import format_of
 
+CUT_SHORT = "the reply was cut short"
+
 _PAGE_TYPES = ("text/html", "application/xhtml+xml", None)
-# Chromium reports a reply that was cut short only once a tab has loaded it. So a file is loaded
-# too, as text in a charset that the Encoding Standard decodes to one character.
-_AS_NOTHING = [
-    {"name": "Content-Type", "value": "text/plain; charset=iso-2022-kr"},
-    {"name": "X-Content-Type-Options", "value": "nosniff"},
-]
 
 
 class Served(NamedTuple):
@@ -56,7 +58,6 @@ class Navigation:
     ) -> None:
         """`admit` waits for an address's turn, or raises. It is called on another thread."""
         self._admit = admit
-        self.urls: list[str] = []  # every address that it asked for
         self.served: Served | None = None  # the page on show, or the file that came in its place
         self.declined: str | None = None  # the address of a file that the page on show went on to
         self.failure: WebError | None = None
@@ -100,9 +101,8 @@ class Navigation:
                 await self._resume("failRequest", event, errorReason="Aborted")
 
     async def _on_request(self, event: dict[str, Any]) -> None:
-        self.urls.append(url := event["request"]["url"])
         with self._proxy.clock.paused():
-            await asyncio.to_thread(self._admit, url)
+            await asyncio.to_thread(self._admit, event["request"]["url"])
         await self._resume("continueRequest", event)
 
     async def _on_reply(self, event: dict[str, Any]) -> None:
@@ -111,22 +111,28 @@ class Navigation:
         headers = combined_headers((one["name"].encode(), one["value"].encode()) for one in lines)
         if status in REDIRECTS and "location" in headers:
             await self._resume("continueRequest", event)
-        elif self.served and media_type(headers.get("content-type")) not in _PAGE_TYPES:
+            return
+        may_be_a_page = media_type(headers.get("content-type")) in _PAGE_TYPES
+        if self.served and not may_be_a_page:
             self.declined = url
-            await self._resume("failRequest", event, errorReason="Aborted")
         else:
-            self.served = Served(url, status, headers, await self._body(event, headers))
-            if self.served.is_page:
+            if not may_be_a_page:
+                _length_of_file(status, headers)  # which may spare us the download
+            served = Served(url, status, headers, await self._body(event, headers))
+            if served.is_page:
+                self.served = served
                 shown = [one for one in lines if one["name"].lower() != "content-disposition"]
-            else:
-                shown, status = _AS_NOTHING, 200
-            await self._resume(
-                "continueResponse", event, responseCode=status, responseHeaders=shown
-            )
+                await self._resume(
+                    "continueResponse", event, responseCode=status, responseHeaders=shown
+                )
+                return
+            if len(served.body) < _length_of_file(status, headers):
+                raise WebError(Code.UPSTREAM, CUT_SHORT)
+            self.served = served
+        await self._resume("failRequest", event, errorReason="Aborted")
 
     async def _body(self, event: dict[str, Any], headers: dict[str, str]) -> bytes:
-        declared = headers.get("content-length", "")
-        if declared.isdecimal() and int(declared) > self._max_bytes:
+        if (declared_length(headers) or 0) > self._max_bytes:
             raise too_large(self._max_bytes)
         reply = await self._resume("getResponseBody", event)
         text = reply["body"]
@@ -138,3 +144,12 @@ class Navigation:
     async def _resume(self, command: str, event: dict[str, Any], **arguments: Any) -> Any:
         arguments["requestId"] = event["requestId"]
         return await self._session.send(f"Fetch.{command}", arguments)
+
+
+def _length_of_file(status: int, headers: dict[str, str]) -> int:
+    """Return how many bytes must come. An error's body is only its explanation."""
+    if status >= 300 or status == 204:
+        return 0
+    if (length := declared_length(headers)) is None:
+        raise UnsizedFile(Code.UPSTREAM, "the file declares no length")
+    return length

@@ -12,8 +12,9 @@ import selectors
 import socket
 import socketserver
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from http.server import BaseHTTPRequestHandler
+from itertools import chain
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -150,24 +151,33 @@ class _Connection(BaseHTTPRequestHandler):
             self.server.admit(host_of(self.path)) as connection,
             context.home.client.send(request, connection) as response,
         ):
-            has_body = self.command != "HEAD" and response.status not in (204, 304)
-            self._send_head(response, has_body)
-            if not has_body:
-                return
-            # In chunks, so that the browser can tell a reply that was cut short.
-            for chunk in response.chunks(context.settings["fetch.max_bytes"], RAISE_MAX_BYTES):
-                if chunk:
-                    self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-            self.wfile.write(b"0\r\n\r\n")
+            self.send_response_only(response.status)
+            for name, value in response.header_lines:
+                if name.lower() not in _NOT_PASSED_ON:
+                    self.send_header(name, value)
+            self._send_body(response)
 
-    def _send_head(self, response: Response, has_body: bool) -> None:
-        self.send_response_only(response.status)
-        for name, value in response.header_lines:
-            if name.lower() not in _NOT_PASSED_ON:
-                self.send_header(name, value)
-        if has_body:
+    def _send_body(self, response: Response) -> None:
+        """End the headers with a length or with chunks, so that a reply cut short shows."""
+        if self.command == "HEAD" or response.status in (204, 304):
+            self.end_headers()
+            return
+        chunks = response.chunks(self.server.context.settings["fetch.max_bytes"], RAISE_MAX_BYTES)
+        if (length := declared_length(response.headers)) is None:
             self.send_header("Transfer-Encoding", "chunked")
+            framed = (b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks if chunk)
+            chunks = chain(framed, [b"0\r\n\r\n"])
+        else:
+            self.send_header("Content-Length", str(length))
         self.end_headers()
+        self.wfile.writelines(chunks)
+
+
+def declared_length(headers: Mapping[str, str]) -> int | None:
+    """Return the length of a reply's decoded body, if its headers give that."""
+    length = headers.get("content-length", "")
+    is_plain = "content-encoding" not in headers and "transfer-encoding" not in headers
+    return int(length) if is_plain and length.isdecimal() else None
 
 
 def _relay(browser: socket.socket, site: socket.socket, closed: threading.Event) -> Iterator[int]:

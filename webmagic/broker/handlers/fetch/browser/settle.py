@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from playwright.async_api import Error, Frame, Page, Request, Response
 
+from webmagic.urls import host_of
+
 _POLL_SECONDS = 0.1
 _QUIET_SECONDS = 0.5
 _BRINGS_TEXT = ("document", "script", "xhr", "fetch")
@@ -24,7 +26,7 @@ class Traffic:
     def __init__(self, page: Page, clock: Callable[[], float]) -> None:
         self.sent = 0
         self.failed: dict[Request, str] = {}  # with Chromium's name for the error, or the status
-        self.top_failure: str | None = None  # of the latest request for the page itself
+        self.top_failure: tuple[str, str] | None = None  # the page's own address, and its error
         self._clock = clock
         self._pending: dict[Request, float] = {}
         self._repeats: Counter[str] = Counter()
@@ -33,9 +35,10 @@ class Traffic:
         page.on("requestfinished", self._on_finished)
         page.on("requestfailed", self._on_failed)
 
-    def unanswered(self, newer_than: float = float("inf")) -> list[Request]:
+    def unanswered(self) -> dict[Request, float]:
+        """Return how long each has waited."""
         now = self._clock()
-        return [request for request, sent in self._pending.items() if now - sent < newer_than]
+        return {request: now - sent for request, sent in self._pending.items()}
 
     def text_arrived(self) -> None:
         """A list that loads page after page from one path is not polling it."""
@@ -53,11 +56,15 @@ class Traffic:
                 self._pending[request] = self._clock()
 
     def _on_response(self, response: Response) -> None:
-        # A 401 or a 404 is how many an application learns that nobody is signed in.
-        is_fault = response.status >= 500 or response.status in (403, 429)
-        request = response.request
-        if is_fault and request.resource_type in _BRINGS_TEXT and not _is_for_top_frame(request):
-            self.failed[request] = f"HTTP {response.status}"
+        request, status = response.request, response.status
+        if _is_for_top_frame(request):
+            # Whatever the last page asked for is of no account now, and may never be reported on.
+            self._pending = {request: self._clock()}
+            self.failed.clear()
+        elif request.resource_type in _BRINGS_TEXT and status >= 400:
+            # A 401 or a 404 is how many an application learns that nobody is signed in.
+            if status not in (401, 404) or request.resource_type == "script":
+                self.failed[request] = f"HTTP {status}"
 
     def _on_finished(self, request: Request) -> None:
         self._pending.pop(request, None)
@@ -68,7 +75,7 @@ class Traffic:
         if reason == "ERR_ABORTED":  # the page, or we, no longer wanted it
             return
         if _is_for_top_frame(request):
-            self.top_failure = reason
+            self.top_failure = request.url, reason
         elif request.resource_type in _BRINGS_TEXT:
             self.failed.setdefault(request, reason)
 
@@ -81,6 +88,7 @@ class Outcome(NamedTuple):
     in_time: bool  # it fell quiet before the longest wait was over
     drops_rows: bool  # scrolling removed text, as a list does that draws only the rows in view
     stuck: set[Frame]  # whose scripts never let us in
+    unanswered: list[str]  # the hosts of the requests that it gave up waiting for
 
 
 async def settle(
@@ -114,7 +122,7 @@ async def settle(
         is_busy = (
             letters != before
             or not looks[0]
-            or traffic.unanswered(newer_than=max_wait if promises_more else patience)
+            or any(promises_more or age < patience for age in traffic.unanswered().values())
             or any(look and look["waiting"] for look in looks)
         )
         if is_busy:
@@ -127,7 +135,8 @@ async def settle(
             break
         await asyncio.sleep(_POLL_SECONDS)
     await call(page.main_frame, "scrollBack")
-    return Outcome(is_in_time, drops_rows, stuck)
+    hosts = {host_of(one.url) for one, age in traffic.unanswered().items() if age >= patience}
+    return Outcome(is_in_time, drops_rows, stuck, sorted(hosts - {""}))
 
 
 def _promises_more(looks: list[dict[str, Any]]) -> bool:

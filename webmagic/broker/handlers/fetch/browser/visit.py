@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from playwright.async_api import BrowserContext, Error, Frame, Page
 
-from webmagic.broker.handlers.fetch.browser.navigation import Navigation, Served
+from webmagic.broker.handlers.fetch.browser.errors import BrowserGone
+from webmagic.broker.handlers.fetch.browser.navigation import CUT_SHORT, Navigation, Served
 from webmagic.broker.handlers.fetch.browser.process import BrowserProcess
 from webmagic.broker.handlers.fetch.browser.proxy import GuardingProxy, too_large
 from webmagic.broker.handlers.fetch.browser.settle import Outcome, Traffic, settle
@@ -25,13 +26,9 @@ _SERIALIZE = """([frames, isTop, most]) => {
     const html = __webmagic.serialize(frames, isTop);
     return html.length > most ? null : html.toWellFormed();
 }"""
-_CUT_SHORT = ("ERR_CONTENT_LENGTH_MISMATCH", "ERR_INCOMPLETE_CHUNKED_ENCODING")
+_CUT_SHORT_ERRORS = ("ERR_CONTENT_LENGTH_MISMATCH", "ERR_INCOMPLETE_CHUNKED_ENCODING")
 _CLOSE_SECONDS = 10
 _SMALLEST_FRAME_PIXELS = 10  # a tracker's has no size
-
-
-class BrowserGone(WebError):
-    """The browser or its driver has ended, so a new one may well work."""
 
 
 class Limits(NamedTuple):
@@ -45,7 +42,6 @@ class Rendering(NamedTuple):
     url: str  # a script can change it without a request
     outcome: Outcome
     failed: dict[str, WebError]  # by host, the requests that might have brought text
-    unanswered: list[str]  # hosts
 
 
 class Visited(NamedTuple):
@@ -66,7 +62,7 @@ class Visit:
         limits: Limits,
     ) -> None:
         self._admit = admit
-        self._navigation: Navigation | None = None
+        self._watched: tuple[Navigation, Traffic] | None = None  # once the tab is open
         self._process = process
         self._proxy = proxy
         self._limits = limits
@@ -96,16 +92,23 @@ class Visit:
         clock, timeout = self._proxy.clock, self._limits.timeout
         deadline = clock() + timeout
         while not reading.done():
-            if self._navigation and self._navigation.failure:
-                raise self._navigation.failure
-            if self._has_crashed:
-                raise WebError(Code.UPSTREAM, "the page crashed its tab, or ran out of memory")
+            self._raise_any_failure()
             if clock() > deadline:
                 cause = f"the page, or a script in it, did not finish within {duration(timeout)}"
                 fix = "Try again later, or raise providers.browser.timeout_seconds."
                 raise WebError(Code.UNREACHABLE, cause, fix)
             await asyncio.wait([reading], timeout=2 * POLL_SECONDS)
         return reading.result()
+
+    def _raise_any_failure(self) -> None:
+        if self._has_crashed:
+            raise WebError(Code.UPSTREAM, "the page crashed its tab, or ran out of memory")
+        if self._watched:
+            navigation, traffic = self._watched
+            if navigation.failure:
+                raise navigation.failure
+            if traffic.top_failure:
+                raise self._failure(*traffic.top_failure)
 
     async def _new_context(self) -> BrowserContext:
         return await self._process.browser.new_context(
@@ -131,37 +134,33 @@ class Visit:
         traffic = Traffic(page, self._proxy.clock)
         session = await context.new_cdp_session(page)
         navigation = Navigation(session, self._proxy, self._admit, self._limits.max_bytes)
-        self._navigation = navigation
+        self._watched = navigation, traffic
         await navigation.start()
         try:
             await page.goto(url, wait_until="commit", timeout=0)
         except Error as error:
             if "net::" not in error.message:
                 raise
-            reason = error.message.partition("net::")[2].split()[0]
-            raise navigation.failure or self._failure([url, *navigation.urls][-1], reason) from None
+            if not navigation.served:  # we ourselves stop a file from loading
+                self._raise_any_failure()
+                raise self._failure(url, error.message.partition("net::")[2].split()[0]) from None
         rendering = None
         while navigation.served and navigation.served.is_page and not rendering:
             rendering = await self._render(page, traffic, navigation)
-        if not (served := navigation.served):
+        self._raise_any_failure()
+        if not navigation.served:
             raise WebError(Code.UPSTREAM, "the browser got no reply")
-        while not served.is_page and traffic.unanswered():
-            await asyncio.sleep(POLL_SECONDS)
-        if navigation.failure:
-            raise navigation.failure
-        if reason := traffic.top_failure:
-            raise self._failure(navigation.urls[-1], reason)
-        rendering = rendering if served.is_page else None
-        return Visited(served, traffic.sent, rendering, navigation.declined)
+        return Visited(navigation.served, traffic.sent, rendering, navigation.declined)
 
     async def _render(
         self, page: Page, traffic: Traffic, navigation: Navigation
     ) -> Rendering | None:
         """Return None if the tab went on to another page while this one was written down."""
         outcome = await settle(page, traffic, self._proxy.clock, self._limits.max_wait)
+        self._raise_any_failure()
         served, url = navigation.served, page.url
         if not is_web_url(url):
-            raise self._failure(navigation.urls[-1], traffic.top_failure or "it left the web")
+            raise WebError(Code.UPSTREAM, "a script led to an address that is not http(s)")
         try:
             html = await self._html_of(page.main_frame, outcome.stuck)
         except Error:
@@ -174,8 +173,7 @@ class Visit:
             for request, reason in traffic.failed.items()
             if is_web_url(request.url)
         }
-        unanswered = dict.fromkeys(host_of(request.url) for request in traffic.unanswered())
-        return Rendering(html, url, outcome, failed, [*filter(None, unanswered)])
+        return Rendering(html, url, outcome, failed)
 
     async def _html_of(self, frame: Frame, stuck: set[Frame]) -> str:
         """Return a frame's document, with each frame that can be seen written into its place."""
@@ -200,8 +198,8 @@ class Visit:
         if reason.startswith("ERR_CERT"):
             cause = f"its certificate cannot be verified ({reason})"
             return WebError(Code.UNREACHABLE, cause, NAME_THE_AUTHORITY)
-        if reason in _CUT_SHORT:
-            return WebError(Code.UPSTREAM, "the reply was cut short")
+        if reason in _CUT_SHORT_ERRORS:
+            return WebError(Code.UPSTREAM, CUT_SHORT)
         cause = reason if reason.startswith("HTTP") else f"the browser cannot load it ({reason})"
         return WebError(Code.UPSTREAM, cause)
 

@@ -1,0 +1,1 @@
+export default ({ Part }) => <><Part number={2} /><Part number={3} /></>;
