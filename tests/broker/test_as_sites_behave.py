@@ -166,11 +166,10 @@ def test_a_body_of_many_steps_is_decoded_whole(web, server, coding, kind):
 def test_a_passing_failure_is_retried_twice_and_no_more(web, server, failure):
     if isinstance(failure, Answer):
         failure.headers["Connection"] = "close"
-    frame = web.fetch(
-        [server.on("/mends", failure, failure, article()), server.on("/broken", failure)]
-    )
-    assert frame["status"].eq("ok").tolist() == [True, False]
-    assert (len(server.received("/mends")), len(server.received("/broken"))) == (3, 3)
+    # In this order, no idle connection is left, on which a reset would earn one more try.
+    assert web.fetch(server.on("/broken", failure))["status"][0] != "ok"
+    assert web.fetch(server.on("/recovers", failure, failure, article()))["status"][0] == "ok"
+    assert (len(server.received("/recovers")), len(server.received("/broken"))) == (3, 3)
 
 
 @pytest.mark.parametrize(

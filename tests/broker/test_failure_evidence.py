@@ -38,12 +38,12 @@ def test_an_error_page_is_kept_and_a_success_has_no_reply_hash(web, server):
 
 
 def test_our_own_bug_costs_one_row_and_is_not_blamed_on_the_service(web, server, monkeypatch):
-    from webmagic.broker.handlers.fetch import content
+    from webmagic.broker.runtime import body_reader
 
-    def read_body(file, content_type, url, real=content.read_body):
+    def read_body(file, content_type, url, real=body_reader.read_body):
         return {}["oops"] if url.endswith("/bad") else real(file, content_type, url)
 
-    monkeypatch.setattr(content, "read_body", read_body)
+    monkeypatch.setattr(body_reader, "read_body", read_body)
     pages = web.fetch([server.on("/good", article()), server.on("/bad", article())])
     assert pages["status"].tolist() == ["ok", "failed"]
     assert re.match(r"WEB_INTERNAL_ERROR: webmagic has a bug \(KeyError at \w+", pages["error"][1])
