@@ -55,6 +55,7 @@ def test_the_quotation_marks_of_many_languages(web, pages):
         ("‘the tenants’ bills didn’t rise’ here", ["the tenants’ bills didn’t rise"]),
         ("'one two three cats' and 'five six seven dogs'",
          ["one two three cats", "five six seven dogs"]),
+        ("'T cells were all counted'", ["T cells were all counted"]),
         ('"a 5" disk was sold" here', ['a 5" disk was sold']),
         ('"it rose to 5" and "it fell to 4"', ["it rose to 5", "it fell to 4"]),
         ('"call `f("x")` to *start* it"', ['call f("x") to start it']),
@@ -183,6 +184,15 @@ def test_a_source_that_cannot_be_searched_says_why(web, listed, pages):
     assert all(reason in where for reason, where in zip(reasons, checked["where"], strict=True))
     with pytest.warns(WebWarning, match="1 of 3 pages went unsearched"):
         assert found(web.check_quotes(f'"{SAID}"', [search, *pages["hash"]])) == [(SAID, "exact")]
+
+
+def test_a_withheld_page_passes_no_quotation(web, new_web, digest):
+    web.pack("evidence", "bare.zip", hashes_only=True)
+    table = new_web(home="reader").verify(
+        write("a.md", f'"{SAID}" {digest}'), "bare.zip", quotes=True
+    )
+    assert table["status"].tolist()[-1] == "not found"
+    assert "withholds its content" in table["where"].tolist()[-1]
 
 
 def test_bad_arguments_and_files(web, pages):

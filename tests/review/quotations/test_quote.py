@@ -149,6 +149,12 @@ def test_markdown_that_is_copied_with_its_marks_is_held_to_whole_words(web, read
     assert not web.quote(digest, "a_secret_word")
 
 
+def test_an_images_description_in_markdown_is_not_the_pages_text(web, read):
+    body = b"Before it. ![A reef at low tide](reef.png) After it."
+    digest = read(Answer(body, headers={"Content-Type": "text/markdown"}))["hash"][0]
+    assert web.quote(digest, "After it.") and not web.quote(digest, "reef at low tide")
+
+
 def test_a_sentence_may_be_pasted_with_its_quotation_marks(web, read):
     digest = read(page("Cover fell by 14% in a decade. It is not safe to dive.", FILLER))["hash"][0]
     for pasted in ('"Cover fell by 14%"', "“Cover fell by 14%”.", "« Cover fell by 14% »"):

@@ -142,8 +142,8 @@ def _runs(record: Record) -> tuple[_Runs, _Runs]:
     ours, theirs = list(_TOKEN.finditer(quotation)), list(_TOKEN.finditer(source))
     blocks = []
     if len(ours) + len(theirs) <= _MAX_TOKENS:
-        words = ([fold(token[0]) for token in tokens] for tokens in (ours, theirs))
-        blocks = SequenceMatcher(None, *words, autojunk=False).get_matching_blocks()[:-1]
+        quoted, said = ([fold(token[0]) for token in tokens] for tokens in (ours, theirs))
+        blocks = SequenceMatcher(None, quoted, said, autojunk=False).get_matching_blocks()[:-1]
     # A lone word or stop that recurs far from the rest is chance.
     while len(blocks) > 1 and blocks[0].size == 1 and blocks[1].b - blocks[0].b > 6:
         del blocks[0]

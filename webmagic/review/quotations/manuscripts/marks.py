@@ -15,7 +15,9 @@ _KINDS = [re.compile(f"[{marks}]") for marks in (_DOUBLE, _SINGLE, "«»", "‹�
 _OPENS_ONLY = "„‟‚「『"
 _CLOSED_BY = {"„": "“", "‚": "‘", "«": "»", "»": "«", "‹": "›", "›": "‹", "「": "」", "『": "』"}
 _LETTER = re.compile(LETTER)
-_ELISION = re.compile(r"(?:\d\d(?:s|\b(?![ %.,]?\w))|(?:tis|twas|em|n|til|cause|s|t)\b)", re.I)
+_ELISION = re.compile(
+    r"(?:\d\d(?:s|\b(?![ %.,]?\w))|(?:[Tt](?:is|was)|em|n|til|cause|s|t)(?![\w-]))"
+)
 _LEADS_IN = "([{—–-/:,|，：、。\"“‘'«"
 
 
