@@ -56,7 +56,7 @@ def sentences_in(paragraphs):
 def page_sentences(page):
     """A label may misquote its page, so keep what the page's own text nodes bear out."""
     tree = LexborHTMLParser(page["html"])
-    tree.strip_tags(["script", "style", "template"])
+    tree.strip_tags(["script", "style", "template", "iframe"])
     letters = "".join(tree.body.text().split())
     found = sentences_in(page["expected_text"].split("\n"))
     return [one for one in found if "".join(one.split()) in letters]

@@ -111,12 +111,14 @@ CASES = {
     "The tablets helped the older men in none of the wards. We did not wait. The ward shut at six. "
     "Das Mittel wirkt bei kleinen Kindern nicht. The dose is unsafe in the very old. "
     "If you can, walk. If not (as on ice), take the bus. "
+    "It is on ( for now ) in the north/ east wing.If it is not, ask. "
     "Risk was lower (not significantly) in the group. It is a myth that pumps fail in the cold.": {
         "exact": [
             "is not safe for use",
             "but it sold very well.",
             "works on most skins. It was not cheap",
             "The ward shut at six.",
+            "It is on (for now) in the north/east wing.",
         ],
         "edited": [
             "The drug is not safe … in children.",

@@ -27,8 +27,8 @@ _CLUSTER = re.compile(rf".{_JOINER.pattern}+")
 _ASCII = re.compile("[ -!#-~]+")  # but for the straight double quotation mark
 _GUILLEMET_PADDING = re.compile(r"(?<=«)[\u00a0\u202f]|[\u00a0\u202f](?=»)")
 _SPACES = re.compile("  +")
-# As French sets it, and as a link or a formula often leaves it. Not in "of .5".
-_BEFORE_PUNCTUATION = re.compile(r" (?=[.,;:!?]'?(?: |$)|\))")
+# As French sets it, or as a link, a formula or a wrapped line leaves it. Not in "of .5".
+_BESIDE_PUNCTUATION = re.compile(r" (?:(?=[.,;:!?]'?(?: |$)|\))|(?<=\( )|(?<=[a-z]/ )(?=[a-z]))")
 _LONG_WORD = re.compile(rf"[^\W\d_{UNSPACED}{HANGUL}]{{4,}}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WRAP = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}。、]) ")
@@ -52,7 +52,7 @@ def folded(text: OffsetMappedText) -> OffsetMappedText:
     text = OffsetMappedText(same_length, text)
     if others:
         text = text.sub(re.compile(f"[{re.escape(''.join(sorted(others)))}]"), _plain)
-    text = text.sub(_SPACES, " ").sub(_BEFORE_PUNCTUATION, "")
+    text = text.sub(_SPACES, " ").sub(_BESIDE_PUNCTUATION, "")
     return text.sub(_WRAP, "") if _UNSPACED.search(present) else text
 
 

@@ -187,7 +187,9 @@ class Wording:
 
     def _fault_around(self, text: Searchable, start: int, end: int) -> str | None:
         before, after = _around(text, start, end)
-        if text.text[end - 1] in _AROUND_A_GAP:
+        if text.text[end - 1] in ".!?" and after[:1].isupper():  # the page left out a space
+            after = ""
+        elif text.text[end - 1] in _AROUND_A_GAP:
             after = text.text[end - 1] + after
         dropped = Counter(negations_before(before) + negations_after(after))
         if dropped:
