@@ -167,7 +167,8 @@ def test_a_passing_failure_is_retried_twice_and_no_more(web, server, failure):
     if isinstance(failure, Answer):
         failure.headers["Connection"] = "close"
     # In this order, no idle connection is left, on which a reset would earn one more try.
-    assert web.fetch(server.on("/broken", failure))["status"][0] != "ok"
+    with pytest.raises(WebError):
+        web.open(server.on("/broken", failure))
     assert web.fetch(server.on("/recovers", failure, failure, article()))["status"][0] == "ok"
     assert (len(server.received("/recovers")), len(server.received("/broken"))) == (3, 3)
 
