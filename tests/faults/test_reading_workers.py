@@ -252,3 +252,17 @@ def test_documents_are_read_wherever_the_call_is_made(web, server, ending):
     assert done.stdout == "Cover fell.\n", done.stderr
     assert "Warning" not in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_reading_that_was_stopped_is_not_cached_or_called_read(web, cli, server, monkeypatch):
+    def out_of_time(*arguments):
+        raise process_pool.OutOfTime
+
+    url = server.on("/paper", QUICK)
+    Path("paper.pdf").write_bytes(QUICK.body)
+    with monkeypatch.context() as loaded:
+        loaded.setattr(type(process_pool.process_pool()), "run", out_of_time)
+        assert "1 not read" in cli("fetch", url).err
+        assert "1 not read" in cli("add", "paper.pdf").err
+
+    assert web.fetch(url)["text"][0] == web.add("paper.pdf")["text"][0] == "Cover fell."

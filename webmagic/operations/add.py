@@ -80,7 +80,7 @@ class Add(FileOperation):
         return FETCH.columns(snapshots)
 
     def summary(self, snapshots: Sequence[SuppliedSnapshot], asked: int) -> str:
-        statuses = Counter(snapshot.status for snapshot in snapshots)
+        statuses = Counter("not read" if one.unread else one.status for one in snapshots)
         others = [f"{n:,} {name}" for name, n in statuses.items() if name != "ok"]
         return ", ".join([f"{count(statuses['ok'], 'file')} added", *others])
 

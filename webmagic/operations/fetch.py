@@ -141,6 +141,7 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     rendered_hash: Hash | None = None  # the document that a browser made of the body
     full_text: bool | None = None  # whether it was found, if it was asked for
     route_failed: bool | None = None  # it was not found, and a route may do better next time
+    unread: bool | None = None  # its reader ran out of time or memory, or crashed
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -298,7 +299,7 @@ class Fetch(Operation):
         return columns
 
     def summary(self, snapshots: Sequence[FetchSnapshot], asked: int) -> str:
-        statuses = Counter(snapshot.status for snapshot in snapshots)
+        statuses = Counter("not read" if one.unread else one.status for one in snapshots)
         others = [
             count(number, "HTTP error") if status == "http_error" else f"{number:,} {status}"
             for status, number in statuses.items()

@@ -54,6 +54,7 @@ class Page(NamedTuple):
     encoding: str | None = None
     page_starts: tuple[int, ...] = ()  # for a PDF, the offset in `text` of each page
     publication: Publication | None = None
+    unread: bool = False  # its reader was stopped, and may finish another time
 
     @property
     def author(self) -> str | None:

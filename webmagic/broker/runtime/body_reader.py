@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 LARGE_BATCH = 100  # pages, from which workers repay their start
 
 _WORKERS_FOR_PAGES = 4  # more would only wait for this process, which downloads and stores
+_AGAIN = "ask again, with repin if it is archived"
 
 Result = TypeVar("Result")
 
@@ -78,7 +79,7 @@ class BodyReader:
         except WebError as error:
             if error.code == Code.ABORTED:
                 raise
-            return Page(format=found.name, notice=str(error))
+            return Page(format=found.name, notice=str(error), unread=error.code == Code.TOO_LARGE)
         return self._here(partial(read_body, file, content_type, url))
 
     def tables(self, file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
@@ -126,7 +127,7 @@ class BodyReader:
             raise _past_limit(f"needed over {megabytes:,} MB", "max_read_memory_mb") from None
         except workers.WorkerCrashed:
             cause = "This file was not read: its reader crashed or ran out of memory."
-            fix = "webmagic.open() gives its bytes. If the machine was short of memory, refresh."
+            fix = f"webmagic.open() gives its bytes. If the machine was short of memory, {_AGAIN}."
             raise WebError(Code.TOO_LARGE, cause, fix) from None
 
 
@@ -134,7 +135,7 @@ def _past_limit(what: str, setting: str) -> WebError:
     return WebError(
         Code.TOO_LARGE,
         f"This file was not read: that {what}.",
-        f"webmagic.open() gives its bytes. To read it, raise fetch.{setting} and refresh.",
+        f"webmagic.open() gives its bytes. To read it, raise fetch.{setting} and {_AGAIN}.",
     )
 
 

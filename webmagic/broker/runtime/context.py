@@ -153,10 +153,12 @@ class Context:
             return None
         uses_body = self.mode.need_body or (self.recording and request.operation.bodies_travel)
         try:
-            return self.store.cached(key, request.redacted, lifetime, verify_body=uses_body)
+            found = self.store.cached(key, request.redacted, lifetime, verify_body=uses_body)
         except WebError as error:
             self.warn(f"A damaged cache entry is being asked for again. {error.cause}")
             return None
+        # Its bytes are sound, but a quieter machine or a higher limit may read them.
+        return None if getattr(found, "unread", None) and not self.mode.need_body else found
 
     def cache(self, key: str, snapshot: Snapshot) -> None:
         if not self.mode.update_cache:
