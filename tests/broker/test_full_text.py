@@ -29,12 +29,13 @@ def jats(doi=DOI, title=TITLE, body=True, meta=""):
     return Answer(xml, headers={"Content-Type": "application/xml"})
 
 
-def pdf(title=TITLE, pages=4):
+def pdf(title=TITLE, pages=4, end=""):
     def prose(page):
         return pdfs.lines(*(f"On day {'abcd'[page]}{n}, {SENTENCE.lower()}" for n in range(20)))
 
     first = pdfs.text(72, 90, title, 16, "B") + prose(0)
-    content = pdfs.document(first, *map(prose, range(1, pages)))
+    last = [pdfs.text(72, 90, end, 14, "B")] if end else []
+    content = pdfs.document(first, *map(prose, range(1, pages)), *last)
     return Answer(content, headers={"Content-Type": "application/pdf"})
 
 
@@ -199,6 +200,21 @@ def test_a_location_that_is_not_the_whole_work_is_passed_over(web, sites, listed
     assert row.notice.startswith(
         "Full text from b.example.org (listed as open by OpenAlex): the acc"
     )
+
+
+@pytest.mark.parametrize(
+    ("last_page", "end", "whole"),
+    [
+        ("104", "", True),
+        ("112", "", False),
+        ("112", "References", True),
+        (None, "The other pages are not included in this preview.", False),
+    ],
+)
+def test_a_preview_of_several_pages_is_not_the_full_text(web, sites, listed, last_page, end, whole):
+    listed(biblio={"first_page": "101", "last_page": last_page})
+    sites.on(f"/{DOI}", pdf(end=end))
+    assert fetched(web).full_text == whole
 
 
 def test_a_wrong_pmc_link_is_not_believed(web, server, listed):

@@ -29,7 +29,12 @@ _PREVIEW = re.compile(
     r"preview of subscription content|^#+ section snippets|^#+ access options"
     r"|(?:sign|log) in to (?:access|view|read) (?:the |this )?(?:full|article|content)"
     r"|(?:purchase|buy|rent|get full access to) this (?:article|chapter)"
+    r"|(?:included|shown|available) in this preview"
     r"|you do not (?:currently )?have (?:full )?access",
+    re.IGNORECASE | re.MULTILINE,
+)
+_REFERENCES = re.compile(
+    r"^[#*\d. ]*(?:references(?: and notes)?|bibliography|(?:literature|works) cited)[*: ]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _HEADING = re.compile(r"^#{1,6} +(.*)$", re.MULTILINE)
@@ -66,8 +71,11 @@ def is_whole(found: FetchSnapshot, work: WorkRecord) -> bool:
     if found.document == "jats":
         return NO_FULL_TEXT not in notice
     if found.document == "pdf":
-        # Publishers give away a first page or two, and a meeting's abstract fills one.
         pages = len(found.page_starts or ())
+        # Another typesetting may be shorter than the printed work, but it reaches the references.
+        if (pages < (work.pages or 0) or _PREVIEW.search(text)) and not _REFERENCES.search(text):
+            return False
+        # Publishers give away a first page or two, and a meeting's abstract fills one.
         is_long_enough = pages >= (work.pages or 2) and len(text.split()) >= _SHORT_PAPER_WORDS
         return bool(text) and (pages > 2 or is_long_enough)
     if found.document != "html" or PAYWALLED in notice or _PREVIEW.search(text):
