@@ -115,3 +115,27 @@ def test_both_runs_of_a_refreshed_search_are_logged(web, listed):
     assert log["hash"].tolist() == [run["hash"][0] for run in runs]
     assert log[FLOW].values.tolist() == [[3, 0, 0, 3], [9, 3, 0, 6]]
     assert log["notice"].str.contains("and replays this one").tolist() == [True, False]
+
+
+def test_searches_that_found_nothing_stay_in_the_log(web, hits, listed, server):
+    listed([], query="abandoned")
+    nothing = listed([], query="nothing")
+    server.on("/arxiv", Answer("down", 500))
+    with pytest.warns(UserWarning, match="failed"):
+        partly = web.search("kelp", provider="arxiv,crossref", keep_going=True)
+    stacked = pd.concat([hits, nothing, pd.DataFrame(hits.head(0)), partly, nothing])
+
+    log = web.search_log(stacked, kept=hits.head(2))
+
+    assert log["query"].tolist()[3:] == ["nothing", "kelp", "kelp"]
+    assert log["outcome"].tolist()[3:] == ["empty", "failed", "empty"]
+    assert log[FLOW].sum().tolist() == [12, 4, 6, 2]
+    assert_frame_equal(web.search_log(web.dedupe(stacked), kept=hits.head(2)), log)
+    assert web.search_log(nothing)[FLOW].values.tolist() == [[0, 0, 0, 0]]
+
+
+def test_an_archive_counts_its_exports(web, tmp_path):
+    (tmp_path / "one.ris").write_text("TY  - JOUR\nTI  - Coral\nER  - \n")
+    archive = web.archive("evidence")
+    web.add_records("one.ris")
+    assert "1 export, recorded" in repr(archive)

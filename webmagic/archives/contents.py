@@ -54,7 +54,9 @@ def entries_of(archive: Archive) -> list[ArchiveEntry]:
 def tally(recordings: Sequence[Recording]) -> str:
     kinds = Counter(one.operation for one in recordings)
     *others, last = (
-        count(kinds[one], one.name, one.plural) for one in OPERATIONS.values() if kinds[one]
+        count(kinds[one], one.singular or one.name, one.plural)
+        for one in OPERATIONS.values()
+        if kinds[one]
     )
     return f"{', '.join(others)} and {last}" if others else last
 

@@ -25,9 +25,8 @@ def frame_of(operation: Operation, snapshots: Sequence[Snapshot]) -> pd.DataFram
     columns = operation.columns(snapshots)
     arrays = {name: _array(values, types.get(name, _TEXT)) for name, values in columns.items()}
     table = Table(arrays, copy=False)
-    if len(snapshots) > 1:
-        rowless = [one for one in snapshots if isinstance(one, SearchSnapshot) and not one.rows]
-        table._without_rows = tuple(dict.fromkeys(map(_why_no_rows, rowless)))
+    rowless = (one for one in snapshots if isinstance(one, SearchSnapshot) and not one.rows)
+    table._rowless = {search.hash: _why_no_rows(search) for search in rowless}
     return table
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 from markupsafe import Markup
@@ -31,13 +31,19 @@ class Table(pd.DataFrame):
     """
 
     _draws_every_row: ClassVar[bool] = False
-    # A line for each request that left no row. pandas hands `_metadata` on to slices.
-    _metadata = ["_without_rows"]  # noqa: RUF012
-    _without_rows: Sequence[str] | None = None
+    # Why each search that left no row did so, by its hash. pandas hands `_metadata` on to slices.
+    _metadata = ["_rowless"]  # noqa: RUF012
+    _rowless: Mapping[str, str] | None = None
 
     @property
     def _constructor(self) -> type[Table]:
         return type(self)
+
+    def __finalize__(self, other: Any, method: str | None = None, **options: Any) -> Self:
+        super().__finalize__(other, method, **options)  # type: ignore[misc]
+        if method == "concat":  # which by itself hands on no `_metadata`
+            self._rowless = rowless_searches(*other.objs)
+        return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Subclasses are free to move, so a pickle must not name them.
@@ -65,15 +71,20 @@ class Table(pd.DataFrame):
             view = self._view(plain_rows())
         if not view:
             return repr(self)
-        problems = problems_plain(list(self._without_rows or ()))
+        problems = problems_plain(self._why_rows_lack())
         return "\n".join(filter(None, [view.plain(), *problems, self._see_more(plain_rows())]))
+
+    def _why_rows_lack(self) -> list[str]:
+        # An empty table's view already says that one search found nothing.
+        reasons = rowless_searches(self).values()
+        return [] if self.empty and len(reasons) == 1 else list(dict.fromkeys(reasons))
 
     def _see_more(self, shown: int) -> str:
         return "" if self._draws_every_row or len(self) <= shown else _SEE_MORE.format(shown)
 
     def _html(self, view: View | None) -> str | None:
         if view:
-            problems = problems_html(list(self._without_rows or ()))
+            problems = problems_html(self._why_rows_lack())
             more = markup.note(self._see_more(drawn_rows()))
             return str(markup.wrapper(view.html() + problems + more))
         html = pd.DataFrame._repr_html_(self)  # type: ignore[attr-defined]
@@ -87,6 +98,12 @@ class UncitedTable(Table):
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
         return super()._repr_mimebundle_(include, exclude)[0], CITES_NOTHING
+
+
+def rowless_searches(*frames: Any) -> dict[str, str]:
+    """Return the empty and failed searches behind the frames. A saved table has forgotten them."""
+    known = (frame._rowless or {} for frame in frames if isinstance(frame, Table))
+    return {digest: reason for searches in known for digest, reason in searches.items()}
 
 
 def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:

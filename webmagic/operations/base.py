@@ -25,6 +25,7 @@ class Operation:
     """
 
     name: ClassVar[str]
+    singular: ClassVar[str] = ""  # what one is called, if not by `name`
     plural: ClassVar[str]
     in_progress: ClassVar[str]  # how the status line begins while a batch runs
     subject: ClassVar[str]  # the field of a request that says what it is about

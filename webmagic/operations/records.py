@@ -72,6 +72,7 @@ class RecordsSnapshot(SearchSnapshot, kw_only=True, tag="records"):
 
 class Records(FileOperation):
     name = "records"
+    singular = "export"
     plural = "exports"
     in_progress = "Reading"
     options_type = RecordsOptions

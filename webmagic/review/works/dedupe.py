@@ -10,7 +10,7 @@ import pandas as pd
 from webmagic.display.records import SHOWN_ROWS, View
 from webmagic.display.static_view import StaticView
 from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
-from webmagic.frames.table import Table, view_of
+from webmagic.frames.table import Table, rowless_searches, view_of
 from webmagic.frames.validate import is_true, require, texts, year_in
 from webmagic.operations import fetch, search
 from webmagic.review.works.matching import identities, match
@@ -77,7 +77,9 @@ def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
     merged["duplicates"] = pd.Series([len(work) - 1 for work in found], dtype="int64")
     merged["matched_on"] = pd.Series([as_cell(sorted(set(work))) or None for work in reasons])
     merged["merged_rows"] = pd.Series(list(map(as_cell, positions)))
-    return Works(merged, copy=False)
+    table = Works(merged, copy=False)
+    table._rowless = rowless_searches(frame)
+    return table
 
 
 def require_works(frame: Any, function: str) -> None:

@@ -14,6 +14,7 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.build import frame_of
 from webmagic.frames.provenance import held_snapshot, origins
+from webmagic.frames.table import rowless_searches
 from webmagic.frames.validate import day_in, require, texts
 from webmagic.operations.records import RECORDS
 from webmagic.operations.search import PERIOD_DAYS, SEARCH, SearchSnapshot
@@ -102,6 +103,8 @@ def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:
             absent += 1
             known = {"date": day_in(days.get(digest, "")) or None, "outcome": "ok"}
             entries.append(origin._asdict() | known)
+    rowless = (held_snapshot(session, digest) for digest in rowless_searches(frame))
+    entries += [_entry(snapshot) for snapshot in rowless if isinstance(snapshot, SearchSnapshot)]
     if absent:
         warn(
             f"Limits and totals are blank for {count(absent, 'search', 'searches')} not stored "

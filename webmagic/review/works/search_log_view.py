@@ -65,7 +65,7 @@ class ArchiveLog(_Log):
 
 
 class FrameLog(_Log):
-    _scope = "Empty and failed searches leave no rows: search_log() finds them in the archive."
+    _scope = "A table read from CSV lacks its empty and failed searches: search_log() has them."
 
 
 def _details(record: Record) -> list[str]:
