@@ -142,6 +142,29 @@ def test_the_row_is_about_where_redirects_and_scripts_lead(web, server):
     assert "HeadlessChrome" in server.received("/gate")[0].headers["user-agent"]
 
 
+def test_long_framed_and_awkward_pages_are_read_whole(web, server):
+    gap = '<div style="height:300000px"></div>'
+    watches = (
+        "new IntersectionObserver(([entry]) => entry.isIntersecting && "
+        f"(far.textContent = {json.dumps(OTHER)})).observe(far)"
+    )
+    server.on("/frames/inner", f'<p>{OTHER} See <a href="beside">the counts</a>.')
+    form = f'<form><input name="nodeType"><input name="attributes"><p>{PROSE}<p>{OTHER}</form>'
+    urls = [
+        server.on("/long", scripted(watches, f'<p>{PROSE}</p>{gap}<p id="far">…</p>{gap}')),
+        server.on("/framed", f'<p>{PROSE}</p>{gap}<iframe loading="lazy" src="/frames/inner">'),
+        server.on("/form", scripted("alert('Welcome')", form)),
+        server.on("/restless", scripted("location.reload()")),
+    ]
+    *read, restless = web.fetch(urls).itertuples()
+
+    assert [(PROSE in row.text, OTHER in row.text, row.truncated) for row in read] == [
+        (True, True, False)
+    ] * 3
+    assert f"{server.url}/frames/beside" in read[1].text
+    assert "more than 20 times" in restless.error
+
+
 def test_a_page_that_may_be_incomplete_says_so_and_a_blank_one_is_not_pinned(web, server):
     server.on("/down", Answer({}, 503))
     rows = """

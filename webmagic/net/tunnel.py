@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import socket
+from typing import Any
 
 import httpcore
 from socksio import socks5
@@ -64,7 +65,7 @@ def _ask_http_proxy(stream: httpcore.NetworkStream, proxy: Proxy, host: str, por
 def _ask_socks_proxy(stream: httpcore.NetworkStream, proxy: Proxy, host: str, port: int) -> None:
     connection = socks5.SOCKS5Connection()
 
-    def exchange(message: socks5.SOCKS5RequestType) -> object:
+    def exchange(message: Any) -> object:
         connection.send(message)
         stream.write(connection.data_to_send())
         return connection.receive_data(stream.read(_SOCKS_REPLY_BYTES))

@@ -1,7 +1,8 @@
 // Runs in every frame before the page's own scripts. settle.py and visit.py call what it defines.
 (() => {
   const SHORT_TIMER_MS = 2000;
-  const SCREENS_PER_SCROLL = 20;
+  const STEPS_PER_SCROLL = 20;
+  const SCREENS_BEFORE_JUMPING = 10;
   const LOADING = /^(loading|please wait)\b[\w ,]{0,20}(…|\.\.\.)$|^loading$/i;
   const NO_TEXT = new Set(["script", "style", "noscript", "template"]);
   const RAW_TEXT = new Set(["script", "style", "xmp", "noembed", "noframes"]);
@@ -40,6 +41,14 @@
     return root;
   };
 
+  // What an observer watches may load as it comes into view.
+  const watched = new WeakSet();
+  const { observe } = IntersectionObserver.prototype;
+  IntersectionObserver.prototype.observe = function (element) {
+    observe.call(this, element);
+    watched.add(element);
+  };
+
   // A form's controls hide its properties: <input name="attributes"> would be form.attributes.
   const getter = (type, name) => {
     const { get } = Object.getOwnPropertyDescriptor(type.prototype, name);
@@ -48,11 +57,13 @@
   const tagOf = getter(Element, "localName");
   const attributesOf = getter(Element, "attributes");
   const childNodesOf = getter(Node, "childNodes");
+  const typeOf = getter(Node, "nodeType");
+  const openRootOf = getter(Element, "shadowRoot");
 
   // The children that are shown: a shadow root's, or those that were put into a slot.
   const childrenOf = (element) => {
-    const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-    return slotted.length ? slotted : childNodesOf(roots.get(element) || element.shadowRoot || element);
+    const slotted = (tagOf(element) === "slot" && element.assignedNodes?.()) || [];
+    return slotted.length ? slotted : childNodesOf(roots.get(element) || openRootOf(element) || element);
   };
 
   const survey = () => {
@@ -60,9 +71,9 @@
     const visit = (element) => {
       found.elements.push(element);
       for (const node of childrenOf(element)) {
-        if (node.nodeType === Node.TEXT_NODE) {
+        if (typeOf(node) === Node.TEXT_NODE) {
           if (node.data.trim()) found.texts.push(node);
-        } else if (node.nodeType === Node.ELEMENT_NODE && !NO_TEXT.has(tagOf(node))) {
+        } else if (typeOf(node) === Node.ELEMENT_NODE && !NO_TEXT.has(tagOf(node))) {
           visit(node);
         }
       }
@@ -97,17 +108,27 @@
     /auto|scroll/.test(getComputedStyle(box).overflowY);
   const shownTexts = () => new Set(survey().texts.map((node) => node.data));
 
-  // A screen at a time, or whatever loads as it comes into view would be jumped over.
+  // A screen at a time at first. Far down a long page, straight to whatever may load next.
+  let screens = 0;
+  const stride = (box, stops) => {
+    const screen = Math.min(box.clientHeight, innerHeight);
+    if (screens < SCREENS_BEFORE_JUMPING) return screen;
+    const below = stops.map((stop) => stop.getBoundingClientRect().top).filter((top) => top > screen);
+    return below.reduce((nearest, top) => Math.min(nearest, top), box.scrollHeight) - screen / 2;
+  };
+
   const scrollDown = async () => {
-    const panes = survey().elements.filter(isPane);
+    const { elements } = survey();
+    const stops = elements.filter((one) => watched.has(one) || tagOf(one) === "iframe");
+    const panes = elements.filter(isPane);
     const boxes = [document.scrollingElement, ...panes].filter((box) => box && hasMoreBelow(box));
     if (!boxes.length) return { moved: false, lost: 0 };
     const before = shownTexts();
     let moved = false;
-    for (let screen = 0; screen < SCREENS_PER_SCROLL; screen++) {
+    for (let step = 0; step < STEPS_PER_SCROLL; step++, screens++) {
       const moving = boxes.filter((box) => {
         const from = box.scrollTop;
-        box.scrollBy({ top: Math.min(box.clientHeight, innerHeight), behavior: "instant" });
+        box.scrollBy({ top: stride(box, stops), behavior: "instant" });
         return box.scrollTop > from;
       });
       if (!moving.length) break;
@@ -147,8 +168,8 @@
       return html;
     };
     const outer = (node) => {
-      if (node instanceof Text) return escaped(node.data, /[&<>]/g);
-      if (node.nodeType !== Node.ELEMENT_NODE) return "";
+      if (typeOf(node) === Node.TEXT_NODE) return escaped(node.data, /[&<>]/g);
+      if (typeOf(node) !== Node.ELEMENT_NODE) return "";
       const tag = tagOf(node);
       if (contents.has(node)) return `<div data-frame${attributes(node)}>${contents.get(node)}</div>`;
       if (tag === "noscript") return "";

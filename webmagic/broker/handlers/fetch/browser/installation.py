@@ -42,6 +42,7 @@ def find_browser(settings: Mapping[str, Any]) -> str:
     """Return the program to start, or raise `NotSetUp`."""
     if not find_spec("playwright"):
         raise NotSetUp("Playwright", "Playwright is not installed", "Run %pip install playwright")
+    program: str | None
     if named := settings["executable"]:
         if not (program := shutil.which(os.path.expanduser(named))):
             cause = "providers.browser.executable names no program"

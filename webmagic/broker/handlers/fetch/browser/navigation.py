@@ -23,6 +23,7 @@ from webmagic.broker.handlers.fetch.browser.proxy import (
     too_large,
 )
 from webmagic.broker.handlers.fetch.content import media_type
+from webmagic.broker.sending.send import MAX_REDIRECTS
 from webmagic.errors import Code, WebError
 from webmagic.net.response import REDIRECTS, combined_headers
 from webmagic.pages.read import format_of
@@ -65,6 +66,7 @@ class Navigation:
         self._proxy = proxy
         self._max_bytes = max_bytes
         self._top_frame = ""
+        self._hops = 0
 
     async def start(self) -> None:
         session = self._session
@@ -72,11 +74,8 @@ class Navigation:
         session.on("Fetch.requestPaused", self._on_paused)
         stages = ("Request", "Response")
         patterns = [{"resourceType": "Document", "requestStage": stage} for stage in stages]
-        tree, _ = await asyncio.gather(
-            session.send("Page.getFrameTree"),
-            session.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True}),
-        )
-        self._top_frame = tree["frameTree"]["frame"]["id"]
+        self._top_frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        await session.send("Fetch.enable", {"patterns": patterns, "handleAuthRequests": True})
 
     async def _on_challenge(self, event: dict[str, Any]) -> None:
         """Playwright would offer the proxy's password to any site that answers 401."""
@@ -101,6 +100,9 @@ class Navigation:
                 await self._resume("failRequest", event, errorReason="Aborted")
 
     async def _on_request(self, event: dict[str, Any]) -> None:
+        self._hops += 1
+        if self._hops > MAX_REDIRECTS + 1:
+            raise WebError(Code.UPSTREAM, f"redirected or reloaded more than {MAX_REDIRECTS} times")
         with self._proxy.clock.paused():
             await asyncio.to_thread(self._admit, event["request"]["url"])
         await self._resume("continueRequest", event)

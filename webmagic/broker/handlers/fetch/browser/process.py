@@ -91,14 +91,12 @@ class BrowserProcess:
         self._thread.join(_STOP_SECONDS)
 
     def _main(self) -> None:
-        # On Windows, a kernel's policy makes loops that cannot start a process.
-        new_loop = asyncio.ProactorEventLoop if sys.platform == "win32" else None
         try:
             with (
                 tempfile.TemporaryDirectory(
                     None, "webmagic-", ignore_cleanup_errors=True
                 ) as folder,
-                asyncio.Runner(loop_factory=new_loop or asyncio.SelectorEventLoop) as runner,
+                asyncio.Runner(loop_factory=_new_loop) as runner,
             ):
                 self._loop = runner.get_loop()
                 self._loop.set_default_executor(ThreadPoolExecutor(32, "webmagic-browser"))
@@ -174,6 +172,12 @@ def _forget_the_parents() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_the_parents)
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if sys.platform == "win32":  # where a kernel's own kind of loop cannot start a process
+        return asyncio.ProactorEventLoop()
+    return asyncio.SelectorEventLoop()
 
 
 def _result(future: Future[Result], stop: threading.Event) -> Result:

@@ -61,10 +61,8 @@ class Traffic:
             # Whatever the last page asked for is of no account now, and may never be reported on.
             self._pending = {request: self._clock()}
             self.failed.clear()
-        elif request.resource_type in _BRINGS_TEXT and status >= 400:
-            # A 401 or a 404 is how many an application learns that nobody is signed in.
-            if status not in (401, 404) or request.resource_type == "script":
-                self.failed[request] = f"HTTP {status}"
+        elif request.resource_type in _BRINGS_TEXT and _is_fault(request, status):
+            self.failed[request] = f"HTTP {status}"
 
     def _on_finished(self, request: Request) -> None:
         self._pending.pop(request, None)
@@ -78,6 +76,11 @@ class Traffic:
             self.top_failure = request.url, reason
         elif request.resource_type in _BRINGS_TEXT:
             self.failed.setdefault(request, reason)
+
+
+def _is_fault(request: Request, status: int) -> bool:
+    """A 401 or a 404 for data is how many an application learns that nobody is signed in."""
+    return status >= 400 and (status not in (401, 404) or request.resource_type == "script")
 
 
 def _is_for_top_frame(request: Request) -> bool:
@@ -99,22 +102,26 @@ async def settle(
     started = quiet_since = clock()
     letters: list[int | None] = []
     stuck: set[Frame] = set()
-    drops_rows = False
+    drops_rows, can_scroll = False, True
 
-    async def call(frame: Frame, function: str) -> Any:
-        """Return None while the frame is between two documents."""
+    async def look_at(frame: Frame) -> Any:
         limit = patience if frame.parent_frame else None  # the visit's deadline covers the top one
         try:
-            with contextlib.suppress(Error):
-                return await asyncio.wait_for(frame.evaluate(f"__webmagic.{function}()"), limit)
+            return await _call(frame, "look", limit)
         except TimeoutError:
             stuck.add(frame)
-        return None
+
+    async def scroll(function: str) -> Any:
+        nonlocal can_scroll
+        try:
+            return can_scroll and await _call(page.main_frame, function, patience)
+        except TimeoutError:  # as where a page forbids scripts, and with them our timers
+            can_scroll = False
 
     while (is_in_time := clock() - started < max_wait) and not page.is_closed():
         # A lazy frame has no address until it is near the screen.
         frames = [frame for frame in page.frames if frame.url and frame not in stuck]
-        looks = await asyncio.gather(*(call(frame, "look") for frame in frames))
+        looks = await asyncio.gather(*map(look_at, frames))
         before, letters = letters, [look and look["letters"] for look in looks]
         if letters != before:
             traffic.text_arrived()
@@ -127,16 +134,22 @@ async def settle(
         )
         if is_busy:
             quiet_since = clock()
-        if letters == before and (scroll := await call(page.main_frame, "scrollDown")):
-            drops_rows |= scroll["lost"] >= _MANY_LOST_TEXTS
-            quiet_since = clock() if scroll["moved"] else quiet_since
+        if letters == before and (scrolled := await scroll("scrollDown")):
+            drops_rows |= scrolled["lost"] >= _MANY_LOST_TEXTS
+            quiet_since = clock() if scrolled["moved"] else quiet_since
         is_awaited = promises_more and clock() - started < patience
         if clock() - quiet_since >= _QUIET_SECONDS and not is_awaited:
             break
         await asyncio.sleep(_POLL_SECONDS)
-    await call(page.main_frame, "scrollBack")
+    await scroll("scrollBack")
     hosts = {host_of(one.url) for one, age in traffic.unanswered().items() if age >= patience}
     return Outcome(is_in_time, drops_rows, stuck, sorted(hosts - {""}))
+
+
+async def _call(frame: Frame, function: str, timeout: float | None) -> Any:
+    """Call a function of in_page.js. Return None while the frame is between two documents."""
+    with contextlib.suppress(Error):
+        return await asyncio.wait_for(frame.evaluate(f"__webmagic.{function}()"), timeout)
 
 
 def _promises_more(looks: list[dict[str, Any]]) -> bool:
