@@ -82,17 +82,21 @@ def test_it_is_refused_where_we_do_not_ask_the_site(web, server):
 def test_the_manuals_crawl_is_polite_and_replays_offline(shell, sites, monkeypatch):
     def page(request):
         onward = ["/docs/a#top", "/docs/b", "/docs/drafts/c", "/shop", "/docs/"]
+        onward += ["/docs/loop"] if request.path == "/docs/b" else []
         return article(request.path, PROSE + "".join(f'<a href="{x}">{x}</a> ' for x in onward))
 
     sites.on("/robots.txt", robots("User-agent: *\nDisallow: /docs/drafts/\n"))
     sites.on("/", page)
+    sites.on("/docs/loop", redirect("/docs/loop"))
     crawl = re.search(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)[1]
 
     recorded = shell.run(crawl, "site")
-    assert recorded["status"].tolist() == ["ok", "ok", "ok", "blocked"]
-    assert paths(sites) == ["/docs/", "/docs/a", "/docs/b", "/robots.txt"]
+    assert recorded["status"].tolist() == ["ok", "ok", "ok", "blocked", "failed"]
+    asked = paths(sites)
+    once = [path for path in asked if path != "/docs/loop"]
+    assert once == ["/docs/", "/docs/a", "/docs/b", "/robots.txt"]
 
     monkeypatch.setenv("WEBMAGIC_OFFLINE", "1")
     monkeypatch.setenv("WEBMAGIC_HOME", "another-home")
     assert_frame_equal(shell.run(crawl, "site"), recorded)
-    assert len(sites.requests) == 4
+    assert paths(sites) == asked
