@@ -154,6 +154,14 @@ def test_a_search_that_dedupe_merged_away_is_asked_again_too(web, server):
     assert "1 new, 1 same." in report._repr_html_()
 
 
+def test_a_search_that_found_nothing_is_asked_again_too(web, server):
+    server.on("/crossref", replies.catalogue("crossref", []))
+    hits = web.search(["coral", "kelp"], provider="crossref")
+    server.on("/crossref", replies.catalogue("crossref", replies.works(1)))
+    report = web.changes(hits)
+    assert report[["query", "change"]].values.tolist() == [["coral", "new"], ["kelp", "new"]]
+
+
 def test_results_that_others_pushed_down_have_not_moved(web, server):
     listed = replies.works(310)
     then, added = listed[:300], listed[300:]

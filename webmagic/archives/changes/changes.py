@@ -18,6 +18,7 @@ from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import origins
+from webmagic.frames.table import rowless_searches
 from webmagic.inputs.addresses import has_masked_secret
 from webmagic.operations import FETCH, OPERATIONS
 from webmagic.operations.base import UserRequest
@@ -82,7 +83,9 @@ def _hashes(frame: pd.DataFrame) -> list[str]:
         cause = f"{blank:,} of the table's {len(frame):,} rows have no hash."
         raise WebError(Code.INVALID_INPUT, cause, 'Drop them with dropna(subset="hash").')
     # A row that `dedupe` merged stands for several searches or pages.
-    return list(dict.fromkeys(origin.hash for row in origins(frame) for origin in row))
+    listed = (origin.hash for row in origins(frame) for origin in row)
+    # A search that found nothing then may find something now.
+    return list(dict.fromkeys([*listed, *rowless_searches(frame)]))
 
 
 def _why_not_repeated(request: UserRequest) -> str:
