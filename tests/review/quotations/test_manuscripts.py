@@ -244,3 +244,11 @@ def test_the_magic_takes_the_flag_before_or_after_its_paths(shell, digest):
     write("my paper.md", f'"the pumps ran all summer" ({digest})')
     for line in ('--quotes "my paper.md" evidence', '"my paper.md" evidence --quotes'):
         assert shell.run(f"%web_verify {line}")["status"].tolist()[-1] == "not found"
+
+
+@pytest.mark.parametrize(
+    "link", [r"\url{https://a.org/b%20c}", r"\href{https://a.org/b\%20c%21}{x}"]
+)
+def test_a_percent_sign_in_a_link_hides_no_quotation(web, digest, link):
+    checked = web.check_quotes(f"See {link}: ``the pumps ran all summer'' {digest}")
+    assert checked["status"].tolist() == ["not found"]

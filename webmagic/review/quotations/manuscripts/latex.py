@@ -26,7 +26,7 @@ LOOKS_LIKE_LATEX = re.compile(
 _NOT_TYPESET = re.compile(
     r"""\\begin\{(verbatim|lstlisting|minted|comment|Verbatim)\*?\}.*?\\end\{\1\*?\}
       | \\(?:verb\*?|lstinline)(?P<fence>[^\w\s{\[])(?P<code>[^\n]*?)(?P=fence)
-      | (?P<kept>\\(?:url|href)\{[^{}]*\}|\\[\\%]) | (?P<comment>%[^\n]*)""",
+      | (?P<address>\\(?:url|href)\{[^{}]*\}) | (?P<kept>\\[\\%]) | (?P<comment>%[^\n]*)""",
     re.VERBOSE | re.DOTALL,
 )
 _OPTIONS = r"\*?\s*(?:\[[^\[\]]*\]\s*){0,2}"
@@ -64,6 +64,8 @@ def without_comments(text: str) -> str:
     def replaced(found: re.Match[str]) -> str:
         if found["code"] is not None:
             return re.sub(r"[\\{}%$]", " ", found["code"]).replace("`", "'").translate(AS_CODE)
+        if found["address"]:  # pylatexenc would take its % for a comment, and lose the line
+            return re.sub(r"\\?%", r"\\%", found["address"])
         # A line that is all comment does not end its paragraph.
         return found["kept"] or ("{}" if found["comment"] else "\n" * found[0].count("\n"))
 
