@@ -329,3 +329,10 @@ def test_the_command_reads_several_files(cli):
         ["b.nbib", "Ovid"],
     ]
     assert cli("add-records", "a.ris", "absent.ris").code == 2
+
+
+def test_pubmeds_table_puts_groups_after_its_people(web):
+    authors = "Lund BA, van Dyk C; Reef Study Group; Kelp Consortium."
+    Path("pubmed.csv").write_text(f'PMID,Title,Authors\n12,Reefs,"{authors}"\n', "utf-8")
+    (author,) = web.add_records("pubmed.csv")["author"]
+    assert author == "Lund, BA; van Dyk, C; Reef Study Group; Kelp Consortium"

@@ -52,6 +52,7 @@ _HEADINGS = {
 _TITLE_ROWS = 10
 _OPENING_CHARS = 100_000
 _HAS_INITIALS = re.compile(r"\w (?:[A-Z][.-]*){1,5}$|^[A-Z]\. ?\w")
+_PUBMED_NAME = re.compile(r".*[a-z].* [A-Z]{1,4}(?: [JS]r| \d[a-z]{2})?")
 
 
 def has_heading(opening: str) -> bool:
@@ -130,6 +131,10 @@ def _number(cell: str) -> str:
 
 
 def _names(cell: str) -> list[str]:
+    people, _, groups = cell.partition(";")
+    # PubMed parts people with commas, and puts groups after a semicolon.
+    if groups and all(_PUBMED_NAME.fullmatch(name) for name in people.split(",")):
+        return [*people.split(","), *groups.removesuffix(".").split(";")]
     if ";" in cell:
         return cell.split(";")
     if " and " in cell and not is_organisation(cell.replace(" and ", " ")):
