@@ -73,6 +73,8 @@ def test_a_record_is_matched_however_a_database_spells_it(web, edit, evidence):
         [{"title": f"{TITLE} in {who}", **ABSTRACT} for who in ("males", "females")],
         [{"title": f"{TITLE} type {kind}", **UNPLACED} for kind in (1, 2)],
         [{"title": f"{kind} {TITLE}", **UNPLACED} for kind in ("Typical", "Atypical")],
+        [{"title": f"{TITLE} off {land}", **ABSTRACT} for land in ("Iran", "Iraq")],
+        [{"title": f"{TITLE} and {salt}", **UNPLACED} for salt in ("nitrate", "nitrite")],
         [{"author": name, "pages": "88"} for name in ("Rao, Cy", "Okoro, Cy")],
         [{"title": "Editorial introduction", "issue": n, "pages": "5-8"} for n in "12"],
         [{"title": "The back page", "issue": n, "pages": "96"} for n in "12"],

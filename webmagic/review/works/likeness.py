@@ -240,7 +240,9 @@ def _is_misspelling(ours: str, theirs: str) -> bool:
     start = _letters_in_common(ours, theirs)
     end = _letters_in_common(ours[start:][::-1], theirs[start:][::-1])
     went, came = ours[start : len(ours) - end], theirs[start : len(theirs) - end]
-    is_slip = max(len(went), len(came)) == 1 or (len(went) == 2 and went == came[::-1])
+    # One letter for another often makes a different word: "Iran" and "Iraq", "nitrate", "nitrite".
+    is_variant = {went, came} == {"s", "z"}
+    is_slip = len(went + came) == 1 or is_variant or (len(went) == 2 and went == came[::-1])
     return is_slip and start > 0 and min(len(ours), len(theirs)) > 3 and (went + came).isalpha()
 
 
