@@ -293,3 +293,19 @@ def test_works_that_were_fetched_and_then_screened_out_are_not_cited(web, server
     assert cited["hash"].tolist() == pages["hash"][:2].tolist()
     assert cited["title"].tolist() == included["title"].tolist()
     assert Path("stacked.bib").read_bytes() == Path("refs.bib").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("cell", "cited"),
+    [
+        *((date, "10--12") for date in ("10-Dec", "Oct-12", "10. Dez", "2027-10-12 00:00:00")),
+        ("10-13", "10--13"),
+        ("S10-S12", "S10--S12"),
+    ],
+)
+def test_pages_that_a_spreadsheet_made_a_date_are_no_correction(web, tmp_path, cell, cited):
+    (tmp_path / "one.ris").write_text(
+        "TY  - JOUR\nTI  - Reefs\nSP  - 10\nEP  - 12\nER  - \n", "utf-8"
+    )
+    web.cite(web.add_records("one.ris").assign(pages=cell), "refs.bib")
+    assert f"pages = {{{cited}}}" in (tmp_path / "refs.bib").read_text("utf-8")

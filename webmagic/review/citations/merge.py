@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,10 @@ from webmagic.review.citations.source_records import (
 )
 from webmagic.review.works.matching import Identity, identify, identities, work_numbers
 from webmagic.text import count, one_line
+
+_RANGE = re.compile(r"\d{1,4}[-/]\d{1,4}")
+# As in 10-Dec, 10. Okt, Dec-45, 12/10/2027 and 2027-12-10 00:00:00.
+_AS_DATE = re.compile(r"\d+(?:-|\. )[^\W\d]{3,4}\.?|[^\W\d]{3,4}\.?-\d+|\d+([-/.])\d+\1\d+[ \d:]*")
 
 
 class _Row(NamedTuple):
@@ -127,7 +132,13 @@ def _corrections(shown: SourceRecord, records: list[SourceRecord]) -> dict[str, 
         name: value
         for name, value in shown.facts.items()
         if all(_unguarded(value) != _unguarded(one.facts.get(name)) for one in records)
+        and not any(_is_range_made_date(one.facts.get(name), value) for one in records)
     }
+
+
+def _is_range_made_date(stored: Any, shown: Any) -> bool:
+    """A spreadsheet turns pages 10-12, or issue 1-2, into a date. That is no correction."""
+    return bool(_RANGE.fullmatch(str(stored)) and _AS_DATE.fullmatch(str(shown)))
 
 
 def _unguarded(value: Any) -> Any:
