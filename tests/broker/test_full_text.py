@@ -13,18 +13,16 @@ from webmagic import WebWarning
 
 DOI, TITLE = "10.5555/reef.1", "Thermal tolerance of corals on a warming reef"
 SENTENCE = "Colonies on the outer slope were surveyed each month, and most of them recovered. "
+BODY = f"<body><sec><title>Methods</title><p>{SENTENCE * 9}</p></sec></body>"
 REST = "/europepmc/europepmc/webservices/rest"
 PMC = "/pubmed/entrez/eutils/efetch"
 
 
-def jats(doi=DOI, title=TITLE, body=True, meta=""):
-    sections = (
-        f"<body><sec><title>Methods</title><p>{SENTENCE * 9}</p></sec></body>" if body else ""
-    )
+def jats(doi=DOI, title=TITLE, body=BODY, meta=""):
     xml = f"""<?xml version="1.0"?><pmc-articleset><article><front><article-meta>
     <article-id pub-id-type="doi">{doi}</article-id>{meta}
     <title-group><article-title>{title}</article-title></title-group>
-    <abstract><p>We surveyed a reef.</p></abstract></article-meta></front>{sections}</article>
+    <abstract><p>We surveyed a reef.</p></abstract></article-meta></front>{body}</article>
     </pmc-articleset>"""
     return Answer(xml, headers={"Content-Type": "application/xml"})
 
@@ -133,7 +131,7 @@ def test_an_article_that_only_pubmed_knows_yet(web, server, sites, listed):
 
 def test_a_closed_article_is_only_an_abstract_and_that_is_an_answer(web, server, sites, listed):
     listed(pmcid="77")
-    server.on(PMC, jats(body=False))
+    server.on(PMC, jats(body=""))
     sites.on(f"/{DOI}", Answer("No robots", 403))
 
     row = fetched(web)
@@ -142,6 +140,13 @@ def test_a_closed_article_is_only_an_abstract_and_that_is_an_answer(web, server,
     assert row.notice.startswith("Only an abstract, or too little to call the full text, at PMC")
     assert "doi.org: HTTP 403" in row.notice
     assert fetched(web)["hash"] == row["hash"]
+
+
+def test_a_body_that_only_points_to_a_pdf_is_not_the_full_text(web, server, listed):
+    listed(pmcid="77")
+    pointer = "<body><p>The Full Text of this article is available as a PDF (1 MB).</p></body>"
+    server.on(PMC, jats(body=pointer))
+    assert not fetched(web).full_text
 
 
 def test_a_bibliography_does_not_call_an_abstract_read(web, new_web, listed, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 from typing import TYPE_CHECKING, BinaryIO
 from xml.etree.ElementTree import Element
@@ -15,6 +16,8 @@ from webmagic.text import count
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_POINTER = re.compile(r"(?:the )?full text\b.{0,40} available as .{0,150}", re.IGNORECASE)
 
 
 def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
@@ -82,6 +85,6 @@ def _article_html(article: Element, writer: HtmlWriter, level: int = 1) -> str:
 
 
 def _has_full_text(article: Element) -> bool:
-    # The body of a scanned article has only links to the pictures of its pages.
+    # The body of a scanned article has only links to the pictures of its pages, or to a PDF.
     paragraphs = [*article.findall("body/p"), *article.findall("body//sec/p")]
-    return any(map(text_of, paragraphs))
+    return any(text and not _POINTER.fullmatch(text) for text in map(text_of, paragraphs))
