@@ -62,7 +62,11 @@ def with_crawl4ai(origin, urls, options):
         stdout=subprocess.PIPE,
         text=True,
         check=True,
-        env={**os.environ, "CRAWL4_AI_BASE_DIRECTORY": str(new_folder())},
+        env={
+            **os.environ,
+            "CRAWL4AI_NO_CLOUD_NOTICE": "1",
+            "CRAWL4_AI_BASE_DIRECTORY": str(new_folder()),
+        },
     )
     return json.loads(done.stdout.splitlines()[-1])
 
