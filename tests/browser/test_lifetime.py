@@ -12,6 +12,7 @@ from tests.support.checks import PROSE, article, wait_until
 from tests.support.kernel import Kernel
 from tests.support.standin import Answer
 from webmagic.broker.handlers.fetch.browser import process
+from webmagic.notebook.panel.static_summary import static_summary
 
 ENDLESS = "<!doctype html><p>Wait<script>navigator.sendBeacon('/spinning'); for (;;);</script>"
 
@@ -150,6 +151,7 @@ def test_what_is_lacking_is_named_with_its_fix(new_web, server, monkeypatch, tmp
     web.configure({"fetch.provider": "browser"})
     status, detail = web.doctor().loc["browser"]
     assert status == "failed" and fix in detail
+    assert f"no {lack.lower()}" in static_summary(web.session.context())["text/plain"]
 
 
 def test_the_doctor_starts_no_browser(browsing, tmp_path):

@@ -85,12 +85,14 @@
   const look = () => {
     let letters = 0;
     let saysLoading = false;
-    for (const node of survey().texts) {
+    const { texts, elements } = survey();
+    for (const node of texts) {
       letters += node.data.replace(/[\d\s]/g, "").length; // a ticking clock is no change
       saysLoading ||= LOADING.test(node.data.trim()) && !!node.parentElement?.checkVisibility();
     }
     const waiting = timers.size > 0 || document.readyState === "loading";
-    return { letters, waiting, saysLoading, hasScripts: document.scripts.length > 0 };
+    const hasMore = window === top && scrollable(elements).length > 0;
+    return { letters, waiting, saysLoading, hasMore, hasScripts: document.scripts.length > 0 };
   };
 
   // Observers and scroll listeners run when a frame is drawn.
@@ -106,6 +108,8 @@
     box.clientHeight > innerHeight / 4 &&
     hasMoreBelow(box) &&
     /auto|scroll/.test(getComputedStyle(box).overflowY);
+  const scrollable = (elements) =>
+    [document.scrollingElement, ...elements.filter(isPane)].filter((box) => box && hasMoreBelow(box));
   const shownTexts = () => new Set(survey().texts.map((node) => node.data));
 
   // A screen at a time at first. Far down a long page, straight to whatever may load next.
@@ -113,16 +117,14 @@
   const stride = (box, stops) => {
     const screen = Math.min(box.clientHeight, innerHeight);
     if (screens < SCREENS_BEFORE_JUMPING) return screen;
-    const below = stops.map((stop) => stop.getBoundingClientRect().top).filter((top) => top > screen);
-    return below.reduce((nearest, top) => Math.min(nearest, top), box.scrollHeight) - screen / 2;
+    const below = stops.map((stop) => stop.getBoundingClientRect().top).filter((y) => y > screen);
+    return below.reduce((nearest, y) => Math.min(nearest, y), box.scrollHeight) - screen / 2;
   };
 
   const scrollDown = async () => {
     const { elements } = survey();
     const stops = elements.filter((one) => watched.has(one) || tagOf(one) === "iframe");
-    const panes = elements.filter(isPane);
-    const boxes = [document.scrollingElement, ...panes].filter((box) => box && hasMoreBelow(box));
-    if (!boxes.length) return { moved: false, lost: 0 };
+    const boxes = scrollable(elements);
     const before = shownTexts();
     let moved = false;
     for (let step = 0; step < STEPS_PER_SCROLL; step++, screens++) {

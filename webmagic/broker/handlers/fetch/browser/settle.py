@@ -134,7 +134,8 @@ async def settle(
         )
         if is_busy:
             quiet_since = clock()
-        if letters == before and (scrolled := await scroll("scrollDown")):
+        has_more = letters == before and looks[0] and looks[0]["hasMore"]
+        if has_more and (scrolled := await scroll("scrollDown")):
             drops_rows |= scrolled["lost"] >= _MANY_LOST_TEXTS
             quiet_since = clock() if scrolled["moved"] else quiet_since
         is_awaited = promises_more and clock() - started < patience
