@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from webmagic.errors import WebError, WebWarning
     from webmagic.pages import Page, read_page
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # `open` is left out, so that `from webmagic import *` does not hide the built-in.
 __all__ = [
