@@ -83,7 +83,7 @@ def test_html_becomes_markdown(html, expected):
 
 
 def test_links_do_not_spread_the_secret_in_the_page_address():
-    page = webmagic.read_page("<p>See <a href='#b'>b</a>", "https://example.org/?token=hunter2")
+    page = webmagic.read_page("<p>See <a href='#b'>b</a>", "https://example.org/?api_key=hunter2")
 
     assert "example.org" in page.text
     assert "hunter2" not in page.text

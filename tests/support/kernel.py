@@ -51,13 +51,20 @@ class Kernel:
     """A kernel in its own process. It inherits the environment as it is when started."""
 
     def __init__(self, load=True):
+        try:
+            self._launch()
+        except RuntimeError:  # another process took one of its ports before it had bound them
+            self.client.stop_channels()
+            self._launch()
+        if load:
+            self.run("%load_ext webmagic")
+
+    def _launch(self):
         self.manager = KernelManager(kernel_spec_manager=_ThisPython())
         self.manager.start_kernel()
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(timeout=120)
-        if load:
-            self.run("%load_ext webmagic")
 
     def start(self, code, stdin=False):
         return self.client.execute(code, allow_stdin=stdin, stop_on_error=False)

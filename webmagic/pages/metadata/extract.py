@@ -18,8 +18,8 @@ from webmagic.pages.page import Page
 from webmagic.text import one_line
 
 _SCHOLARLY_DATES = (
-    "citation_cover_date", "citation_publication_date", "citation_date", "citation_online_date",
-    "prism.publicationdate", "bepress_citation_date", "eprints.date",
+    "citation_publication_date", "citation_date", "citation_online_date", "prism.publicationdate",
+    "bepress_citation_date", "eprints.date",
 )  # fmt: skip
 _DATES = (
     "article.published_time", "og.article.published_time", "og.published_time", "dc.date.issued",
@@ -197,7 +197,8 @@ def _date(
     head: Head, works: list[dict[str, Any]], byline: Byline, url: str
 ) -> tuple[str | None, int | None]:
     scholarly = [text for name in _SCHOLARLY_DATES if (text := head.first(name))]
-    of_the_issue = head.first(*_SCHOLARLY_DATES[:3], "citation_year")
+    # A cover date gives the year alone: its day is nearly always a made-up 1st.
+    of_the_issue = head.first("citation_cover_date", *_SCHOLARLY_DATES[:2], "citation_year")
     year = find_year(of_the_issue or "".join(scholarly[:1]))
     for text in _declared_dates(head, works, scholarly):
         # An issue dated "2017" keeps its year, even if the paper went online in 2016.
