@@ -75,6 +75,8 @@ def test_a_record_is_matched_however_a_database_spells_it(web, edit, evidence):
         [{"title": f"{kind} {TITLE}", **UNPLACED} for kind in ("Typical", "Atypical")],
         [{"title": f"{TITLE} off {land}", **ABSTRACT} for land in ("Iran", "Iraq")],
         [{"title": f"{TITLE} and {salt}", **UNPLACED} for salt in ("nitrate", "nitrite")],
+        [{"title": f"{TITLE} in HER2{sign} tumours", **ABSTRACT} for sign in "+−"],
+        [{"title": f"{TITLE} at cover {sign}7%", **UNPLACED} for sign in "<>"],
         [{"author": name, "pages": "88"} for name in ("Rao, Cy", "Okoro, Cy")],
         [{"title": "Editorial introduction", "issue": n, "pages": "5-8"} for n in "12"],
         [{"title": "The back page", "issue": n, "pages": "96"} for n in "12"],

@@ -158,6 +158,11 @@ def test_a_notebook_is_read_for_its_markdown_with_the_archive_that_it_opens(new_
     assert checked["where"][0] == "a.ipynb cell 2 line 2"
 
 
+def test_a_figures_caption_is_checked(web, digest):
+    figure = f'![They said "the pumps failed all winter" ({digest}).](pumps.png)'
+    assert found(web.check_quotes(figure)) == [("the pumps failed all winter", "not found")]
+
+
 def test_a_mark_with_no_partner_is_a_fault_and_hides_no_other_quotation(web, digest):
     checked = web.check_quotes(
         f'They said "one two three four and then "{SAID}" ({digest}).\n\n'

@@ -44,6 +44,7 @@ _NOTICE = re.compile(
 )
 _PART = re.compile(r"\b(?:part|pt|study|volume|vol|chapter)\.? (\d+|[ivx]+|one|two|three|[ab])\b")
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "one": "1", "two": "2", "three": "3"}
+_SIGN = re.compile(r"(?<=\w)[-+−–](?!\w)|[<>](?= ?=? ?\d)")
 _VENUE_ENDING = re.compile(r"\s*[:(\[=].*|\. ?conference\b.*| [-/] .*")
 _VENUE_FILLERS = frozenset({"proceedings", "proc", "annual"})
 _PAGES = re.compile(
@@ -83,6 +84,7 @@ class Description(NamedTuple):
     venue: tuple[str, ...]
     is_notice: bool
     part: str
+    signs: str  # the title's, which its words leave out: "HER2+" or "<7%"
 
 
 def describe(record: Record) -> Description:
@@ -104,6 +106,7 @@ def describe(record: Record) -> Description:
         _venue(_plain(record.venue)),
         bool(_NOTICE.search(title)),
         _NUMERALS.get(part[1], part[1]) if part else "",
+        "".join(_SIGN.findall(title)).replace("−", "-").replace("–", "-"),
     )
 
 

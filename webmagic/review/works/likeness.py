@@ -53,7 +53,7 @@ def _block_keys(record: Description) -> Iterator[object]:
 
 def evidence(a: Description, b: Description) -> str:
     """Return what shows that two records are one work, or ""."""
-    if published_apart(a, b) or _differ(a.part, b.part):
+    if published_apart(a, b) or _are_siblings(a, b):
         return ""
     if _start_on_one_page(a, b):
         return _evidence_on_one_page(a, b)
@@ -127,7 +127,7 @@ def plainly_differ(a: Description, b: Description) -> bool:
     if not (a.title and b.title) or evidence(a, b):
         return False
     titles = _compare_titles(a, b)
-    if titles == _Titles.UNLIKE or _differ(a.part, b.part):
+    if titles == _Titles.UNLIKE or _are_siblings(a, b):
         return True
     strangers = bool(a.family and b.family) and not (
         same_first_author(a, b) or _share_most_authors(a, b)
@@ -138,6 +138,12 @@ def plainly_differ(a: Description, b: Description) -> bool:
     if titles == _Titles.SIMILAR and not _is_respelled(a, b):
         return True
     return strangers or _on_other_pages(a, b)
+
+
+def _are_siblings(a: Description, b: Description) -> bool:
+    """Say whether they are two parts of a series, or studies of opposite groups."""
+    # Databases drop signs, so only one that stands in another's place counts.
+    return _differ(a.part, b.part) or (len(a.signs) == len(b.signs) and a.signs != b.signs)
 
 
 def _is_respelled(a: Description, b: Description) -> bool:

@@ -94,6 +94,8 @@ class MarkdownReader:
                 pieces.append(token.content.translate(AS_CODE))
             elif token.type in ("softbreak", "hardbreak"):
                 pieces.append("\n")
+            elif token.type == "image":  # pandoc and Quarto print its text as the caption
+                pieces.append(f" {self._inline(token.children or ())} ")
             elif token.type == "link_open":
                 target = " ".join(map(str, token.attrs.values()))
             elif token.type == "link_close":
