@@ -1,6 +1,7 @@
 """What is left unrecorded, what is said about it, and how long the hooks last."""
 
 import json
+import subprocess
 import sys
 import threading
 import warnings
@@ -274,6 +275,15 @@ reply = urllib.request.urlopen({url!r})
 reply.read(10)"""
     run_program(sys.executable, "-c", script)
     assert [json.loads(path.read_bytes())["outcome"] for path in recorded(tmp_path)] == ["partial"]
+
+
+def test_a_program_that_ends_while_capturing_ends_quietly():
+    script = """
+import IPython, webmagic
+IPython.InteractiveShell.instance()
+webmagic.archive("evidence", capture=True)"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_cdns_cookie_within_a_redirect_is_no_credential(run, public):

@@ -39,7 +39,7 @@ def installed() -> Iterator[None]:
                 hooks.hook(name, module)
         yield
     finally:
-        with contextlib.suppress(ValueError):
+        if hooks in (sys.meta_path or ()):  # None while the interpreter shuts down
             sys.meta_path.remove(hooks)
         hooks.remove()
 
