@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from webmagic.api.base import LazyModule, WebBase
+from webmagic.api.base import LazyModule, WebBase, as_paths
 from webmagic.atomic_files import StrPath
 from webmagic.broker import uses
 from webmagic.broker.runtime.context import offline_by_environment
@@ -137,7 +137,7 @@ class ArchiveMethods(WebBase):
             self.session.home,
             archive,
             output,
-            _paths(only_for),
+            as_paths(only_for),
             hashes_only=hashes_only,
             not_secret=names,
         )
@@ -157,7 +157,7 @@ class ArchiveMethods(WebBase):
         """
         from webmagic.archives.cleanup.gc import gc
 
-        return gc(self.session, older_than, _paths(keep), yes=yes)
+        return gc(self.session, older_than, as_paths(keep), yes=yes)
 
     @hide_traceback
     def forget(self, what: str, *, yes: bool = False) -> pd.DataFrame:
@@ -168,7 +168,3 @@ class ArchiveMethods(WebBase):
         from webmagic.archives.cleanup.forget import forget
 
         return forget(self.session, what, yes=yes)
-
-
-def _paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -21,6 +21,10 @@ from webmagic.operations.base import Operation
 from webmagic.storage.archive import Archive
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def as_paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 class LazyModule:

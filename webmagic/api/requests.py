@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO, Unpack
 
-from webmagic.api.base import LazyModule, WebBase, takes_options
+from webmagic.api.base import LazyModule, WebBase, as_paths, takes_options
 from webmagic.atomic_files import StrPath
 from webmagic.broker.batch_errors import error_of, raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
@@ -80,7 +80,7 @@ class RequestMethods(WebBase):
         from webmagic.broker.supplied import file_request
         from webmagic.frames.build import frame_of
 
-        session, paths = self.session, _paths(path)
+        session, paths = self.session, as_paths(path)
         arguments = ADD.arguments(url, len(paths), session.home.known_secrets())
         requests = [file_request(session, ADD, one, arguments) for one in paths]
         report = session.run(requests, Mode(refresh, repin))
@@ -108,7 +108,7 @@ class RequestMethods(WebBase):
 
         session = self.session
         arguments = RECORDS.arguments(source, query, session.home.known_secrets())
-        requests = [file_request(session, RECORDS, one, arguments) for one in _paths(path)]
+        requests = [file_request(session, RECORDS, one, arguments) for one in as_paths(path)]
         if not requests:  # an empty frame would pass for "no results"
             raise WebError(
                 Code.INVALID_INPUT, "path names no file.", "Check the folder or pattern."
@@ -175,10 +175,6 @@ class RequestMethods(WebBase):
         from webmagic.frames.audit import log_frame
 
         return log_frame(self.session.home.store.audit)
-
-
-def _paths(path: StrPath | Iterable[StrPath]) -> list[object]:
-    return list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
 
 
 def _mode(options: CacheOptions) -> Mode:

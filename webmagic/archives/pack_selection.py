@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from webmagic.archives.documents.cited_hashes import Citation
+from webmagic.archives.documents.cited_hashes import CitedHash
 from webmagic.archives.documents.find_archives import archive_names, standing_for
 from webmagic.archives.documents.sources import RUN_AGAIN, Sources
 from webmagic.archives.verify.check_pins import PinCheck
@@ -64,7 +64,7 @@ def _uses_of(sources: Sources, archive: Archive) -> Iterator[tuple[Use, str]]:
 
 
 def _resolved(
-    citations: Iterable[Citation],
+    citations: Iterable[CitedHash],
     recordings: Sequence[Recording],
     taken: set[str],
     listed: set[str],

@@ -12,7 +12,7 @@ from webmagic.inputs.addresses import has_masked_secret
 from webmagic.operations.base import UserRequest
 from webmagic.operations.url_request import API_OPTIONS
 from webmagic.storage.archive import Archive
-from webmagic.storage.pins import PINNING
+from webmagic.storage.pins import is_pinned
 from webmagic.storage.recording import (
     Recording,
     by_request,
@@ -23,7 +23,7 @@ from webmagic.storage.recording import (
 )
 
 
-class Match(NamedTuple):
+class RecordingMatch(NamedTuple):
     versions: list[Recording]
     with_other_key: list[Recording]  # those of `versions` that were not made with this key
     rival_keys: int = 0  # how many keys were recorded, when that is why none of them answers
@@ -43,23 +43,23 @@ class Matcher:
         self._offline = offline
         self._is_indexed = False
 
-    def match(self, request: UserRequest) -> Match:
+    def match(self, request: UserRequest) -> RecordingMatch:
         same_key = list(self._with_same_key(request))
         own = self._exact(request, same_key)
         is_first_key = self._note_key(request)
-        if _is_pinned(own):
-            return Match(own, [])
+        if is_pinned(own):
+            return RecordingMatch(own, [])
         if equivalent := self._equivalent(request, _other_than(same_key, own)):
             own = [*own, *equivalent]
-        if _is_pinned(own) or not (is_first_key or self._offline):
-            return Match(own, [])
+        if is_pinned(own) or not (is_first_key or self._offline):
+            return RecordingMatch(own, [])
         by_key = self._with_other_keys(request, same_key)
         if not self._offline:  # a 404 may only mean that the other key could not see it
             by_key = [one for one in by_key if (pin := pin_of(one)) and pin.outcome != "http_error"]
-        by_key = list(filter(_is_pinned, by_key)) or ([] if own else by_key)
+        by_key = list(filter(is_pinned, by_key)) or ([] if own else by_key)
         if len(by_key) != 1 or self._was_refused_since(own, by_key[0]):
-            return Match(own, [], len(by_key))
-        return Match([*own, *by_key[0]], by_key[0])
+            return RecordingMatch(own, [], len(by_key))
+        return RecordingMatch([*own, *by_key[0]], by_key[0])
 
     def _about(self, request: UserRequest) -> list[Recording]:
         return self._archive.about(subject_key(request.operation.name, request.redacted))
@@ -91,7 +91,7 @@ class Matcher:
                 for name in _differing_options(request, versions[0])
             )
         ]
-        return next(filter(_is_pinned, groups), groups[0] if groups else [])
+        return next(filter(is_pinned, groups), groups[0] if groups else [])
 
     def _is_only_spelling(self, request: UserRequest, recording: Recording, name: str) -> bool:
         setting = f"{request.operation.name}.{name}"
@@ -129,7 +129,7 @@ class Matcher:
             by_key.setdefault(one.credential, []).append(one)
         chosen = (
             (exact := self._exact(request, some))
-            + ([] if _is_pinned(exact) else self._equivalent(request, _other_than(some, exact)))
+            + ([] if is_pinned(exact) else self._equivalent(request, _other_than(some, exact)))
             for some in by_key.values()
         )
         return list(filter(None, chosen))
@@ -153,10 +153,6 @@ class Matcher:
         if self._archive.withholds(latest):
             return False
         return getattr(self._archive.snapshot(latest), "http_status", None) in (401, 403)
-
-
-def _is_pinned(versions: list[Recording]) -> bool:
-    return any(one.role in PINNING for one in versions)
 
 
 def _other_than(recordings: Iterable[Recording], others: list[Recording]) -> list[Recording]:

@@ -10,7 +10,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from webmagic import notebook_state
-from webmagic.broker.matching import Match
+from webmagic.broker.matching import RecordingMatch
 from webmagic.broker.replay import Replay
 from webmagic.broker.runtime.context import Context, Mode
 from webmagic.broker.runtime.job import Job, Report
@@ -41,7 +41,7 @@ class Relay:
         job, home = self.job, self._context.home
         with self._ending():
             replay = Replay(home, self._archive, self._mode, offline=as_offline)
-            replay.replay(job, Match(versions, []))
+            replay.replay(job, RecordingMatch(versions, []))
             job.done = bool(job.snapshot) and serve(job)
 
     def record(self, snapshot: Snapshot) -> None:

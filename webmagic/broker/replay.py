@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from webmagic.broker.matching import Match, Matcher
+from webmagic.broker.matching import Matcher, RecordingMatch
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
@@ -29,7 +29,7 @@ class Replay:
         self._matcher = Matcher(home, archive, mode, offline=offline)
         self._warned = False
 
-    def replay(self, job: Job, match: Match | None = None) -> None:
+    def replay(self, job: Job, match: RecordingMatch | None = None) -> None:
         """Answer the job if the archive can. Offline, it must."""
         match = match or self._matcher.match(job.request)
         versions = match.versions
@@ -82,7 +82,7 @@ class Replay:
         job.recording = new
         job.pin_kept = pin_of([*versions, new]) not in (new, None)
 
-    def _reuse_failure(self, job: Job, match: Match) -> Recording | None:
+    def _reuse_failure(self, job: Job, match: RecordingMatch) -> Recording | None:
         """Answer with the last recording if it failed in the same way, so that none piles up."""
         last = latest_of([one for one in match.versions if one not in match.with_other_key])
         if not (job.snapshot and last and last.role == "failure") or self.archive.withholds(last):
@@ -96,7 +96,7 @@ class Replay:
     def _about(self, request: UserRequest) -> list[Recording]:
         return self.archive.about(subject_key(request.operation.name, request.redacted))
 
-    def _not_recorded(self, request: UserRequest, match: Match) -> WebError:
+    def _not_recorded(self, request: UserRequest, match: RecordingMatch) -> WebError:
         from difflib import get_close_matches
 
         wanted = request.description

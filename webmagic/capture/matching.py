@@ -28,7 +28,7 @@ class Turn(NamedTuple):
         return cls(taken, number)
 
 
-class Match(NamedTuple):
+class CaptureMatch(NamedTuple):
     turns: tuple[Turn, Turn]  # among all such requests, and among those with its key
     own: CapturedRequest  # what it is recorded as, if it is sent
     recorded: CapturedRequest | None = None  # the request whose recording may answer it
@@ -46,7 +46,7 @@ class Match(NamedTuple):
         return bool(self.recorded and self.recorded.fingerprint != self.own.fingerprint)
 
 
-class Matcher:
+class CaptureMatcher:
     """Lasts while an archive captures. Threads share it."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class Matcher:
         spellings: Iterable[CapturedRequest],
         *,
         offline: bool,
-    ) -> Match:
+    ) -> CaptureMatch:
         key, name = request.fingerprint, request.key
         with self._lock:
             taken = Turn.take(self._turns[name]), Turn.take(self._turns[name, key])
@@ -89,7 +89,7 @@ class Matcher:
             family = {at: one for at, one in family.items() if at[1] == key}
         else:
             family = {at: one for at, one in family.items() if at[1] not in others}
-        match = Match(taken, request.numbered(turn, key))
+        match = CaptureMatch(taken, request.numbered(turn, key))
         if not family:
             return match._replace(keys=len(keys))
         if offline:
@@ -109,7 +109,7 @@ def _family(archive: Archive, request: CapturedRequest) -> Family:
     return family
 
 
-def _choose(match: Match, asked: CapturedRequest, family: Family, turn: int) -> Match:
+def _choose(match: CaptureMatch, asked: CapturedRequest, family: Family, turn: int) -> CaptureMatch:
     own = match.own
     recorded = {key: versions for (number, key), versions in family.items() if number == turn}
     pinned = [key for key, versions in recorded.items() if pin_of(versions)]
@@ -128,4 +128,4 @@ def _choose(match: Match, asked: CapturedRequest, family: Family, turn: int) -> 
         if later and latest and latest.outcome == "unread":
             turn = later[0][0]  # the whole reply also serves one who only looks at its head
     was_retried = bool(later) and key == own.fingerprint
-    return Match(match.turns, own, asked.numbered(turn, key), family[turn, key], was_retried)
+    return CaptureMatch(match.turns, own, asked.numbered(turn, key), family[turn, key], was_retried)

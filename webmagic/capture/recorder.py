@@ -21,7 +21,7 @@ from webmagic.broker.session import Session
 from webmagic.capture import rules
 from webmagic.capture.activity import Activity, allow_hint
 from webmagic.capture.identity import Identity, subject_of
-from webmagic.capture.matching import Match, Matcher
+from webmagic.capture.matching import CaptureMatch, CaptureMatcher
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.redaction import StoredReply
@@ -43,7 +43,7 @@ _LOOK_UP_SECONDS = 10
 _BATCH_SECONDS = 2
 
 
-class _Batch(NamedTuple):
+class _Burst(NamedTuple):
     """Requests that follow each other closely share a context, and one listing of the archive."""
 
     context: Context
@@ -60,14 +60,14 @@ class Recorder:
         self.session = session  # asked each time, since a forked worker gets one of its own
         self.allowed = allowed
         self.activity = activity
-        self.matcher = Matcher()
+        self.matcher = CaptureMatcher()
         self._spelling = contextvars.copy_context()
         self._taps: dict[Tap, Outgoing | None] = {}  # with its request, until that is named
         self._unanswered: dict[object, tuple[Outgoing, Refusal]] = {}  # unless a retry succeeds
         self._unsynced: list[str] = []
         self._private: dict[str, bool] = {}
         self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
-        self._batch: _Batch | None = None
+        self._batch: _Burst | None = None
 
     def start_cell(self, info: object = None) -> None:
         self.matcher.start_cell()
@@ -164,14 +164,14 @@ class Recorder:
                 raise WebError(Code.NOT_RECORDED, cause, self._hint(sent, refusal))
         self._note_unrecorded(sent, refusal)
 
-    def dropped(self, sent: Outgoing, match: Match, refusal: Refusal) -> None:
+    def dropped(self, sent: Outgoing, match: CaptureMatch, refusal: Refusal) -> None:
         match.give_back()
         if refusal.may_be_retried:
             self._unanswered[match.own.key] = (sent, refusal)
         else:
             self._note_unrecorded(sent, refusal)
 
-    def recorded(self, sent: Outgoing, match: Match, job: Job, unsynced: list[str]) -> None:
+    def recorded(self, sent: Outgoing, match: CaptureMatch, job: Job, unsynced: list[str]) -> None:
         self._unsynced.extend(unsynced)
         self._unanswered.pop(match.own.key, None)
         self.activity.answered(sent.address, job)
@@ -196,7 +196,7 @@ class Recorder:
             raise
 
     def _replay(
-        self, context: Context, archive: Archive, sent: Outgoing, match: Match
+        self, context: Context, archive: Archive, sent: Outgoing, match: CaptureMatch
     ) -> Playback | None:
         offline = context.offline
         mode = Mode(refresh=notebook_state.refresh)
@@ -231,7 +231,7 @@ class Recorder:
         self._spelt(replay, match.versions or [], serve)
         return playback
 
-    def _to_be_replaced(self, archive: Archive, match: Match) -> CapturedRequest | None:
+    def _to_be_replaced(self, archive: Archive, match: CaptureMatch) -> CapturedRequest | None:
         """Return the request if its pin can no longer serve, and so is to give way."""
         request, pin = match.recorded, pin_of(match.versions or ())
         if not (request and pin and archive.writable) or archive.withholds(pin):
@@ -270,7 +270,7 @@ class Recorder:
         ):
             self._end_batch()
             archive.rescan()
-            batch = self._batch = _Batch(session.context().__enter__(), archive, now)
+            batch = self._batch = _Burst(session.context().__enter__(), archive, now)
         return batch.context
 
     def _end_batch(self) -> None:
@@ -307,7 +307,7 @@ class _Destination:
     relay: Relay
     store: WritableObjects
     sent: Outgoing
-    match: Match
+    match: CaptureMatch
     new_reply: Callable[[ReplyHead], StoredReply]
 
     def begin(self, head: ReplyHead) -> None:

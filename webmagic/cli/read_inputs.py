@@ -12,8 +12,8 @@ from webmagic.cli.read_table import read_frame, unguarded
 from webmagic.errors import Code, WebError
 from webmagic.inputs.delimited import (
     DELIMITERS,
+    DelimitedRow,
     HeadedTable,
-    Row,
     is_well_quoted,
     misshapen,
     rows_of,
@@ -107,7 +107,7 @@ def _cells_at(table: HeadedTable, place: int) -> list[str]:
     return cells
 
 
-def _lone_column(rows: list[Row], *, all_quoted: bool) -> list[str]:
+def _lone_column(rows: list[DelimitedRow], *, all_quoted: bool) -> list[str]:
     """Read one column, which may have been typed by hand: quotes round a phrase must stay."""
     cells = []
     for row in rows:

@@ -23,7 +23,7 @@ from webmagic.display.markup import (
     text,
     title_link,
 )
-from webmagic.display.records import Record, records_of
+from webmagic.display.records import ShownRow, records_of
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
 from webmagic.display.static_view import problems_html, problems_plain
 from webmagic.operations import fetch
@@ -65,7 +65,7 @@ class FetchView(Results):
         unread = problems_plain(self._unread(len(self.records)))
         return "\n".join([*lines, *wrapped([*unread, *self.footer()])]).rstrip()
 
-    def _cells(self, record: Record) -> list[str]:
+    def _cells(self, record: ShownRow) -> list[str]:
         opening = " · ".join(block for _, block in excerpt(record["text"], 240, record["title"]))
         page = _heading(record) + line(text(record["error"] or opening or _no_text(record), 400))
         status = line(_status(record)) + short_hash(record["hash"])
@@ -84,7 +84,7 @@ class FetchView(Results):
             for one in records_of(unread, len(unread))
         ]
 
-    def _card(self, record: Record) -> Markup:
+    def _card(self, record: ShownRow) -> Markup:
         blocks = excerpt(record["text"], 1200, record["title"])
         body = [
             _blocks_html(kind, [block for _, block in run])
@@ -119,25 +119,25 @@ def _blocks_html(kind: str, blocks: list[str]) -> Markup:
     return line(table([], rows, fold=False), "overflow:auto")
 
 
-def _heading(record: Record, style: str = "") -> Markup:
+def _heading(record: ShownRow, style: str = "") -> Markup:
     title = title_link(record["url"], title_of(record), 200)
     return line(title, style) + line(
         dim(text(" · ".join(filter(None, [details_of(record), byline_of(record)]))))
     )
 
 
-def _status(record: Record) -> Markup:
+def _status(record: ShownRow) -> Markup:
     if record["status"] == "ok":
         return text("read")
     is_http = record["status"] == "http_error" and record["http_status"]
     return badge(str(record["http_status"] if is_http else record["status"]))
 
 
-def _retrieval(record: Record) -> str:
+def _retrieval(record: ShownRow) -> str:
     return f"{record['provider']} · {str(record['retrieved_at'])[:16]} UTC"
 
 
-def _no_text(record: Record) -> str:
+def _no_text(record: ShownRow) -> str:
     if record["status"] != "ok":
         return {"blocked": "A challenge page.", "empty": "No readable text."}.get(
             record["status"], ""

@@ -19,7 +19,7 @@ from webmagic.text import count, one_line, strip_controls
 from webmagic.urls import is_web_url
 
 if TYPE_CHECKING:
-    from webmagic.display.records import Record
+    from webmagic.display.records import ShownRow
 
 CELL = "text-align:left;vertical-align:top"
 # For prose. With "anywhere" in place of "break-word", a table could squeeze it to one letter.
@@ -178,9 +178,9 @@ def _table(headings: Sequence[str], rows: list[Markup]) -> Markup:
 
 def frame_table(
     headings: Sequence[str],
-    records: Iterable[Record],
-    cells_of: Callable[[Record], Iterable[str]],
-    group_of: Callable[[Record], str] | None = None,
+    records: Iterable[ShownRow],
+    cells_of: Callable[[ShownRow], Iterable[str]],
+    group_of: Callable[[ShownRow], str] | None = None,
     *,
     fold: bool = True,
 ) -> Markup:

@@ -11,7 +11,7 @@ from webmagic.display.limits import SHOWN_ROWS as SHOWN_ROWS
 from webmagic.storage.objects import is_hash
 
 
-class Record(dict[Any, Any]):
+class ShownRow(dict[Any, Any]):
     """One row's values by column, with the index label that selects it."""
 
     label: object = ""
@@ -31,12 +31,12 @@ def hashes_in(frame: pd.DataFrame) -> list[str]:
     return [value for value in dict.fromkeys(values) if is_hash(value)]
 
 
-def records_of(frame: pd.DataFrame, shown: int) -> list[Record]:
+def records_of(frame: pd.DataFrame, shown: int) -> list[ShownRow]:
     """Return the first rows, with None for every kind of missing value."""
     names = frame.columns.tolist()
     head = frame if len(frame) <= shown else frame.iloc[:shown]
     rows = head.to_numpy(dtype=object).tolist()
-    records = [Record(zip(names, map(_present, row), strict=True)) for row in rows]
+    records = [ShownRow(zip(names, map(_present, row), strict=True)) for row in rows]
     for record, label in zip(records, head.index.tolist(), strict=True):
         record.label = label
     return records

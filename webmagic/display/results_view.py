@@ -10,7 +10,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.display.markup import join, note
-from webmagic.display.records import Record, records_of, values_of
+from webmagic.display.records import ShownRow, records_of, values_of
 from webmagic.display.static_view import extent
 from webmagic.text import one_line
 
@@ -42,12 +42,12 @@ class Results:
             return list(dict.fromkeys(filter(None, self.values(name))))
         return list(filter(None, values_of(self.frame[name].drop_duplicates())))
 
-    def added_cells(self, record: Record) -> list[str]:
+    def added_cells(self, record: ShownRow) -> list[str]:
         return [
             "" if record[name] is None else one_line(str(record[name]), 120) for name in self.added
         ]
 
-    def added_lines(self, record: Record) -> list[str]:
+    def added_lines(self, record: ShownRow) -> list[str]:
         return [one_line(f"{name}: {record[name]}", 160) for name in self.added]
 
     def extent(self, noun: str) -> str:
@@ -82,7 +82,7 @@ class Results:
         return join(map(note, self.footer()))
 
 
-def title_of(record: Record) -> str:
+def title_of(record: ShownRow) -> str:
     return str(record["title"] or _place(record["url"]))
 
 
@@ -94,7 +94,7 @@ def _place(url: str | None) -> str:
     return one_line(url.partition("://")[2].removeprefix("www.").rstrip("/") or url, 80)
 
 
-def details_of(record: Record, *, place: bool = True) -> str:
+def details_of(record: ShownRow, *, place: bool = True) -> str:
     cited = record.get("cited_by")
     parts = [
         place and record["title"] and _place(record.get("final_url") or record["url"]),
@@ -105,7 +105,7 @@ def details_of(record: Record, *, place: bool = True) -> str:
     return " · ".join(str(part) for part in parts if part)
 
 
-def byline_of(record: Record) -> str:
+def byline_of(record: ShownRow) -> str:
     names = str(record["author"] or "").split("; ")
     return one_line(f"{'; '.join(names[:3])} et al." if len(names) > 4 else "; ".join(names), 120)
 

@@ -16,7 +16,7 @@ from webmagic.display.markup import (
     text,
     title_link,
 )
-from webmagic.display.records import Record
+from webmagic.display.records import ShownRow
 from webmagic.display.results_view import Results, byline_of, details_of, title_of, wrapped
 from webmagic.operations import search
 from webmagic.text import one_line
@@ -54,7 +54,7 @@ class SearchView(Results):
             lines += [*wrapped(facts, "   "), ""]
         return "\n".join([*lines, *wrapped(self.footer())])
 
-    def _cells(self, record: Record) -> list[str]:
+    def _cells(self, record: ShownRow) -> list[str]:
         title = title_link(record["url"] or "", title_of(record), 200)
         if record.get("retracted"):
             title = badge("RETRACTED") + " " + title
@@ -62,7 +62,7 @@ class SearchView(Results):
         result = line(title) + details + line(text(_snippet(record)))
         return [line(result, WRAPPED), *self.added_cells(record), short_hash(record["hash"])]
 
-    def _group(self, record: Record) -> str:
+    def _group(self, record: ShownRow) -> str:
         query = str(record["query"])
         return f"{query} · {record['provider']}" if self._has_several_providers else query
 
@@ -71,5 +71,5 @@ class SearchView(Results):
         return len(set(map(str, self.values("provider")))) > 1
 
 
-def _snippet(record: Record) -> str:
+def _snippet(record: ShownRow) -> str:
     return " · ".join(str(part) for part in (record["snippet"], byline_of(record)) if part)

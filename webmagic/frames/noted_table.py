@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from webmagic.display import markup
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.static_view import StaticView, extent
 from webmagic.frames.table import UncitedTable
 from webmagic.storage.objects import is_hash
@@ -33,9 +33,9 @@ class NotedTable(UncitedTable):
         return StaticView(listing, lines, cut + self.attrs["notes"])
 
 
-def _texts(record: Record) -> list[str]:
+def _texts(record: ShownRow) -> list[str]:
     return [one_line(str(cell)) for cell in record.values()]
 
 
-def _cells(record: Record) -> list[str]:
+def _cells(record: ShownRow) -> list[str]:
     return [markup.short_hash(cell) if is_hash(cell) else cell for cell in _texts(record)]

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from webmagic.display import markup
 from webmagic.display.fetch_view import FetchView
 from webmagic.display.limits import drawn_rows, plain_rows
-from webmagic.display.records import SHOWN_ROWS, Record, View, hashes_in
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, hashes_in
 from webmagic.display.search_view import SearchView
 from webmagic.display.static_view import problems_html, problems_plain
 from webmagic.storage.objects import is_hash
@@ -121,6 +121,6 @@ def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:
     return None
 
 
-def _has_url(record: Record, view: type) -> bool:
+def _has_url(record: ShownRow, view: type) -> bool:
     # An imported record may have none.
     return type(record["url"]) is str or (view is SearchView and record["url"] is None)

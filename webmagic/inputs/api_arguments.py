@@ -35,7 +35,7 @@ _FORM_TYPE = "application/x-www-form-urlencoded"
 
 
 @dataclass(frozen=True, repr=False)
-class Body:
+class PostBody:
     """What a POST sends. It is never stored: only its `digest` is."""
 
     option: str  # "json" or "data"
@@ -61,7 +61,7 @@ class Body:
             else:
                 yield name, "" if value is None else str(value)
 
-    def without(self, is_unwanted: Callable[[str], bool]) -> Body:
+    def without(self, is_unwanted: Callable[[str], bool]) -> PostBody:
         """Return it less the fields of these names, to be hashed and not to be sent."""
 
         def pruned(value: Any) -> Any:
@@ -69,7 +69,7 @@ class Body:
                 return {name: pruned(item) for name, item in value.items() if not is_unwanted(name)}
             return list(map(pruned, value)) if isinstance(value, list) else value
 
-        return Body(self.option, self.content, self.content_type, pruned(self.tree))
+        return PostBody(self.option, self.content, self.content_type, pruned(self.tree))
 
 
 def parse_params(given: Any) -> Pairs:
@@ -115,7 +115,7 @@ def parse_headers(given: Any) -> dict[str, str]:
     return dict(sorted(headers.items()))
 
 
-def parse_body(as_json: Any, as_data: Any) -> Body | None:
+def parse_body(as_json: Any, as_data: Any) -> PostBody | None:
     if as_json is None and as_data is None:
         return None
     if as_json is not None and as_data is not None:
@@ -126,11 +126,11 @@ def parse_body(as_json: Any, as_data: Any) -> Body | None:
     return body
 
 
-def _json_body(given: Any) -> Body:
+def _json_body(given: Any) -> PostBody:
     try:
         value = json.loads(given) if isinstance(given, str | bytes) else given
         content = json.dumps(value, allow_nan=False, separators=(",", ":"), default=_plain).encode()
-        return Body("json", content, "application/json", json.loads(content))
+        return PostBody("json", content, "application/json", json.loads(content))
     except (ValueError, TypeError, RecursionError) as error:
         fix = "Give a dict, a list, or JSON text with double quotation marks."
         raise _bad("json", f"is not JSON ({error})", fix) from None
@@ -145,24 +145,24 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"it holds a {type(value).__name__}")
 
 
-def _data_body(given: Any) -> Body:
+def _data_body(given: Any) -> PostBody:
     if isinstance(given, bytes):
         try:
             tree = _data_body(given.decode()).tree  # encoded JSON or a form may hold a key too
         except UnicodeDecodeError:
             tree = None
-        return Body("data", given, "application/octet-stream", tree)
+        return PostBody("data", given, "application/octet-stream", tree)
     if not isinstance(given, str):
         pairs = _pairs("data", given, "=")
-        return Body("data", urlencode(pairs).encode(), _FORM_TYPE, _by_name(pairs))
+        return PostBody("data", urlencode(pairs).encode(), _FORM_TYPE, _by_name(pairs))
     content = _checked_text("data", given).encode()
     if _FORM.match(given):
         pairs = parse_qsl(given, keep_blank_values=True, errors="surrogateescape")
-        return Body("data", content, _FORM_TYPE, _by_name(pairs))
+        return PostBody("data", content, _FORM_TYPE, _by_name(pairs))
     try:
-        return Body("data", content, "application/json", json.loads(given))
+        return PostBody("data", content, "application/json", json.loads(given))
     except (ValueError, RecursionError):
-        return Body("data", content, "text/plain; charset=utf-8")
+        return PostBody("data", content, "text/plain; charset=utf-8")
 
 
 def _by_name(pairs: Pairs) -> dict[str, list[str]]:

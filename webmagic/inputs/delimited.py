@@ -18,7 +18,7 @@ _TITLE_ROWS = 10  # how far down a heading may be
 _RULE_OR_FENCE = re.compile(r"(?:\|? *:?-{3,}:? *)++\|?|```")  # of a table copied from Markdown
 
 
-class Row(NamedTuple):
+class DelimitedRow(NamedTuple):
     line: int
     raw: str
     cells: list[str]
@@ -30,11 +30,11 @@ class Row(NamedTuple):
 
 
 class HeadedTable(NamedTuple):
-    titles: list[Row]  # whatever stands above the header
-    header: Row
-    body: list[Row]
+    titles: list[DelimitedRow]  # whatever stands above the header
+    header: DelimitedRow
+    body: list[DelimitedRow]
 
-    def checked_body(self) -> Iterator[Row]:
+    def checked_body(self) -> Iterator[DelimitedRow]:
         """Yield the rows of data, and refuse one whose cells may be in the wrong columns."""
         names = self.header.names
         for row in self.body:
@@ -53,7 +53,7 @@ class HeadedTable(NamedTuple):
         return self.header.names.index(heading)
 
 
-def rows_of(text: str, delimiter: str) -> Iterator[Row]:
+def rows_of(text: str, delimiter: str) -> Iterator[DelimitedRow]:
     """Yield the rows that hold anything."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     lines = re.findall(r".*\n|.+", text.replace("\r\n", "\n").replace("\r", "\n"))
@@ -61,7 +61,7 @@ def rows_of(text: str, delimiter: str) -> Iterator[Row]:
     done = 0
     for cells in reader:
         if any(cell.strip(f"{DELIMITERS} ") for cell in cells):
-            yield Row(done + 1, "".join(lines[done : reader.line_num]).strip(), cells)
+            yield DelimitedRow(done + 1, "".join(lines[done : reader.line_num]).strip(), cells)
         done = reader.line_num
 
 
@@ -83,7 +83,7 @@ def is_well_quoted(raw: str) -> bool:
     return '"' not in _QUOTED_CELL.sub("", raw)
 
 
-def misshapen(row: Row, fault: str) -> WebError:
+def misshapen(row: DelimitedRow, fault: str) -> WebError:
     cause = f"Line {row.line} {fault}: {one_line(row.raw, 80)}"
     fix = 'Put the whole cell in quotation marks and double those within it: """heat pump"", cost"'
     return WebError(Code.INVALID_INPUT, cause, fix)

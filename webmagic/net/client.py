@@ -51,7 +51,7 @@ class _PoolKey(NamedTuple):
     trust: Trust
 
 
-class _Connection:
+class _ClientConnection:
     """Used by one thread at a time, which spares us httpcore's pool contention."""
 
     def __init__(self, route: _PoolKey) -> None:
@@ -83,7 +83,7 @@ class Client:
     """Sends requests, and keeps idle connections for the next one."""
 
     def __init__(self) -> None:
-        self._idle: list[_Connection] = []
+        self._idle: list[_ClientConnection] = []
         self._lock = threading.Lock()
         weakref.finalize(self, _close_all, self._idle)
 
@@ -112,14 +112,14 @@ class Client:
             request_context.requests_sent += request_context.connected
         self._keep(connection)
 
-    def _take(self, route: _PoolKey) -> _Connection:
+    def _take(self, route: _PoolKey) -> _ClientConnection:
         with self._lock:
             for index in reversed(range(len(self._idle))):
                 if self._idle[index].route == route:
                     return self._idle.pop(index)
-        return _Connection(route)
+        return _ClientConnection(route)
 
-    def _keep(self, connection: _Connection) -> None:
+    def _keep(self, connection: _ClientConnection) -> None:
         connection.idle_since = now = time.monotonic()
         with self._lock:
             self._idle.append(connection)
@@ -127,7 +127,7 @@ class Client:
                 self._idle.pop(0).close()
 
 
-def _close_all(connections: list[_Connection]) -> None:
+def _close_all(connections: list[_ClientConnection]) -> None:
     for connection in connections:
         connection.close()
 
@@ -189,7 +189,7 @@ def _route(url: httpx.URL, request_context: RequestContext) -> _PoolKey:
 
 
 def _start(
-    connection: _Connection, message: httpcore.Request, request_context: RequestContext
+    connection: _ClientConnection, message: httpcore.Request, request_context: RequestContext
 ) -> httpcore.Response:
     opened_before = connection.sockets.connections
     try:

@@ -19,7 +19,7 @@ from webmagic.credentials import (
     looks_like_secret,
 )
 from webmagic.errors import WebError
-from webmagic.inputs.api_arguments import Body
+from webmagic.inputs.api_arguments import PostBody
 from webmagic.model import canonical_json
 from webmagic.operations.base import Operation, UserRequest
 from webmagic.urls import mask, mask_as_format_1, parameters, secrets_in, without_parameters
@@ -35,7 +35,7 @@ class Message:
     """
 
     def __init__(
-        self, headers: Mapping[str, str], body: Body | None, known: Collection[str] = ()
+        self, headers: Mapping[str, str], body: PostBody | None, known: Collection[str] = ()
     ) -> None:
         self.headers = headers
         self.body = body
@@ -200,7 +200,7 @@ class UrlRequest(UserRequest):
         return hashlib.sha256(canonical_json(parts)).hexdigest()[:24]
 
 
-def _without(body: Body, places: Collection[str]) -> Body:
+def _without(body: PostBody, places: Collection[str]) -> PostBody:
     names = {place.removeprefix("body:") for place in places if place.startswith("body:")}
     return body.without(names.__contains__) if names else body
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
@@ -10,6 +10,10 @@ from webmagic.storage.errors import CorruptFile, corrupt
 from webmagic.storage.recording import Recording
 
 PINNING = ("first", "repin")
+
+
+def is_pinned(versions: Iterable[Recording]) -> bool:
+    return any(one.role in PINNING for one in versions)
 
 
 def rivals_of(
@@ -57,7 +61,7 @@ def lost_pin(archive: Archive, chosen: Recording) -> CorruptFile | None:
     """A refresh is only ever recorded beside a pin, so one that stands alone shows a loss."""
     if chosen.role != "refresh":
         return None
-    if any(one.role in PINNING for one in archive.about(chosen.beside or chosen.subject_key)):
+    if is_pinned(archive.about(chosen.beside or chosen.subject_key)):
         return None
     return corrupt(
         archive.where(chosen.name),

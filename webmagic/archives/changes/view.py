@@ -27,7 +27,7 @@ from webmagic.display.markup import (
     note,
     text,
 )
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.static_view import has_only
 from webmagic.frames.table import UncitedTable
 from webmagic.text import count, one_line
@@ -94,7 +94,7 @@ class ChangesView:
         listing = frame_table(["Change", "Page"], records, _cells, _group)
         return line(bold(self.summary()), "margin-bottom:4px") + listing + note(self.remark())
 
-    def _groups(self) -> Iterator[tuple[str, Iterator[Record]]]:
+    def _groups(self) -> Iterator[tuple[str, Iterator[ShownRow]]]:
         return groupby(self.records, _group)
 
 
@@ -102,11 +102,11 @@ def _is_notable(frame: pd.DataFrame) -> pd.Series:
     return (frame["change"] != "same") | frame["diff"].astype(str).str.startswith(REDIRECTS)
 
 
-def _group(record: Record) -> str:
+def _group(record: ShownRow) -> str:
     return f"{record['query']} · {record['provider']}" if record.get("query") else ""
 
 
-def _lines(record: Record, most: int | None) -> list[str]:
+def _lines(record: ShownRow, most: int | None) -> list[str]:
     lines = str(record["diff"]).split("\n") if record["diff"] else []
     if most is None or len(lines) <= most:
         return lines
@@ -116,7 +116,7 @@ def _lines(record: Record, most: int | None) -> list[str]:
     return [*lines[:half], gap, *lines[-half:]]
 
 
-def _cells(record: Record) -> list[Markup]:
+def _cells(record: ShownRow) -> list[Markup]:
     url, change = str(record["url"] or ""), record["change"]
     page = line(link(url, text(url, 120))) + join(_diff_html(_lines(record, _SHOWN_LINES)))
     label = badge(change) if change in ("gone", "unreachable") else bold(change)

@@ -27,7 +27,7 @@ _BREAK_HINT = re.compile(
 )
 
 
-class Citation(NamedTuple):
+class CitedHash(NamedTuple):
     typed: str  # "sha256:" and a whole hash, a prefix of one, or a mistyping
     place: str
     printed: bool = False  # by a cell, so it may be a page's own text and none of ours
@@ -37,7 +37,7 @@ class Citation(NamedTuple):
 class CitingDocument:
     """What one file says. Only a notebook has more than citations and code."""
 
-    citations: list[Citation] = field(default_factory=list)
+    citations: list[CitedHash] = field(default_factory=list)
     code: list[str] = field(default_factory=list)
     uses: list[tuple[Use, str]] = field(default_factory=list)  # each with its cell
     stopped: dict[str, str] = field(default_factory=dict)  # cells that an archive failed, and how

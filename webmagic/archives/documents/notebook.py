@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from webmagic.archives.documents.cited_hashes import Citation, CitingDocument, hashes_in
+from webmagic.archives.documents.cited_hashes import CitedHash, CitingDocument, hashes_in
 from webmagic.archives.documents.used_list import uses_in
 from webmagic.errors import Code
 from webmagic.storage.objects import PREFIX
@@ -44,7 +44,7 @@ def read_notebook(cells: list[Any], path: Path) -> CitingDocument:
             document.stopped[place] = code
         found = dict.fromkeys(cited, False)
         found |= {typed: True for typed in printed if typed not in found}
-        document.citations += [Citation(typed, place, soft) for typed, soft in found.items()]
+        document.citations += [CitedHash(typed, place, soft) for typed, soft in found.items()]
         if cell["cell_type"] == "code":
             document.code.append(source)
             if cell.get("execution_count") is not None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
-from webmagic.archives.documents.cited_hashes import Citation, CitingDocument, hashes_in
+from webmagic.archives.documents.cited_hashes import CitedHash, CitingDocument, hashes_in
 from webmagic.archives.documents.notebook import read_notebook
 from webmagic.atomic_files import StrPath
 from webmagic.broker.open_archive import open_archive
@@ -26,7 +26,7 @@ class Sources(NamedTuple):
     documents: dict[Path, CitingDocument]
 
     @property
-    def citations(self) -> list[Citation]:
+    def citations(self) -> list[CitedHash]:
         return [one for document in self.documents.values() for one in document.citations]
 
     def warn_of_uncited(self) -> None:
@@ -71,7 +71,7 @@ def read_document(path: Path) -> CitingDocument:
     text = _text(path)
     if path.suffix.lower() != ".ipynb":
         citations = [
-            Citation(typed, f"{path} line {number}")
+            CitedHash(typed, f"{path} line {number}")
             for number, line in enumerate(text.split("\n"), 1)
             for typed in hashes_in(line)
         ]

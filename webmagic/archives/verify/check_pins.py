@@ -11,7 +11,7 @@ from webmagic.broker.uses import Use, call_key
 from webmagic.errors import warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
-from webmagic.storage.pins import PINNING, conflict, lost_pin, rivals_of
+from webmagic.storage.pins import conflict, is_pinned, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, offline_choice, with_original_bytes
 
 _CHOOSE = "`webmagic pin HASH` chooses one"
@@ -92,10 +92,10 @@ class PinCheck:
         if not use.call:
             return calls[recorded]
         own = self._calls(use.call.partition(".")[0], use.as_bytes)[use.call]
-        if _is_pinned(own):
+        if is_pinned(own):
             return own
         request, _, credential = recorded.rpartition(".")
-        keys = [call for call in calls if call.startswith(request) and _is_pinned(calls[call])]
+        keys = [call for call in calls if call.startswith(request) and is_pinned(calls[call])]
         if use.call.rpartition(".")[2] != credential and len(keys) > 1:
             return []
         return [*own, *calls[recorded]]
@@ -112,7 +112,3 @@ class PinCheck:
     def _read_about(self, subject_key: str) -> list[Recording]:
         about = self.archive.about(subject_key)
         return [one for one in about if self._only is None or one.name in self._only]
-
-
-def _is_pinned(versions: Sequence[Recording]) -> bool:
-    return any(one.role in PINNING for one in versions)

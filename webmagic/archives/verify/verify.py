@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from webmagic.archives.documents.cited_hashes import Citation, CitingDocument
+from webmagic.archives.documents.cited_hashes import CitedHash, CitingDocument
 from webmagic.archives.documents.find_archives import archives_of
 from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.verify.check_objects import FAULTS, Finding, ObjectCheck, worst
@@ -31,7 +31,7 @@ _ONLY_THE_STORE = "With no archive, your own store was checked, which your reade
 def verify(
     session: Session,
     paths: Sequence[StrPath],
-    cited_by_key: Mapping[Path, list[Citation]] | None = None,
+    cited_by_key: Mapping[Path, list[CitedHash]] | None = None,
 ) -> pd.DataFrame:
     """Return a row for each hash, faults first.
 
@@ -169,7 +169,7 @@ class _Check:
                     earliest[digest] = min(found)
         return earliest
 
-    def _add_citation(self, citation: Citation) -> bool:
+    def _add_citation(self, citation: CitedHash) -> bool:
         holders = {one: one.matching(citation.typed) for one in self._inspections}
         matches = set().union(*holders.values())
         if len(matches) != 1:
@@ -191,10 +191,10 @@ class _Check:
         else:
             self._without_hash.append(finding)
 
-    def _is_a_pages_own(self, citation: Citation) -> bool:
+    def _is_a_pages_own(self, citation: CitedHash) -> bool:
         return any(one.is_in_a_page(citation.typed, self._findings) for one in self._inspections)
 
-    def _why_unresolved(self, citation: Citation) -> str:
+    def _why_unresolved(self, citation: CitedHash) -> str:
         typed, named = citation.typed, citation.typed[:19]
         if matches := set().union(*(one.matching(typed) for one in self._inspections)):
             return f"{named} is too short: it begins {count(len(matches), 'hash', 'hashes')}"

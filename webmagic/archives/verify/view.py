@@ -25,7 +25,7 @@ from webmagic.display.markup import (
     short_hash,
     text,
 )
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.static_view import has_only
 from webmagic.frames.table import UncitedTable
 from webmagic.text import count, one_line
@@ -134,7 +134,7 @@ class _View:
             listing = element("details", element("summary", dim("Show the hashes")) + listing)
         return line(join([lead, rest], " "), "margin-bottom:4px") + listing
 
-    def _parts(self, record: Record) -> list[str]:
+    def _parts(self, record: ShownRow) -> list[str]:
         """Return the lines of `where`. An intact object's file only repeats its hash."""
         where = str(record["where"])
         file, *others = self.where_parts.get(where, [where])
@@ -146,7 +146,7 @@ def _moment(time: pd.Timestamp) -> str:
     return f"{time.tz_convert('UTC'):%Y-%m-%d %H:%M:%S} UTC"
 
 
-def _cells(record: Record, file: str, *others: str) -> list[str]:
+def _cells(record: ShownRow, file: str, *others: str) -> list[str]:
     first = element("span", text(_OBJECT_NAME_TAIL.sub("…", file)), title=one_line(file))
     status = record["status"]
     where = line(line(first) + join(line(dim(text(part))) for part in others), WRAPPED)

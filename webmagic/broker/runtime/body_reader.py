@@ -57,7 +57,7 @@ class BodyReader:
 
         def start_one() -> None:
             with contextlib.suppress(Exception):  # the first page will meet the same trouble
-                pool.run(warm_up, workers.Limits(60, math.inf), self._context.stop)
+                pool.run(warm_up, workers.WorkerLimits(60, math.inf), self._context.stop)
 
         if (wanted := min(pool.size, _WORKERS_FOR_PAGES)) > 1:
             self._page_workers = threading.Semaphore(wanted)
@@ -109,7 +109,7 @@ class BodyReader:
         try:
             with _on_disk(file) as path:
                 task = partial(read_file, read, path, content_type, url)
-                limits = workers.Limits(seconds, min(megabytes * 1e6, pool.max_memory))
+                limits = workers.WorkerLimits(seconds, min(megabytes * 1e6, pool.max_memory))
                 return pool.run(task, limits, context.stop)
         except workers.CannotStart as error:
             context.warn(

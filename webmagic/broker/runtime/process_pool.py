@@ -52,7 +52,7 @@ _INHERITED = {
 Result = TypeVar("Result")
 
 
-class Limits(NamedTuple):
+class WorkerLimits(NamedTuple):
     seconds: float
     memory: float  # bytes
 
@@ -84,7 +84,9 @@ class ProcessPool:
         self._idle: list[_Worker] = []
         self._free = threading.Semaphore(self.size)
 
-    def run(self, task: Callable[[], Result], limits: Limits, stop: threading.Event) -> Result:
+    def run(
+        self, task: Callable[[], Result], limits: WorkerLimits, stop: threading.Event
+    ) -> Result:
         """Run `task` in a worker, which is killed at a limit or an interrupt."""
         with self._worker(stop) as worker:
             return worker.run(task, limits, stop)
@@ -138,7 +140,7 @@ class _Worker:
                 )
                 started = self._executor.submit(os.getpid)
             self._process = psutil.Process(self._context.process.pid)
-            self._wait(started, Limits(_START_SECONDS, math.inf), stop)
+            self._wait(started, WorkerLimits(_START_SECONDS, math.inf), stop)
         except (OSError, RuntimeError, psutil.Error, WorkerCrashed, OutOfTime) as error:
             self.kill()
             raise CannotStart(str(error) or "it ended at once") from None
@@ -150,7 +152,9 @@ class _Worker:
     def is_usable(self) -> bool:
         return time.monotonic() < self._usable_until and self._context.process.is_alive()
 
-    def run(self, task: Callable[[], Result], limits: Limits, stop: threading.Event) -> Result:
+    def run(
+        self, task: Callable[[], Result], limits: WorkerLimits, stop: threading.Event
+    ) -> Result:
         self._usable_until = 0.0
         try:
             future = self._executor.submit(_run, task, limits.seconds)
@@ -172,7 +176,7 @@ class _Worker:
         if self._executor:
             self._executor.shutdown(wait=False, kill_workers=True)
 
-    def _wait(self, future: Future[Any], limits: Limits, stop: threading.Event) -> int:
+    def _wait(self, future: Future[Any], limits: WorkerLimits, stop: threading.Event) -> int:
         """Wait for the task to end, and return the worker's memory as last seen."""
         deadline, memory = time.monotonic() + limits.seconds, 0
         while True:

@@ -12,7 +12,7 @@ from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.tap import Tap
 
 
-class _Stream:
+class _ReplyStream:
     """A reply's body. `source` is closed with it, after the `live` stream if there is one."""
 
     def __init__(self, chunks: Any, source: Playback | Tap, live: Any = None) -> None:
@@ -44,7 +44,7 @@ class _Stream:
 
 
 def patches(httpx: Any) -> list[Patch]:
-    stream = type("Stream", (_Stream, httpx.SyncByteStream, httpx.AsyncByteStream), {})
+    stream = type("Stream", (_ReplyStream, httpx.SyncByteStream, httpx.AsyncByteStream), {})
     return [
         Patch(httpx.HTTPTransport, "handle_request", functools.partial(_wrap, httpx, stream)),
         Patch(
@@ -55,7 +55,7 @@ def patches(httpx: Any) -> list[Patch]:
     ]
 
 
-def _wrap(httpx: Any, stream: type[_Stream], original: Any) -> Any:
+def _wrap(httpx: Any, stream: type[_ReplyStream], original: Any) -> Any:
     @functools.wraps(original)
     def handle_request(self: Any, request: Any) -> Any:
         if not (recorder := current_recorder()):
@@ -76,7 +76,7 @@ def _wrap(httpx: Any, stream: type[_Stream], original: Any) -> Any:
     return handle_request
 
 
-def _wrap_async(httpx: Any, stream: type[_Stream], original: Any) -> Any:
+def _wrap_async(httpx: Any, stream: type[_ReplyStream], original: Any) -> Any:
     @functools.wraps(original)
     async def handle_async_request(self: Any, request: Any) -> Any:
         if not (recorder := current_recorder()):
@@ -111,7 +111,7 @@ def _head(live: Any) -> ReplyHead:
     return ReplyHead.of(live.status_code, live.reason_phrase, live.headers.raw)
 
 
-def _response(httpx: Any, head: ReplyHead, stream: _Stream) -> Any:
+def _response(httpx: Any, head: ReplyHead, stream: _ReplyStream) -> Any:
     headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in head.headers]
     extensions = {"http_version": b"HTTP/1.1", "reason_phrase": head.reason.encode("latin-1")}
     return httpx.Response(head.status, headers=headers, stream=stream, extensions=extensions)

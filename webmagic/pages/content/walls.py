@@ -39,7 +39,7 @@ _ASIDE = re.compile(
 _MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 
 
-class Line(NamedTuple):
+class PageLine(NamedTuple):
     text: str
     is_heading: bool = False
     is_link: bool = False
@@ -57,7 +57,7 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wa
         return None  # a table of data or a listing is something to say, however short
     headings = {index for index, _ in doc.headings}
     lines = [
-        Line(
+        PageLine(
             " ".join(text.split()),
             index in headings,
             doc.is_links(index),
@@ -69,11 +69,11 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wa
     # The walk leaves out most buttons and labels, which say what a form is for.
     for control in tree.css("button, label, input[type=submit i]")[:50]:
         label = control.attributes.get("value") if control.tag == "input" else control.text()
-        lines.append(Line(" ".join((label or "").split()), is_apart=True))
+        lines.append(PageLine(" ".join((label or "").split()), is_apart=True))
     has_password = any(map(_is_in_the_way, tree.css("input[type=password i]")[:10]))
     # Many sites ask for the address first, and for the password on the next page.
     if _is_titled(SIGN_IN, head.title) and tree.css_first("form input[type=email i]"):
-        lines.append(Line("Email", is_apart=True))
+        lines.append(PageLine("Email", is_apart=True))
     wall = _wall(head.title, lines, has_password)
     # An application has its cookie banner before its scripts have brought the page.
     return None if is_shell and wall is CONSENT and not _is_titled(wall, head.title) else wall
@@ -97,18 +97,18 @@ def wall_in_markdown(title: str, markdown: str) -> Wall | None:
     for written in markdown.splitlines():
         if text := _MARKDOWN_LINK.sub(r"\1", written).strip("#*_->=+ \t"):
             is_link = not re.search(r"\w", _MARKDOWN_LINK.sub("", written))
-            lines.append(Line(text, written.startswith("#"), is_link))
+            lines.append(PageLine(text, written.startswith("#"), is_link))
     return _wall(title, lines, has_password=False)
 
 
-def _wall(title: str, lines: Sequence[Line], has_password: bool) -> Wall | None:
+def _wall(title: str, lines: Sequence[PageLine], has_password: bool) -> Wall | None:
     return next(
         (wall for wall in WALLS if _is_a(wall, title, lines, has_password and wall is SIGN_IN)),
         None,
     )
 
 
-def _is_a(wall: Wall, title: str, lines: Sequence[Line], has_password: bool) -> bool:
+def _is_a(wall: Wall, title: str, lines: Sequence[PageLine], has_password: bool) -> bool:
     is_titled = _is_titled(wall, title)
     body = [line for line in lines if line.is_main or not line.is_apart]
     length = sum(len(line.text) for line in body if not line.is_link)
@@ -152,13 +152,13 @@ def _is_a(wall: Wall, title: str, lines: Sequence[Line], has_password: bool) -> 
     return is_sure and not has_own_heading and labels <= 2
 
 
-def _has_other_prose(wall: Wall, title: str, lines: Sequence[Line]) -> bool:
+def _has_other_prose(wall: Wall, title: str, lines: Sequence[PageLine]) -> bool:
     longest_first = sorted(lines, key=lambda line: -len(line.text))
     totals = accumulate(_other_matter(wall, title, [line])[0] for line in longest_first)
     return any(total > _WITH_OPENING for total in totals)
 
 
-def _other_matter(wall: Wall, title: str, lines: Sequence[Line]) -> tuple[int, int]:
+def _other_matter(wall: Wall, title: str, lines: Sequence[PageLine]) -> tuple[int, int]:
     """Return the characters of prose, and the number of short lines, that are not the wall's."""
     prose = labels = 0
     for line in lines:

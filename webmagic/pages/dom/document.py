@@ -18,7 +18,7 @@ class CodeBlock(NamedTuple):
     language: str
 
 
-class Cell(NamedTuple):
+class HtmlCell(NamedTuple):
     start: int  # its range of parts
     end: int
     is_header: bool
@@ -26,14 +26,14 @@ class Cell(NamedTuple):
     colspan: int
 
 
-class Row(NamedTuple):
+class HtmlRow(NamedTuple):
     section: LexborNode | None  # its thead, tbody or tfoot
-    cells: list[Cell]
+    cells: list[HtmlCell]
 
 
 class HtmlTable(NamedTuple):
-    rows: list[Row]
-    caption: Cell | None
+    rows: list[HtmlRow]
+    caption: HtmlCell | None
 
 
 # An inline element that Markdown can express: its style, and the element.

@@ -21,9 +21,9 @@ from webmagic.pages.dom.document import (
     END,
     IMAGE,
     LINE_BREAK,
-    Cell,
     Container,
-    Row,
+    HtmlCell,
+    HtmlRow,
     SegmentedPage,
     Span,
 )
@@ -211,7 +211,7 @@ def walk(
             own_labels.append(" " + tag)
             marks[position + 1], lead = LINE_BREAK, ""
             parts += text, " "
-            tables[-1].add(tag, Cell(position, position + 2, tag == "th", 1, 1), 1)
+            tables[-1].add(tag, HtmlCell(position, position + 2, tag == "th", 1, 1), 1)
             node = node.next
             continue
 
@@ -278,7 +278,7 @@ def walk(
             elif kind == TABLE:
                 tables.append(OpenTable(attributes))
             elif kind == ROW and tables:
-                tables[-1].rows.append(Row(node.parent, []))
+                tables[-1].rows.append(HtmlRow(node.parent, []))
         elif kind <= SPAN:
             if child is None:
                 node = node.next

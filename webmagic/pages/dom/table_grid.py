@@ -6,38 +6,38 @@ import re
 from bisect import bisect_right
 from typing import TypeAlias
 
-from webmagic.pages.dom.document import Cell, Container, HtmlTable, Row, SegmentedPage
+from webmagic.pages.dom.document import Container, HtmlCell, HtmlRow, HtmlTable, SegmentedPage
 
-Grid: TypeAlias = list[list[Cell | None]]
+Grid: TypeAlias = list[list[HtmlCell | None]]
 
 _SPAN = re.compile(r"\s*\+?(\d{1,5})")
 _LAYOUT_CLASS = re.compile(r"navbox-|highlighttable|lntable|wp-calendar")
 _SLOTS_PER_CELL = 50  # spans and ragged rows may enlarge a table this much, and no more
 
 
-def cell_of(tag: str, attributes: dict[str, str | None], start: int, end: int) -> Cell:
+def cell_of(tag: str, attributes: dict[str, str | None], start: int, end: int) -> HtmlCell:
     rowspan = colspan = 1
     if attributes:
         if "rowspan" in attributes and (found := _SPAN.match(attributes["rowspan"] or "")):
             rowspan = int(found[1]) or 65534  # zero reaches to the end of the section
         if "colspan" in attributes and (found := _SPAN.match(attributes["colspan"] or "")):
             colspan = min(int(found[1]), 1000) or 1
-    return Cell(start, end, tag == "th", rowspan, colspan)
+    return HtmlCell(start, end, tag == "th", rowspan, colspan)
 
 
 class OpenTable:
     """A table that the walk is still inside."""
 
     def __init__(self, attributes: dict[str, str | None]) -> None:
-        self.rows: list[Row] = []
-        self.caption: Cell | None = None
+        self.rows: list[HtmlRow] = []
+        self.caption: HtmlCell | None = None
         self.declared_layout = attributes.get("role") in ("presentation", "none") or bool(
             _LAYOUT_CLASS.search(attributes.get("class") or "")
         )
         self.levels_inside = 0
         self.most_blocks = 0
 
-    def add(self, tag: str, cell: Cell, blocks: int) -> None:
+    def add(self, tag: str, cell: HtmlCell, blocks: int) -> None:
         if tag == "caption":
             self.caption = cell
         elif self.rows:
@@ -99,7 +99,7 @@ def lay_out(table: HtmlTable) -> Grid | None:
         return [[*row.cells] for row in table.rows]
     budget = 500 + _SLOTS_PER_CELL * sum(len(row.cells) for row in table.rows)
     grid: Grid = []
-    hanging: dict[int, tuple[Cell, int]] = {}  # by column: a cell from above, and its last row
+    hanging: dict[int, tuple[HtmlCell, int]] = {}  # by column: a cell from above, and its last row
     # A lone cell often claims 99 or 999 columns to mean all of them.
     sums = (sum(cell.colspan for cell in row.cells) for row in table.rows if len(row.cells) > 1)
     widest = max(sums, default=1)
@@ -111,7 +111,7 @@ def lay_out(table: HtmlTable) -> Grid | None:
             section, hanging = here, {}
         elif hanging:
             hanging = {column: held for column, held in hanging.items() if held[1] >= index}
-        line: list[Cell | None] = []
+        line: list[HtmlCell | None] = []
         for cell in row.cells:
             while len(line) in hanging:
                 line.append(hanging[len(line)][0])
@@ -144,14 +144,14 @@ def lay_out(table: HtmlTable) -> Grid | None:
     return grid
 
 
-def is_banner(row: list[Cell | None]) -> bool:
+def is_banner(row: list[HtmlCell | None]) -> bool:
     """Whether one cell runs across the whole table: a title, a subheading or a note."""
     return len(row) > 1 and row[0] is not None and row[0] is row[-1]
 
 
 def split_head(
     table: HtmlTable, grid: Grid, doc: SegmentedPage
-) -> tuple[list[Cell | None], Grid, Grid]:
+) -> tuple[list[HtmlCell | None], Grid, Grid]:
     """Return the banners above the columns' names, the rows of names, and the other rows."""
     rows = [
         (line, getattr(row.section, "tag", ""))
@@ -177,14 +177,14 @@ def split_head(
     return [line[0] for line in lines[:top]], lines[top:bottom], lines[bottom:]
 
 
-def _names_columns(line: list[Cell | None]) -> bool:
+def _names_columns(line: list[HtmlCell | None]) -> bool:
     filled = [cell for cell in line if cell and (cell.is_header or cell.end > cell.start)]
     if len(line) > 1 and filled == line[:1]:  # a row's own header, with its values missing
         return False
     return bool(filled) and all(cell.is_header for cell in filled)
 
 
-def _is_bold(line: list[Cell | None], doc: SegmentedPage) -> bool:
+def _is_bold(line: list[HtmlCell | None], doc: SegmentedPage) -> bool:
     """Editors that cannot write <th> set the first row in bold."""
     bold = []
     for cell in filter(None, line):
@@ -198,5 +198,5 @@ def _is_bold(line: list[Cell | None], doc: SegmentedPage) -> bool:
     return len(bold) > 1 and all(bold)
 
 
-def _spans(cell: Cell | None) -> bool:
+def _spans(cell: HtmlCell | None) -> bool:
     return cell is not None and cell.colspan * cell.rowspan > 1

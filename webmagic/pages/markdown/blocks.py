@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from webmagic.pages.content.duplicates import LONG, echoes
-from webmagic.pages.dom.document import Cell, CodeBlock, Container, HtmlTable, SegmentedPage
+from webmagic.pages.dom.document import CodeBlock, Container, HtmlCell, HtmlTable, SegmentedPage
 from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
 from webmagic.pages.markdown.escaping import backticks, escape_line_start
 from webmagic.pages.markdown.inline import InlineWriter
@@ -95,9 +95,9 @@ def _with_markers(
 
 
 def _table(table: HtmlTable, doc: SegmentedPage, inline: InlineWriter) -> str:
-    written: dict[Cell, str] = {}
+    written: dict[HtmlCell, str] = {}
 
-    def text_of(cell: Cell | None, *, heading: bool = False) -> str:
+    def text_of(cell: HtmlCell | None, *, heading: bool = False) -> str:
         if cell is None or cell.start == cell.end:
             return ""
         if cell not in written:

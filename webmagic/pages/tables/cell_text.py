@@ -6,7 +6,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Cell, Formula, SegmentedPage
+from webmagic.pages.dom.document import END, IMAGE, LINE_BREAK, Formula, HtmlCell, SegmentedPage
 from webmagic.text import one_line
 
 _SMALL = {
@@ -18,7 +18,7 @@ _WORDS_OF_A_LINE = re.compile(r"\S(?:.*\S)?")
 _NOTE = re.compile(r"\[.{1,30}\]|[*†‡§¶]+")
 
 
-def cell_text(doc: SegmentedPage, cell: Cell | None) -> str:
+def cell_text(doc: SegmentedPage, cell: HtmlCell | None) -> str:
     """Lines are joined with a line feed, so that two numbers never fuse into one."""
     if cell is None:
         return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, partial
 
-from webmagic.pages.dom.document import Cell, HtmlTable, SegmentedPage
+from webmagic.pages.dom.document import HtmlCell, HtmlTable, SegmentedPage
 from webmagic.pages.dom.limits import too_large
 from webmagic.pages.dom.table_grid import is_banner, lay_out, split_head
 from webmagic.pages.tables.cell_text import cell_text
@@ -22,7 +22,7 @@ def _as_text(doc: SegmentedPage, table: HtmlTable) -> TextGrid:
     grid = lay_out(table)
     if grid is None:
         raise too_large("a table whose spans cover far more slots than it has cells")
-    text_of: Callable[[Cell | None], str] = partial(cell_text, doc)
+    text_of: Callable[[HtmlCell | None], str] = partial(cell_text, doc)
     if any(row.cells != line for row, line in zip(table.rows, grid, strict=True)):
         text_of = cache(text_of)  # a cell that spans is met many times
     banners, head, body = split_head(table, grid, doc)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from webmagic.errors import WebError
-from webmagic.inputs.delimited import DELIMITERS, Row, rows_of, table_headed
+from webmagic.inputs.delimited import DELIMITERS, DelimitedRow, rows_of, table_headed
 from webmagic.pages.metadata.given_names import is_given_name
 from webmagic.pages.metadata.names import is_organisation, starts_with_particle
 from webmagic.providers.exports.record import ExportError, Record, split_list, unreadable
@@ -101,7 +101,7 @@ def read(text: str) -> Iterator[Record]:
         yield _record(row, places)
 
 
-def _record(row: Row, places: dict[str, list[int]]) -> Record:
+def _record(row: DelimitedRow, places: dict[str, list[int]]) -> Record:
     cells = {
         field: [cell for at in where if at < len(row.cells) and (cell := row.cells[at].strip())]
         for field, where in places.items()

@@ -27,7 +27,7 @@ _OMISSIONS = {
 _UNREMARKABLE = re.compile("No items found|Restrictions achieved", re.IGNORECASE)
 
 
-class _Found(NamedTuple):
+class _FoundIds(NamedTuple):
     """What the search gave. Listing the ids once keeps the pages from shifting meanwhile."""
 
     ids: list[str]
@@ -127,7 +127,7 @@ class PubMed(ScholarlyProvider):
             is_ours = re.search("invalid|syntax|empty term", said, re.IGNORECASE)
             raise self.error(Code.BAD_REQUEST if is_ours else Code.UPSTREAM, reply)
         ids = [str(int(needed(pmid, str))) for pmid in needed(result["idlist"], list)]
-        found = _Found(ids, int(result["count"]))
+        found = _FoundIds(ids, int(result["count"]))
         if len(ids) < min(found.total, query.limit, self.max_limit):
             cause = f"counted {found.total:,} results and listed {len(ids):,}"
             raise WebError(Code.UPSTREAM, cause, "Try again.")
@@ -140,7 +140,7 @@ class PubMed(ScholarlyProvider):
             translation=string(result.get("querytranslation")),
         )
 
-    def _records(self, found: _Found, start: int) -> Request | None:
+    def _records(self, found: _FoundIds, start: int) -> Request | None:
         if not (ids := found.ids[start : start + self.max_page_size]):
             return None
         params = {"db": "pubmed", "retmode": "xml", "id": ",".join(ids)}

@@ -19,7 +19,7 @@ from webmagic.display.markup import (
     text,
     title_link,
 )
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.static_view import StaticView, extent, has_only
 from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.frames.table import Table
@@ -27,12 +27,12 @@ from webmagic.frames.validate import require
 from webmagic.review.citations import bibtex, csl, ris
 from webmagic.review.citations.cite_keys import keyed
 from webmagic.review.citations.merge import works_in
-from webmagic.review.citations.saving import Format, save
+from webmagic.review.citations.saving import BibliographyFormat, save
 from webmagic.spelling import spell
 from webmagic.text import count, one_line
 
 COLUMNS = ("key", "type", "title", "author", "year", "doi", "url", "evidence", "accessed", "hash")
-_FORMATS: dict[str, Format] = {".bib": bibtex, ".ris": ris, ".json": csl}
+_FORMATS: dict[str, BibliographyFormat] = {".bib": bibtex, ".ris": ris, ".json": csl}
 
 
 def cite(
@@ -96,7 +96,7 @@ class Bibliography(Table):
         )
 
 
-def _cells(record: Record) -> list[Markup]:
+def _cells(record: ShownRow) -> list[Markup]:
     title = title_link(str(record["url"]), record["title"], 200)
     facts = [record["author"] and one_line(record["author"], 90), record["year"], record["type"]]
     details = dim(text(" · ".join(str(fact) for fact in facts if fact)))

@@ -11,7 +11,7 @@ from webmagic.model import Name
 from webmagic.pages.metadata.names import is_written_whole, parse_name
 from webmagic.review.citations.entry import Work
 from webmagic.review.citations.source_records import SourceRecord
-from webmagic.review.works.matching import Identity
+from webmagic.review.works.matching import WorkIdentity
 from webmagic.text import one_line
 from webmagic.urls import is_web_url, mask
 
@@ -63,7 +63,7 @@ def _is_preprint(record: SourceRecord) -> bool:
 
 
 def work_of(
-    names: list[Identity], records: list[SourceRecord], corrections: dict[str, Any]
+    names: list[WorkIdentity], records: list[SourceRecord], corrections: dict[str, Any]
 ) -> Work:
     records = sorted(records, key=_authority)
     best = records[0]

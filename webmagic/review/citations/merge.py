@@ -20,7 +20,7 @@ from webmagic.review.citations.source_records import (
     SourceRecords,
     record_in_row,
 )
-from webmagic.review.works.matching import Identity, identify, identities, work_numbers
+from webmagic.review.works.matching import WorkIdentity, identify, identities, work_numbers
 from webmagic.text import count, one_line
 
 _RANGE = re.compile(r"\d{1,4}[-/]\d{1,4}")
@@ -29,7 +29,7 @@ _AS_DATE = re.compile(r"\d+(?:-|\. )[^\W\d]{3,4}\.?|[^\W\d]{3,4}\.?-\d+|\d+([-/.
 
 
 class _Row(NamedTuple):
-    work: Identity
+    work: WorkIdentity
     records: list[SourceRecord]  # its own snapshot's first
     corrections: dict[str, Any]
     notes: list[str]
@@ -105,7 +105,9 @@ def _work(rows: list[_Row]) -> Work:
     return work._replace(user_notes=tuple(dict.fromkeys(x for row in rows for x in row.notes)))
 
 
-def _with_declared_dois(named: list[Identity], records: list[SourceRecord]) -> list[Identity]:
+def _with_declared_dois(
+    named: list[WorkIdentity], records: list[SourceRecord]
+) -> list[WorkIdentity]:
     """Let a publisher's page go by the DOI that it declares, unless that may be another's.
 
     One printed in a PDF could be a reference's, and pages of different titles may all give

@@ -17,7 +17,7 @@ from webmagic.review.citations.entry import CHECKSUM, SIGNATURE, Work
 from webmagic.text import one_line
 
 
-class Format(Protocol):
+class BibliographyFormat(Protocol):
     """What each format's module provides."""
 
     FORMER_ENTRY: re.Pattern[str]  # one as 0.3.0 wrote it, with no checksum
@@ -30,7 +30,7 @@ class Format(Protocol):
         """Cut a file into its entries, and whatever stands between them."""
 
 
-def save(path: Path, works: Mapping[str, Work], form: Format) -> None:
+def save(path: Path, works: Mapping[str, Work], form: BibliographyFormat) -> None:
     # In order of key, so that sorting the table does not change the file.
     content = form.join([_sealed(form.entry(key, works[key])) for key in sorted(works)])
     try:
@@ -63,7 +63,7 @@ def _sealed(entry: str) -> str:
     return f"{before}{label} {digest[:8]}{after}"
 
 
-def _is_ours(piece: str, form: Format) -> bool:
+def _is_ours(piece: str, form: BibliographyFormat) -> bool:
     before, label, after = piece.rpartition(CHECKSUM)
     if not label:
         return SIGNATURE in piece and bool(form.FORMER_ENTRY.fullmatch(piece))

@@ -19,8 +19,8 @@ from webmagic.operations.records import RecordsSnapshot
 from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
 from webmagic.pages.page import Publication
-from webmagic.review.works.descriptions import Record, describe
-from webmagic.review.works.matching import Identity, identify
+from webmagic.review.works.descriptions import WorkCells, describe
+from webmagic.review.works.matching import WorkIdentity, identify
 from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
 
@@ -79,10 +79,10 @@ class SourceRecords:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._records: dict[str, dict[str, list[tuple[Identity, SourceRecord]]]] = {}
+        self._records: dict[str, dict[str, list[tuple[WorkIdentity, SourceRecord]]]] = {}
         self.absent: set[str] = set()
 
-    def record(self, digest: str, work: Identity) -> SourceRecord | None:
+    def record(self, digest: str, work: WorkIdentity) -> SourceRecord | None:
         """Return what a snapshot says about a work, if it is stored here."""
         if digest not in self._records:
             snapshot = held_snapshot(self._session, digest)
@@ -102,15 +102,15 @@ class SourceRecords:
 
 @lru_cache(maxsize=4096)
 def _title_key(title: str) -> str:
-    return " ".join(describe(Record(title)).title)
+    return " ".join(describe(WorkCells(title)).title)
 
 
-def _resemblance(work: Identity, other: Identity) -> tuple[bool, int]:
+def _resemblance(work: WorkIdentity, other: WorkIdentity) -> tuple[bool, int]:
     same_title = _title_key(work.record.title) == _title_key(other.record.title)
     return same_title, sum(map(operator.eq, work.record, other.record))
 
 
-def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]]]:
+def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[WorkIdentity, SourceRecord]]]:
     day = snapshot.retrieved_at[:10]
     if isinstance(snapshot, FetchSnapshot):
         evidence = _evidence(snapshot.status, snapshot.full_text is False)
@@ -123,7 +123,7 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]
         return {"": [(identify(page.url), page)]}
     if not isinstance(snapshot, SearchSnapshot):
         return {}
-    named: dict[str, list[tuple[Identity, SourceRecord]]] = {}
+    named: dict[str, list[tuple[WorkIdentity, SourceRecord]]] = {}
     for row in snapshot.rows:
         authors = row.authors or [row.author or ""]
         cells = asdict(row) | {"authors": authors, "author": "; ".join(authors)}
@@ -138,7 +138,9 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[Identity, SourceRecord]
             names=tuple(row.names or ()),
         )
         work = identify(row.url, row.doi or "", row.open_access_url or "", row.pmid or "")
-        work = work._replace(record=Record(*(str(cells[name] or "") for name in Record._fields)))
+        work = work._replace(
+            record=WorkCells(*(str(cells[name] or "") for name in WorkCells._fields))
+        )
         for name in filter(None, (*work.names, work.address, _title_key(work.record.title))):
             named.setdefault(name, []).append((work, record))
     return named

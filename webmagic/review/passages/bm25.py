@@ -24,7 +24,7 @@ _TEXT = re.compile(r"\S")
 _CUTS = [re.compile(rf"(?s:.*){end}") for end in (r"(?:[.!?][\"”’)]?\s|[。！？])", r"\n", r"\s")]
 
 
-class Source(NamedTuple):
+class PassageSource(NamedTuple):
     """One text to cut into passages."""
 
     text: str
@@ -45,13 +45,13 @@ def question_terms(question: str) -> list[QuestionTerm]:
     return terms_of(question, bm25s.stopwords.STOPWORDS_EN)
 
 
-def unranked(sources: Iterable[Source]) -> Iterator[Ranked]:
+def unranked(sources: Iterable[PassageSource]) -> Iterator[Ranked]:
     for number, source in enumerate(sources):
         for start, end in _passages(source):
             yield Ranked(number, start, end, None, [])
 
 
-def rank(sources: Iterable[Source], terms: list[QuestionTerm], limit: int) -> list[Ranked]:
+def rank(sources: Iterable[PassageSource], terms: list[QuestionTerm], limit: int) -> list[Ranked]:
     """Return the best passages that hold any term. Ties keep the order of the pages."""
     places: list[tuple[int, int, int]] = []
     corpus: list[list[int]] = []
@@ -85,7 +85,7 @@ def rank(sources: Iterable[Source], terms: list[QuestionTerm], limit: int) -> li
     ]
 
 
-def _passages(source: Source) -> Iterator[tuple[int, int]]:
+def _passages(source: PassageSource) -> Iterator[tuple[int, int]]:
     """Yield paragraphs. Short ones, such as headings, join the next; long ones are cut."""
     text, end = source.text, 0
     while first := _TEXT.search(text, end):

@@ -22,7 +22,7 @@ from webmagic.display.markup import (
     short_hash,
     title_link,
 )
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.results_view import wrapped
 from webmagic.display.static_view import StaticView, extent, has_only, highlighted
 from webmagic.errors import Code, WebError, warn
@@ -32,7 +32,7 @@ from webmagic.frames.validate import require, texts
 from webmagic.operations.fetch import FetchSnapshot
 from webmagic.operations.search import SearchSnapshot
 from webmagic.operations.snapshot import Snapshot
-from webmagic.review.passages.bm25 import Source, question_terms, rank, unranked
+from webmagic.review.passages.bm25 import PassageSource, question_terms, rank, unranked
 from webmagic.review.passages.tokenize import spans_of, terms_of
 from webmagic.text import count, one_line
 from webmagic.text.markdown import rendered
@@ -63,7 +63,7 @@ def passages(
     documents = _documents(frame)
     stored = cache(partial(held_snapshot, session))
     sources = (
-        Source(one.text, _page_starts(stored(one.hashes[0])) if one.may_be_pdf else ())
+        PassageSource(one.text, _page_starts(stored(one.hashes[0])) if one.may_be_pdf else ())
         for one in documents
     )
     chosen = rank(sources, terms, limit or _LIMIT) if terms else islice(unranked(sources), limit)
@@ -190,10 +190,10 @@ class Passages(Table):
             return StaticView(Markup(), [], ["No passage holds any of those words."])
         plain = self.attrs.get("plain_text", ())
 
-        def words_of(record: Record) -> str:
+        def words_of(record: ShownRow) -> str:
             return readable(record["passage"], record["hash"] not in plain)
 
-        def facts_of(record: Record) -> str:
+        def facts_of(record: ShownRow) -> str:
             place = place_label(record["page"], record["start"], record["end"])
             facts = [
                 "abstract" if record["hash"] in self.attrs.get("abstracts", ()) else "",
@@ -220,7 +220,7 @@ class Passages(Table):
         )
 
 
-def _cells(record: Record, words: str, facts: str) -> list[Markup]:
+def _cells(record: ShownRow, words: str, facts: str) -> list[Markup]:
     url = record["url"]
     if record["page"]:
         url = f"{url.partition('#')[0]}#page={record['page']}"

@@ -9,14 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from webmagic.archives.documents.cited_hashes import Citation
+from webmagic.archives.documents.cited_hashes import CitedHash
 from webmagic.archives.documents.find_archives import archives_of
 from webmagic.archives.documents.sources import read_document, read_sources
 from webmagic.atomic_files import StrPath
 from webmagic.broker.session import Session, looks_like_hash
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.validate import require, texts
-from webmagic.review.quotations.judge import Judge, Row
+from webmagic.review.quotations.judge import Judge, QuotationRow
 from webmagic.review.quotations.library import Library
 from webmagic.review.quotations.manuscripts.read import names_a_file, read_file, read_string
 from webmagic.review.quotations.view import CheckedQuotations
@@ -48,7 +48,7 @@ def check_quotes(session: Session, text_or_path: StrPath, pages: Any) -> pd.Data
 
 def check_documents(
     session: Session, paths: Sequence[StrPath]
-) -> tuple[list[Row], dict[Path, list[Citation]]]:
+) -> tuple[list[QuotationRow], dict[Path, list[CitedHash]]]:
     """Check the documents among the paths, against the archives that `verify` would use.
 
     Also return the hashes that each cites only by a key or in a file that it includes.
@@ -59,7 +59,7 @@ def check_documents(
         cause = "There is no document whose quotations could be checked."
         raise WebError(Code.INVALID_INPUT, cause, "Give a notebook, Markdown or LaTeX file too.")
     bibliographies = [path for path in sources.documents if path.suffix in (".bib", ".json")]
-    rows: list[Row] = []
+    rows: list[QuotationRow] = []
     cited_by_key = {}
     for path in manuscripts:
         manuscript = read_file(path, bibliographies)
@@ -68,7 +68,7 @@ def check_documents(
         judge = Judge(Library(sessions, cites=False), None, [*manuscript.hashes, *used])
         rows += judge.rows(manuscript.quotations)
         unseen = dict.fromkeys(digest for digest in manuscript.hashes if digest not in used)
-        cited_by_key[path] = [Citation(digest, str(path)) for digest in unseen]
+        cited_by_key[path] = [CitedHash(digest, str(path)) for digest in unseen]
     return list(dict.fromkeys(rows)), cited_by_key  # a chapter may be named, and included as well
 
 

@@ -10,7 +10,7 @@ from webmagic.errors import Code, WebError
 from webmagic.review.quotations.library import Library
 from webmagic.review.quotations.manuscripts.paragraph import Citation
 from webmagic.review.quotations.manuscripts.quotations import Quotation
-from webmagic.review.quotations.matching import Hit, Wording
+from webmagic.review.quotations.matching import Occurrence, Wording
 from webmagic.review.quotations.nearest import nearest
 from webmagic.review.quotations.source import OUTSIDE_MAIN_TEXT, Source
 from webmagic.text import count, message_line, one_line
@@ -19,7 +19,7 @@ STATUSES = ("exact", "edited", "other source", "not found")
 FAULTS = STATUSES[2:]
 
 
-class Row(NamedTuple):
+class QuotationRow(NamedTuple):
     quotation: str
     status: str
     hash: str | None
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 class _Found(NamedTuple):
     source: Source
-    hit: Hit
+    hit: Occurrence
 
 
 class Judge:
@@ -42,10 +42,10 @@ class Judge:
         self._library, self._pages, self._known = library, pages, known
         self._unsearched: dict[Source, str] = {}  # pages of which only the main text can be read
 
-    def rows(self, quotations: Sequence[Quotation]) -> list[Row]:
+    def rows(self, quotations: Sequence[Quotation]) -> list[QuotationRow]:
         return [self._row(quotation) for quotation in quotations]
 
-    def _row(self, quotation: Quotation) -> Row:
+    def _row(self, quotation: Quotation) -> QuotationRow:
         if quotation.lacks:
             remark = f"its {quotation.lacks} quotation mark is missing, so it was not checked"
             return _row(quotation, "not found", None, None, [remark])
@@ -83,7 +83,7 @@ class Judge:
         remarks: list[str],
         *,
         is_cited: bool,
-    ) -> Row:
+    ) -> QuotationRow:
         texts = {source.main: source for source in (own if is_cited else wording.likely(own))}
         near = nearest(wording.plain.text, list(texts))
         if is_cited and not near:
@@ -172,17 +172,23 @@ def _best(candidates: Iterator[_Found]) -> _Found | None:
 
 
 def _row(
-    quotation: Quotation, status: str, source: Source | None, hit: Hit | None, remarks: list[str]
-) -> Row:
+    quotation: Quotation,
+    status: str,
+    source: Source | None,
+    hit: Occurrence | None,
+    remarks: list[str],
+) -> QuotationRow:
     parts = [message_line(quotation.place)]
     if source and hit:
         parts.append(_place_in(source, hit))
     where = " · ".join(filter(None, [*parts, *map(one_line, remarks)]))
     passage = hit.text.as_printed(*hit.text.sentences(hit.start, hit.end)) if hit else None
-    return Row(quotation.text, status, source.snapshot.hash if source else None, where, passage)
+    return QuotationRow(
+        quotation.text, status, source.snapshot.hash if source else None, where, passage
+    )
 
 
-def _place_in(source: Source, hit: Hit) -> str:
+def _place_in(source: Source, hit: Occurrence) -> str:
     if hit.text.stored is not source.page.text:
         return OUTSIDE_MAIN_TEXT
     start, _ = hit.text.origin(hit.start, hit.end)

@@ -42,7 +42,7 @@ _MAX_GAP = 5_000  # characters, in a text with no paragraphs
 _MAX_TRIES = 2_000  # of places for the pieces, however often a text repeats them
 
 
-class Hit(NamedTuple):
+class Occurrence(NamedTuple):
     """Where a quotation's words are. With a `fault`, they are there but not fairly quoted."""
 
     text: Searchable
@@ -82,7 +82,7 @@ class Wording:
                 fixed = _IN_A_WORD.sub("\n", words)[1:].split("\n")
                 self.pieces.append(_Piece(words, max(fixed, key=len), []))
 
-    def find_in(self, text: Searchable, *, may_be_edited: bool = True) -> Hit | None:
+    def find_in(self, text: Searchable, *, may_be_edited: bool = True) -> Occurrence | None:
         """Return the best match: an exact one, then an edited one, then one with a fault."""
         best = None
         for hit in self._hits(text, may_be_edited):
@@ -93,7 +93,7 @@ class Wording:
             best = best or hit
         return best
 
-    def _hits(self, text: Searchable, may_be_edited: bool) -> Iterator[Hit]:
+    def _hits(self, text: Searchable, may_be_edited: bool) -> Iterator[Occurrence]:
         yield from self._exact_hits(text)
         if may_be_edited:
             yield from self._edited_hits(text)
@@ -114,17 +114,17 @@ class Wording:
         unbracketed = words_in(" ".join(word for word in words if "[" not in word))
         return set(sorted(sorted(unbracketed), key=len, reverse=True)[:6])
 
-    def _exact_hits(self, text: Searchable) -> Iterator[Hit]:
+    def _exact_hits(self, text: Searchable) -> Iterator[Occurrence]:
         if self.text and self.text in text.text:
             for start, end in islice(text.find(self.text), _MAX_TRIES):
-                yield Hit(text, start, end, (), self._fault_around(text, start, end))
+                yield Occurrence(text, start, end, (), self._fault_around(text, start, end))
 
-    def _edited_hits(self, text: Searchable) -> list[Hit]:
+    def _edited_hits(self, text: Searchable) -> list[Occurrence]:
         if not self.pieces or not all(piece.anchor in text.text for piece in self.pieces):
             return []
         hits = [self._judged(text, spans) for spans in self._placings(text)]
         # A wider placing would pass by borrowing its first or last words from another sentence.
-        tightest: list[Hit] = []
+        tightest: list[Occurrence] = []
         for hit in sorted(hits, key=lambda hit: hit.end - hit.start):
             inner = (one for one in tightest if hit.start <= one.start and one.end <= hit.end)
             if all((one.start, one.end) == (hit.start, hit.end) for one in inner):
@@ -160,7 +160,7 @@ class Wording:
             for piece, marks in zip(self.pieces, marks_before, strict=False)
         ]
 
-    def _judged(self, text: Searchable, spans: list[Span]) -> Hit:
+    def _judged(self, text: Searchable, spans: list[Span]) -> Occurrence:
         start, end = spans[0][0], spans[-1][1]
         before, after = _around(text, start, end)
         edits, faults = [], [self._fault_around(text, start, end)]
@@ -183,7 +183,7 @@ class Wording:
         if not (after.startswith(closing) and edits):
             is_same = after.startswith(closing)
             edits.append("marks an omission" if is_same else "changes the closing punctuation")
-        return Hit(text, start, end, tuple(edits), next(filter(None, faults), None))
+        return Occurrence(text, start, end, tuple(edits), next(filter(None, faults), None))
 
     def _fault_around(self, text: Searchable, start: int, end: int) -> str | None:
         before, after = _around(text, start, end)

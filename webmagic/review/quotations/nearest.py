@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice
 
-from webmagic.review.quotations.matching import Hit
+from webmagic.review.quotations.matching import Occurrence
 from webmagic.review.quotations.searchable import Searchable
 
 _RUN = 12  # characters: about two words, in any script
@@ -13,7 +13,7 @@ _MAX_RUNS = 16
 _MAX_PLACES = 20  # of each run
 
 
-def nearest(quotation: str, texts: Sequence[Searchable]) -> Hit | None:
+def nearest(quotation: str, texts: Sequence[Searchable]) -> Occurrence | None:
     """Return where most runs of a folded quotation lie together, if a fair share of them do."""
     size = min(_RUN, max(3, len(quotation) // 4))
     step = max(size // 2, len(quotation) // _MAX_RUNS)
@@ -26,7 +26,7 @@ def nearest(quotation: str, texts: Sequence[Searchable]) -> Hit | None:
     for text in texts:
         votes, start, end = _densest(runs, text.text, len(quotation))
         if votes > most:
-            best, most = Hit(text, start, end + size), votes
+            best, most = Occurrence(text, start, end + size), votes
     return best
 
 

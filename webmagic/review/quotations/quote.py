@@ -116,7 +116,9 @@ def quote(session: Session, digest: str, text: str) -> Match:
                     match, start=start, end=end, page=source.page_at(start), in_main=True
                 )
     stored = source.page.text
-    for near in rank([bm25.Source(stored, source.page.page_starts)], question_terms(text), 1):
+    for near in rank(
+        [bm25.PassageSource(stored, source.page.page_starts)], question_terms(text), 1
+    ):
         nearest = stored[near.start : near.end]
         return replace(miss, nearest=nearest, page=source.page_at(near.start))
     return miss

@@ -13,13 +13,13 @@ from markupsafe import Markup
 
 from webmagic.archives.verify.view import Verification
 from webmagic.display import markup
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.results_view import wrapped
 from webmagic.display.static_view import extent, has_only
 from webmagic.frames.table import Table, UncitedTable
 from webmagic.review.passages.tokenize import LETTER
 from webmagic.review.quotations.folding import fold
-from webmagic.review.quotations.judge import FAULTS, STATUSES, Row
+from webmagic.review.quotations.judge import FAULTS, STATUSES, QuotationRow
 from webmagic.review.quotations.manuscripts.quotations import MIN_WORDS
 from webmagic.text import count, one_line
 
@@ -33,11 +33,11 @@ class CheckedQuotations(Table):
     """The table that `check_quotes` returns."""
 
     @classmethod
-    def of(cls, rows: Sequence[Row]) -> CheckedQuotations:
-        return cls(rows, columns=list(Row._fields))
+    def of(cls, rows: Sequence[QuotationRow]) -> CheckedQuotations:
+        return cls(rows, columns=list(QuotationRow._fields))
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        suits = has_only(self, Row._fields) and self["status"].isin(STATUSES).all()
+        suits = has_only(self, QuotationRow._fields) and self["status"].isin(STATUSES).all()
         return _QuotationsView(self, shown) if suits else None
 
 
@@ -48,7 +48,7 @@ class VerificationWithQuotations(UncitedTable):
     _hashes: Verification | None = None
 
     @classmethod
-    def of(cls, hashes: pd.DataFrame, rows: Sequence[Row]) -> VerificationWithQuotations:
+    def of(cls, hashes: pd.DataFrame, rows: Sequence[QuotationRow]) -> VerificationWithQuotations:
         records = [*hashes.to_dict("records"), *(row._asdict() for row in rows)]
         table = cls(records, columns=[*hashes.columns, "quotation", "nearest"])
         # pandas would take a frame that is assigned in the usual way for a column.
@@ -136,7 +136,7 @@ class _BothViews(NamedTuple):
 _Runs = list[tuple[str, str]]  # each is "same", "differs" or "around", with its words
 
 
-def _runs(record: Record) -> tuple[_Runs, _Runs]:
+def _runs(record: ShownRow) -> tuple[_Runs, _Runs]:
     """Cut the quotation and its source where they part."""
     quotation, source = one_line(str(record["quotation"])), one_line(str(record["nearest"] or ""))
     ours, theirs = list(_TOKEN.finditer(quotation)), list(_TOKEN.finditer(source))
@@ -169,7 +169,7 @@ def _cut(text: str, same: list[tuple[int, int]], edge: str) -> _Runs:
     return [run for run in runs if run[1]]
 
 
-def _cells(record: Record) -> list[str]:
+def _cells(record: ShownRow) -> list[str]:
     ours, theirs = _runs(record)
     quotation = markup.join(
         markup.changed(words, is_added=True) if kind == "differs" else words for kind, words in ours

@@ -57,7 +57,7 @@ _MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _LONGEST = 600  # characters compared of any one field
 
 
-class Record(NamedTuple):
+class WorkCells(NamedTuple):
     """The cells that describe a work, as the table has them."""
 
     title: str = ""
@@ -87,7 +87,7 @@ class Description(NamedTuple):
     signs: str  # the title's, which its words leave out: "HER2+" or "<7%"
 
 
-def describe(record: Record) -> Description:
+def describe(record: WorkCells) -> Description:
     title, author = _plain(record.title), _plain(record.author, keep_case=True)
     if "[" in title or "(" in title:
         title = _APPENDED.sub("", title)

@@ -20,13 +20,13 @@ from webmagic.identifiers import (
 )
 from webmagic.inputs.addresses import has_masked_secret
 from webmagic.review.works import likeness
-from webmagic.review.works.descriptions import Description, Record, describe
+from webmagic.review.works.descriptions import Description, WorkCells, describe
 
 _LIVE = "today"  # sorts after any capture's time
 _COMPARED = 12  # descriptions that stand for a work, however many rows it has
 
 
-class Identity(NamedTuple):
+class WorkIdentity(NamedTuple):
     """What one row says about which work it is. Anything unknown is ""."""
 
     doi: str
@@ -38,7 +38,7 @@ class Identity(NamedTuple):
     pmid: str = ""
     pmcid: str = ""
     version: str = ""  # of a page that was read: the time of its capture, or `_LIVE`
-    record: Record = Record()
+    record: WorkCells = WorkCells()
 
     @property
     def names(self) -> tuple[str, str, str]:
@@ -59,18 +59,18 @@ class Identity(NamedTuple):
         """Whether the row is empty, as the last rows of a spreadsheet often are."""
         return not (self.address or self.fetched or any(self.names) or any(self.record))
 
-    def contradicts(self, other: Identity) -> bool:
+    def contradicts(self, other: WorkIdentity) -> bool:
         pairs = zip(self.names, other.names, strict=True)
         return any(ours and theirs and ours != theirs for ours, theirs in pairs)
 
 
-def identify(url: str, doi: str = "", open_access_url: str = "", pmid: str = "") -> Identity:
+def identify(url: str, doi: str = "", open_access_url: str = "", pmid: str = "") -> WorkIdentity:
     address = url and canonical_url(url)
     open_copy = open_access_url and canonical_url(open_access_url)
     doi = doi_of(doi, address)
     if arxiv := arxiv_id_of(doi):
         doi = ""  # the journal's DOI for the same paper must not count as a conflict
-    return Identity(
+    return WorkIdentity(
         doi,
         arxiv or arxiv_id_of(address) or arxiv_id_of(open_copy),
         address,
@@ -80,9 +80,9 @@ def identify(url: str, doi: str = "", open_access_url: str = "", pmid: str = "")
     )
 
 
-def identities(frame: pd.DataFrame) -> list[Identity]:
+def identities(frame: pd.DataFrame) -> list[WorkIdentity]:
     named = map(identify, *(texts(frame, n) for n in ("url", "doi", "open_access_url", "pmid")))
-    records = map(Record, *(texts(frame, name) for name in Record._fields))
+    records = map(WorkCells, *(texts(frame, name) for name in WorkCells._fields))
     fetches = map(_Fetch, *(texts(frame, name) for name in _Fetch._fields))
     found = [
         _with_fetch(one._replace(record=record), fetch)
@@ -109,7 +109,7 @@ class _Fetch(NamedTuple):
     captured_at: str
 
 
-def _with_fetch(one: Identity, fetch: _Fetch) -> Identity:
+def _with_fetch(one: WorkIdentity, fetch: _Fetch) -> WorkIdentity:
     if has_masked_secret(fetch.url):  # the hidden part may be all that tells two files apart
         one = one._replace(address=fetch.hash and f"{one.address} {fetch.hash}")
     if fetch.status != "ok":
@@ -126,11 +126,11 @@ class Matches(NamedTuple):
     reasons: list[list[str]]  # what joined each work's rows
 
 
-def work_numbers(rows: Sequence[Identity], *, titles: bool = True) -> list[int]:
+def work_numbers(rows: Sequence[WorkIdentity], *, titles: bool = True) -> list[int]:
     return match(rows, titles=titles).numbers
 
 
-def match(rows: Sequence[Identity], *, titles: bool = True) -> Matches:
+def match(rows: Sequence[WorkIdentity], *, titles: bool = True) -> Matches:
     rows = _with_captures_apart(rows)
     works = _Works(rows)
     _join_by_identifiers(works, rows)
@@ -144,7 +144,7 @@ def match(rows: Sequence[Identity], *, titles: bool = True) -> Matches:
     return Matches(numbers, reasons)
 
 
-def _join_by_identifiers(works: _Works, rows: Sequence[Identity]) -> None:
+def _join_by_identifiers(works: _Works, rows: Sequence[WorkIdentity]) -> None:
     at_address = _rows_by(row.address for row in rows)
     with_doi = _rows_by(row.doi for row in rows)
     for reason, named in (
@@ -178,7 +178,7 @@ def _join_by_identifiers(works: _Works, rows: Sequence[Identity]) -> None:
 
 
 def _one_work_each(
-    works: _Works, rows: Sequence[Identity], sharing: list[int], name: str
+    works: _Works, rows: Sequence[WorkIdentity], sharing: list[int], name: str
 ) -> list[list[int]]:
     """Group rows that share a name. Abstracts or chapters may have one DOI and one address."""
     if name == "url":
@@ -200,21 +200,21 @@ def _one_work_each(
     return groups + works.told_apart(sharing, claims)
 
 
-def _with_captures_apart(rows: Sequence[Identity]) -> list[Identity]:
+def _with_captures_apart(rows: Sequence[WorkIdentity]) -> list[WorkIdentity]:
     """Make each earlier capture of a page a work of its own. A listing goes with the latest."""
     latest: dict[str, str] = {}
     for row in rows:
         if row.version:
             latest[row.address] = max(row.version, latest.get(row.address, ""))
     return [
-        Identity("", "", f"{row.version} {row.address}")
+        WorkIdentity("", "", f"{row.version} {row.address}")
         if row.version and row.version != latest[row.address]
         else row
         for row in rows
     ]
 
 
-def _join_by_descriptions(works: _Works, rows: Sequence[Identity]) -> None:
+def _join_by_descriptions(works: _Works, rows: Sequence[WorkIdentity]) -> None:
     described: dict[Description, list[int]] = {}
     for row, identity in enumerate(rows):
         # Web pages have none of these, and many share a title, an author and a date.
@@ -246,7 +246,7 @@ def _rows_by(keys: Iterable[str]) -> dict[str, list[int]]:
 class _Works:
     """Disjoint sets of rows, for one `match`. No set holds two DOIs, arXiv ids or PubMed ids."""
 
-    def __init__(self, rows: Sequence[Identity]) -> None:
+    def __init__(self, rows: Sequence[WorkIdentity]) -> None:
         self._rows = rows
         self._parents = list(range(len(rows)))
         self._names: list[tuple[str, ...]] = [row.names for row in rows]
@@ -271,7 +271,7 @@ class _Works:
 
     def told_apart(self, rows: list[int], pages: Container[int] = ()) -> list[list[int]]:
         """Split rows that share a name, if their records show that it is not one work's."""
-        by_record: dict[Record, list[int]] = {}
+        by_record: dict[WorkCells, list[int]] = {}
         undescribed = []
         for row in rows:
             one = self._rows[row]

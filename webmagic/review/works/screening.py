@@ -8,7 +8,7 @@ import pandas as pd
 
 from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import Origin, origins
-from webmagic.review.works.matching import Identity, identities, work_numbers
+from webmagic.review.works.matching import WorkIdentity, identities, work_numbers
 from webmagic.text import count, one_line
 
 
@@ -19,7 +19,7 @@ class Found:
         self._titles = titles
         self.rows = identities(hits)
         self.works = work_numbers(self.rows, titles=titles)
-        self._works_of: dict[Identity, set[int]] = {}
+        self._works_of: dict[WorkIdentity, set[int]] = {}
         self._catalogues: dict[int, set[str]] = {}  # the hashes of those that list each work
         for row, work, found in zip(self.rows, self.works, origins(hits), strict=True):
             self._works_of.setdefault(row, set()).add(work)
@@ -35,7 +35,7 @@ class Found:
         rows = [row for row in identities(table) if not row.is_blank]
         altered = [row for row in dict.fromkeys(rows) if row not in self._works_of]
         self._works_of |= zip(altered, self._recognise(altered), strict=True)
-        entries: dict[int, tuple[Identity, set[int]]] = {}
+        entries: dict[int, tuple[WorkIdentity, set[int]]] = {}
         with_record = set()
         for row, number in zip(rows, work_numbers(rows, titles=self._titles), strict=True):
             entries.setdefault(number, (row, set()))[1].update(self._works_of[row])
@@ -54,7 +54,7 @@ class Found:
             or all(searches.isdisjoint(self._catalogues.get(work, ())) for work in works)
         ]
 
-    def _recognise(self, altered: list[Identity]) -> Iterable[set[int]]:
+    def _recognise(self, altered: list[WorkIdentity]) -> Iterable[set[int]]:
         """Place rows that were merged, fetched or edited, or came back from a screening tool."""
         by_name: dict[object, set[int]] = {}
         for row, work in zip(self.rows, self.works, strict=True) if altered else ():
@@ -76,7 +76,7 @@ def _searches(found: list[Origin]) -> list[str]:
     return [origin.hash for origin in found if origin.query]
 
 
-def _names(row: Identity) -> list[object]:
+def _names(row: WorkIdentity) -> list[object]:
     """Return what may single out a row's work, surest first."""
     title = row.record.title
     names = [row.address, *row.names]
@@ -84,5 +84,5 @@ def _names(row: Identity) -> list[object]:
     return [*titled, *filter(None, names), *([(title,)] if title and not any(names) else [])]
 
 
-def label(row: Identity) -> str:
+def label(row: WorkIdentity) -> str:
     return repr(one_line(row.record.title or row.address, 80))

@@ -18,7 +18,7 @@ from webmagic.display.markup import (
     short_hash,
     text,
 )
-from webmagic.display.records import SHOWN_ROWS, Record, View, records_of
+from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.display.static_view import StaticView, extent, has_only
 from webmagic.frames.table import Table
 from webmagic.operations.search import SearchRequest
@@ -68,7 +68,7 @@ class FrameLog(_Log):
     _scope = "A table read from CSV lacks its empty and failed searches: search_log() has them."
 
 
-def _details(record: Record) -> list[str]:
+def _details(record: ShownRow) -> list[str]:
     limits = [f"{name} {record[name]}" for name in _LIMITS if record[name]]
     sent = record["sent"] not in (None, record["query"]) and f"Sent as: {record['sent']}"
     settings = " · ".join(filter(None, [*limits, record["options"]]))
@@ -79,7 +79,7 @@ def _figure(number: int | None) -> str:
     return "–" if number is None else f"{number:,}"
 
 
-def _cells(record: Record, flow: list[str]) -> list[Markup]:
+def _cells(record: ShownRow, flow: list[str]) -> list[Markup]:
     mark = "" if record["outcome"] == "ok" else " " + badge(record["outcome"])
     query = line(bold(isolated(text(record["query"]))) + mark)
     query += join(line(dim(text(detail))) for detail in _details(record))
@@ -89,7 +89,7 @@ def _cells(record: Record, flow: list[str]) -> list[Markup]:
     return [line(query, WRAPPED), *figures]
 
 
-def _lines(record: Record, flow: list[str]) -> list[str]:
+def _lines(record: ShownRow, flow: list[str]) -> list[str]:
     figures = ", ".join(f"{name} {_figure(record[name])}" for name in flow)
     facts = [*_details(record), f"{record['date'] or 'Undated'}: {figures}", record["hash"]]
     heading = f"[{record['outcome']}] {record['provider'] or 'auto'}: {record['query']}"

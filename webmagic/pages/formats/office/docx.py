@@ -36,7 +36,7 @@ _CAPTION = re.compile(r"<figcaption>((?:[^<]++|<(?!/figcaption>))*+)</figcaption
 _TRACKED = ("ins", "del", "moveTo")
 
 
-class _Document(NamedTuple):
+class _WordDocument(NamedTuple):
     html: str
     title: str
     language: str | None
@@ -65,7 +65,7 @@ def _as_caption(found: re.Match[str]) -> str:
     return found[0] if is_a_figure else f"<table><caption>{found[1]}</caption>"
 
 
-def _convert(file: BinaryIO) -> _Document:
+def _convert(file: BinaryIO) -> _WordDocument:
     rewritten, tracked, objects = io.BytesIO(), 0, 0
     with checked_package(file) as package, ZipFile(rewritten, "w") as copy:
         rewriter = BodyRewriter(
@@ -94,7 +94,7 @@ def _convert(file: BinaryIO) -> _Document:
         notices.append("The document has tracked changes, and is read as if all were accepted.")
     if objects:
         notices.append(f"Left out {count(objects, 'embedded object')}, such as an older equation.")
-    return _Document(
+    return _WordDocument(
         rewriter.complete(_BACK_LINK.sub("", result.value)),
         one_line(properties.findtext("{*}title") or "", 500),
         one_line(properties.findtext("{*}language") or "", 35) or None,

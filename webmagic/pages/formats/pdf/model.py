@@ -86,7 +86,7 @@ class Rule(NamedTuple):
     end: float
 
 
-class Table(NamedTuple):
+class PdfTable(NamedTuple):
     """A spanning cell is repeated in each slot. A cell's lines are joined by line feeds."""
 
     rows: list[list[str]]

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from webmagic.broker.handlers.fetch.fetcher import Fetcher
 from webmagic.broker.handlers.fetch.full_text.checks import is_the_work, is_whole
-from webmagic.broker.handlers.fetch.full_text.sources import Sources, bars_scripts
+from webmagic.broker.handlers.fetch.full_text.sources import FullTextSources, bars_scripts
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job
 from webmagic.errors import Code, WebError
@@ -66,7 +66,7 @@ class _Search:
 
     def __init__(self, context: Context, direct: FetchProvider, job: Job) -> None:
         self._context = context
-        self._sources = Sources(context, direct, job)
+        self._sources = FullTextSources(context, direct, job)
         self._url = job.request.text
         self._asked = WorkIds.of(self._url)
         self._work = WorkRecord(self._asked)

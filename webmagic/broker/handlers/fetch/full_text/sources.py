@@ -48,7 +48,7 @@ class _SiteFetcher(DirectFetcher):
     hops_type = _Hops
 
 
-class Sources:
+class FullTextSources:
     """The I/O of one job, on its thread. Every hop passes the guard and the host rules."""
 
     def __init__(self, context: Context, direct: FetchProvider, job: Job) -> None:

@@ -11,7 +11,7 @@ from statistics import median
 
 from webmagic.pages.formats.pdf.characters import RIGHT_TO_LEFT
 from webmagic.pages.formats.pdf.lines import joined_across, phrases_of, turned_text
-from webmagic.pages.formats.pdf.model import Block, Box, Line, Table, Word, overlap
+from webmagic.pages.formats.pdf.model import Block, Box, Line, PdfTable, Word, overlap
 from webmagic.pages.formats.pdf.prose.order import in_reading_order
 from webmagic.pages.formats.pdf.prose.ornaments import with_drop_capitals, without_line_numbers
 
@@ -24,7 +24,7 @@ _MONOSPACED = re.compile(r"courier|mono(?!type)|consol|cmtt|sftt|menlo", re.IGNO
 _LOOK_BACK = 40  # lines, which is several rows of the widest page
 
 
-def blocks_of(words: list[Word], tables: list[Table], regions: Sequence[Box]) -> list[Block]:
+def blocks_of(words: list[Word], tables: list[PdfTable], regions: Sequence[Box]) -> list[Block]:
     """`words` are those outside the tables, and `regions` give the order of reading."""
     upright = with_drop_capitals(without_line_numbers([word for word in words if word.upright]))
     phrases = phrases_of(upright, 0.8)

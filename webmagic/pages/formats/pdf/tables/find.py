@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from webmagic.pages.formats.pdf.layout import Layout
-from webmagic.pages.formats.pdf.model import Box, Rule, Table, Word, overlap
+from webmagic.pages.formats.pdf.model import Box, PdfTable, Rule, Word, overlap
 from webmagic.pages.formats.pdf.prose.structure import CAPTION
 from webmagic.pages.formats.pdf.tables import extent
 from webmagic.pages.formats.pdf.tables.aligned import aligned_rows
@@ -18,13 +18,13 @@ from webmagic.pages.formats.pdf.tables.rules import Frame, frames, joined
 _FIGURE = re.compile("fig|chart", re.IGNORECASE)
 
 
-def find_tables(words: list[Word], layout: Layout) -> tuple[list[Table], list[Word]]:
+def find_tables(words: list[Word], layout: Layout) -> tuple[list[PdfTable], list[Word]]:
     """Return the tables, and the words that are in none. The surest evidence is tried first."""
     horizontal, vertical = joined(layout.horizontal), joined(layout.vertical)
     rows = phrase_rows([word for word in words if word.upright], vertical)
     tables = []
 
-    def take(table: Table) -> None:
+    def take(table: PdfTable) -> None:
         nonlocal words, rows
         tables.append(table)
         words = [word for word in words if not table.box.holds(word)]
@@ -39,8 +39,8 @@ def find_tables(words: list[Word], layout: Layout) -> tuple[list[Table], list[Wo
             continue
         cells = aligned_rows([word for word in words if box.holds(word)], horizontal, vertical)
         is_table = _is_table(cells) and (is_ruled or _is_more_than_a_list(cells))
-        if is_table and not _is_chart(Table(cells, box), rows, layout):
-            take(Table(cells, box))
+        if is_table and not _is_chart(PdfTable(cells, box), rows, layout):
+            take(PdfTable(cells, box))
     return tables, words
 
 
@@ -48,7 +48,7 @@ def _area(frame: Frame) -> float:
     return (frame.box.right - frame.box.left) * (frame.box.bottom - frame.box.top)
 
 
-def _framed(frame: Frame, words: list[Word]) -> Table | None:
+def _framed(frame: Frame, words: list[Word]) -> PdfTable | None:
     if len(words) < 4:
         return None
     grid = RuledGrid(frame, words)
@@ -66,7 +66,7 @@ def _framed(frame: Frame, words: list[Word]) -> Table | None:
             rows = RuledGrid(
                 Frame(frame.box, frame.horizontal + across, frame.vertical + down), words
             ).rows()
-    return Table(rows, box) if _is_table(rows) else None
+    return PdfTable(rows, box) if _is_table(rows) else None
 
 
 def _seeds(rows: extent.Rows, horizontal: list[Rule], layout: Layout) -> Iterator[tuple[Box, bool]]:
@@ -99,7 +99,7 @@ def _share_filled(rows: list[list[str]]) -> float:
     return sum(bool(cell) for row in rows for cell in row) / (len(rows) * len(rows[0]))
 
 
-def _is_chart(table: Table, rows: extent.Rows, layout: Layout) -> bool:
+def _is_chart(table: PdfTable, rows: extent.Rows, layout: Layout) -> bool:
     """A chart's labels stand in rows and columns too, but leave many gaps."""
     box = table.box
     if _share_filled(table.rows) > 0.85:
