@@ -6,9 +6,9 @@ import time
 import psutil
 
 from benchmarks.timing import new_folder, shown
-from tests.support import pdfs
 from tests.support.checks import wait_until
 from tests.support.documents import pdf
+from tests.support.formats import pdfs
 from tests.support.home import write_config
 from tests.support.kernel import Kernel
 from tests.support.standin import Answer, StandIn

@@ -17,8 +17,8 @@ from statistics import fmean
 import pypdfium2
 
 from benchmarks.timing import in_new_process, memory_mb, shown
+from tests.support.formats.pdfs import document, lines, scatter_plot
 from tests.support.needs import SHARED_DATA
-from tests.support.pdfs import document, lines, scatter_plot
 from webmagic.pages import read_body
 from webmagic.pages.formats.pdf.tables.frames import pipe_tables
 from webmagic.text.markdown import rendered

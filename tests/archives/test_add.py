@@ -11,9 +11,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from tests.manual.test_manual import examples
-from tests.support import office
 from tests.support.checks import PROSE, article, fails, files_in
 from tests.support.documents import pdf
+from tests.support.formats import office
 from tests.support.saved_notebooks import run_and_save
 
 URL = "https://journal.example.org/paper"

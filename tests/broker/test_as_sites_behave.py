@@ -11,7 +11,7 @@ import pytest
 
 from tests.faults.servers import OK, resets, sends, zstd
 from tests.support.checks import PROSE, article, fails, files_in
-from tests.support.nginx import nginx
+from tests.support.programs.nginx import nginx
 from tests.support.standin import Answer, Raw, StandIn, redirect
 from webmagic import WebError
 from webmagic.broker.sending.rate_limit import RateLimiter

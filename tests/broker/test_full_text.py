@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.support import pdfs
 from tests.support.checks import fails
+from tests.support.formats import pdfs
 from tests.support.needs import shared
 from tests.support.replies import pubmed_record
 from tests.support.standin import Answer, StandIn, redirect

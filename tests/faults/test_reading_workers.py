@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support import office
 from tests.support.checks import article, fails, wait_until
 from tests.support.documents import FILLER, pdf
-from tests.support.pdfs import scatter_plot
+from tests.support.formats import office
+from tests.support.formats.pdfs import scatter_plot
 from tests.support.standin import Answer
 from webmagic.broker.runtime import body_reader, process_pool
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.support.kernel import Kernel
 from tests.support.needs import missing, program
-from tests.support.nginx import nginx
+from tests.support.programs.nginx import nginx
 
 MANUAL = Path("/usr/share/doc/python3/html")
 

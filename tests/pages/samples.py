@@ -1,6 +1,7 @@
 """Small pages and PDFs, written for these tests."""
 
 import webmagic
+from tests.support.formats.pdfs import assemble
 
 URL = "https://example.org/guides/pumps.html"
 
@@ -69,12 +70,4 @@ def pdf(pages, info="", trailer=""):
             "/Resources << /Font << /F 3 0 R >> >> >>",
             f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
         ]
-    out, table = "%PDF-1.4\n", "0000000000 65535 f \n"
-    for number, body in enumerate(objects, 1):
-        table += f"{len(out):010} 00000 n \n"
-        out += f"{number} 0 obj\n{body}\nendobj\n"
-    size = len(objects) + 1
-    return (
-        f"{out}xref\n0 {size}\n{table}trailer\n<< /Size {size} /Root 1 0 R /Info 4 0 R {trailer} >>"
-        f"\nstartxref\n{len(out)}\n%%EOF\n"
-    ).encode("latin-1")
+    return assemble(objects, f"/Info 4 0 R {trailer}")

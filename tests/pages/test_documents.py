@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import needs
 from tests.support.checks import fails
-from tests.support.office import docx, paragraph, run, xlsx, zipped
+from tests.support.formats.office import docx, paragraph, run, xlsx, zipped
 from tests.support.standin import Answer
 from webmagic.pages import read_body, read_tables
 from webmagic.pages.page import NO_FULL_TEXT

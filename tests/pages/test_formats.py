@@ -5,7 +5,7 @@ import io
 import pytest
 
 from tests.pages.samples import pdf
-from tests.support import office
+from tests.support.formats import office
 from webmagic.errors import WebError
 from webmagic.identifiers import doi_in_field, find_doi, typed_arxiv_id, typed_doi
 from webmagic.pages import read_body, read_tables, reader_version

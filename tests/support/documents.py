@@ -2,6 +2,7 @@
 
 from html import escape
 
+from tests.support.formats.pdfs import assemble
 from tests.support.standin import Answer
 
 FILLER = (
@@ -39,12 +40,4 @@ def pdf(*pages):
             f"/Contents {len(objects) + 2} 0 R>>",
             f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
         ]
-    text, table = "%PDF-1.4\n", "0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
-        table += f"{len(text):010} 00000 n \n"
-        text += f"{number} 0 obj\n{content}\nendobj\n"
-    size = len(objects) + 1
-    text += (
-        f"xref\n0 {size}\n{table}trailer<</Size {size}/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF"
-    )
-    return Answer(text.encode("ascii"), headers={"Content-Type": "application/pdf"})
+    return Answer(assemble(objects), headers={"Content-Type": "application/pdf"})

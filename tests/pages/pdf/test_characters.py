@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.pdfs import document, lines, stream, text
+from tests.support.formats.pdfs import document, lines, stream, text
 
 SENTENCE = "The survey covered twelve reefs over three seasons."
 

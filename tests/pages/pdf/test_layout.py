@@ -5,8 +5,8 @@ import io
 import pypdfium2
 import pytest
 
+from tests.support.formats.pdfs import cells, document, grid, lines, scatter_plot, text
 from tests.support.needs import shared
-from tests.support.pdfs import cells, document, grid, lines, scatter_plot, text
 from webmagic.pages import read_body
 from webmagic.pages.formats.pdf import read
 from webmagic.pages.formats.pdf.plots import without_dense_plots

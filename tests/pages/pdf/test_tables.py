@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from tests.support.pdfs import cells, document, grid, lines, rule, text
+from tests.support.formats.pdfs import cells, document, grid, lines, rule, text
 from webmagic.errors import WebError
 
 ROWS = [

@@ -5,7 +5,7 @@ import requests
 
 from tests.support.checks import fails
 from tests.support.documents import FILLER, page, pdf
-from tests.support.office import docx, paragraph, run
+from tests.support.formats.office import docx, paragraph, run
 from tests.support.replies import works
 from tests.support.standin import Answer
 

@@ -63,12 +63,17 @@ def document(*pages, info="", catalog="", page="", resources="", objects=("null"
             f"/Resources<</Font<<{FONTS}>>{resources}>>{page}>>",
             stream(content, packed=packed),
         ]
+    return assemble(bodies, "/Info 5 0 R")
+
+
+def assemble(bodies, trailer_keys=""):
+    """Number the objects from 1, the catalog first, and index them."""
     out, table = bytearray(b"%PDF-1.4\n"), "0000000000 65535 f \n"
     for number, body in enumerate(bodies, 1):
         table += f"{len(out):010} 00000 n \n"
         out += f"{number} 0 obj\n{body}\nendobj\n".encode("latin-1")
     size = len(bodies) + 1
-    trailer = f"trailer<</Size {size}/Root 1 0 R/Info 5 0 R>>\nstartxref\n{len(out)}\n%%EOF"
+    trailer = f"trailer<</Size {size}/Root 1 0 R{trailer_keys}>>\nstartxref\n{len(out)}\n%%EOF"
     return bytes(out) + f"xref\n0 {size}\n{table}{trailer}".encode()
 
 

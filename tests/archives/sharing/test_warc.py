@@ -31,8 +31,8 @@ from tests.support.archives import (
 )
 from tests.support.checks import PROSE, article, fails, wait_until
 from tests.support.needs import program
+from tests.support.programs.tsa import Authority
 from tests.support.standin import Answer, redirect
-from tests.support.tsa import Authority
 
 KOI8 = article("Тепло", "Тепловой насос переносит тепло с улицы в дом.").encode("koi8-r")
 BINARY = bytes(range(256)) * 40
@@ -291,5 +291,5 @@ def test_a_large_body_is_never_held_whole(study, web, server):
 
 @pytest.mark.parametrize("folder", ["notebooks/sample", "tests/archives/format-1/archive"])
 def test_older_archives_export(web, folder):
-    listing = web.pack(Path(__file__).parents[2] / folder, "evidence.warc.gz")
+    listing = web.pack(Path(__file__).parents[3] / folder, "evidence.warc.gz")
     assert {one.fields["Webmagic-Hash"] for one in labelled("snapshot")} == set(listing["hash"])

@@ -27,11 +27,11 @@ from tests.support.archives import (
     rewrite_recording,
 )
 from tests.support.checks import PROSE, article, fails, wait_until
+from tests.support.programs.tsa import Authority, openssl
 from tests.support.standin import Answer, Raw, StandIn, redirect
-from tests.support.tsa import Authority, openssl
 from webmagic.archives.stamps import rfc3161
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 
 pytestmark = pytest.mark.filterwarnings("error::webmagic.WebWarning")
 
