@@ -54,7 +54,7 @@ def test_a_zip_with_an_unsafe_entry_is_refused(study, web):
 
 
 def test_a_zip_that_expands_too_far_is_refused(study, web, monkeypatch):
-    monkeypatch.setattr("webmagic.storage.zip_reader.EXPANSION_FLOOR", 1_000_000)
+    monkeypatch.setattr("webmagic.storage.trees.zip_reader.EXPANSION_FLOOR", 1_000_000)
     bomb = zip_with(study.folder, "zeros", bytes(5_000_000), compress_type=zipfile.ZIP_DEFLATED)
     with fails("WEB_STORE_DAMAGED", "would expand"):
         web.archive(bomb)

@@ -33,7 +33,7 @@ from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Arc
 from webmagic.storage.objects import hash_of_file, object_name
 from webmagic.storage.pins import conflict, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, pin_of
-from webmagic.storage.zip_reader import MAX_EXPANSION, expands_too_far
+from webmagic.storage.trees.zip_reader import MAX_EXPANSION, expands_too_far
 from webmagic.text import count
 
 _UNIX = 3

@@ -23,11 +23,11 @@ from webmagic.operations.snapshot import Snapshot, timestamp
 from webmagic.spelling import spell
 from webmagic.storage import recording as recordings
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion, check_format, corrupt
-from webmagic.storage.folder_reader import FolderTree, Tree
 from webmagic.storage.key_index import KeyIndex
 from webmagic.storage.objects import HASH, Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of
 from webmagic.storage.snapshot import read_snapshot
+from webmagic.storage.trees.folder_reader import FolderTree, Tree
 from webmagic.text import count
 from webmagic.urls import is_web_url
 
@@ -61,7 +61,7 @@ class Archive:
     def open(cls, path: Path, create: bool = False, label: str | None = None) -> Archive:
         """Open a folder or a zip. With `create`, a folder is made if need be, and recorded in."""
         if path.is_file():
-            from webmagic.storage.zip_reader import ZipTree
+            from webmagic.storage.trees.zip_reader import ZipTree
 
             return cls(path, ZipTree(os.fspath(path), MARKER, label), writable=False)
         tree = FolderTree(path)

@@ -13,7 +13,7 @@ from typing import BinaryIO
 from webmagic.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.errors import WebError
 from webmagic.storage.errors import corrupt
-from webmagic.storage.folder_reader import FolderTree, Tree
+from webmagic.storage.trees.folder_reader import FolderTree, Tree
 
 PREFIX = "sha256:"
 HASH = re.compile(r"sha256:[0-9a-f]{64}")

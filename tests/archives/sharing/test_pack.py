@@ -71,7 +71,7 @@ def test_hashes_only_ships_no_page_content_and_verify_says_so(study, cli, from_z
 
 
 def test_a_file_that_compresses_very_well_still_opens(web, server, cli, from_zip, monkeypatch):
-    monkeypatch.setattr("webmagic.storage.zip_reader.EXPANSION_FLOOR", 1_000_000)
+    monkeypatch.setattr("webmagic.storage.trees.zip_reader.EXPANSION_FLOOR", 1_000_000)
     url = server.on("/zeros", bytes(3_000_000))
     with web.archive("evidence"):
         web.fetch(url)

@@ -26,9 +26,9 @@ from webmagic.operations.options import bad_value
 from webmagic.operations.search import SEARCH
 from webmagic.storage.archive import Archive
 from webmagic.storage.audit import Audit, AuditEntry, blanked_lines, overwrite_lines
-from webmagic.storage.folder_reader import FolderTree
 from webmagic.storage.objects import Objects
 from webmagic.storage.recording import subject_key
+from webmagic.storage.trees.folder_reader import FolderTree
 from webmagic.text import count, one_line
 from webmagic.urls import is_web_url, mask, mask_in_text
 

@@ -13,8 +13,8 @@ from webmagic.atomic_files import write_file
 from webmagic.errors import warn
 from webmagic.storage.archive import STAMPS, Archive
 from webmagic.storage.errors import CorruptFile, NeedsNewerVersion, check_format, corrupt
-from webmagic.storage.folder_reader import FolderTree
 from webmagic.storage.objects import is_hash
+from webmagic.storage.trees.folder_reader import FolderTree
 
 if TYPE_CHECKING:
     from webmagic.archives.stamps.rfc3161 import Token

@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 
 from webmagic.errors import Code, WebError
 from webmagic.storage.errors import corrupt
-from webmagic.storage.folder_reader import Tree
+from webmagic.storage.trees.folder_reader import Tree
 
 # A zip may expand to this many times its own size, or to the floor if that is more.
 MAX_EXPANSION = 100
