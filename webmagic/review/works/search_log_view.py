@@ -65,7 +65,7 @@ class ArchiveLog(_Log):
 
 
 class FrameLog(_Log):
-    _scope = "A table read from CSV lacks its empty and failed searches: search_log() has them."
+    _scope = "If these rows came from CSV, empty and failed searches are only in search_log()."
 
 
 def _details(record: ShownRow) -> list[str]:
