@@ -190,7 +190,11 @@ def _timings(web, trials):
         yield work, f"CPU time {taken[0]} with citations, {taken[1]} with none"
 
 
-def measure(seed=SEED, misses=None):
+def measure():
+    return scores(SEED)
+
+
+def scores(seed, misses=None):
     with tempfile.TemporaryDirectory() as folder:
         web = webmagic.Web(Path(folder, "home"))
         of_pages, of_pdfs = drawn(web, folder, PAGES, 100, seed)
@@ -205,7 +209,7 @@ def measure(seed=SEED, misses=None):
 
 if __name__ == "__main__":
     missed = []
-    for line in measure(int(sys.argv[1]) if sys.argv[1:] else SEED, missed):
+    for line in scores(int(sys.argv[1]) if sys.argv[1:] else SEED, missed):
         print(*line, sep=": ")
     for trial, row in missed:
         print(f"\n{trial.kind} ({trial.change}), but {row.status}: {row.where}")
