@@ -3,6 +3,7 @@
 import contextlib
 import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -52,6 +53,11 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < give_up, "it never happened"
         time.sleep(0.02)
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return name
 
 
 def files_in(folder):

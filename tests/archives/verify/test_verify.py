@@ -13,17 +13,12 @@ from tests.support.archives import (
     save_notebook,
     serve_search,
 )
-from tests.support.checks import article, fails, files_in
+from tests.support.checks import article, fails, files_in, write
 
 ABSENT = "sha256:" + "5" * 64
 
 # Notebooks here are as 0.3.0 saved them. test_saved_notebooks.py has those with a list.
 pytestmark = pytest.mark.filterwarnings("ignore:.*saved with no list")
-
-
-def write(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-    return name
 
 
 def statuses(report):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.checks import fails
+from tests.support.checks import fails, write
 from tests.support.documents import FILLER, page
 from tests.support.replies import works
 from webmagic import WebWarning
@@ -27,11 +27,6 @@ def pages(web, read):
 @pytest.fixture
 def digest(pages):
     return pages["hash"][0]
-
-
-def write(name, text):
-    Path(name).write_text(text, encoding="utf-8")
-    return name
 
 
 def found(checked):
