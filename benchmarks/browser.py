@@ -18,8 +18,8 @@ from benchmarks.timing import new_folder
 from tests.browser import sites
 from tests.support.home import write_config
 from tests.support.standin import StandIn
-from webmagic.broker.handlers.fetch.browser import process
-from webmagic.broker.handlers.fetch.browser.installation import find_browser
+from webmagic.browser import browser_process
+from webmagic.browser.installation import find_browser
 
 NAMES = ("Alder", "Birch", "Cedar")
 ROUNDS = 3
@@ -42,13 +42,13 @@ def with_webmagic(origin, urls):
     started = time.perf_counter()
     texts = web.fetch(urls, provider="browser")["text"].fillna("").tolist()
     taken = time.perf_counter() - started
-    process.stop_all()
+    browser_process.stop_all()
     return texts, taken
 
 
 def with_crawl4ai(origin, urls, options):
     # Our flags spare it the same work, and leave it nothing to reach but loopback.
-    flags = [flag for flag in process.FLAGS if not flag.startswith("--proxy-bypass-list")]
+    flags = [flag for flag in browser_process.FLAGS if not flag.startswith("--proxy-bypass-list")]
     task = {
         "executable": find_browser({"executable": "", "sandbox": False}),
         "flags": [flag.replace("127.0.0.1", "127.0.0.*") for flag in flags],

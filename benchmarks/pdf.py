@@ -19,8 +19,8 @@ import pypdfium2
 from benchmarks.timing import in_new_process, memory_mb, shown
 from tests.support.formats.pdfs import document, lines, scatter_plot
 from tests.support.needs import SHARED_DATA
-from webmagic.pages import read_body
-from webmagic.pages.formats.pdf.tables.frames import pipe_tables
+from webmagic.documents import read_body
+from webmagic.documents.pdf.tables.frames import pipe_tables
 from webmagic.text.markdown import rendered
 
 

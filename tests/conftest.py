@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 import trustme
 from IPython.core.interactiveshell import InteractiveShell
@@ -17,6 +18,7 @@ from tests.support.archives import CSV, serve_search
 from tests.support.checks import article
 from tests.support.home import write_config
 from tests.support.kernel import Kernel, Shell
+from tests.support.replies import catalogue
 from tests.support.standin import Answer, Raw, StandIn
 from webmagic.cli import main
 from webmagic.net.tls import CA_VARIABLES
@@ -195,3 +197,41 @@ def trusted(authority_file, monkeypatch):
 def secure_site(authority):
     with StandIn(tls=network.serving_as(authority, "127.0.0.1", "example.com")) as site:
         yield site
+
+
+@pytest.fixture
+def listed(web, server):
+    """Search a catalogue that holds just these rows."""
+
+    def search(rows, provider="crossref", query="coral", **options):
+        server.on(f"/{provider}", catalogue(provider, rows))
+        return web.search(query, provider=provider, **{"limit": 100} | options)
+
+    return search
+
+
+@pytest.fixture
+def read(web, server):
+    """Fetch pages that have these bodies."""
+
+    def fetch(*bodies):
+        start = len(server.requests)
+        return web.fetch([server.on(f"/page/{n}/", body) for n, body in enumerate(bodies, start)])
+
+    return fetch
+
+
+@pytest.fixture(params=["as it is", "csv", "parquet"])
+def saved(request, tmp_path):
+    """Return a frame as it comes back from a file."""
+
+    def round_trip(frame):
+        if request.param == "csv":
+            frame.to_csv(tmp_path / "saved.csv", index=False)
+            return pd.read_csv(tmp_path / "saved.csv")
+        if request.param == "parquet":
+            frame.to_parquet(tmp_path / "saved.parquet")
+            return pd.read_parquet(tmp_path / "saved.parquet")
+        return frame
+
+    return round_trip

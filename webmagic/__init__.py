@@ -49,8 +49,8 @@ if TYPE_CHECKING:
         verify,
     )
     from webmagic.api import open as open
+    from webmagic.documents import Page, read_page
     from webmagic.errors import WebError, WebWarning
-    from webmagic.pages import Page, read_page
 
 __version__ = "0.4.0"
 
@@ -98,7 +98,12 @@ __all__ = [
     "verify",
 ]
 
-_MODULES = {"WebError": "errors", "WebWarning": "errors", "Page": "pages", "read_page": "pages"}
+_MODULES = {
+    "WebError": "errors",
+    "WebWarning": "errors",
+    "Page": "documents",
+    "read_page": "documents",
+}
 
 
 def __getattr__(name: str) -> Any:

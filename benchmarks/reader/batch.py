@@ -10,9 +10,9 @@ import numpy as np
 from autograd.extend import defvjp, primitive
 from scipy import sparse
 
-from webmagic.pages.content.classifier import NEAR, standardised
-from webmagic.pages.content.features import Features
-from webmagic.pages.content.vocabulary import Bags
+from webmagic.documents.html.main_text.classifier import NEAR, standardised
+from webmagic.documents.html.main_text.features import Features
+from webmagic.documents.html.main_text.vocabulary import Bags
 
 
 @primitive

@@ -18,7 +18,7 @@ from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without
 from overlap import page_f1, word_f1, words
 
 import webmagic
-from webmagic.pages.content import select
+from webmagic.documents.html.main_text import select
 
 
 def read_with_webmagic(html: str, url: str) -> str:

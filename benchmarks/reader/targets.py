@@ -10,7 +10,7 @@ import numpy as np
 from dataset import Labelled
 from overlap import words
 
-from webmagic.pages.content.features import Floats
+from webmagic.documents.html.main_text.features import Floats
 
 _RUN = 4
 

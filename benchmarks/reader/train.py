@@ -20,11 +20,17 @@ from dataset import FOLDS, Labelled, fold_of, labelled_pages, model_without, sit
 from targets import Targets, targets_of
 from variants import vary
 
-from webmagic.pages.content.classifier import scores
-from webmagic.pages.content.features import Floats
-from webmagic.pages.content.select import MODEL_FILE, features_of
-from webmagic.pages.content.vocabulary import SEPARATOR, SLOTS, Vocabulary, key_of, keys_in
-from webmagic.pages.dom.parse import parse
+from webmagic.documents.html.dom.parse import parse
+from webmagic.documents.html.main_text.classifier import scores
+from webmagic.documents.html.main_text.features import Floats
+from webmagic.documents.html.main_text.select import MODEL_FILE, features_of
+from webmagic.documents.html.main_text.vocabulary import (
+    SEPARATOR,
+    SLOTS,
+    Vocabulary,
+    key_of,
+    keys_in,
+)
 
 Weights = dict[str, Floats]
 Example = list[tuple[Moves, Targets]]  # a page, and then its variants

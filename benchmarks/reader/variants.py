@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from targets import Targets
 
-from webmagic.pages.dom.document import SegmentedPage
+from webmagic.documents.html.dom.document import SegmentedPage
 
 
 def vary(

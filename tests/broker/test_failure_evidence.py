@@ -49,7 +49,7 @@ def test_our_own_bug_costs_one_row_and_is_not_blamed_on_the_service(web, server,
     assert re.match(r"WEB_INTERNAL_ERROR: webmagic has a bug \(KeyError at \w+", pages["error"][1])
 
     server.on("/duckduckgo", replies.duckduckgo_page(replies.rows()))
-    monkeypatch.setattr("webmagic.broker.handlers.search.pagination.filtered", None)
+    monkeypatch.setattr("webmagic.broker.search.pagination.filtered", None)
     with fails("WEB_INTERNAL_ERROR", "webmagic has a bug (TypeError at pagination.py:"):
         web.search("heat pump", provider="duckduckgo")
 

@@ -128,7 +128,7 @@ def test_a_local_name_is_kept_back_even_when_the_resolver_is_silent(
         return over.wait() and [] if host == "wiki.corp" else look_up(host, *others, **options)
 
     monkeypatch.setattr(socket, "getaddrinfo", silent)
-    monkeypatch.setattr("webmagic.broker.handlers.fetch.hosted.READ_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr("webmagic.broker.fetch.hosted_fetcher.READ_TIMEOUT_SECONDS", 0.1)
     with fails("WEB_PROVIDER_UNREACHABLE"):
         reading_web({"fetch.fallback_to_direct": False}).fetch("http://wiki.corp/", provider="jina")
     over.set()

@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser import sites
 from tests.support.needs import program
-from webmagic.broker.handlers.fetch.browser import process
+from webmagic.browser import browser_process
 
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
@@ -29,7 +29,7 @@ def chromium(tmp_path_factory):
 @pytest.fixture(scope="module", autouse=True)
 def stop_the_browser():
     yield
-    process.stop_all()
+    browser_process.stop_all()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.checks import PROSE, article, fails, wait_until
 from tests.support.standin import Answer, StandIn, redirect
-from webmagic.broker.handlers.fetch.browser.proxy import GuardingProxy
+from webmagic.browser.guarding_proxy import GuardingProxy
 
 ONLY_THE_FIRST = {"fetch.allow_networks": ["127.0.0.1/32"]}
 SCRIPT = {"Content-Type": "text/javascript"}

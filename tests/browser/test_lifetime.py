@@ -11,7 +11,7 @@ import webmagic
 from tests.support.checks import PROSE, article, wait_until
 from tests.support.kernel import Kernel
 from tests.support.standin import Answer
-from webmagic.broker.handlers.fetch.browser import process
+from webmagic.browser import browser_process
 from webmagic.notebook.panel.static_summary import static_summary
 
 ENDLESS = "<!doctype html><p>Wait<script>navigator.sendBeacon('/spinning'); for (;;);</script>"
@@ -90,7 +90,7 @@ def test_a_browser_that_died_is_replaced_and_an_idle_one_stops(web, server, monk
     arguments = (word for one in ours() for word in command_of(one).split())
     profile = next(word.partition("=")[2] for word in arguments if "--user-data-dir" in word)
     assert os.path.isdir(profile)
-    monkeypatch.setattr(process, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(browser_process, "IDLE_SECONDS", 0)
     wait_until(lambda: not ours() and not os.path.exists(profile))
 
 

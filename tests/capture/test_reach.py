@@ -12,7 +12,7 @@ import webmagic
 from tests.support import network
 from tests.support.archives import run as run_program
 from tests.support.standin import Answer, Raw, StandIn
-from webmagic.capture import rules, switch
+from webmagic.capture import recordable, switch
 
 OPEN = "%web_archive evidence --capture"
 URL = "https://api.example.org/x"
@@ -84,7 +84,7 @@ def test_a_public_name_for_a_private_address_needs_allow(run, public, monkeypatc
 
 @pytest.mark.parametrize("has_length", [True, False])
 def test_a_large_body_is_recorded_only_when_asked(run, public, monkeypatch, tmp_path, has_length):
-    monkeypatch.setattr(rules, "LARGE_BODY_BYTES", 1000)
+    monkeypatch.setattr(recordable, "LARGE_BODY_BYTES", 1000)
     endless = Raw(lambda sock: sock.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + b"x" * 2000))
     public.on("/x", b"x" * 2000 if has_length else endless)
     cell = f"len(requests.get({URL!r}).content)"

@@ -8,7 +8,7 @@ import pytest
 import webmagic
 from webmagic.capture import escapes
 from webmagic.capture.messages import Outgoing
-from webmagic.capture.rules import parse_allowed, refusal_by_address
+from webmagic.capture.recordable import parse_allowed, refusal_by_address
 
 
 def refusal(url, method="GET", allowed=(), **headers):

@@ -8,9 +8,9 @@ import webmagic
 from tests.support.checks import article
 from tests.support.keys import KEY
 from tests.support.replies import READER_REPLIES, SEARCH_REPLIES, wayback_capture, works
-from webmagic.admin.probe import PAGE, QUERY
+from webmagic.diagnostics.probe import PAGE, QUERY
 from webmagic.providers import built_in
-from webmagic.providers.base import FetchProvider, SearchProvider
+from webmagic.providers.provider import FetchProvider, SearchProvider
 
 # Taken before the suite's own fixture clears keys, proxies and folders from it.
 ENVIRONMENT = dict(os.environ)

@@ -15,7 +15,7 @@ from tests.support.archives import (
 )
 from tests.support.checks import fails
 from webmagic import WebWarning
-from webmagic.operations import OPERATIONS
+from webmagic.request.operations import OPERATIONS
 
 LATER = {
     "format": {"format": 99, "request": "a new shape"},

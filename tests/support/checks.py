@@ -77,5 +77,5 @@ def move_clock(monkeypatch, seconds):
             return datetime.now(tz) + timedelta(seconds=seconds)
 
     real_time = time.time
-    monkeypatch.setattr("webmagic.operations.snapshot.datetime", Later)
+    monkeypatch.setattr("webmagic.request.snapshot.datetime", Later)
     monkeypatch.setattr(time, "time", lambda: real_time() + seconds)

@@ -21,7 +21,7 @@ def key_sent(web, server):
 
 def at_once(scripts):
     """Run each script in a process of its own, releasing them all together."""
-    gate = "import webmagic.admin.keys, fasteners; web = webmagic.Web(); web.session\n"
+    gate = "import webmagic.diagnostics.key_entry, fasteners; web = webmagic.Web(); web.session\n"
     gate += "print(flush=True); input()\n"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with contextlib.ExitStack() as stack:

@@ -19,7 +19,7 @@ class AdminMethods(WebBase):
     @hide_traceback
     def settings(self) -> pd.DataFrame:
         """Show each setting and where its value came from. Secrets are never shown."""
-        from webmagic.admin.settings_table import settings_frame
+        from webmagic.diagnostics.settings_table import settings_frame
 
         return settings_frame(self.session.home)
 
@@ -37,21 +37,21 @@ class AdminMethods(WebBase):
 
         Leave `key` out for a hidden prompt, so that it never enters the notebook.
         """
-        from webmagic.admin.keys import set_key
+        from webmagic.diagnostics.key_entry import set_key
 
         set_key(self.session.home, provider, key)
 
     @hide_traceback
     def delete_key(self, provider: str) -> None:
         """Remove a key from the vault."""
-        from webmagic.admin.keys import delete_key
+        from webmagic.diagnostics.key_entry import delete_key
 
         delete_key(self.session.home, provider)
 
     @hide_traceback
     def quota(self) -> pd.DataFrame:
         """Ask the paid providers what quota is left."""
-        from webmagic.admin.quota import quota_frame
+        from webmagic.diagnostics.quota import quota_frame
 
         return quota_frame(self.session)
 
@@ -61,6 +61,6 @@ class AdminMethods(WebBase):
 
         The table is safe to paste into a bug report.
         """
-        from webmagic.admin.doctor import doctor
+        from webmagic.diagnostics.doctor import doctor
 
         return doctor(self.session, paid=paid)

@@ -9,14 +9,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from webmagic.api.base import LazyModule, WebBase, as_paths
-from webmagic.atomic_files import StrPath
 from webmagic.broker import uses
 from webmagic.broker.runtime.context import offline_by_environment
 from webmagic.broker.session import Session
 from webmagic.capture import switch
-from webmagic.capture.rules import parse_allowed
+from webmagic.capture.recordable import parse_allowed
 from webmagic.errors import Code, WebError, hide_traceback
-from webmagic.spelling import spell
+from webmagic.storage.atomic_files import StrPath
+from webmagic.text.option_names import spell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,8 +90,8 @@ class ArchiveMethods(WebBase):
 
         if not quotes:
             return verify(self.session, paths)
-        from webmagic.review.quotations.check import check_documents
-        from webmagic.review.quotations.view import VerificationWithQuotations
+        from webmagic.citations.quotations.check import check_documents
+        from webmagic.citations.quotations.quotations_view import VerificationWithQuotations
 
         rows, cited_by_key = check_documents(self.session, paths)
         return VerificationWithQuotations.of(verify(self.session, paths, cited_by_key), rows)
@@ -99,7 +99,7 @@ class ArchiveMethods(WebBase):
     @hide_traceback
     def changes(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Ask again for a frame's pages or searches, and report what differs. No pin moves."""
-        from webmagic.archives.changes.changes import changes
+        from webmagic.archives.changes.compare import changes
 
         return changes(self.session, frame)
 

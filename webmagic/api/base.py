@@ -9,16 +9,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
-from webmagic import notebook_state
 from webmagic.api.openings import Openings
-from webmagic.atomic_files import StrPath
-from webmagic.broker import uses, workers
+from webmagic.broker import kernel_state, notebook_state, uses
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
 from webmagic.capture import switch
-from webmagic.config.paths import Folders
-from webmagic.operations.base import Operation
+from webmagic.config.folders import Folders
+from webmagic.request.operation import Operation
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import StrPath
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -86,7 +85,7 @@ class WebBase:
             last = self._live
             if last is None or last[0] != where:  # unless another thread got there first
                 self._live = (where, last[1].moved_to(home) if last else Session(home))
-        if state := workers.kernel_state():
+        if state := kernel_state.kernel_state():
             self._follow(state)
         assert self._live
         return self._live[1]
@@ -103,9 +102,9 @@ class WebBase:
         if self._is_default:
             archive = session.archive
             opened = archive and [os.fspath(archive.path), archive.writable, archive.location]
-            workers.publish(archive=opened, offline=session.offline)
+            kernel_state.publish(archive=opened, offline=session.offline)
 
-    def _follow(self, state: workers.KernelState) -> None:
+    def _follow(self, state: kernel_state.KernelState) -> None:
         """In a worker process, do as the kernel does. An archive opened here lasts meanwhile."""
         notebook_state.refresh = state.refresh
         notebook_state.note_answers = uses.note_answers if state.lists_uses else None
@@ -130,7 +129,7 @@ class WebBase:
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._folders, archive, offline, *was_default = state  # 0.3.0's pickles lack the last
         # `webmagic.fetch` takes its `Web` along to a worker, which may keep it for many cells.
-        self._is_default = any(was_default) and workers.is_worker()
+        self._is_default = any(was_default) and kernel_state.is_worker()
         self._openings_by_process = {}
         self._live = ((os.getpid(), None), Session(Home(self._folders), archive, offline))
 

@@ -7,17 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from webmagic import notebook_state
+from webmagic.broker import notebook_state
 from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
-from webmagic.credentials import MASK
 from webmagic.errors import Code, WebError
 from webmagic.frames.build import frame_of
-from webmagic.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
-from webmagic.operations.base import UserRequest
-from webmagic.operations.snapshot import Snapshot
-from webmagic.spelling import spell
+from webmagic.request.credentials import MASK
+from webmagic.request.operation import UserRequest
+from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
+from webmagic.request.snapshot import Snapshot
+from webmagic.text.option_names import spell
 
 
 def fetch_by_hash(

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal, Unpack
 from webmagic.api.base import LazyModule, takes_options
 from webmagic.api.requests import RequestMethods
 from webmagic.errors import Code, WebError, hide_traceback
-from webmagic.inputs.works import CITING, REFERENCES, chase_queries
-from webmagic.operations.options import CacheOptions
-from webmagic.operations.search import SEARCH
+from webmagic.request.operations.search import SEARCH
+from webmagic.request.options import CacheOptions
+from webmagic.request.typed.work_names import CITING, REFERENCES, chase_queries
 
 if TYPE_CHECKING:
     import pandas as pd

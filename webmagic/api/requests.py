@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, BinaryIO, Unpack
 
 from webmagic.api.base import LazyModule, WebBase, as_paths, takes_options
-from webmagic.atomic_files import StrPath
 from webmagic.broker.batch_errors import error_of, raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
+from webmagic.documents import Page
 from webmagic.errors import Code, WebError, hide_traceback
-from webmagic.inputs.hashes import hashes_given
-from webmagic.operations import ADD, OPERATIONS, RECORDS
-from webmagic.operations.fetch import FETCH, ApiOptions, FetchOptions
-from webmagic.operations.options import CacheOptions
-from webmagic.operations.search import SEARCH, SearchOptions
-from webmagic.pages import Page
+from webmagic.request.operations import ADD, OPERATIONS, RECORDS
+from webmagic.request.operations.fetch import FETCH, ApiOptions, FetchOptions
+from webmagic.request.operations.search import SEARCH, SearchOptions
+from webmagic.request.options import CacheOptions
+from webmagic.request.typed.pasted_hashes import hashes_given
+from webmagic.storage.atomic_files import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ class RequestMethods(WebBase):
         `url` is the address or DOI to cite it by, and is never contacted. An open archive records
         the file, and replays it where the file is absent. `refresh` reads it again.
         """
-        from webmagic.broker.supplied import file_request
+        from webmagic.broker.supplied.which_file import file_request
         from webmagic.frames.build import frame_of
 
         session, paths = self.session, as_paths(path)
@@ -103,7 +103,7 @@ class RequestMethods(WebBase):
         the database and `query` the search, for the search log. An open archive records the file,
         and replays it where the file is absent. `refresh` reads it again.
         """
-        from webmagic.broker.supplied import file_request
+        from webmagic.broker.supplied.which_file import file_request
         from webmagic.frames.build import frame_of
 
         session = self.session
@@ -160,19 +160,19 @@ class RequestMethods(WebBase):
     @staticmethod
     def read_page(html: str | bytes, url: str = "") -> Page:
         """Return a page's main text as Markdown, with its metadata. Nothing is sent or stored."""
-        from webmagic.pages import read_page
+        from webmagic.documents import read_page
 
         return read_page(html, url)
 
     def usage(self) -> pd.DataFrame:
         """Count this home's requests, by provider and in total. Nothing is sent."""
-        from webmagic.frames.audit import usage_frame
+        from webmagic.frames.audit_tables import usage_frame
 
         return usage_frame(self.session.home.store.audit)
 
     def log(self) -> pd.DataFrame:
         """Return the audit, with a row for each attempt."""
-        from webmagic.frames.audit import log_frame
+        from webmagic.frames.audit_tables import log_frame
 
         return log_frame(self.session.home.store.audit)
 

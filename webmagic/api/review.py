@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from webmagic.api.base import LazyModule, WebBase
-from webmagic.atomic_files import StrPath
+from webmagic.storage.atomic_files import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from webmagic.display import page_view
-    from webmagic.review.quotations import quote as quotes
-    from webmagic.review.works import flow as flows
+    from webmagic.citations.quotations import quote as quotes
+    from webmagic.frames.views import page_view
+    from webmagic.review import flow as flows
 else:
     pd = LazyModule("pandas")
-    page_view = LazyModule("webmagic.display.page_view")
-    quotes = LazyModule("webmagic.review.quotations.quote")
-    flows = LazyModule("webmagic.review.works.flow")
+    page_view = LazyModule("webmagic.frames.views.page_view")
+    quotes = LazyModule("webmagic.citations.quotations.quote")
+    flows = LazyModule("webmagic.review.flow")
     Figure = Any  # matplotlib is an extra
 
 
@@ -30,7 +30,7 @@ class ReviewMethods(WebBase):
 
         Rows match by identifier or, unless `titles` is false, by title with author, year and pages.
         """
-        from webmagic.review.works.dedupe import dedupe
+        from webmagic.review.duplicates.dedupe import dedupe
 
         return dedupe(frame, titles=titles)
 
@@ -41,7 +41,7 @@ class ReviewMethods(WebBase):
 
         That is 10 unless given. With no `text`, every passage is listed in order.
         """
-        from webmagic.review.passages.passages import passages
+        from webmagic.frames.passages_table import passages
 
         return passages(self.session, frame, text, limit=limit)
 
@@ -59,13 +59,13 @@ class ReviewMethods(WebBase):
         That is the hash cited next in its paragraph, or else any of `pages`: a table of fetched
         pages, or hashes. A row's `status` is exact, edited, other source or not found.
         """
-        from webmagic.review.quotations.check import check_quotes
+        from webmagic.citations.quotations.check import check_quotes
 
         return check_quotes(self.session, text_or_path, pages)
 
     def show(self, hash_or_row: str | pd.Series | pd.DataFrame) -> page_view.PageView:
         """Display the whole of a fetched page, typeset. Nothing is sent, and no image loads."""
-        from webmagic.review.passages.show import show
+        from webmagic.frames.show import show
 
         return show(self.session, hash_or_row)
 
@@ -81,7 +81,7 @@ class ReviewMethods(WebBase):
 
         `notes` names columns of your own, such as a screening decision, to carry into each entry.
         """
-        from webmagic.review.citations import cite
+        from webmagic.review.bibliography import cite
 
         return cite(self.session, frame, Path(path), notes=notes, titles=titles)
 
@@ -96,7 +96,7 @@ class ReviewMethods(WebBase):
 
         `kept` is what screening left of the frame. The other works count as dropped.
         """
-        from webmagic.review.works.search_log import search_log
+        from webmagic.review.search_log import search_log
 
         return search_log(self.session, frame, kept=kept, titles=titles)
 
@@ -115,6 +115,6 @@ class ReviewMethods(WebBase):
 
     def timeline(self, frame: pd.DataFrame) -> Figure:
         """Chart results by year and provider. It needs matplotlib."""
-        from webmagic.review.works.timeline import timeline
+        from webmagic.review.timeline import timeline
 
         return timeline(frame)

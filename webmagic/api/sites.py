@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from webmagic.api.base import LazyModule
 from webmagic.api.requests import RequestMethods
 from webmagic.errors import hide_traceback
-from webmagic.inputs.pasted_lists import addresses_in
+from webmagic.request.typed.pasted_lists import addresses_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ class SiteMethods(RequestMethods):
 
         Give a table from `fetch`, one of its rows, or a hash. The result can go to `fetch`.
         """
-        from webmagic.review.links import links
+        from webmagic.frames.links_table import links
 
         return links(self.session, pages)
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from webmagic.broker.session import Session
-from webmagic.display import markup
-from webmagic.display.limits import drawn_rows
 from webmagic.errors import WebError
 from webmagic.frames.table import CITES_NOTHING
-from webmagic.operations import OPERATIONS
+from webmagic.frames.views import markup
+from webmagic.frames.views.row_limits import drawn_rows
+from webmagic.request.operations import OPERATIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count, one_line, without_user_name

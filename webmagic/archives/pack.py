@@ -16,25 +16,25 @@ import msgspec
 import pandas as pd
 
 from webmagic.archives.contents import tally
-from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.pack_selection import needed_by
 from webmagic.archives.secret_scan import check_for_secrets
-from webmagic.archives.stamps.folder import StampFolder
-from webmagic.archives.warc.export import is_page, write_warc
-from webmagic.archives.warc.writer import is_our_warc
-from webmagic.atomic_files import AtomicFile, StrPath, unwritable
+from webmagic.archives.stamps.stamp_files import StampFolder
+from webmagic.archives.warc.warc_format import is_our_warc
+from webmagic.archives.warc.warc_records import is_page, write_warc
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
-from webmagic.display.static_view import size
+from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import Code, WebError
 from webmagic.frames.noted_table import NotedTable
-from webmagic.spelling import spell
+from webmagic.frames.views.static_view import size
 from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
+from webmagic.storage.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.storage.objects import hash_of_file, object_name
 from webmagic.storage.pins import conflict, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, pin_of
 from webmagic.storage.trees.zip_reader import MAX_EXPANSION, expands_too_far
 from webmagic.text import count
+from webmagic.text.option_names import spell
 
 _UNIX = 3
 _WARC_SUFFIX = ".warc.gz"

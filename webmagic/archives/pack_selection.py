@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from webmagic.archives.documents.cited_hashes import CitedHash
-from webmagic.archives.documents.find_archives import archive_names, standing_for
-from webmagic.archives.documents.sources import RUN_AGAIN, Sources
 from webmagic.archives.verify.check_pins import PinCheck
 from webmagic.broker.uses import Use
+from webmagic.citations.manuscripts.cited_hashes import CitedHash
+from webmagic.citations.manuscripts.find_archives import archive_names, standing_for
+from webmagic.citations.manuscripts.given_paths import RUN_AGAIN, Sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import starting_with

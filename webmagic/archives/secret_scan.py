@@ -8,15 +8,15 @@ from collections.abc import Collection, Iterator, Sequence
 from webmagic.broker.compressed_file import file_holds_secret
 from webmagic.broker.sending.redact import Redactor
 from webmagic.capture.replies.redaction import decoded_body, holds_secret
-from webmagic.credentials import MASK, classify, looks_like_secret
 from webmagic.errors import Code, WebError
-from webmagic.operations.capture import CAPTURE, CaptureSnapshot
-from webmagic.operations.fetch import KEPT_ECHO_NOTICE
-from webmagic.spelling import spell
+from webmagic.request.credentials import MASK, classify, looks_like_secret
+from webmagic.request.operations.capture import CAPTURE, CaptureSnapshot
+from webmagic.request.operations.fetch import KEPT_ECHO_NOTICE
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording
 from webmagic.text import count, one_line
-from webmagic.urls import host_of, parameters
+from webmagic.text.option_names import spell
+from webmagic.text.urls import host_of, parameters
 
 _SHORTEST_UNDER_ANY_NAME = 16  # shorter random values are mostly the ids of videos and records
 _ADDRESS = re.compile(r"https?://\S+")

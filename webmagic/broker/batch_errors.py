@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from webmagic.broker.runtime.job import Job, Report
 from webmagic.errors import WebError, warn
-from webmagic.spelling import spell
 from webmagic.text import one_line
+from webmagic.text.option_names import spell
 
 _NAMED = 5
 

@@ -6,20 +6,20 @@ import os
 import re
 from pathlib import Path
 
-from webmagic.atomic_files import StrPath
-from webmagic.broker.handlers.fetch.direct import DirectFetcher
+from webmagic.broker.fetch.direct_fetcher import DirectFetcher
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import with_provider_prefix
 from webmagic.errors import Code, WebError
-from webmagic.operations.base import UserRequest
-from webmagic.operations.fetch import FETCH
 from webmagic.providers.fetchers.direct import Direct
+from webmagic.request.operation import UserRequest
+from webmagic.request.operations.fetch import FETCH
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import StrPath
 from webmagic.storage.objects import PREFIX
 from webmagic.storage.store import cache_key
-from webmagic.urls import is_web_url
+from webmagic.text.urls import is_web_url
 
 MAX_DOWNLOAD_BYTES = 4_000_000_000
 

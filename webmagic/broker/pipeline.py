@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from webmagic import notebook_state
+from webmagic.broker import notebook_state
 from webmagic.broker.handlers import handler_for
 from webmagic.broker.replay import Replay
 from webmagic.broker.runtime.context import Context, Mode, offline_by_environment
@@ -16,10 +16,10 @@ from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job, Report
 from webmagic.broker.sending.blame import wrap_bugs
 from webmagic.errors import Code, Interrupted, WebError
-from webmagic.operations.base import UserRequest
-from webmagic.operations.snapshot import timestamp
-from webmagic.spelling import spell
+from webmagic.request.operation import UserRequest
+from webmagic.request.snapshot import timestamp
 from webmagic.storage.archive import Archive
+from webmagic.text.option_names import spell
 
 
 def run(

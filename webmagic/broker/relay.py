@@ -9,17 +9,17 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 
-from webmagic import notebook_state
-from webmagic.broker.matching import RecordingMatch
+from webmagic.broker import notebook_state
+from webmagic.broker.recording_matcher import RecordingMatch
 from webmagic.broker.replay import Replay
 from webmagic.broker.runtime.context import Context, Mode
 from webmagic.broker.runtime.job import Job, Report
 from webmagic.errors import WebError
-from webmagic.operations.base import UserRequest
-from webmagic.operations.snapshot import Snapshot
+from webmagic.request.operation import UserRequest
+from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, latest_of, pin_of, subject_key
-from webmagic.storage.snapshot import store_snapshot
+from webmagic.storage.snapshot_codec import store_snapshot
 
 
 class Relay:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 
-from webmagic.broker.matching import Matcher, RecordingMatch
+from webmagic.broker.recording_matcher import Matcher, RecordingMatch
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import Code, WebError, warn
-from webmagic.operations.base import UserRequest
-from webmagic.operations.snapshot import Snapshot
-from webmagic.spelling import spell
+from webmagic.request.operation import UserRequest
+from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import Objects
 from webmagic.storage.pins import check_pin, lost_pin
 from webmagic.storage.recording import Recording, latest_of, offline_choice, pin_of, subject_key
+from webmagic.text.option_names import spell
 
 
 class Replay:

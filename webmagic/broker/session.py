@@ -15,22 +15,22 @@ from webmagic.broker.runtime.context import Context, Mode, offline_by_environmen
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Report
 from webmagic.errors import Code, WebError, warn
-from webmagic.operations.base import UserRequest
-from webmagic.operations.capture import CaptureSnapshot
-from webmagic.operations.fetch import (
+from webmagic.request.operation import UserRequest
+from webmagic.request.operations.capture import CaptureSnapshot
+from webmagic.request.operations.fetch import (
     ECHO_NOTICE,
     FETCH,
     KEPT_ECHO_NOTICE,
     ApiOptions,
     FetchSnapshot,
 )
-from webmagic.operations.snapshot import Snapshot
-from webmagic.spelling import spell
+from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.objects import PREFIX, Objects, chunks_of
-from webmagic.storage.snapshot import is_snapshot, read_snapshot
+from webmagic.storage.snapshot_codec import is_snapshot, read_snapshot
 from webmagic.text import count, one_line
-from webmagic.urls import mask_in_text
+from webmagic.text.option_names import spell
+from webmagic.text.urls import mask_in_text
 
 _HASH_PREFIX = re.compile(r"(?:sha256:|hash://sha256/)?([0-9a-f]{4,64})(?:…|\.\.\.)?")
 
@@ -232,7 +232,7 @@ class Session(NamedTuple):
 def _decoded_copy(file: BinaryIO, content_encoding: str) -> BinaryIO:
     import tempfile
 
-    from webmagic.net.decoding import decoded
+    from webmagic.net.content_decoding import decoded
 
     with file, contextlib.ExitStack() as on_failure:
         copied = on_failure.enter_context(tempfile.TemporaryFile())

@@ -6,8 +6,7 @@ import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from webmagic import notebook_state
-from webmagic.broker import workers
+from webmagic.broker import kernel_state, notebook_state
 
 if TYPE_CHECKING:
     from webmagic.broker.runtime.job import Job, Report
@@ -37,8 +36,8 @@ _lock = threading.Lock()
 def call_key(request: Mapping[str, Any], credential: str | None, as_bytes: bool) -> str:
     """Name a call as `<subject key>.<options>.<credential>`, equal for the versions of one."""
     from webmagic.model import canonical_json
-    from webmagic.operations import OPERATIONS
-    from webmagic.operations.url_request import API_OPTIONS
+    from webmagic.request.operations import OPERATIONS
+    from webmagic.request.url_request import API_OPTIONS
     from webmagic.storage.recording import subject_key
 
     subject = subject_key(request["kind"], request[OPERATIONS[request["kind"]].subject])
@@ -84,16 +83,16 @@ def take() -> dict[Use, str]:
     with _lock:
         taken = dict(_pending)
         _pending.clear()
-    from_workers = [one for message in workers.take_messages() for one in message]
+    from_workers = [one for message in kernel_state.take_messages() for one in message]
     for fields, source in from_workers:
         taken.setdefault(Use(*fields), source)
     return taken
 
 
 def _note(used: list[tuple[Use, str]]) -> None:
-    if workers.is_worker():
-        if (state := workers.kernel_state()) and state.lists_uses:
-            workers.send_to_kernel(used)
+    if kernel_state.is_worker():
+        if (state := kernel_state.kernel_state()) and state.lists_uses:
+            kernel_state.send_to_kernel(used)
         return
     with _lock:
         for use, source in used:

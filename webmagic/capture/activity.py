@@ -8,8 +8,8 @@ from typing import Any
 
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import warn
-from webmagic.spelling import spell
 from webmagic.text import count, message_line
+from webmagic.text.option_names import spell
 
 _NOTES_SHOWN = 10
 
@@ -85,7 +85,7 @@ def allow_hint(address: str) -> str:
 
 
 def _display(status: str, digest: str, notes: list[str]) -> None:
-    from webmagic.display import markup
+    from webmagic.frames.views import markup
 
     drawn = [markup.text(note) for note in notes]
     if status:

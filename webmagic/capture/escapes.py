@@ -16,13 +16,13 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from webmagic.capture.rules import is_this_machine
+from webmagic.capture.recordable import is_this_machine
 from webmagic.net.guard import literal
 
 _EVENTS = frozenset(
     ("socket.connect", "socket.getaddrinfo", "http.client.connect", "http.client.send")
 )
-_OUR_SENDERS = ("webmagic.net", "webmagic.broker")
+_OUR_SENDERS = ("webmagic.net", "webmagic.broker", "webmagic.browser")
 _PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 _SECONDS_FROM_NAME_TO_CONNECTION = 5
 

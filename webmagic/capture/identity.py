@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote, unquote_plus
 
 from webmagic.capture import dummies
 from webmagic.capture.messages import Outgoing
-from webmagic.credentials import (
+from webmagic.request.credentials import (
     MASK,
     classify,
     classify_header,
@@ -23,8 +23,8 @@ from webmagic.credentials import (
     is_key_name,
     looks_like_secret,
 )
-from webmagic.operations.capture import CapturedRequest
-from webmagic.urls import mask, secrets_in
+from webmagic.request.operations.capture import CapturedRequest
+from webmagic.text.urls import mask, secrets_in
 
 # These describe the client or the moment. Any other header may change the answer.
 _INCIDENTAL_HEADER = re.compile(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from webmagic.urls import ascii_host
+from webmagic.text.urls import ascii_host
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 

@@ -11,31 +11,35 @@ from functools import partial
 from typing import BinaryIO, NamedTuple, TypeVar
 from urllib.parse import urljoin
 
-from webmagic import notebook_state
-from webmagic.atomic_files import sync_files, syncing_later
-from webmagic.broker import uses
+from webmagic.broker import notebook_state, uses
 from webmagic.broker.relay import Relay
 from webmagic.broker.runtime.context import Context, Mode
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.session import Session
-from webmagic.capture import rules
+from webmagic.capture import recordable
 from webmagic.capture.activity import Activity, allow_hint
 from webmagic.capture.identity import Identity, subject_of
-from webmagic.capture.matching import CaptureMatch, CaptureMatcher
 from webmagic.capture.messages import Outgoing, ReplyHead
+from webmagic.capture.recordable import Refusal
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.redaction import StoredReply
 from webmagic.capture.replies.tap import Tap
-from webmagic.capture.rules import Refusal
-from webmagic.credentials import MASK
+from webmagic.capture.turns import CaptureMatch, CaptureMatcher
 from webmagic.errors import Code, WebError
 from webmagic.net.guard import Guard
-from webmagic.operations.capture import CAPTURE, CapturedRequest, CaptureRequest, CaptureSnapshot
-from webmagic.spelling import spell
+from webmagic.request.credentials import MASK
+from webmagic.request.operations.capture import (
+    CAPTURE,
+    CapturedRequest,
+    CaptureRequest,
+    CaptureSnapshot,
+)
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import sync_files, syncing_later
 from webmagic.storage.objects import WritableObjects
 from webmagic.storage.recording import pin_of, subject_key
 from webmagic.text import count
+from webmagic.text.option_names import spell
 
 Result = TypeVar("Result")
 
@@ -102,9 +106,9 @@ class Recorder:
         """Say whether a streamed body should be read into memory, to identify its request."""
         length = sent.headers.get("content-length", "")
         return (
-            rules.is_allowed(sent.host, sent.port, self.allowed)
-            and not rules.refusal_by_address(sent, self.allowed)
-            and not (length.isdecimal() and int(length) > rules.LARGE_BODY_BYTES)
+            recordable.is_allowed(sent.host, sent.port, self.allowed)
+            and not recordable.refusal_by_address(sent, self.allowed)
+            and not (length.isdecimal() and int(length) > recordable.LARGE_BODY_BYTES)
         )
 
     def begin(self, sent: Outgoing) -> Playback | Tap | None:
@@ -122,13 +126,13 @@ class Recorder:
     def _decide(
         self, session: Session, archive: Archive, sent: Outgoing
     ) -> Playback | Tap | Refusal:
-        if refusal := rules.refusal_by_address(sent, self.allowed):
+        if refusal := recordable.refusal_by_address(sent, self.allowed):
             return refusal
         with self.noting_errors():
             context = self._context_for(session, archive)
         known = session.home.known_secrets()
         identity = Identity(sent, known)
-        is_allowed = rules.is_allowed(sent.host, sent.port, self.allowed)
+        is_allowed = recordable.is_allowed(sent.host, sent.port, self.allowed)
         if not is_allowed and (identity.has_credentials or sent.body != b""):
             what = "a credential or cookie" if identity.has_credentials else "a body"
             return Refusal(f"it carries {what}", needs_allow=True)
@@ -144,12 +148,12 @@ class Recorder:
         if not archive.writable:
             return Refusal(f"{archive.name} is read-only")
         if not is_allowed and self._is_private(context, sent.host):
-            return rules.PRIVATE
+            return recordable.PRIVATE
         mode = Mode(refresh=notebook_state.refresh or bool(replaced), repin=bool(replaced))
         relay = Relay(context, archive, replaced or match.own, mode)
         reply = partial(StoredReply, sent, identity, known=known, is_allowed=is_allowed)
         destination = _Destination(self, relay, context.store.objects, sent, match, reply)
-        limit = None if is_allowed else rules.LARGE_BODY_BYTES
+        limit = None if is_allowed else recordable.LARGE_BODY_BYTES
         tap = Tap(destination, sent.method, session.home.store.root, limit)
         self._taps[tap] = sent
         return tap

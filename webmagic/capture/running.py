@@ -10,10 +10,10 @@ from collections.abc import Callable
 
 from webmagic.broker import uses
 from webmagic.broker.session import Session
-from webmagic.capture import hooks, rules
+from webmagic.capture import hooks, recordable
 from webmagic.capture.activity import Activity, running_shell
 from webmagic.capture.escapes import Contact
-from webmagic.capture.hooks import shared
+from webmagic.capture.hooks import hook_support
 from webmagic.capture.recorder import Recorder
 from webmagic.capture.replies.tap import note_collection
 from webmagic.errors import Code, WebError
@@ -38,8 +38,8 @@ def start(session: Callable[[], Session], opened: Session) -> None:
             _undo.callback(shell.events.unregister, event, callback)
     gc.callbacks.append(note_collection)
     _undo.callback(gc.callbacks.remove, note_collection)
-    shared.recorder = recorder
-    _undo.callback(setattr, shared, "recorder", None)
+    hook_support.recorder = recorder
+    _undo.callback(setattr, hook_support, "recorder", None)
     _undo.enter_context(hooks.installed())
 
 
@@ -49,11 +49,11 @@ def stop() -> None:
 
 def on_contact(contact: Contact) -> None:
     """Name a connection that no hook saw, and offline refuse it."""
-    if not (recorder := shared.recorder):
+    if not (recorder := hook_support.recorder):
         return
     # A bare host in `allow` does not claim every port of this machine, Dask's among them.
     is_named = f"{contact.host}:{contact.port}" in recorder.allowed or (
-        contact.is_http and rules.is_allowed(contact.host, contact.port, recorder.allowed)
+        contact.is_http and recordable.is_allowed(contact.host, contact.port, recorder.allowed)
     )
     if not (contact.leaves_this_machine or is_named):
         return
@@ -69,7 +69,7 @@ def on_contact(contact: Contact) -> None:
 
 
 def _at_exit() -> None:
-    if recorder := shared.recorder:
+    if recorder := hook_support.recorder:
         recorder.activity.has_cells = False
         recorder.close()
 
@@ -77,7 +77,7 @@ def _at_exit() -> None:
 def _after_fork() -> None:
     global _is_forked
     _is_forked = True
-    if recorder := shared.recorder:
+    if recorder := hook_support.recorder:
         recorder.after_fork()
 
 

@@ -15,7 +15,7 @@ from webmagic.broker.session import Session
 from webmagic.capture import escapes
 from webmagic.capture.escapes import Contact
 from webmagic.errors import Code, WebError, warn
-from webmagic.spelling import spell
+from webmagic.text.option_names import spell
 
 
 class Owner(Protocol):

@@ -28,7 +28,7 @@ def print_frame(frame: pd.DataFrame, style: str) -> None:
 
 
 def _csv(flat: pd.DataFrame) -> str:
-    from webmagic.display.records import records_of
+    from webmagic.frames.views.view import records_of
 
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -48,8 +48,8 @@ def _cell(value: Any) -> Any:
 
 
 def _table(frame: pd.DataFrame, flat: pd.DataFrame) -> str:
-    from webmagic.display.records import records_of
     from webmagic.frames.table import Table
+    from webmagic.frames.views.view import records_of
 
     if isinstance(frame, Table) and (view := frame._view(len(frame))):
         return view.plain()

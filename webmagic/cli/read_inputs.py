@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webmagic.cli.options import read_text
 from webmagic.cli.read_table import read_frame, unguarded
+from webmagic.cli.shared_options import read_text
 from webmagic.errors import Code, WebError
-from webmagic.inputs.delimited import (
+from webmagic.request.typed.pasted_lists import without_fences
+from webmagic.text import one_line
+from webmagic.text.delimited import (
     DELIMITERS,
     DelimitedRow,
     HeadedTable,
@@ -19,8 +21,6 @@ from webmagic.inputs.delimited import (
     rows_of,
     table_headed,
 )
-from webmagic.inputs.pasted_lists import without_fences
-from webmagic.text import one_line
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,11 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from webmagic.cli.options import read_text
 from webmagic.cli.output import FORMULA_STARTS
+from webmagic.cli.shared_options import read_text
 from webmagic.errors import Code, WebError
-from webmagic.inputs.delimited import table_headed
 from webmagic.text import one_line
+from webmagic.text.delimited import table_headed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +42,8 @@ def read_frame(name: str) -> pd.DataFrame:
 def _delimited(name: str) -> pd.DataFrame:
     import pandas as pd
 
-    from webmagic.operations.fetch import COLUMNS as FETCH
-    from webmagic.operations.search import SCHOLARLY_COLUMNS as SCHOLARLY
+    from webmagic.request.operations.fetch import COLUMNS as FETCH
+    from webmagic.request.operations.search import SCHOLARLY_COLUMNS as SCHOLARLY
 
     saved = read_text(name)
     if not (table := table_headed(saved, "hash") or table_headed(saved, "url")):

@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 from webmagic.config.settings import Settings
 from webmagic.config.vault import Vault
-from webmagic.credentials import environment_secrets, is_searchable
 from webmagic.errors import Code, WebError
+from webmagic.request.credentials import environment_secrets, is_searchable
 
 PROXY = "proxy"  # the vault's name for the custom proxy's address
 

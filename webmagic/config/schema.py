@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from webmagic.model import MAX_LIMIT, Setting
-from webmagic.urls import bare_domain, is_web_url
+from webmagic.text.urls import bare_domain, is_web_url
 
 _PERMISSIONS = ("allow", "ask", "deny")
 

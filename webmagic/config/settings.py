@@ -12,11 +12,11 @@ from typing import Any, Protocol
 
 import orjson
 
-from webmagic.atomic_files import locked, read_file, unwritable, write_file
 from webmagic.config.schema import GENERAL, checked
 from webmagic.config.typed_values import DOMAIN_LISTS, from_text, refuse_mistyped_domains
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import Setting
+from webmagic.storage.atomic_files import locked, read_file, unwritable, write_file
 
 STATE_FORMAT = 1
 PROXY_URL = "proxy.url"  # how the custom proxy's address is listed; the vault holds it

@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from webmagic.model import Setting
-from webmagic.urls import bare_domain, mask
+from webmagic.text.urls import bare_domain, mask
 
 DOMAIN_LISTS = (
     *("search.include_domains", "search.exclude_domains"),

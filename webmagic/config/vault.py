@@ -10,9 +10,16 @@ from typing import Any
 
 import orjson
 
-from webmagic.atomic_files import AtomicFile, locked, read_file, sync_folder, unwritable, write_file
-from webmagic.config.paths import Folders
+from webmagic.config.folders import Folders
 from webmagic.errors import Code, WebError
+from webmagic.storage.atomic_files import (
+    AtomicFile,
+    locked,
+    read_file,
+    sync_folder,
+    unwritable,
+    write_file,
+)
 
 VAULT_FORMAT = 1
 _KEY_BYTES = 32

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from webmagic.frames.table import Table
-from webmagic.operations.base import Operation
-from webmagic.operations.search import SearchSnapshot
-from webmagic.operations.snapshot import Snapshot
+from webmagic.request.operation import Operation
+from webmagic.request.operations.search import SearchSnapshot
+from webmagic.request.snapshot import Snapshot
 from webmagic.text import message_line, one_line
 
 # Whatever this pandas makes of text, so that a column with no values has the same type.

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.display import markup
-from webmagic.display.records import SHOWN_ROWS, View, records_of
 from webmagic.frames.table import Table
+from webmagic.frames.views import markup
+from webmagic.frames.views.view import SHOWN_ROWS, View, records_of
 from webmagic.text import one_line
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from webmagic.display import markup
-from webmagic.display.records import SHOWN_ROWS, ShownRow, View, records_of
-from webmagic.display.static_view import StaticView, extent
 from webmagic.frames.table import UncitedTable
+from webmagic.frames.views import markup
+from webmagic.frames.views.static_view import StaticView, extent
+from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.storage.objects import is_hash
 from webmagic.text import message_line, one_line
 

@@ -14,7 +14,7 @@ import pandas as pd
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.validate import texts
-from webmagic.operations.snapshot import Snapshot
+from webmagic.request.snapshot import Snapshot
 from webmagic.storage.objects import is_hash
 
 COLUMNS = ("queries", "providers", "hashes")

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Self
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.display import markup
-from webmagic.display.fetch_view import FetchView
-from webmagic.display.limits import drawn_rows, plain_rows
-from webmagic.display.records import SHOWN_ROWS, ShownRow, View, hashes_in
-from webmagic.display.search_view import SearchView
-from webmagic.display.static_view import problems_html, problems_plain
+from webmagic.frames.views import markup
+from webmagic.frames.views.fetch_view import FetchView
+from webmagic.frames.views.row_limits import drawn_rows, plain_rows
+from webmagic.frames.views.search_view import SearchView
+from webmagic.frames.views.static_view import problems_html, problems_plain
+from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, hashes_in
 from webmagic.storage.objects import is_hash
 
 # An output's metadata. Without it, `pack --for` would take every private query because the

@@ -20,12 +20,12 @@ import httpx
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.backend import Backend
-from webmagic.net.decoding import ACCEPT_ENCODING
-from webmagic.net.errors import NETWORK_ERRORS, failure_of, proxy_failure
+from webmagic.net.content_decoding import ACCEPT_ENCODING
 from webmagic.net.proxies import Proxy
 from webmagic.net.request_context import RequestContext
 from webmagic.net.response import Response
 from webmagic.net.tls import Trust, context_for, trust_now
+from webmagic.net.translated_errors import NETWORK_ERRORS, failure_of, proxy_failure
 from webmagic.net.user_agent import user_agent
 
 _MAX_IDLE = 96

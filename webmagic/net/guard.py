@@ -12,7 +12,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from webmagic.errors import Code, WebError
 from webmagic.net.request_context import POLL_SECONDS, RequestContext
-from webmagic.urls import is_on_domain
+from webmagic.text.urls import is_on_domain
 
 Address = IPv4Address | IPv6Address
 

@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from webmagic.errors import Code, WebError
 from webmagic.net.guard import literal
-from webmagic.urls import ascii_host, is_on_domain
+from webmagic.text.urls import ascii_host, is_on_domain
 
 _PORTS = {"http": 80, "https": 443, "socks5": 1080}
 _SCHEME_ALIASES = {"socks": "socks5", "socks5h": "socks5"}

@@ -12,10 +12,10 @@ import httpcore
 import httpx
 
 from webmagic.errors import Code, WebError
-from webmagic.net.decoding import decoded, read_ahead
-from webmagic.net.errors import NETWORK_ERRORS
+from webmagic.net.content_decoding import decoded, read_ahead
 from webmagic.net.request_context import ConnectionReset, RequestContext
-from webmagic.urls import resolve
+from webmagic.net.translated_errors import NETWORK_ERRORS
+from webmagic.text.urls import resolve
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_DISCARDED = 32 * 1024  # bytes; past that, a new connection is the cheaper way

@@ -12,10 +12,10 @@ from socksio import socks5
 from webmagic.errors import WebError
 from webmagic.net.backend import Backend
 from webmagic.net.client import choose_proxy
-from webmagic.net.errors import failure_of
 from webmagic.net.proxies import Proxy
 from webmagic.net.request_context import RequestContext
 from webmagic.net.tls import context_for, trust_now
+from webmagic.net.translated_errors import failure_of
 
 _SOCKS_REPLY_BYTES = 512
 

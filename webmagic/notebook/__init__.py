@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from webmagic import notebook_state
+from webmagic.broker import notebook_state
 from webmagic.notebook import cell_list, completion, input_transform, progress
 from webmagic.notebook.magics import WebMagics, end_refresh
 

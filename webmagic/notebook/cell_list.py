@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from webmagic import notebook_state
+from webmagic.broker import notebook_state
 
 if TYPE_CHECKING:
     from webmagic.broker.runtime.job import Report
@@ -35,17 +35,17 @@ class CellList:
         self._status_lines: dict[Use, str] = {}
 
     def start(self, info: object = None) -> None:
-        from webmagic.broker import workers
+        from webmagic.broker import kernel_state
 
         self._depth += 1
-        workers.publish()
+        kernel_state.publish()
 
     def note_answers(self, report: Report) -> None:
         from webmagic.broker import uses
 
         uses.note_answers(report)
         if report.mode.need_body and len(self._status_lines) <= _FILES_NAMED:
-            from webmagic.display.status_line import status_line
+            from webmagic.frames.views.status_line import status_line
 
             job = report.jobs[0]
             if job.done and (use := uses.use_of(report, job)):
@@ -64,7 +64,7 @@ class CellList:
             self._show(used, [] if failed else _lines(used, known))
 
     def _show(self, used: dict[Use, str], lines: list[tuple[str, str]]) -> None:
-        from webmagic.archives.documents.used_list import as_metadata
+        from webmagic.citations.manuscripts.used_list import as_metadata
 
         if not (lines or hasattr(self._shell, "kernel")):
             return  # a terminal saves nothing
@@ -77,7 +77,7 @@ def _lines(used: dict[Use, str], known: dict[Use, str]) -> list[tuple[str, str]]
     opened = [use for use in used if use.as_bytes]
     if len(opened) <= _FILES_NAMED and all(use in known for use in opened):
         return [(known[use], use.hash) for use in opened]
-    from webmagic.display.status_line import tally
+    from webmagic.frames.views.status_line import tally
     from webmagic.text import count
 
     sources = tally(used[use] for use in opened)
@@ -93,7 +93,7 @@ def _bundle(lines: list[tuple[str, str]]) -> dict[str, str]:
     if not lines:
         # With no data at all, nbconvert would warn of an output that it cannot show.
         return {"text/plain": "", "text/html": "<span hidden></span>"}
-    from webmagic.display import markup
+    from webmagic.frames.views import markup
 
     plain = "\n".join(" · ".join(filter(None, line)) for line in lines)
     drawn = (

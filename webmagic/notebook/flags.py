@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from webmagic.errors import Code, WebError, suggestion
-from webmagic.operations import OPERATIONS
-from webmagic.operations.options import Option
-from webmagic.spelling import flag_for
+from webmagic.request.operations import OPERATIONS
+from webmagic.request.options import Option
+from webmagic.text.option_names import flag_for
 
 _FOR_EVERY_REQUEST = {
     "to": Option("also assign the table to NAME", "NAME"),

@@ -19,10 +19,10 @@ from IPython.core.magic import (
     no_var_expand,
 )
 
-from webmagic import notebook_state
+from webmagic.broker import notebook_state
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.notebook import progress
-from webmagic.spelling import flag_for, using_flags
+from webmagic.text.option_names import flag_for, using_flags
 
 if TYPE_CHECKING:
     from webmagic.api import Web
@@ -46,10 +46,10 @@ def end_refresh(result: object = None) -> None:
 
 
 def _set_refresh(refresh: bool) -> None:
-    from webmagic.broker import workers
+    from webmagic.broker import kernel_state
 
     notebook_state.refresh = refresh
-    workers.publish()
+    kernel_state.publish()
 
 
 def _web() -> Web:
@@ -293,7 +293,7 @@ def _meant(request: str) -> str:
 
 
 def _is_hash(text: str) -> bool:
-    from webmagic.inputs.hashes import hashes_given
+    from webmagic.request.typed.pasted_hashes import hashes_given
 
     # Digits alone, such as a PMID or an ISBN, are a query.
     return bool(hashes_given(text)) and not re.fullmatch(r"[\d\s,]{,40}", text)

@@ -58,8 +58,8 @@ class _Line:
 
 
 def _output(report: Report) -> tuple[dict[str, str], dict[str, Any]]:
-    from webmagic.display import markup
-    from webmagic.display.status_line import status_line
+    from webmagic.frames.views import markup
+    from webmagic.frames.views.status_line import status_line
 
     plain = status_line(report)
     html = markup.dim(markup.text(plain))

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from webmagic.errors import Code, WebError, warn
 from webmagic.notebook.flags import flags_of, options_of
-from webmagic.operations.options import Expected, Option
+from webmagic.request.options import Expected, Option
 from webmagic.text import one_line
 
 _END_OF_FLAGS = re.compile(r"(?:^|\s)--(?:\s|$)")

@@ -14,7 +14,7 @@ from webmagic.model import (
     Target,
     Tier,
 )
-from webmagic.providers.base import Provider, Reader, SearchProvider
+from webmagic.providers.provider import Provider, Reader, SearchProvider
 from webmagic.providers.registry import built_in
 
 __all__ = [

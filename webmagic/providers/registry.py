@@ -9,7 +9,7 @@ from typing import TypeVar, overload
 
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import Setting, Tier
-from webmagic.providers.base import FetchProvider, Provider, Reader, SearchProvider
+from webmagic.providers.provider import FetchProvider, Provider, Reader, SearchProvider
 
 ENTRY_POINT_GROUP = "webmagic.providers"
 

@@ -15,21 +15,21 @@ from typing import Any
 import msgspec
 import orjson
 
-from webmagic.atomic_files import read_file, write_file
 from webmagic.errors import Code, WebError, warn
-from webmagic.operations import OPERATIONS
-from webmagic.operations.base import UserRequest
-from webmagic.operations.snapshot import Snapshot, timestamp
-from webmagic.spelling import spell
+from webmagic.request.operation import UserRequest
+from webmagic.request.operations import OPERATIONS
+from webmagic.request.snapshot import Snapshot, timestamp
 from webmagic.storage import recording as recordings
-from webmagic.storage.errors import CorruptFile, NeedsNewerVersion, check_format, corrupt
+from webmagic.storage.atomic_files import read_file, write_file
+from webmagic.storage.damage import CorruptFile, NeedsNewerVersion, check_format, corrupt
 from webmagic.storage.key_index import KeyIndex
 from webmagic.storage.objects import HASH, Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of
-from webmagic.storage.snapshot import read_snapshot
+from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
 from webmagic.text import count
-from webmagic.urls import is_web_url
+from webmagic.text.option_names import spell
+from webmagic.text.urls import is_web_url
 
 FORMAT = 1  # of the folder's layout; each kind of record in it has a number of its own
 MARKER = "archive.json"

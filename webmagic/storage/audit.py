@@ -11,8 +11,8 @@ from pathlib import Path
 
 import msgspec
 
-from webmagic.atomic_files import make_folder
 from webmagic.errors import Attempt
+from webmagic.storage.atomic_files import make_folder
 
 
 class AuditEntry(msgspec.Struct):

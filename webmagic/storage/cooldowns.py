@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import orjson
 
-from webmagic.atomic_files import locked, read_file, write_file
 from webmagic.errors import Code
+from webmagic.storage.atomic_files import locked, read_file, write_file
 
 _LOCK_SECONDS = 2
 _CAUSES: dict[str, str] = {

@@ -7,11 +7,11 @@ import threading
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from webmagic.credentials import MASK
 from webmagic.errors import WebError
-from webmagic.operations.fetch import FETCH
+from webmagic.request.credentials import MASK
+from webmagic.request.operations.fetch import FETCH
 from webmagic.storage.recording import Recording
-from webmagic.urls import host_of
+from webmagic.text.urls import host_of
 
 if TYPE_CHECKING:
     from webmagic.storage.archive import Archive

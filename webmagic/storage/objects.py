@@ -10,9 +10,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from webmagic.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.errors import WebError
-from webmagic.storage.errors import corrupt
+from webmagic.storage.atomic_files import AtomicFile, StrPath, unwritable
+from webmagic.storage.damage import corrupt
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
 
 PREFIX = "sha256:"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
-from webmagic.storage.errors import CorruptFile, corrupt
+from webmagic.storage.damage import CorruptFile, corrupt
 from webmagic.storage.recording import Recording
 
 PINNING = ("first", "repin")

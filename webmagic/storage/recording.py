@@ -14,10 +14,10 @@ import msgspec
 import orjson
 
 from webmagic.model import canonical_json
-from webmagic.operations import OPERATIONS
-from webmagic.operations.base import Operation
-from webmagic.operations.snapshot import Hash, Int64, Snapshot, Timestamp, Word
-from webmagic.storage.errors import check_format, corrupt
+from webmagic.request.operation import Operation
+from webmagic.request.operations import OPERATIONS
+from webmagic.request.snapshot import Hash, Int64, Snapshot, Timestamp, Word
+from webmagic.storage.damage import check_format, corrupt
 
 NEWEST_FORMAT = 2  # for a request that 0.3.0 would take for another, as its snapshot's format says
 MAX_BYTES = 1_000_000

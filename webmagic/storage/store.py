@@ -10,15 +10,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from webmagic.atomic_files import AtomicFile, read_file, unwritable, write_file
 from webmagic.errors import WebError
 from webmagic.model import canonical_json
-from webmagic.operations.snapshot import Snapshot
+from webmagic.request.snapshot import Snapshot
+from webmagic.storage.atomic_files import AtomicFile, read_file, unwritable, write_file
 from webmagic.storage.audit import Audit
 from webmagic.storage.cooldowns import SharedCooldowns
-from webmagic.storage.errors import corrupt
+from webmagic.storage.damage import corrupt
 from webmagic.storage.objects import WritableObjects, is_hash
-from webmagic.storage.snapshot import read_snapshot
+from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.storage.unfinished import UnfinishedSearches
 
 _CLOCK_SKEW_SECONDS = 300  # between machines that share a home

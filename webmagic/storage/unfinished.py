@@ -9,9 +9,9 @@ from pathlib import Path
 
 import msgspec
 
-from webmagic.atomic_files import read_file, write_file
 from webmagic.errors import WebError
-from webmagic.operations.snapshot import Hash
+from webmagic.request.snapshot import Hash
+from webmagic.storage.atomic_files import read_file, write_file
 
 # Seconds since the latest page. A catalogue's ranking shifts, and old pages would not fit the new.
 _LIFETIME = 3600

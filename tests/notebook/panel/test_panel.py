@@ -12,7 +12,7 @@ from tests.support.checks import fails
 from tests.support.keys import KEY, key_sent
 from tests.support.replies import bing_page, duckduckgo_block, rows, tavily_results, tavily_usage
 from tests.support.standin import Answer
-from webmagic.admin.probe import QUERY
+from webmagic.diagnostics.probe import QUERY
 
 
 class Panel:

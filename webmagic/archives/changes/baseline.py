@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from webmagic.archives.contents import entries_of
-from webmagic.archives.documents.find_archives import implied_archives
-from webmagic.archives.documents.sources import read_sources
 from webmagic.broker.session import Session
+from webmagic.citations.manuscripts.find_archives import implied_archives
+from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import WebError
 from webmagic.storage.objects import PREFIX
-from webmagic.storage.snapshot import is_snapshot
+from webmagic.storage.snapshot_codec import is_snapshot
 
 
 def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame]]:

@@ -9,7 +9,7 @@ from functools import partial
 
 import pandas as pd
 
-from webmagic.archives.cleanup.plan import (
+from webmagic.archives.cleanup.deletion_plan import (
     Removal,
     file_removal,
     object_removals,
@@ -20,17 +20,17 @@ from webmagic.archives.cleanup.plan import (
 from webmagic.broker.session import Session, looks_like_hash
 from webmagic.capture.identity import subject_of
 from webmagic.errors import Code, WebError
-from webmagic.inputs.pasted_lists import queries_in
-from webmagic.operations import FETCH, OPERATIONS
-from webmagic.operations.options import bad_value
-from webmagic.operations.search import SEARCH
+from webmagic.request.operations import FETCH, OPERATIONS
+from webmagic.request.operations.search import SEARCH
+from webmagic.request.options import bad_value
+from webmagic.request.typed.pasted_lists import queries_in
 from webmagic.storage.archive import Archive
 from webmagic.storage.audit import Audit, AuditEntry, blanked_lines, overwrite_lines
 from webmagic.storage.objects import Objects
 from webmagic.storage.recording import subject_key
 from webmagic.storage.trees.folder_reader import FolderTree
 from webmagic.text import count, one_line
-from webmagic.urls import is_web_url, mask, mask_in_text
+from webmagic.text.urls import is_web_url, mask, mask_in_text
 
 
 def forget(session: Session, request: str, *, yes: bool) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from datetime import timedelta
 
 import pandas as pd
 
-from webmagic.archives.cleanup.plan import (
+from webmagic.archives.cleanup.deletion_plan import (
     Item,
     Removal,
     file_removal,
@@ -20,13 +20,13 @@ from webmagic.archives.cleanup.plan import (
     report,
     take_inventory,
 )
-from webmagic.archives.documents.sources import read_sources
-from webmagic.atomic_files import TEMPORARY_PREFIX, StrPath
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
-from webmagic.operations.options import bad_value
+from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.providers import registry
+from webmagic.request.options import bad_value
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import TEMPORARY_PREFIX, StrPath
 from webmagic.storage.objects import starting_with
 
 # A younger one may be a download that another kernel is still writing.

@@ -8,7 +8,8 @@ import pandas as pd
 from cryptography.x509 import Certificate
 
 from webmagic.archives.stamps import WHAT_IT_PROVES
-from webmagic.archives.stamps.folder import (
+from webmagic.archives.stamps.rfc3161 import BadReply, Token, request_for, trusted_roots
+from webmagic.archives.stamps.stamp_files import (
     MAX_REPLY_BYTES,
     Manifest,
     Stamp,
@@ -16,15 +17,14 @@ from webmagic.archives.stamps.folder import (
     add_stamps,
     authority_key,
 )
-from webmagic.archives.stamps.rfc3161 import BadReply, Token, request_for, trusted_roots
-from webmagic.atomic_files import StrPath
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.context import Context
-from webmagic.broker.sending.authority import AuthorityAttempt
+from webmagic.broker.sending.timestamp_authority import AuthorityAttempt
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.noted_table import NotedTable
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import StrPath
 from webmagic.storage.objects import hash_of
 from webmagic.text import count
 

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from webmagic.operations import OPERATIONS
-from webmagic.operations.snapshot import Snapshot
+from webmagic.request.operations import OPERATIONS
+from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
-from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
+from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
 from webmagic.storage.objects import PREFIX, Objects, is_hash, starting_with
 from webmagic.storage.recording import Recording, subject_key
-from webmagic.storage.snapshot import is_snapshot, read_snapshot
+from webmagic.storage.snapshot_codec import is_snapshot, read_snapshot
 
 STATUSES = ("ok", "withheld", "unchecked", "moved", "missing", "altered")  # from best to worst
 FAULTS = ("moved", "missing", "altered")

@@ -10,7 +10,7 @@ from webmagic.archives.verify.check_objects import Finding, brief, unusable
 from webmagic.broker.uses import Use, call_key
 from webmagic.errors import warn
 from webmagic.storage.archive import Archive
-from webmagic.storage.errors import CorruptFile, NeedsNewerVersion
+from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
 from webmagic.storage.pins import conflict, is_pinned, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, offline_choice, with_original_bytes
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from webmagic.archives.stamps.folder import StampFolder
+from webmagic.archives.stamps.stamp_files import StampFolder
 from webmagic.archives.verify.check_objects import Finding, brief, unusable
 from webmagic.broker.runtime.home import Home
 from webmagic.errors import WebError, warn

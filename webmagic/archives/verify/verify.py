@@ -10,18 +10,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from webmagic.archives.documents.cited_hashes import CitedHash, CitingDocument
-from webmagic.archives.documents.find_archives import archives_of
-from webmagic.archives.documents.sources import read_sources
 from webmagic.archives.verify.check_objects import FAULTS, Finding, ObjectCheck, worst
 from webmagic.archives.verify.check_pins import PinCheck
 from webmagic.archives.verify.check_stamps import StampCheck
-from webmagic.archives.verify.view import Verification
-from webmagic.atomic_files import StrPath
+from webmagic.archives.verify.verify_view import Verification
 from webmagic.broker.session import Session
 from webmagic.broker.uses import Use
+from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument
+from webmagic.citations.manuscripts.find_archives import archives_of
+from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import StrPath
 from webmagic.text import count, message_line
 
 _NAMED_PLACES = 5

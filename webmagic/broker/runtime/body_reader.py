@@ -14,10 +14,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
+from webmagic.documents.page import Page
+from webmagic.documents.read import Read, format_of, read_body, read_file, warm_up
 from webmagic.errors import Code, WebError
 from webmagic.net.request_context import check_interrupt
-from webmagic.pages.page import Page
-from webmagic.pages.read import Read, format_of, read_body, read_file, warm_up
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -18,9 +18,9 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.net.guard import Guard
 from webmagic.net.proxies import Proxies
 from webmagic.net.request_context import RequestContext
-from webmagic.operations.base import UserRequest
-from webmagic.operations.snapshot import Snapshot
-from webmagic.providers.base import Provider
+from webmagic.providers.provider import Provider
+from webmagic.request.operation import UserRequest
+from webmagic.request.snapshot import Snapshot
 from webmagic.storage.audit import AuditEntry
 from webmagic.storage.cooldowns import Cooldowns
 

@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from webmagic.broker.runtime.concurrency import KeyedSemaphore, SingleFlight
+from webmagic.config.folders import Folders
 from webmagic.config.keys import KnownSecrets
-from webmagic.config.paths import Folders
 from webmagic.config.settings import SettingsFiles
 from webmagic.config.vault import Vault
 from webmagic.providers import registry
 from webmagic.storage.store import Store
 
 if TYPE_CHECKING:
-    from webmagic.broker.handlers.fetch.robots import RobotsFile
+    from webmagic.broker.fetch.robots import RobotsFile
     from webmagic.net.client import Client
 
 

@@ -7,8 +7,8 @@ import time
 from typing import TYPE_CHECKING
 
 from webmagic.errors import Attempt, Code, WebError
-from webmagic.operations.base import Operation, UserRequest
-from webmagic.operations.snapshot import Snapshot, timestamp
+from webmagic.request.operation import Operation, UserRequest
+from webmagic.request.snapshot import Snapshot, timestamp
 from webmagic.storage.audit import AuditEntry
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from webmagic.broker.runtime.thread_pool import ThreadPool
 from webmagic.config.settings import Settings
 from webmagic.errors import Code, WebError, warn
 from webmagic.text import one_line
-from webmagic.urls import is_on_domain
+from webmagic.text.urls import is_on_domain
 
 SEARCH = ""  # stands where a host would
 

@@ -18,11 +18,11 @@ from webmagic.broker.sending.retry import BUSY_STATUSES, Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.model import Reply, Request
-from webmagic.net.decoding import read_ahead
+from webmagic.net.content_decoding import read_ahead
 from webmagic.net.request_context import ConnectionReset, RequestContext
-from webmagic.providers.base import FetchProvider, Provider
+from webmagic.providers.provider import FetchProvider, Provider
 from webmagic.text import one_line
-from webmagic.urls import mask
+from webmagic.text.urls import mask
 
 if TYPE_CHECKING:
     from webmagic.net.response import Response

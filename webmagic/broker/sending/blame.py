@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Iterator
 
 from webmagic.errors import Code, WebError
-from webmagic.providers.base import Provider
+from webmagic.providers.provider import Provider
 
 # No reply can cause these.
 _ALWAYS_BUGS = (NameError, ImportError, SyntaxError, NotImplementedError)

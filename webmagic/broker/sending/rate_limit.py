@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC
 
 from webmagic.broker.runtime.context import Context
-from webmagic.dates import http_time
 from webmagic.errors import Code, WebError
 from webmagic.net.request_context import check_interrupt
-from webmagic.providers.base import Provider
-from webmagic.spelling import spell
+from webmagic.providers.provider import Provider
 from webmagic.storage.cooldowns import Cooldown, Cooldowns, scope_name
 from webmagic.text import duration
+from webmagic.text.dates import http_time
+from webmagic.text.option_names import spell
 
 _HOUR = 3600
 _DAY = 24 * _HOUR

@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
-from webmagic.credentials import MASK, SHORTEST_SECRET, is_searchable
-from webmagic.urls import secrets_in
+from webmagic.request.credentials import MASK, SHORTEST_SECRET, is_searchable
+from webmagic.text.urls import secrets_in
 
 # A JSON string that is one whole address, as a reader reports where it was redirected.
 _ADDRESS_FIELD = re.compile(rb'(?<!\\)"(https?:[^"\s]*)(?<!\\)"')

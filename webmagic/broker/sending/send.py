@@ -8,11 +8,11 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
 from webmagic.broker.runtime.context import Context
+from webmagic.documents import MAX_STUB_BYTES, refresh_target
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.cookies import ChainCookies
 from webmagic.net.request_context import RequestContext
-from webmagic.pages import MAX_STUB_BYTES, refresh_target
 
 if TYPE_CHECKING:
     from webmagic.net.response import Response

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from webmagic.capture.hooks import for_aiohttp, for_httpx, for_urllib, for_urllib3
-from webmagic.capture.hooks.shared import Patch, Unsupported
+from webmagic.capture.hooks.hook_support import Patch, Unsupported
 from webmagic.errors import warn
 
 

@@ -9,7 +9,13 @@ from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from typing import Any
 
-from webmagic.capture.hooks.shared import Patch, Unsupported, as_async, current_recorder, sending
+from webmagic.capture.hooks.hook_support import (
+    Patch,
+    Unsupported,
+    as_async,
+    current_recorder,
+    sending,
+)
 from webmagic.capture.messages import Outgoing, ReplyHead, by_name
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.tap import Tap

@@ -6,7 +6,7 @@ import functools
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from webmagic.capture.hooks.shared import Patch, as_async, current_recorder, sending
+from webmagic.capture.hooks.hook_support import Patch, as_async, current_recorder, sending
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.tap import Tap

@@ -5,7 +5,13 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from webmagic.capture.hooks.shared import READ_BYTES, Patch, attach_body, current_recorder, sending
+from webmagic.capture.hooks.hook_support import (
+    READ_BYTES,
+    Patch,
+    attach_body,
+    current_recorder,
+    sending,
+)
 from webmagic.capture.hooks.wire import http_response
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.replies.playback import Playback

@@ -6,7 +6,7 @@ import functools
 import inspect
 from typing import Any
 
-from webmagic.capture.hooks.shared import (
+from webmagic.capture.hooks.hook_support import (
     READ_BYTES,
     Patch,
     Unsupported,

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.errors import WebError
-from webmagic.net.decoding import decoded
-from webmagic.operations.capture import CaptureSnapshot
+from webmagic.net.content_decoding import decoded
+from webmagic.request.operations.capture import CaptureSnapshot
 from webmagic.storage.objects import Objects, chunks_of
 
 _SMALL_BODY_BYTES = 64 * 1024

@@ -15,11 +15,11 @@ from webmagic.broker.sending.redact import Redactor
 from webmagic.capture import dummies
 from webmagic.capture.identity import Identity, parse_query
 from webmagic.capture.messages import Outgoing, ReplyHead, by_name
-from webmagic.credentials import MASK, STORED_REPLY_HEADERS, classify, looks_like_secret
 from webmagic.errors import WebError
 from webmagic.model import canonical_json
-from webmagic.net.decoding import decoded
-from webmagic.operations.capture import HEADER_NAME, CaptureRequest, CaptureSnapshot
+from webmagic.net.content_decoding import decoded
+from webmagic.request.credentials import MASK, STORED_REPLY_HEADERS, classify, looks_like_secret
+from webmagic.request.operations.capture import HEADER_NAME, CaptureRequest, CaptureSnapshot
 from webmagic.storage.objects import WritableObjects, chunks_of
 
 SCRUBBED = f"The reply repeated a secret, which is stored as {MASK}, so its replay differs."

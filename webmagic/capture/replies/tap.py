@@ -9,10 +9,10 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, cast
 
-from webmagic.atomic_files import make_folder, unwritable
 from webmagic.capture.messages import ReplyHead, by_name
-from webmagic.capture.rules import TOO_LARGE, Refusal
+from webmagic.capture.recordable import TOO_LARGE, Refusal
 from webmagic.errors import WebError
+from webmagic.storage.atomic_files import make_folder, unwritable
 
 _SMALL_BODY_BYTES = 1024 * 1024
 

@@ -13,7 +13,7 @@ from webmagic.config.typed_values import to_text
 from webmagic.errors import WebError
 from webmagic.notebook.panel.labels import for_the_panel
 from webmagic.notebook.panel.widgets import Note, set_class, styled
-from webmagic.urls import mask
+from webmagic.text.urls import mask
 
 
 class Controls:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from webmagic.admin.provider_status import ProviderStatus
-from webmagic.admin.quota import QuotaStatus, reports_quota
+from webmagic.diagnostics.provider_status import ProviderStatus
+from webmagic.diagnostics.quota import QuotaStatus, reports_quota
 from webmagic.errors import Code
 from webmagic.model import Tier
-from webmagic.providers.base import FetchProvider, Provider
+from webmagic.providers.provider import FetchProvider, Provider
 from webmagic.text import duration
 
 GROUPS = {

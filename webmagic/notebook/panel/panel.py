@@ -11,13 +11,13 @@ from IPython.core.getipython import get_ipython
 from IPython.display import display
 from markupsafe import Markup
 
-from webmagic.admin.provider_status import provider_statuses
 from webmagic.broker.runtime.context import Context
 from webmagic.config.keys import PROXY
 from webmagic.config.settings import Settings
-from webmagic.display.markup import element
+from webmagic.diagnostics.provider_status import provider_statuses
 from webmagic.errors import WebError, hide_traceback
 from webmagic.frames.full_table import FullTable
+from webmagic.frames.views.markup import element
 from webmagic.notebook.panel import forms
 from webmagic.notebook.panel.controls import Controls
 from webmagic.notebook.panel.follower import Follower

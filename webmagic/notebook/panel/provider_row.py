@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from webmagic.admin.probe import Probe, probe
-from webmagic.admin.provider_status import ProviderStatus
-from webmagic.admin.quota import QuotaStatus, quota_statuses, reports_quota
 from webmagic.broker.runtime.context import Context
-from webmagic.display.markup import element, text
+from webmagic.diagnostics.probe import Probe, probe
+from webmagic.diagnostics.provider_status import ProviderStatus
+from webmagic.diagnostics.quota import QuotaStatus, quota_statuses, reports_quota
 from webmagic.errors import Code, WebError
+from webmagic.frames.views.markup import element, text
 from webmagic.model import Tier
 from webmagic.notebook.panel.controls import Controls
 from webmagic.notebook.panel.labels import lacks, quota_label, status_of, title_of

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import ipywidgets as widgets
 import traitlets.log
 
-from webmagic.admin.keys import delete_secret, save_secret
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.home import Home
 from webmagic.config.keys import PROXY
 from webmagic.config.schema import GENERAL
-from webmagic.display.markup import element
+from webmagic.diagnostics.key_entry import delete_secret, save_secret
 from webmagic.errors import WebError
+from webmagic.frames.views.markup import element
 from webmagic.notebook.panel.widgets import (
     Note,
     box,

@@ -5,10 +5,10 @@ from __future__ import annotations
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.admin.provider_status import provider_statuses
 from webmagic.broker.runtime.context import Context
-from webmagic.display import markup
+from webmagic.diagnostics.provider_status import provider_statuses
 from webmagic.frames.full_table import FullTable
+from webmagic.frames.views import markup
 from webmagic.notebook.panel.labels import grouped, status_of
 
 _HOW = "Without widgets, use webmagic.settings(), configure(), set_key(), quota() and doctor()."

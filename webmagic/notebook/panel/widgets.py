@@ -9,7 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 from markupsafe import Markup
 
-from webmagic.display.markup import element, join, text
+from webmagic.frames.views.markup import element, join, text
 
 
 def styled(widget: Any, *classes: str) -> Any:

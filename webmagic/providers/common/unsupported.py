@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from webmagic.model import Query
-from webmagic.spelling import spell
+from webmagic.text.option_names import spell
 
 
 def too_long(text: str, limit: int) -> str | None:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from webmagic.dates import iso_day, split_dateline
 from webmagic.model import Hit, Hits, Query, Request
-from webmagic.providers.base import ALL_FILTERS
-from webmagic.providers.common.regions import BRAVE_COUNTRIES, country_only
+from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, country_only
 from webmagic.providers.common.unsupported import needs_country, needs_period, unknown_region
-from webmagic.providers.engines.base import ResultPage, link_of, text_of, unknown_layout
+from webmagic.providers.engines.result_page import ResultPage, link_of, text_of, unknown_layout
+from webmagic.providers.provider import ALL_FILTERS
 from webmagic.providers.vendors import brave
-from webmagic.urls import is_web_url
+from webmagic.text.dates import iso_day, split_dateline
+from webmagic.text.urls import is_web_url
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser as Page

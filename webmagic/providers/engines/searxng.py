@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request, Tier
-from webmagic.providers.base import ALL_FILTERS, SearchProvider
 from webmagic.providers.common.json_fields import items, needed, string
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.common.unsupported import needs_period
+from webmagic.providers.provider import ALL_FILTERS, SearchProvider
 from webmagic.text import one_line
+from webmagic.text.dates import iso_day
 
 _ROOM_FOR_EXCLUSIONS = 400  # the least that its usual engines take
 # At the start of a word, "<120" sets its timeout, "!x" chooses engines and ":xx" a language.

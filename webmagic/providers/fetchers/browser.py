@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from webmagic.model import Setting
-from webmagic.providers.base import FetchProvider
+from webmagic.providers.provider import FetchProvider
 
 
 class Browser(FetchProvider):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from webmagic.providers.base import FetchProvider
+from webmagic.providers.provider import FetchProvider
 
 
 class Direct(FetchProvider):

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading, Reply, Request, Setting, Target
-from webmagic.providers.base import Reader
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed, string
+from webmagic.providers.provider import Reader
+from webmagic.text.dates import iso_day
 
 _KEYED_INTERVAL = 60 / 500
 _ERROR_LINE = re.compile(r"(\w+Error): .*")

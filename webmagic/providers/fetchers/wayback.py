@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from webmagic.dates import http_time
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading, Reply, Request, Target
-from webmagic.providers.base import Reader
-from webmagic.spelling import spell
+from webmagic.providers.provider import Reader
+from webmagic.text.dates import http_time
+from webmagic.text.option_names import spell
 
 # "id_" asks for the original bytes, without the toolbar or rewritten links.
 _CAPTURE = re.compile(r"/web/\d+id_/(.+)")

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 
 from webmagic.errors import Code, WebError
 from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
-from webmagic.providers.base import SearchProvider
 from webmagic.providers.common.json_fields import needed
 from webmagic.providers.fetchers.wayback import EXCLUDED, Wayback, capture_url
-from webmagic.urls import host_of
+from webmagic.providers.provider import SearchProvider
+from webmagic.text.urls import host_of
 
 _PAGE_SIZE = 5000
 _FIELDS = ["timestamp", "original", "statuscode", "mimetype"]

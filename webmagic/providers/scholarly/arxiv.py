@@ -7,14 +7,19 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
-from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import needed
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import ScholarlyProvider, bare_doi, parse_xml, stays_under
+from webmagic.providers.scholarly.catalogue import (
+    ScholarlyProvider,
+    bare_doi,
+    parse_xml,
+    stays_under,
+)
 from webmagic.providers.scholarly.query_syntax import QueryTerm
 from webmagic.text import one_line
+from webmagic.text.dates import iso_day
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

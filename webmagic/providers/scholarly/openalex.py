@@ -8,14 +8,12 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from webmagic.dates import unpadded_day
 from webmagic.errors import Code, WebError
-from webmagic.inputs.works import CITING, Chase, WorkIds, chase_in
 from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
-from webmagic.providers.common.plain_text import from_publisher
+from webmagic.providers.common.marked_up_text import from_publisher
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.base import (
+from webmagic.providers.scholarly.catalogue import (
     CSL_TYPES,
     ScholarlyProvider,
     bare_doi,
@@ -23,7 +21,9 @@ from webmagic.providers.scholarly.base import (
     stays_under,
 )
 from webmagic.providers.scholarly.work_record import Location, WorkRecord
-from webmagic.urls import is_web_url
+from webmagic.request.typed.work_names import CITING, Chase, WorkIds, chase_in
+from webmagic.text.dates import unpadded_day
+from webmagic.text.urls import is_web_url
 
 _FIELDS = (
     "id,doi,title,type,publication_year,publication_date,authorships,primary_location,biblio,"

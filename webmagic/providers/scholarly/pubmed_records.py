@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from webmagic.dates import day_from_parts, find_date, find_year
 from webmagic.model import Hit, Name
-from webmagic.providers.scholarly.base import bare_doi, parse_xml
+from webmagic.providers.scholarly.catalogue import bare_doi, parse_xml
 from webmagic.text import one_line
+from webmagic.text.dates import day_from_parts, find_date, find_year
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from webmagic.dates import unpadded_day
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed, string
-from webmagic.providers.common.plain_text import from_publisher
-from webmagic.providers.scholarly.base import RankingProvider, bare_doi
+from webmagic.providers.common.marked_up_text import from_publisher
+from webmagic.providers.scholarly.catalogue import RankingProvider, bare_doi
+from webmagic.text.dates import unpadded_day
 
 _FIELDS = (
     "title,url,abstract,year,publicationDate,authors,externalIds,venue,journal,"

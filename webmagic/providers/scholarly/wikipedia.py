@@ -10,8 +10,8 @@ from webmagic import __version__
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, needed, string
-from webmagic.providers.common.plain_text import from_highlighted
-from webmagic.providers.scholarly.base import ScholarlyProvider
+from webmagic.providers.common.marked_up_text import from_highlighted
+from webmagic.providers.scholarly.catalogue import ScholarlyProvider
 
 _EDITION = re.compile(r"https://([\w-]+)\.wikipedia\.org")
 _ERROR_CODES = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from webmagic.inputs.works import WorkIds
+from webmagic.request.typed.work_names import WorkIds
 
 
 class Location(NamedTuple):

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request, Since, Tier
-from webmagic.providers.base import ALL_FILTERS, SearchProvider
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed, string
-from webmagic.providers.common.plain_text import from_highlighted
-from webmagic.providers.common.regions import BRAVE_COUNTRIES, brave_language
+from webmagic.providers.common.marked_up_text import from_highlighted
+from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, brave_language
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.common.unsupported import too_long, unknown_region
+from webmagic.providers.provider import ALL_FILTERS, SearchProvider
+from webmagic.text.dates import iso_day
 
 # Brave answers 422 to a bad key and a bad request alike, and 429 to haste and a spent quota.
 _CODES: Mapping[str | None, Code] = {

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reading, Reply, Request, Setting, Target, Tier
-from webmagic.providers.base import ALL_FILTERS, Reader, SearchProvider
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
-from webmagic.providers.common.plain_text import from_markdown
-from webmagic.providers.common.regions import country_only
+from webmagic.providers.common.marked_up_text import from_markdown
+from webmagic.providers.common.region_codes import country_only
 from webmagic.providers.common.unsupported import needs_country, too_many_sites
+from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import one_line
+from webmagic.text.dates import iso_day
 
 _MAX_DOMAINS = 1200
 # Where the status misleads: this 402 means that no key arrived, and these 403s blame no key.

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from webmagic.dates import iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import (
     Hit,
@@ -20,11 +19,12 @@ from webmagic.model import (
     Target,
     Tier,
 )
-from webmagic.providers.base import ALL_FILTERS, Reader, SearchProvider
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed, string
-from webmagic.providers.common.plain_text import from_markdown
-from webmagic.providers.common.regions import country_only
+from webmagic.providers.common.marked_up_text import from_markdown
+from webmagic.providers.common.region_codes import country_only
 from webmagic.providers.common.unsupported import needs_country, too_long
+from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
+from webmagic.text.dates import iso_day
 
 
 class _FirecrawlSearch(SearchProvider):

@@ -6,16 +6,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from webmagic.dates import http_day, iso_day
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
-from webmagic.providers.base import ALL_FILTERS, Reader, SearchProvider
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
-from webmagic.providers.common.plain_text import from_markdown
-from webmagic.providers.common.regions import TAVILY_COUNTRIES
+from webmagic.providers.common.marked_up_text import from_markdown
+from webmagic.providers.common.region_codes import TAVILY_COUNTRIES
 from webmagic.providers.common.unsupported import too_long, too_many_sites, unknown_region
-from webmagic.spelling import spell
+from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import one_line
+from webmagic.text.dates import http_day, iso_day
+from webmagic.text.option_names import spell
 
 # A target's status comes only inside free text, such as "404 page not found".
 _TARGET_STATUS = re.compile(r"(?:^|\b(?:HTTP|status|code|error):? )([45]\d\d)\b(?! ?m?s\b)", re.I)

@@ -8,9 +8,9 @@ import stat
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from webmagic.atomic_files import StrPath, read_file
 from webmagic.errors import WebError
-from webmagic.storage.errors import corrupt
+from webmagic.storage.atomic_files import StrPath, read_file
+from webmagic.storage.damage import corrupt
 
 
 class Tree:

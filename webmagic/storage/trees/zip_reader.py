@@ -12,7 +12,7 @@ from collections import defaultdict
 from typing import BinaryIO, cast
 
 from webmagic.errors import Code, WebError
-from webmagic.storage.errors import corrupt
+from webmagic.storage.damage import corrupt
 from webmagic.storage.trees.folder_reader import Tree
 
 # A zip may expand to this many times its own size, or to the floor if that is more.

@@ -1,1 +1,0 @@
-"""Keys, quotas and the health of providers: what the panel and `doctor` show."""

@@ -1,0 +1,1 @@
+"""Answering the operations that take a file from the user, and send nothing."""

@@ -1,0 +1,1 @@
+"""What a manuscript cites, and whether its quotations are in their sources."""

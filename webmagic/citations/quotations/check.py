@@ -1,0 +1,111 @@
+"""Checking every quotation of a manuscript against its source."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from webmagic.broker.session import Session, looks_like_hash
+from webmagic.citations.manuscripts.cited_hashes import CitedHash
+from webmagic.citations.manuscripts.find_archives import archives_of
+from webmagic.citations.manuscripts.given_paths import read_document, read_sources
+from webmagic.citations.manuscripts.read_manuscript import names_a_file, read_file, read_string
+from webmagic.citations.quotations.judge import Judge, QuotationRow
+from webmagic.citations.quotations.library import Library
+from webmagic.citations.quotations.quotations_view import CheckedQuotations
+from webmagic.errors import Code, WebError, warn
+from webmagic.frames.validate import require, texts
+from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import StrPath
+from webmagic.text import count, one_line
+
+_NOT_PROSE = (".bib", ".ris", ".json", ".jsonl", ".csv", ".tsv", ".py")
+
+
+def check_quotes(session: Session, text_or_path: StrPath, pages: Any) -> pd.DataFrame:
+    if not isinstance(text_or_path, str | os.PathLike):
+        cause = f"text_or_path must be text or a path, not {type(text_or_path).__name__}."
+        raise WebError(Code.INVALID_INPUT, cause, "Give the manuscript first, and then the pages.")
+    given = None if pages is None else _hashes_of(pages)
+    if isinstance(text_or_path, str) and not names_a_file(text_or_path):
+        manuscript, library = read_string(text_or_path), Library([session], cites=True)
+        known = manuscript.hashes
+    else:
+        path = Path(text_or_path).expanduser()
+        manuscript = read_file(path)
+        archives, used = _evidence_of(session, path, ())
+        library = Library([session, *_sessions(session, archives)], cites=True)
+        known = [*manuscript.hashes, *used]
+    if given:
+        _check_readable(library, given)
+    judge = Judge(library, given, known)
+    return CheckedQuotations.of(judge.rows(manuscript.quotations))
+
+
+def check_documents(
+    session: Session, paths: Sequence[StrPath]
+) -> tuple[list[QuotationRow], dict[Path, list[CitedHash]]]:
+    """Check the documents among the paths, against the archives that `verify` would use.
+
+    Also return the hashes that each cites only by a key or in a file that it includes.
+    """
+    sources = read_sources(session.home, paths)
+    manuscripts = [path for path in sources.documents if path.suffix.lower() not in _NOT_PROSE]
+    if not manuscripts:
+        cause = "There is no document whose quotations could be checked."
+        raise WebError(Code.INVALID_INPUT, cause, "Give a notebook, Markdown or LaTeX file too.")
+    bibliographies = [path for path in sources.documents if path.suffix in (".bib", ".json")]
+    rows: list[QuotationRow] = []
+    cited_by_key = {}
+    for path in manuscripts:
+        manuscript = read_file(path, bibliographies)
+        archives, used = _evidence_of(session, path, sources.archives)
+        sessions = _sessions(session, [*sources.archives, *archives]) or [session]
+        judge = Judge(Library(sessions, cites=False), None, [*manuscript.hashes, *used])
+        rows += judge.rows(manuscript.quotations)
+        unseen = dict.fromkeys(digest for digest in manuscript.hashes if digest not in used)
+        cited_by_key[path] = [CitedHash(digest, str(path)) for digest in unseen]
+    return list(dict.fromkeys(rows)), cited_by_key  # a chapter may be named, and included as well
+
+
+def _evidence_of(
+    session: Session, path: Path, given: Sequence[Archive]
+) -> tuple[list[Archive], list[str]]:
+    """Return the archives that a notebook opens, and the hashes that its cells used."""
+    document = read_document(path)
+    found = archives_of(session, path, document, given).values()
+    return [one for archives in found for one in archives], [c.typed for c in document.citations]
+
+
+def _sessions(session: Session, archives: Sequence[Archive]) -> list[Session]:
+    distinct = {archive.location: archive for archive in archives}
+    return [session._replace(archive=archive) for archive in distinct.values()]
+
+
+def _hashes_of(pages: Any) -> list[str]:
+    if isinstance(pages, pd.DataFrame):
+        require(pages, "check_quotes", ["hash"], "fetch")
+        return [*dict.fromkeys(filter(None, texts(pages, "hash")))]
+    return [*dict.fromkeys(_each_hash(pages))]
+
+
+def _each_hash(pages: Any) -> Iterator[str]:
+    one = pages.get("hash") if isinstance(pages, pd.Series | dict) else getattr(pages, "hash", None)
+    pages = one or pages
+    for digest in [pages] if isinstance(pages, str) or not hasattr(pages, "__iter__") else pages:
+        if not looks_like_hash(digest):
+            cause = f"pages has {one_line(repr(digest), 60)}, which is not a hash."
+            raise WebError(Code.INVALID_INPUT, cause, "Give a table of fetched pages, or hashes.")
+        yield digest
+
+
+def _check_readable(library: Library, hashes: list[str]) -> None:
+    errors = [one for one in map(library.open, hashes) if isinstance(one, WebError)]
+    if len(errors) == len(hashes):
+        raise errors[0]
+    if errors:
+        warn(f"{len(errors):,} of {count(len(hashes), 'page')} went unsearched. {errors[0].cause}")

@@ -1,0 +1,199 @@
+"""Deciding each quotation's status, from the pages in which it is and is not found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from webmagic.citations.manuscripts.find_quotations import Quotation
+from webmagic.citations.manuscripts.paragraph import Citation
+from webmagic.citations.quotations.library import Library
+from webmagic.citations.quotations.locate import Occurrence, Wording
+from webmagic.citations.quotations.nearest import nearest
+from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Source
+from webmagic.errors import Code, WebError
+from webmagic.text import count, message_line, one_line
+
+STATUSES = ("exact", "edited", "other source", "not found")
+FAULTS = STATUSES[2:]
+
+
+class QuotationRow(NamedTuple):
+    quotation: str
+    status: str
+    hash: str | None
+    where: str
+    nearest: str | None
+
+
+class _Found(NamedTuple):
+    source: Source
+    hit: Occurrence
+
+
+class Judge:
+    """Checks the quotations of one manuscript.
+
+    One with no citation may come from any of `pages`, or with none given, from any `known` hash.
+    """
+
+    def __init__(self, library: Library, pages: list[str] | None, known: list[str]) -> None:
+        self._library, self._pages, self._known = library, pages, known
+        self._unsearched: dict[Source, str] = {}  # pages of which only the main text can be read
+
+    def rows(self, quotations: Sequence[Quotation]) -> list[QuotationRow]:
+        return [self._row(quotation) for quotation in quotations]
+
+    def _row(self, quotation: Quotation) -> QuotationRow:
+        if quotation.lacks:
+            remark = f"its {quotation.lacks} quotation mark is missing, so it was not checked"
+            return _row(quotation, "not found", None, None, [remark])
+        cited = quotation.cited or (quotation.cited_before if self._pages is None else [])
+        hashes = [digest for citation in cited for digest in citation.hashes]
+        own = self._library.readable(hashes) if hashes else self._fallback
+        # A key with no hash names some source, and a page that merely has the words is not it.
+        if cited and not hashes and self._pages is None:
+            own = []
+        wording = _Wordings(quotation)
+        found = self._search(wording, own)
+        if found and not found.hit.fault:
+            status = "edited" if found.hit.edits else "exact"
+            remarks = [*found.hit.edits] + ["no hash is cited for it"] * (not hashes)
+            return _row(quotation, status, found.source, found.hit, remarks)
+        if found:
+            return _row(quotation, "not found", found.source, found.hit, [found.hit.fault or ""])
+        remarks = [*self._why_unread(cited), *self._limits(own)]
+        others = [one for one in self._everything if one not in own] if cited else []
+        elsewhere = _best(wording.in_main_texts(others))
+        if elsewhere and not elsewhere.hit.fault:
+            labels = ", ".join(citation.label for citation in cited)
+            remarks.append(f"it was found in this page, and the citation is {labels}")
+            return _row(quotation, "other source", elsewhere.source, elsewhere.hit, remarks)
+        if not hashes and (own or not cited):
+            searched = f"it is not in {count(len(own), 'page')}" if own else "there is no page"
+            remarks.append(f"no hash is cited for it, and {searched}")
+        return self._missing(quotation, wording, own, remarks, is_cited=bool(hashes))
+
+    def _missing(
+        self,
+        quotation: Quotation,
+        wording: _Wordings,
+        own: list[Source],
+        remarks: list[str],
+        *,
+        is_cited: bool,
+    ) -> QuotationRow:
+        texts = {source.main: source for source in (own if is_cited else wording.likely(own))}
+        near = nearest(wording.plain.text, list(texts))
+        if is_cited and not near:
+            texts = {source.whole: source for source in own if source not in self._unsearched}
+            near = nearest(wording.plain.text, list(texts))
+        source = texts[near.text] if near else own[0] if own and is_cited else None
+        if is_cited and own:
+            remarks = [
+                "the source’s words differ" if near else "nothing there is like it",
+                *remarks,
+            ]
+        return _row(quotation, "not found", source, near, remarks)
+
+    def _search(self, wording: _Wordings, sources: list[Source]) -> _Found | None:
+        found = _best(wording.in_main_texts(sources))
+        if found and not found.hit.fault:
+            return found
+        outside = _best(self._in_whole_pages(wording.plain, sources))
+        return outside if outside and not (found and outside.hit.fault) else found
+
+    def _in_whole_pages(self, wording: Wording, sources: list[Source]) -> Iterator[_Found]:
+        for source in sources:
+            if source in self._unsearched:
+                continue
+            try:
+                may_be_there = len(sources) == 1 or wording.may_be_among(source.whole_words)
+                hit = wording.find_in(source.whole) if may_be_there else None
+            except WebError as error:
+                if error.code == Code.ABORTED:
+                    raise
+                self._unsearched[source] = error.cause
+            else:
+                yield from [_Found(source, hit)] if hit else []
+
+    def _why_unread(self, cited: list[Citation]) -> Iterator[str]:
+        for citation in cited:
+            if not citation.hashes:
+                yield f"no bibliography that webmagic wrote has a hash for {citation.label}"
+            for opened in map(self._library.open, citation.hashes):
+                if isinstance(opened, WebError):
+                    yield f"{citation.label} was not searched: {opened}"
+
+    def _limits(self, sources: list[Source]) -> Iterator[str]:
+        if any(source.snapshot.truncated for source in sources):
+            yield "only the start of the page was stored"
+        for cause in [self._unsearched[one] for one in sources if one in self._unsearched][:1]:
+            yield f"only the main text was searched: {cause}"
+
+    @cached_property
+    def _fallback(self) -> list[Source]:
+        return self._library.readable(self._known if self._pages is None else self._pages)
+
+    @cached_property
+    def _everything(self) -> list[Source]:
+        return self._library.readable([*(self._pages or ()), *self._known])
+
+
+class _Wordings:
+    """A quotation as it was typed, and as each PDF would spell it."""
+
+    def __init__(self, quotation: Quotation) -> None:
+        self._of = cache(partial(Wording, before=quotation.before, after=quotation.after))
+        self.plain = self._of(quotation.text)
+
+    def likely(self, sources: list[Source]) -> list[Source]:
+        if len(sources) == 1:
+            return sources
+        return [source for source in sources if self.plain.may_be_among(source.main_words)]
+
+    def in_main_texts(self, sources: list[Source]) -> Iterator[_Found]:
+        for source in self.likely(sources):
+            hit = self.plain.find_in(source.main)
+            if not hit and (spelt := source.respelled(self.plain.text)) != self.plain.text:
+                hit = self._of(spelt).find_in(source.main)
+            if hit:
+                yield _Found(source, hit)
+
+
+def _best(candidates: Iterator[_Found]) -> _Found | None:
+    others = []
+    for found in candidates:
+        if not (found.hit.fault or found.hit.edits):
+            return found
+        others.append(found)
+    return min(others, key=lambda found: bool(found.hit.fault), default=None)
+
+
+def _row(
+    quotation: Quotation,
+    status: str,
+    source: Source | None,
+    hit: Occurrence | None,
+    remarks: list[str],
+) -> QuotationRow:
+    parts = [message_line(quotation.place)]
+    if source and hit:
+        parts.append(_place_in(source, hit))
+    where = " · ".join(filter(None, [*parts, *map(one_line, remarks)]))
+    passage = hit.text.as_printed(*hit.text.sentences(hit.start, hit.end)) if hit else None
+    return QuotationRow(
+        quotation.text, status, source.snapshot.hash if source else None, where, passage
+    )
+
+
+def _place_in(source: Source, hit: Occurrence) -> str:
+    if hit.text.stored is not source.page.text:
+        return OUTSIDE_MAIN_TEXT
+    start, _ = hit.text.origin(hit.start, hit.end)
+    if source.page.format == "data":
+        line = source.page.text.count("\n", 0, start) + 1
+        return f"line {line:,} of the file"
+    page = source.page_at(start)
+    return f"page {page} of the PDF" if page else ""

@@ -1,0 +1,131 @@
+"""A stored page or file, as the texts in which its quotations are sought."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+
+from webmagic.broker.session import Body, Session
+from webmagic.citations.quotations.folding import words_in
+from webmagic.citations.quotations.searchable import Searchable, Syntax
+from webmagic.documents.html.read_html import read_text_nodes, read_whole_text
+from webmagic.documents.page import Page
+from webmagic.documents.plain import decode, size_of
+from webmagic.documents.read import Read
+from webmagic.documents.sniff import SNIFFED_BYTES, Sample
+from webmagic.errors import Code, WebError
+from webmagic.frames.passages_table import is_markdown
+from webmagic.request.operations.capture import CaptureSnapshot
+from webmagic.request.operations.fetch import FetchSnapshot
+from webmagic.request.snapshot import Snapshot
+from webmagic.text import one_line, strip_controls
+
+OUTSIDE_MAIN_TEXT = "outside the main text"
+MAX_FILE_BYTES = 100_000_000
+
+_HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+
+
+class Source:
+    """One snapshot, for one check. Each of its texts is read and folded when first needed.
+
+    A page that was not read is an error, since "not found" would say that it had been.
+    """
+
+    def __init__(self, session: Session, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._session = session
+        self._syntax: Syntax = "markdown" if is_markdown(snapshot) else "prose"
+        if not isinstance(snapshot, FetchSnapshot | CaptureSnapshot):
+            cause = f"That is the hash of a {snapshot.kind}, and a snippet is not the page."
+            raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and use that hash.")
+        if isinstance(snapshot, FetchSnapshot) and snapshot.text:
+            starts = tuple(snapshot.page_starts or ())
+            self.page = Page(snapshot.text, format=snapshot.document or "", page_starts=starts)
+        elif snapshot.outcome == "ok":
+            self.page = self._read_body()
+        else:
+            raise self._unread(snapshot.outcome)
+
+    @cached_property
+    def main(self) -> Searchable:
+        return Searchable(self.page.text, self._syntax)
+
+    @cached_property
+    def whole(self) -> Searchable:
+        """All that a web page shows. The main text of any other format is its whole."""
+        return Searchable(self._read_html(read_whole_text), "markdown")
+
+    @cached_property
+    def main_words(self) -> set[str]:
+        return words_in(self.page.text)
+
+    @cached_property
+    def whole_words(self) -> set[str]:
+        return words_in(self._read_html(read_text_nodes))
+
+    def texts(self) -> Iterator[Searchable]:
+        yield self.main
+        yield self.whole
+
+    def page_at(self, offset: int) -> int | None:
+        """Return the page of a PDF, counted from 1, that holds an offset of the main text."""
+        return bisect_right(self.page.page_starts, offset) or None
+
+    def respelled(self, quotation: str) -> str:
+        """Take the stored spelling of a word that a PDF broke at a hyphen that may be its own."""
+        if not self._spellings:
+            return quotation
+        spell = self._spellings.get
+        return _HYPHENATED.sub(lambda word: spell(word[0].replace("-", ""), word[0]), quotation)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        """The PDF reader ends a line after such a word, and wraps no other."""
+        if self.page.format != "pdf":
+            return {}
+        ends = (line.rpartition(" ")[2] for line in self.page.text.split("\n"))
+        words = (word for end in ends for word in _HYPHENATED.findall(end.replace("\u2010", "-")))
+        return {word.replace("-", ""): word for word in words}
+
+    def _read_html(self, read: Read[str]) -> str:
+        is_a_readers = isinstance(self.snapshot, FetchSnapshot) and not self.snapshot.original
+        if self.page.format != "html" or is_a_readers:
+            return ""
+        body = self._session.document_of(self.snapshot)
+        with body.file as file:
+            return read(file, body.content_type, body.url)
+
+    def _read_body(self) -> Page:
+        """Read a data file or a captured reply, of which no text is stored."""
+        body = self._session.document_of(self.snapshot)
+        with body.file as file, self._session.context() as context:
+            page = context.reader.page(file, body.content_type, body.url)
+            if page.format == "data":
+                page = self._read_data(body)
+            elif page.format == "text" and "markdown" not in (body.content_type or ""):
+                self._syntax = "prose"
+        if not page.text:
+            raise self._unread(page.notice or "it is a file with no text")
+        return page
+
+    def _read_data(self, body: Body) -> Page:
+        size = size_of(body.file)
+        if Sample(body.file.read(SNIFFED_BYTES), body.content_type, body.url).is_binary:
+            return Page()
+        if size > MAX_FILE_BYTES:
+            raise self._unread(f"it is over {MAX_FILE_BYTES // 10**6} MB")
+        body.file.seek(0)
+        _, text = decode(body.file.read(), body.content_type, body.url)
+        text = strip_controls(text.replace("\r\n", "\n").replace("\r", "\n"))
+        # Where semicolons or tabs separate the fields, a comma may be a decimal point.
+        header = text[:SNIFFED_BYTES].partition("\n")[0]
+        is_csv = header.count(",") > header.count(";") + header.count("\t")
+        self._syntax = "csv" if is_csv and "csv" in " ".join(body.names).lower() else "lines"
+        return Page(text, format="data")
+
+    def _unread(self, why: str) -> WebError:
+        cause = f"No text of {one_line(self.snapshot.subject, 120)} was read ({why.rstrip('.')})."
+        return WebError(Code.INVALID_INPUT, cause, "Fetch a readable copy, and use that hash.")

@@ -1,0 +1,137 @@
+"""Every document format, how it is recognised, and the functions that read it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from webmagic.documents import sniff
+from webmagic.documents.page import Page
+from webmagic.errors import Code, WebError
+from webmagic.text import one_line
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Format(NamedTuple):
+    """One document format. Each is a constant in `FORMATS`.
+
+    Its functions are named as "module:function" within this package, so that a parser is imported
+    only when a body needs it. Both take the open file, the Content-Type header and the URL.
+    """
+
+    name: str  # `Page.format`, and `document` in a snapshot
+    description: str  # completes "this is ..." in a message
+    recognises: Callable[[sniff.Sample], bool]
+    text_reader: str | None
+    table_reader: str | None
+    version: int  # raise it with any change to what such a body reads as
+    isolated: bool = False  # read in a worker process, since a file can exhaust its parser
+
+    def read_text(self, file: BinaryIO, content_type: str | None, url: str) -> Page:
+        if self.text_reader is None:
+            return Page(format=self.name)
+        read: Callable[..., Page] = resolve_name(f"{__package__}.{self.text_reader}")
+        try:
+            with self._naming_failures():
+                return read(file, content_type, url)
+        except WebError as error:
+            return Page(format=self.name, notice=str(error))
+
+    def read_tables(self, file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+        if self.table_reader is None:  # an empty list would say that it has no tables
+            *others, last = (each.description for each in FORMATS if each.table_reader)
+            raise WebError(
+                Code.INVALID_INPUT,
+                f"tables() reads {', '.join(others)} or {last}, and this is {self.description}.",
+                "Read its bytes instead, as in pd.read_csv(webmagic.open(url)).",
+            )
+        read = resolve_name(f"{__package__}.{self.table_reader}")
+        with self._naming_failures():
+            return list(read(file, content_type, url))
+
+    @contextlib.contextmanager
+    def _naming_failures(self) -> Iterator[None]:
+        """Libraries raise all sorts for a damaged file, and Rust's panic is no Exception."""
+        try:
+            yield
+        except (WebError, MemoryError, KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:
+            if not self.isolated:
+                raise
+            said = one_line(f"{type(error).__name__}: {error}", 120)
+            cause = f"This file was not read: it is damaged, or webmagic's reader failed ({said})."
+            raise WebError(Code.INVALID_INPUT, cause, "webmagic.open() gives its bytes.") from None
+
+
+# The first that recognises a body reads it. A new format takes bodies from one of these, usually
+# "data": raise that one's version too, so that its cached pages are read again.
+FORMATS = (
+    Format(
+        "pdf",
+        "a PDF",
+        sniff.is_pdf,
+        "pdf.read_pdf:read_text",
+        "pdf.tables.frames:read_tables",
+        version=4,
+        isolated=True,
+    ),
+    Format(
+        "docx",
+        "a Word file",
+        sniff.is_docx,
+        "office.docx:read_text",
+        "office.docx:read_tables",
+        version=1,
+        isolated=True,
+    ),
+    Format(
+        "xlsx",
+        "an Excel workbook",
+        sniff.is_xlsx,
+        None,
+        "office.xlsx:read_tables",
+        version=1,
+        isolated=True,
+    ),
+    Format(
+        "jats",
+        "a JATS article",
+        sniff.is_jats,
+        "jats.read_jats:read_text",
+        "jats.read_jats:read_tables",
+        version=1,
+        isolated=True,
+    ),
+    Format("feed", "a feed", sniff.is_feed, "feed:read_text", None, version=1, isolated=True),
+    Format(
+        "html",
+        "HTML",
+        sniff.is_html,
+        "html.read_html:read_text",
+        "html.read_html:read_tables",
+        version=4,
+    ),
+    Format("text", "plain text", sniff.is_text, "plain:read_text", None, version=4),
+    Format("data", "a data file", lambda sample: True, "plain:read_data", None, version=4),
+)
+_VERSIONS = {each.name: each.version for each in FORMATS}
+
+
+def detect_format(start: bytes, content_type: str | None, url: str, end: bytes = b"") -> Format:
+    """Return the format of a body that begins with `start`."""
+    sample = sniff.Sample(start[: sniff.SNIFFED_BYTES], content_type, url, end)
+    return next(each for each in FORMATS if each.recognises(sample))
+
+
+def reader_version(format_name: str | None) -> int:
+    """Return the version of the code that reads a format.
+
+    None stands for a page that was blocked or empty, which the HTML code decides. A format that
+    only a later release knows is a data file to this one.
+    """
+    return _VERSIONS.get(format_name or "html", _VERSIONS["data"])

@@ -1,0 +1,1 @@
+"""HTML, from its tree to its main text, metadata and tables."""

@@ -1,0 +1,39 @@
+"""Text and tables from the HTML that another format was converted to.
+
+All of it is content, so the classifier has no say. A web page's limits do not apply either: these
+formats are read in a worker process, which has its own.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser
+
+from webmagic.documents.html.dom.appearance import struck_elements
+from webmagic.documents.html.dom.document import SegmentedPage
+from webmagic.documents.html.dom.segment import walk
+from webmagic.documents.html.to_markdown.blocks import write_markdown
+from webmagic.documents.html.to_markdown.inline import InlineWriter
+from webmagic.documents.html.to_markdown.link_targets import Links
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def markdown_of(html: str, url: str) -> str:
+    doc = _blocks(html)
+    return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, Links(url, ""), ""))
+
+
+def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
+    from webmagic.documents.html.html_grids import text_grids
+    from webmagic.documents.tables.dataframes import data_frames
+
+    return data_frames(text_grids(_blocks(html)), language)
+
+
+def _blocks(html: str) -> SegmentedPage:
+    tree = LexborHTMLParser(f"<!doctype html><body>{html}")
+    assert tree.body
+    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree))

@@ -1,0 +1,37 @@
+"""Turn each data table of a parsed page into a grid of cell texts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, partial
+
+from webmagic.documents.html.cell_text import cell_text
+from webmagic.documents.html.dom.document import HtmlCell, HtmlTable, SegmentedPage
+from webmagic.documents.html.dom.parser_limits import too_large
+from webmagic.documents.html.dom.table_grid import is_banner, lay_out, split_head
+from webmagic.documents.tables.dataframes import TextGrid
+from webmagic.text import one_line
+
+
+def text_grids(doc: SegmentedPage) -> list[TextGrid]:
+    """Return the tables in the order in which they begin."""
+    return [_as_text(doc, table) for _, table in sorted(doc.tables, key=lambda entry: entry[0])]
+
+
+def _as_text(doc: SegmentedPage, table: HtmlTable) -> TextGrid:
+    grid = lay_out(table)
+    if grid is None:
+        raise too_large("a table whose spans cover far more slots than it has cells")
+    text_of: Callable[[HtmlCell | None], str] = partial(cell_text, doc)
+    if any(row.cells != line for row, line in zip(table.rows, grid, strict=True)):
+        text_of = cache(text_of)  # a cell that spans is met many times
+    banners, head, body = split_head(table, grid, doc)
+    notes: list[str] = []
+    while len(body) > 1 and is_banner(body[-1]):
+        notes.append(one_line(text_of(body.pop()[0])))
+    return TextGrid(
+        [[*map(text_of, line)] for line in head],
+        [[text_of(line[0])] if is_banner(line) else [*map(text_of, line)] for line in body],
+        one_line(" ".join(map(text_of, (table.caption, *banners)))),
+        [note for note in reversed(notes) if note],
+    )

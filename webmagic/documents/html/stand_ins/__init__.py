@@ -1,0 +1,1 @@
+"""Recognising a page that stands in for the one that was asked for."""

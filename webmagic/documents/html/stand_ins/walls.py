@@ -1,0 +1,207 @@
+"""Recognise a page that stands in for the one asked for, such as a sign-in form or a consent wall.
+
+Real pages hold the same forms and banners. So a wall needs both a sign of its kind and nothing
+else to say, and the surer the sign, the more other text it may have.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from webmagic.documents.html.dom.boilerplate import blocks_apart, is_hidden
+from webmagic.documents.html.dom.segment import walk
+from webmagic.documents.html.stand_ins.bot_challenge import SHORT
+from webmagic.documents.html.stand_ins.wall_phrases import (
+    CONSENT,
+    GREETING,
+    SIGN_IN,
+    SMALL_PRINT,
+    WALLS,
+    Wall,
+)
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborNode
+
+    from webmagic.documents.html.dom.parse import Parsed
+
+# How many characters of prose on other matters a wall may have:
+_WITH_TITLE_AND_PASSWORD = 1000
+_WITH_TITLE = 400
+_WITH_OPENING = 150  # when its first heading or sentence is the sign
+_MOST_UNTITLED = 800  # characters in all; a longer text on the same topic is an article about it
+_MOST_LABELS = 8  # short lines on other matters; more are a list or a table
+_LONGEST_LABEL = 40
+
+_TITLE_PARTS = re.compile(r"\s+[-–—|·:»/]+\s+|[|｜_]|:\s")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_EDGES = " .…!?:*¿¡。：？"
+_ASIDE = re.compile(
+    r"(?<![a-z])(?:aside|header|footer|nav|dialog|sidebar|modal|popup|dropdown|widget)(?![a-z])",
+    re.IGNORECASE,
+)
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+
+
+class PageLine(NamedTuple):
+    text: str
+    is_heading: bool = False
+    is_link: bool = False
+    is_apart: bool = False  # in a header, a footer, a banner or a form
+    is_main: bool = False  # taken for the main text, wherever it is
+
+
+def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wall | None:
+    tree, head, doc = parsed
+    if sum(map(len, doc.texts)) <= _WITH_TITLE and tree.css_first("form input[name=SAMLRequest]"):
+        return SIGN_IN  # the form that sends a browser on to its institution's sign-in page
+    outside = _outside_main(parsed, chosen)
+    main = set(chosen) - outside
+    if main & doc.wholes.keys() and not tree.css_first("table input"):
+        return None  # a table of data or a listing is something to say, however short
+    headings = {index for index, _ in doc.headings}
+    lines = [
+        PageLine(
+            " ".join(text.split()),
+            index in headings,
+            doc.is_links(index),
+            is_apart or index in outside,
+            index in main,
+        )
+        for index, (text, is_apart) in enumerate(zip(doc.texts, blocks_apart(doc), strict=True))
+    ]
+    # The walk leaves out most buttons and labels, which say what a form is for.
+    for control in tree.css("button, label, input[type=submit i]")[:50]:
+        label = control.attributes.get("value") if control.tag == "input" else control.text()
+        lines.append(PageLine(" ".join((label or "").split()), is_apart=True))
+    has_password = any(map(_is_in_the_way, tree.css("input[type=password i]")[:10]))
+    # Many sites ask for the address first, and for the password on the next page.
+    if _is_titled(SIGN_IN, head.title) and tree.css_first("form input[type=email i]"):
+        lines.append(PageLine("Email", is_apart=True))
+    wall = _wall(head.title, lines, has_password)
+    # An application has its cookie banner before its scripts have brought the page.
+    return None if is_shell and wall is CONSENT and not _is_titled(wall, head.title) else wall
+
+
+def _outside_main(parsed: Parsed, chosen: Sequence[int]) -> set[int]:
+    """Return the blocks around a page's one `main` element, unless its text seems to be there."""
+    tree, _, doc = parsed
+    mains = tree.css(":is(main, [role=main])")
+    if len(mains) != 1 or not (inside := set(walk(mains[0]).texts)):
+        return set()
+    outside = {index for index, text in enumerate(doc.texts) if text not in inside}
+    taken = sum(len(doc.texts[index]) for index in outside.intersection(chosen))
+    return outside if taken <= _WITH_TITLE else set()
+
+
+def wall_in_markdown(title: str, markdown: str) -> Wall | None:
+    if len(markdown) > 8 * SHORT:  # of which links' addresses may be half
+        return None
+    lines = []
+    for written in markdown.splitlines():
+        if text := _MARKDOWN_LINK.sub(r"\1", written).strip("#*_->=+ \t"):
+            is_link = not re.search(r"\w", _MARKDOWN_LINK.sub("", written))
+            lines.append(PageLine(text, written.startswith("#"), is_link))
+    return _wall(title, lines, has_password=False)
+
+
+def _wall(title: str, lines: Sequence[PageLine], has_password: bool) -> Wall | None:
+    return next(
+        (wall for wall in WALLS if _is_a(wall, title, lines, has_password and wall is SIGN_IN)),
+        None,
+    )
+
+
+def _is_a(wall: Wall, title: str, lines: Sequence[PageLine], has_password: bool) -> bool:
+    is_titled = _is_titled(wall, title)
+    body = [line for line in lines if line.is_main or not line.is_apart]
+    length = sum(len(line.text) for line in body if not line.is_link)
+    is_long = length > _MOST_UNTITLED
+    # Most pages end here, spared the costly patterns. Only a consent wall is ever long.
+    if is_long and not is_titled and (wall is not CONSENT or _has_other_prose(wall, title, body)):
+        return False
+
+    has_prompt = any(_is_all(wall.prompt, line.text) for line in lines if not line.is_heading)
+    demands = [line for line in lines if wall.demand.search(line.text)]
+    names = [line for line in lines if line.is_heading and _is_all(wall.name, line.text)]
+    asks = bool(has_password or has_prompt or demands)
+    # A name alone may be that of a manual's page on the subject.
+    if not (asks or ((is_titled or names) and wall.prompt is None)):
+        return False
+
+    prose, labels = _other_matter(wall, title, body)
+    if is_titled and asks:
+        most = _WITH_TITLE_AND_PASSWORD if has_password else _WITH_TITLE
+        return prose <= most and labels <= 5 * _MOST_LABELS
+    if labels > _MOST_LABELS or (is_long and wall is not CONSENT):
+        return False
+    if not asks:
+        return not prose and length <= _WITH_OPENING
+
+    signs = [*names, *demands]
+    has_own_heading = any(
+        line.is_heading and line not in signs and not _is_all(GREETING, line.text) for line in body
+    )
+    opening = next((line for line in body if not (line.is_link or line.is_apart)), None)
+    if opening in signs and not has_own_heading:
+        return prose <= _WITH_OPENING
+    if prose:
+        return False
+    if has_password or any(not line.is_apart for line in demands):
+        return length <= _MOST_UNTITLED
+    # What is left is a form or a banner with no page behind it.
+    is_sure = bool(signs) or (
+        wall is CONSENT and any(wall.topic.search(line.text) for line in body)
+    )
+    return is_sure and not has_own_heading and labels <= 2
+
+
+def _has_other_prose(wall: Wall, title: str, lines: Sequence[PageLine]) -> bool:
+    longest_first = sorted(lines, key=lambda line: -len(line.text))
+    totals = accumulate(_other_matter(wall, title, [line])[0] for line in longest_first)
+    return any(total > _WITH_OPENING for total in totals)
+
+
+def _other_matter(wall: Wall, title: str, lines: Sequence[PageLine]) -> tuple[int, int]:
+    """Return the characters of prose, and the number of short lines, that are not the wall's."""
+    prose = labels = 0
+    for line in lines:
+        for sentence in _SENTENCE_END.split(line.text):
+            is_the_walls = (
+                wall.topic.search(sentence)
+                or wall.demand.search(sentence)
+                or _is_all(wall.name, sentence)
+            )
+            if is_the_walls or SMALL_PRINT.search(sentence) or sentence in title:
+                continue
+            is_sentence = len(sentence) > _LONGEST_LABEL or sentence.endswith((".", "。"))
+            if is_sentence and not (line.is_link or line.is_heading):
+                prose += len(sentence)
+            else:
+                labels += 1
+    return prose, labels
+
+
+def _is_titled(wall: Wall, title: str) -> bool:
+    return any(_is_all(wall.name, part) for part in [title, *_TITLE_PARTS.split(title)])
+
+
+def _is_all(pattern: re.Pattern[str] | None, text: str) -> bool:
+    return bool(pattern and pattern.fullmatch(text.strip(_EDGES)))
+
+
+def _is_in_the_way(field: LexborNode) -> bool:
+    """Tell a form that is the page from one that waits in its header or in a dialog."""
+    node: LexborNode | None = field
+    while node is not None and node.tag != "body":
+        attributes = node.attributes
+        names = (
+            f"{node.tag} {attributes.get('class')} {attributes.get('id')} {attributes.get('role')}"
+        )
+        if is_hidden(attributes) or _ASIDE.search(names):
+            return False
+        node = node.parent
+    return True

@@ -1,0 +1,187 @@
+"""Rewrite a Word file's XML where mammoth would lose something or get it wrong."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from xml.etree.ElementTree import Element, SubElement
+
+from webmagic.documents.office.word_math import mathml_of
+from webmagic.documents.safe_xml import local_name
+
+# Characters for private use carry an index through mammoth, which would escape markup.
+_OPEN, _CLOSE = "\U0010fffc", "\U0010fffd"
+_PLACEHOLDER = re.compile(f"{_OPEN}([0-9]{{1,9}}){_CLOSE}")
+_NUMBERED_ITEM = re.compile(r"<li>(<!--([0-9]+)-->)")
+_MAX_COLUMNS = 63  # Word's own limit
+_LEAST_RAISED = 5  # half-points; less only lines up a symbol
+# The rest, such as fonts and borders, are most of a file, and only cost time and memory.
+_PROPERTIES_READ = {
+    "rPr": ("b", "i", "strike", "dstrike", "vertAlign", "rStyle", "del"),
+    "pPr": ("pStyle", "numPr", "rPr"),
+    "tcPr": ("gridSpan", "vMerge"),
+}
+
+
+class BodyRewriter:
+    """Prepares the parts of one file for mammoth, and completes the HTML that comes back."""
+
+    def __init__(self, numbering: Element, styles: Element) -> None:
+        named = (one for one in styles.findall("{*}style") if _attribute(one, "styleId"))
+        self._styles = {_attribute(one, "styleId"): one for one in named}
+        self._markup: list[str] = []
+        self._numbers = _ListNumbers(numbering)
+        self._namespace = ""
+
+    def rewrite(self, root: Element) -> None:
+        self._namespace = root.tag.removesuffix(local_name(root.tag))
+        for parent in list(root.iter()):
+            name = local_name(parent.tag)
+            if name in _PROPERTIES_READ:
+                parent[:] = [x for x in parent if local_name(x.tag) in _PROPERTIES_READ[name]]
+            elif name == "r":
+                self._resolve_looks(parent)
+            elif name == "tr":
+                self._fill_skipped_cells(parent)
+            elif name == "tbl":
+                self._mark_header_row(parent)
+            elif name == "p":
+                self._number(parent)
+            elif name == "dstrike":
+                parent.tag = self._namespace + "strike"
+            elif name == "fldSimple":  # as for a caption's number: its last result is its text
+                parent.tag = self._namespace + "smartTag"
+            elif name in ("oMathPara", "oMath"):
+                self._replace_equation(parent, "block" if name == "oMathPara" else "inline")
+        for paragraph in root.iter(self._namespace + "p"):
+            self._join_runs(paragraph)
+
+    def complete(self, html: str) -> str:
+        markup = dict(enumerate(self._markup))
+        html = _PLACEHOLDER.sub(lambda found: markup.get(int(found[1]), ""), html)
+        return _NUMBERED_ITEM.sub(r'<li value="\2">', html)
+
+    def _resolve_looks(self, run: Element) -> None:
+        """mammoth sees neither what a style does nor raised text, and 10⁶ would read as 106."""
+        word = self._namespace
+        if (looks := run.find(word + "rPr")) is None:
+            return
+        if (style := self._styles.get(_attribute(looks.find(word + "rStyle")))) is not None:
+            for name in ("vertAlign", "strike", "vanish"):
+                if looks.find(word + name) is None:
+                    looks.extend(style.findall(f"{word}rPr/{word}{name}"))
+        raised = _integer(looks.find(word + "position")) or 0
+        if raised >= _LEAST_RAISED and looks.find(word + "vertAlign") is None:
+            SubElement(looks, word + "vertAlign", {word + "val": "superscript"})
+        if _is_on(looks.find(word + "vanish")):
+            run.clear()
+        elif any(child.tag.endswith("noteReference") for child in run):  # mammoth raises those
+            looks.clear()
+
+    def _number(self, paragraph: Element) -> None:
+        place = paragraph.find("{*}pPr/{*}numPr")
+        style = self._styles.get(_attribute(paragraph.find("{*}pPr/{*}pStyle")))
+        if place is None and style is not None:
+            place = style.find("{*}pPr/{*}numPr")
+        if place is not None and (number := self._numbers.next(place)) is not None:
+            paragraph.insert(1, self._run(f"<!--{number}-->"))
+
+    def _mark_header_row(self, table: Element) -> None:
+        """Few authors tell Word to repeat a header. Most let the table's style set it apart."""
+        style = self._styles.get(_attribute(table.find("{*}tblPr/{*}tblStyle")))
+        parts = () if style is None else style.findall("{*}tblStylePr")
+        is_styled = any(_attribute(part, "type") == "firstRow" for part in parts)
+        is_used = _attribute(table.find("{*}tblPr/{*}tblLook"), "firstRow") in ("1", "true")
+        if is_styled and is_used and (row := table.find("{*}tr")) is not None:
+            if (properties := row.find("{*}trPr")) is None:
+                properties = SubElement(row, self._namespace + "trPr")
+            SubElement(properties, self._namespace + "tblHeader")
+
+    def _join_runs(self, paragraph: Element) -> None:
+        """Word starts a new run at every edit, and mammoth takes kilobytes for each."""
+        word, kept = self._namespace, []
+        open_text, open_looks = None, None
+        for child in paragraph:
+            text = child[-1] if child.tag == word + "r" and len(child) else None
+            properties = child.find(word + "rPr")
+            if text is None or text.tag != word + "t" or len(child) > 1 + (properties is not None):
+                open_text = None
+            else:
+                looks = [
+                    (one.tag, one.attrib) for one in ([] if properties is None else properties)
+                ]
+                if open_text is not None and looks == open_looks:
+                    open_text.text = (open_text.text or "") + (text.text or "")
+                    continue
+                open_text, open_looks = text, looks
+            kept.append(child)
+        paragraph[:] = kept
+
+    def _run(self, markup: str) -> Element:
+        run = Element(self._namespace + "r")
+        SubElement(run, self._namespace + "t").text = f"{_OPEN}{len(self._markup)}{_CLOSE}"
+        self._markup.append(markup)
+        return run
+
+    def _replace_equation(self, equation: Element, display: str) -> None:
+        lines = equation.findall("{*}oMath") or [equation]
+        markup = " ".join(f'<math display="{display}">{mathml_of(one)}</math>' for one in lines)
+        equation[:] = self._run(markup)
+        equation.tag = self._namespace + "r"
+
+    def _fill_skipped_cells(self, row: Element) -> None:
+        """A row may begin some columns in, and its cells must not move left."""
+        skipped = min(_integer(row.find("{*}trPr/{*}gridBefore")) or 0, _MAX_COLUMNS)
+        row[:0] = [Element(self._namespace + "tc") for _ in range(skipped)]
+
+
+class _ListNumbers:
+    """Counts list items as Word does. In HTML, a list that is interrupted would start again."""
+
+    def __init__(self, numbering: Element) -> None:
+        self._lists = {_attribute(one, "numId"): one for one in numbering.findall("{*}num")}
+        self._shared = {
+            _attribute(one, "abstractNumId"): one for one in numbering.findall("{*}abstractNum")
+        }
+        self._counts: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
+        self._begun: set[tuple[str | None, int]] = set()
+
+    def next(self, place: Element) -> int | None:
+        name = _attribute(place.find("{*}numId"))
+        if name is None or name not in self._lists:
+            return None
+        level = _integer(place.find("{*}ilvl")) or 0
+        shared = _attribute(self._lists[name].find("{*}abstractNumId"))
+        counts = self._counts[shared]
+        restart = _at_level(self._lists[name], "lvlOverride", level, "startOverride")
+        if restart is not None and (name, level) not in self._begun:
+            number = restart
+        elif level in counts:
+            number = counts[level] + 1
+        else:
+            start = _at_level(self._shared.get(shared), "lvl", level, "start")
+            number = 1 if start is None else start
+        self._begun.add((name, level))
+        self._counts[shared] = {n: counts[n] for n in counts if n < level} | {level: number}
+        return number
+
+
+def _at_level(definition: Element | None, tag: str, level: int, setting: str) -> int | None:
+    for one in () if definition is None else definition.findall(f"{{*}}{tag}"):
+        if _attribute(one, "ilvl") == str(level):
+            return _integer(one.find(f"{{*}}{setting}"))
+    return None
+
+
+def _attribute(element: Element | None, name: str = "val") -> str | None:
+    attributes = () if element is None else element.attrib.items()
+    return next((value for key, value in attributes if local_name(key) == name), None)
+
+
+def _integer(element: Element | None) -> int | None:
+    value = _attribute(element) or ""
+    return int(value) if value.isdecimal() and len(value) < 9 else None
+
+
+def _is_on(element: Element | None) -> bool:
+    return element is not None and _attribute(element) not in ("0", "false", "off")

@@ -1,0 +1,133 @@
+"""What only the whole document shows: its headings, and the paragraphs that go on elsewhere."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+from webmagic.documents.pdf.geometry import Block
+from webmagic.documents.pdf.prose.paragraphs import SENTENCE_END
+
+CAPTION = re.compile(
+    r"(?:Table|Tableau|Tabelle|Tabla|Tab\.|Exhibit|Figure|Fig\.|Chart)"
+    r"(?: ?[A-Z]{0,2}[-.]?(?:\d|[IVX]+\b)|[.:] )",
+    re.IGNORECASE,
+)
+_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
+_NOTE_MARK = re.compile(r"[a-z][⁰¹²³⁴-⁹]")
+_LONGEST_HEADING = 300
+
+
+def body_style(pages: list[list[Block]]) -> tuple[float, bool]:
+    """Return the size of most of the text, and whether that is bold."""
+    styles: Counter[tuple[float, bool]] = Counter()
+    for blocks in pages:
+        for block in blocks:
+            if block.size:
+                styles[block.size, block.bold] += sum(map(len, block.lines))
+    return styles.most_common(1)[0][0] if styles else (10, False)
+
+
+def mark_headings(pages: list[list[Block]], body_size: float, body_bold: bool) -> None:
+    """A heading is short, and larger or bolder than the body. Larger ones rank higher."""
+    headings = [b for blocks in pages for b in blocks if _is_heading(b, body_size, body_bold)]
+    headings += _set_in_their_own_font(pages, set(headings), body_size)
+    sizes = sorted({round(block.size) for block in headings}, reverse=True)
+    for block in headings:
+        block.kind, block.level = "heading", min(sizes.index(round(block.size)) + 1, 4)
+    sections = [(b, found) for b in headings if (found := _SECTION_NUMBER.match(b.lines[0]))]
+    top = min((block.level for block, found in sections if not found[1]), default=1)
+    for block, found in sections:
+        block.level = min(max(block.level, top + found[1].count(".")), 6)
+
+
+def _set_in_their_own_font(pages: list[list[Block]], known: set[Block], size: float) -> list[Block]:
+    """Find headings in italics, or in a font whose name does not say that it is bold."""
+    by_font: defaultdict[tuple[str, float], list[Block]] = defaultdict(list)
+    for blocks in pages:
+        for block, below in pairwise(blocks):
+            is_brief = len(block.lines) == 1 and block.lines[0][-1].isalnum()
+            is_prose = len(below.lines) > 1 and below.size in (size, block.size)
+            heads_prose = is_prose and below.font != block.font
+            is_flush = heads_prose and abs(block.box.left - below.box.left) < 2
+            if is_brief and is_flush and block not in known and _may_be_heading(block):
+                by_font[block.font, block.size].append(block)
+    recurring = (same for (_, own), same in by_font.items() if len(same) > 2 and own > 0.7 * size)
+    return [block for same in recurring for block in same]
+
+
+def _may_be_heading(block: Block) -> bool:
+    text = " ".join(block.lines)
+    if block.aside or not 2 < len(text) <= _LONGEST_HEADING or CAPTION.match(text):
+        return False
+    if not re.search(r"[^\W\d_]{2}", text) or text[0].islower() or text[-1] in ",;":
+        return False
+    if len(_NOTE_MARK.findall(text)) > 1:  # a list of authors
+        return False
+    return block.kind == "paragraph" or (block.kind == "item" and text[0].isdigit())
+
+
+def _is_heading(block: Block, body_size: float, body_bold: bool) -> bool:
+    if not _may_be_heading(block):
+        return False
+    text = block.lines[-1]
+    if block.size >= 1.15 * body_size:
+        return text[-1] != "." or len(block.lines) == 1
+    is_bolder = block.bold and not body_bold and block.size >= 0.85 * body_size
+    return is_bolder and len(block.lines) <= 2 and text[-1] != "."
+
+
+def join_broken_paragraphs(pages: list[list[Block]]) -> None:
+    """Put the rest of a paragraph directly after its start, in the next column or on the next page.
+
+    Footnotes, captions and tables that came between move out of the way, within their own page.
+    """
+    for blocks, following in zip(pages, [*pages[1:], []], strict=True):
+        at = 0
+        while at < len(blocks):
+            block = blocks[at]
+            at += 1
+            if not _is_unfinished(block):
+                continue
+            if rest := _next_like(block, blocks[at:]):
+                if _goes_on(block, rest, blocks[at] is rest and rest.box.top > block.box.top):
+                    rest.continues = True
+                    blocks.remove(rest)
+                    blocks.insert(at, rest)
+            elif (rest := _next_like(block, following)) and _goes_on(block, rest, False):
+                start = at - 1
+                while start and blocks[start].continues:
+                    start -= 1
+                if blocks[start].continues and at < len(blocks):
+                    continue  # it fills the page, which leaves no place for what follows it
+                blocks[start:] = blocks[at:] + blocks[start:at]
+                rest.continues = True
+                following.remove(rest)
+                following.insert(0, rest)
+                break
+
+
+def _is_unfinished(block: Block) -> bool:
+    if block.kind not in ("paragraph", "item") or block.aside or CAPTION.match(block.lines[0]):
+        return False
+    return not SENTENCE_END.search(block.lines[-1]) or block.lines[-1].endswith(("al.", "e.g."))
+
+
+def _next_like(block: Block, others: list[Block]) -> Block | None:
+    """Return the next heading, or text in the same size, passing over anything else."""
+    for other in others:
+        if other.kind == "table" or other.aside or CAPTION.match(other.lines[0]):
+            continue
+        if other.kind in ("heading", "code") or abs(other.size - block.size) <= 0.03 * block.size:
+            return other
+    return None
+
+
+def _goes_on(block: Block, rest: Block, is_just_below: bool) -> bool:
+    if rest.kind != "paragraph" or rest.continues or is_just_below:
+        return False
+    if rest.lines[0][0].islower():
+        return block.ends_full or block.lines[-1].endswith("-")
+    is_prose = len(block.lines) > 1 and (len(rest.lines) > 1 or rest.lines[0].endswith("."))
+    return block.ends_full and is_prose and rest.font == block.font

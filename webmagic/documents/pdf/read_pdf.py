@@ -1,0 +1,111 @@
+"""Read a PDF: page by page into blocks, and then as a whole into Markdown."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import closing
+from typing import BinaryIO, NamedTuple
+
+import pypdfium2 as pdfium
+
+from webmagic.documents.page import Page
+from webmagic.documents.pdf import first_page as metadata
+from webmagic.documents.pdf import notices, to_markdown
+from webmagic.documents.pdf.geometry import Block
+from webmagic.documents.pdf.layout import Layout, read_layouts
+from webmagic.documents.pdf.plots import without_dense_plots
+from webmagic.documents.pdf.prose import structure
+from webmagic.documents.pdf.prose.margins import drop_running_text
+from webmagic.documents.pdf.prose.paragraphs import blocks_of
+from webmagic.documents.pdf.tables.find import find_tables
+from webmagic.documents.pdf.words import PageWords, read_words
+from webmagic.text import one_line
+
+MAX_PAGES = 10_000
+MAX_CHARACTERS = 30_000_000
+
+_BATCH = 100  # pages whose words are in memory at once
+_PDFIUM = threading.Lock()  # the library is not thread-safe, even across documents
+_BYTES = "webmagic.open() gives its bytes."
+_LOCKED = (4, 5)  # PDFium's codes for a password, and for an unknown security scheme
+_PROPERTIES = ("Title", "Author", "Creator", "Producer")
+
+
+class _ReadPage(NamedTuple):
+    blocks: list[Block]
+    height: float = 0
+    doubt: str | None = notices.NO_TEXT
+    damaged: bool = False
+
+
+def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
+    try:
+        with _PDFIUM:
+            with closing(pdfium.PdfDocument(file)) as pdf:  # what is no PDF is never loaded whole
+                properties = {name: _property(pdf, name) for name in _PROPERTIES}
+            file.seek(0)
+            body = without_dense_plots(file.read())
+            with closing(pdfium.PdfDocument(body)) as pdf:
+                read = _read_pages(pdf, body)
+    except pdfium.PdfiumError as error:
+        fault = "locked with a password" if error.err_code in _LOCKED else "damaged"
+        return Page(format="pdf", notice=f"The PDF is {fault}, so its text was not read. {_BYTES}")
+
+    pages = [page.blocks for page in read or ()]
+    first_page = list(pages[0]) if pages else []
+    body_size, body_bold = structure.body_style(pages)
+    title, authors = metadata.title_and_authors(properties, first_page, body_size)
+    page = Page(format="pdf", title=title, authors=authors, doi=metadata.printed_doi(first_page))
+    if read is None:
+        limits = f"{MAX_PAGES:,} pages or {MAX_CHARACTERS:,} characters"
+        return page._replace(notice=f"The PDF has more than {limits} and was not read. {_BYTES}")
+    if not any(pages):
+        is_damaged = any(each.damaged for each in read)
+        fault = "is damaged" if is_damaged else "has no text, and may be a scan that needs OCR"
+        return page._replace(notice=f"The PDF {fault}. {_BYTES}")
+
+    drop_running_text(pages, [each.height for each in read], body_size)
+    structure.mark_headings(pages, body_size, body_bold)
+    structure.join_broken_paragraphs(pages)
+    text, starts = to_markdown.write(pages)
+    notice = notices.notice([each.doubt for each in read])
+    return page._replace(text=text, page_starts=starts, notice=notice)
+
+
+def _property(pdf: pdfium.PdfDocument, name: str) -> str:
+    try:
+        return one_line(pdf.get_metadata_value(name), 2000)
+    except UnicodeError:
+        return ""
+
+
+def _read_pages(pdf: pdfium.PdfDocument, body: bytes) -> list[_ReadPage] | None:
+    """Return None past the limits."""
+    if len(pdf) > MAX_PAGES:
+        return None
+    read: list[_ReadPage] = []
+    characters = 0
+    for first in range(0, len(pdf), _BATCH):
+        batch: dict[int, PageWords | None] = {}
+        for index in range(first, min(first + _BATCH, len(pdf))):
+            try:
+                with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
+                    characters += layer.count_chars()
+                    if characters > MAX_CHARACTERS:
+                        return None
+                    batch[index + 1] = read_words(page, layer)
+            except pdfium.PdfiumError:
+                batch[index + 1] = None
+        turns = {number: found.turn for number, found in batch.items() if found and found.words}
+        layouts = read_layouts(body, turns)
+        read += (_read_page(found, layouts.get(number)) for number, found in batch.items())
+    return read
+
+
+def _read_page(found: PageWords | None, layout: Layout | None) -> _ReadPage:
+    if not found or not found.words:
+        return _ReadPage([], damaged=found is None)
+    doubt = notices.doubt_about(found) or (None if layout else notices.NO_LAYOUT)
+    layout = layout or Layout()
+    tables, words = find_tables([*found.words, *layout.answers], layout)
+    return _ReadPage(blocks_of(words, tables, layout.regions), found.height, doubt)

@@ -1,0 +1,130 @@
+"""Read a table whose cells are kept apart by alignment, with few rules or none."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from webmagic.documents.pdf.geometry import Line, Rule, Word
+from webmagic.documents.pdf.lines import merged
+from webmagic.documents.pdf.tables.cells import Cell, Row, is_datum, is_figure, is_measurement
+from webmagic.documents.pdf.tables.columns import Column, columns_of, divided, phrase_rows, span_of
+from webmagic.documents.pdf.tables.header import header_rows
+
+_DEEPEST_HEADER = 12  # lines
+_UNFINISHED = re.compile(r"(?:[-,/&]|\b(?:and|or|of|the|in|for|to|with|by|on|a|per))$")
+
+
+def aligned_rows(
+    words: list[Word], horizontal: list[Rule], vertical: list[Rule]
+) -> list[list[str]]:
+    lines = phrase_rows(words, vertical)
+    columns = columns_of(lines)
+    if len(columns) < 2 or len(lines) < 2:
+        return []
+    rows = [_cells(line, columns) for line in lines]
+    between = [
+        [rule for rule in horizontal if above[0].baseline < rule.at < below[0].baseline - 2]
+        for above, below in pairwise(lines)
+    ]
+    left, right = columns[0].left, columns[-1].right
+    widths = [sum(max(0, min(r.end, right) - max(r.start, left)) for r in each) for each in between]
+    ruled = [False, *(width > 0.88 * (right - left) for width in widths)]
+    depth = _header_depth(rows, ruled)
+    head = header_rows(rows[:depth], between, columns, vertical)
+    body = _body(rows[depth:], ruled[depth:], columns)
+    return head + [_texts(row, len(columns)) for row in body]
+
+
+def _cells(line: list[Line], columns: list[Column]) -> Row:
+    row: Row = []
+    for phrase in (part for whole in line for part in divided(whole, columns)):
+        first, last = span_of(phrase, columns)
+        if row and last <= row[-1].last:
+            row[-1].lines = [merged([*row[-1].lines, phrase])]
+        else:
+            row.append(Cell(max(first, row[-1].last + 1) if row else first, last, [phrase]))
+    return row
+
+
+def _has_values(row: Row) -> bool:
+    return any(cell.first and is_figure(cell.lines[0].text) for cell in row)
+
+
+def _header_depth(rows: list[Row], ruled: list[bool]) -> int:
+    """The header ends at the last rule above the data, or else where the data starts."""
+    measured = [at for at, row in enumerate(rows) if any(is_measurement(c.text) for c in row[1:])]
+    rules = [at for at, is_ruled in enumerate(ruled[:_DEEPEST_HEADER]) if is_ruled]
+    if not measured or measured[0] > _DEEPEST_HEADER:
+        return rules[0] if rules and rules[0] < min(6, len(rows) - 1) else 1
+    if rules and measured[0] < rules[0] < len(rows) - 1:
+        return (
+            rules[0] if rules[0] == 1 or not any(map(_is_data, rows[: rules[0]])) else measured[0]
+        )
+    data = next((at for at in measured if not rows[at][0].first or _is_data(rows[at])), measured[0])
+    above = [at for at in rules if at <= data]
+    depth = above[-1] if above else measured[0]
+    least = above[0] if above else 1
+    while depth > least and len(rows[depth - 1]) == 1 and rows[depth - 1][0].first == 0:
+        depth -= 1  # the name of the first group of rows
+    return depth
+
+
+def _is_data(row: Row) -> bool:
+    return sum(is_datum(cell.text) for cell in row) > 0.6 * len(row)
+
+
+def _body(lines: list[Row], ruled: list[bool], columns: list[Column]) -> list[Row]:
+    """Join the lines that make one row."""
+    full = sum(len(line) > 1 and line[0].first == 0 for line in lines)
+    by_rules = sum(ruled[1:]) >= max(2, 0.6 * sum(map(_has_values, lines)), 0.3 * full)
+    steps = [b[0].lines[0].baseline - a[0].lines[0].baseline for a, b in pairwise(lines)]
+    rows: list[Row] = []
+    for at, line in enumerate(lines):
+        if rows and not ruled[at] and _continues(rows[-1], line, by_rules, steps[at - 1], columns):
+            for cell in line:
+                above = next(
+                    (c for c in rows[-1] if c.first <= cell.last and cell.first <= c.last), None
+                )
+                if above:
+                    above.lines += cell.lines
+                else:
+                    rows[-1].append(cell)
+            rows[-1].sort(key=lambda cell: cell.first)
+        else:
+            rows.append(line)
+    return rows
+
+
+def _continues(row: Row, line: Row, by_rules: bool, step: float, columns: list[Column]) -> bool:
+    taken = {cell.first for cell in row if is_figure(cell.lines[-1].text)}
+    if any(cell.first in taken and is_figure(cell.text) for cell in line):
+        return False
+    first = line[0].lines[0]
+    if by_rules or step < 0.85 * first.size:
+        return True
+    if step > 1.6 * first.size:
+        return False
+    if line[0].first:
+        return not _has_values(line) or not _has_values(row)
+    if row[0].first:
+        return False
+    label = row[0].lines[-1]
+    if _has_values(row) and _has_values(line):
+        return False
+    if _UNFINISHED.search(label.text):
+        return True
+    if len(row) > 1 and len(line) > 1:
+        return all(cell.text[0].islower() for cell in line) and not row[0].text[0].islower()
+    if first.text[0].islower() or first.text[0] == "(":
+        return not row[0].text[0].islower() or len(line) == 1
+    word = first.words[0]
+    wrapped = label.right + word.right - word.left > columns[0].right and label.text[-1] != ":"
+    return wrapped and first.left > label.left + 1 and label.words[0].font == word.font
+
+
+def _texts(row: Row, width: int) -> list[str]:
+    texts = [""] * width
+    for cell in row:
+        texts[cell.first] = cell.text
+    return texts

@@ -1,0 +1,199 @@
+"""HTML pieces in which remote text stays text.
+
+Every helper returns `Markup`, and escapes whatever it is given that is not `Markup` already.
+Combine pieces with `join` or `+`: an f-string or `str.join` gives plain text, which gets escaped.
+
+The pieces use only what survives in an untrusted notebook: inline styles in px, inherited colours
+and opacity. They also read well with no styles at all.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, LiteralString
+
+from markupsafe import Markup, escape
+
+from webmagic.text import count, one_line, strip_controls
+from webmagic.text.urls import is_web_url
+
+if TYPE_CHECKING:
+    from webmagic.frames.views.view import ShownRow
+
+CELL = "text-align:left;vertical-align:top"
+# For prose. With "anywhere" in place of "break-word", a table could squeeze it to one letter.
+WRAPPED = "min-width:220px;max-width:720px;overflow-wrap:break-word"
+REMOVED_TINT, ADDED_TINT = "rgba(248,81,73,{})", "rgba(46,160,67,{})"  # each takes its opacity
+
+# An address is longer than any word or number, and may break. A date may not, at its hyphens.
+_LONG_WORD = 32
+_LINE_BREAKING = re.compile(rf"(?P<long>[!-~]{{{_LONG_WORD},}})|\b\d{{4}}-\d\d-\d\d\b")
+_MAY_BREAK = Markup('<span style="word-break:break-all">{}</span>')
+_UNBROKEN = Markup('<span style="white-space:nowrap">{}</span>')
+
+
+class _HeadingRow(Markup):
+    """A row that heads others, and does not count as one."""
+
+
+def text(value: object, limit: int | None = None) -> Markup:
+    """Show any value on one line, cut to `limit` characters. `Markup` is returned as it is."""
+    return value if isinstance(value, Markup) else _with_breaks(one_line(str(value), limit))
+
+
+def _with_breaks(words: str) -> Markup:
+    if "-" not in words and max(map(len, words.split()), default=0) < _LONG_WORD:
+        return escape(words)
+    pieces, done = [], 0
+    for found in _LINE_BREAKING.finditer(words):
+        span = _MAY_BREAK if found["long"] else _UNBROKEN
+        pieces += [words[done : found.start()], span.format(found[0])]
+        done = found.end()
+    return Markup().join([*pieces, words[done:]]) if pieces else escape(words)
+
+
+def join(pieces: Iterable[str], separator: str = "") -> Markup:
+    """Concatenate markup and plain text. Unlike `text`, this keeps the text's white space."""
+    return escape(separator).join(map(_content, pieces))
+
+
+def element(tag: LiteralString, content: str = "", **attributes: object) -> Markup:
+    """Make one element. Write `class_` for class, and `aria_level` for aria-level."""
+    opening = ["<", tag]
+    for name, value in attributes.items():
+        opening += [" ", name.rstrip("_").replace("_", "-"), '="', escape(str(value)), '"']
+    return Markup("".join([*opening, ">", _content(content), "</", tag, ">"]))
+
+
+def _content(piece: str) -> Markup:
+    return piece if isinstance(piece, Markup) else _with_breaks(strip_controls(piece))
+
+
+def link(url: str, label: str) -> Markup:
+    """Link `label` to an http or https URL. Any other URL is not linked."""
+    if not is_web_url(url):
+        return text(label)
+    return element("a", label, href=one_line(url), target="_blank", rel="noopener noreferrer")
+
+
+def title_link(url: str, title: object, limit: int) -> Markup:
+    return link(url, bold(isolated(text(str(title), limit))))
+
+
+def bold(content: str) -> Markup:
+    return element("b", content)
+
+
+def isolated(content: str) -> Markup:
+    """Keep right-to-left text from reordering what stands around it."""
+    return element("bdi", content)
+
+
+def dim(content: str) -> Markup:
+    return element("span", content, style="opacity:0.7")
+
+
+def changed(words: str, *, is_added: bool) -> Markup:
+    """Pick out words that came or went."""
+    tint = (ADDED_TINT if is_added else REMOVED_TINT).format(0.4)
+    style = f"background-color:{tint};text-decoration:none"
+    return element("ins" if is_added else "del", words, style=style)
+
+
+def line(content: str, style: str = "") -> Markup:
+    if not content:
+        return Markup()
+    return element("div", content, style=style) if style else element("div", content)
+
+
+def note(words: str) -> Markup:
+    """A line of small print."""
+    return line(text(words), f"font-size:12px;opacity:0.75;{WRAPPED}")
+
+
+def badge(label: str) -> Markup:
+    style = "color:#fff;background-color:#b3372f;border-radius:3px;padding:1px 5px;font-size:12px"
+    return element("b", text(label), style=f"{style};white-space:nowrap")
+
+
+def short_hash(digest: str) -> Markup:
+    """Short to the eye, and whole when selected or saved."""
+    whole = escape(one_line(str(digest)))
+    return Markup(_HASH.format(whole))
+
+
+# A triple click selects a block, so the inner one keeps it from taking the rest of the line.
+_HASH = (
+    '<span style="display:inline-block;vertical-align:bottom">'
+    '<span style="display:block;width:124px;overflow:hidden;white-space:nowrap;'
+    'text-overflow:ellipsis;font-family:monospace;font-size:12px;opacity:0.7" title="{0}">{0}'
+    "</span></span>"
+)
+
+
+def row(cells: Iterable[str], tag: LiteralString = "td") -> Markup:
+    return element("tr", join(element(tag, _with_room(cell), style=CELL) for cell in cells))
+
+
+def _with_room(cell: str) -> str:
+    """Keep a table from squeezing long text into a few letters a line."""
+    return cell if isinstance(cell, Markup) or len(cell) < _LONG_WORD else line(cell, WRAPPED)
+
+
+def heading_row(heading: str, columns: int) -> Markup:
+    """A heading over the rows that follow, as wide as the table."""
+    cell = element("th", text(heading, 200), colspan=columns, style=CELL)
+    return _HeadingRow(element("tr", cell))
+
+
+def folded(summary: str, content: Markup) -> Markup:
+    """Content that a click reveals, with no script."""
+    style = "font-size:12px;opacity:0.75;cursor:pointer;margin-bottom:6px"
+    return element("details", element("summary", summary, style=style) + content)
+
+
+def table(headings: Sequence[str], rows: Iterable[Markup], *, fold: bool = True) -> Markup:
+    """A table whose rows past the first screen are folded."""
+    from webmagic.frames.views.row_limits import unfolded_rows
+
+    every = list(rows)
+    places = [place for place, one in enumerate(every) if not isinstance(one, _HeadingRow)]
+    unfolded = unfolded_rows()
+    if not fold or len(places) <= unfolded:
+        return _table(headings, every)
+    cut = places[unfolded - 1] + 1
+    above, below = every[:cut], every[cut:]
+    if not isinstance(below[0], _HeadingRow):
+        below = [one for one in above if isinstance(one, _HeadingRow)][-1:] + below
+    more = f"Show {count(len(places) - unfolded, 'more row')}"
+    return _table(headings, above) + folded(more, _table(headings, below))
+
+
+def _table(headings: Sequence[str], rows: list[Markup]) -> Markup:
+    head = element("thead", row(headings, "th")) if headings else Markup()
+    style = "table-layout:auto;font-size:13px;line-height:1.45;margin:0 0 6px 0"
+    return element("table", head + element("tbody", join(rows)), style=style)
+
+
+def frame_table(
+    headings: Sequence[str],
+    records: Iterable[ShownRow],
+    cells_of: Callable[[ShownRow], Iterable[str]],
+    group_of: Callable[[ShownRow], str] | None = None,
+    *,
+    fold: bool = True,
+) -> Markup:
+    """A frame's rows, each led by the label that selects it, under a heading for each group."""
+    rows, last = [], ""
+    for record in records:
+        if group_of and (group := group_of(record)) != last:
+            rows.append(heading_row(last := group, len(headings) + 1))
+        rows.append(row([dim(text(record.label)), *cells_of(record)]))
+    return table(["", *headings], rows, fold=fold) if rows else Markup()
+
+
+def wrapper(content: str) -> Markup:
+    # JupyterLab honours the first class, and an HTML export the second. Without them,
+    # "$5 to $10" is typeset as maths.
+    return element("div", content, class_="mathjax_ignore tex2jax_ignore", style="text-align:left")

@@ -1,1 +1,0 @@
-"""The document formats: a registry, and one module for each."""

@@ -1,5 +1,0 @@
-"""Bibliographies: BibTeX, RIS and CSL-JSON, with the evidence for every entry."""
-
-from webmagic.review.citations.cite import cite
-
-__all__ = ["cite"]

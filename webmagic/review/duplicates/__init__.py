@@ -1,0 +1,1 @@
+"""Which records are the same work, and merging them."""

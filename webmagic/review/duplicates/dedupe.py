@@ -1,0 +1,129 @@
+"""Merging the rows that are the same work."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
+from webmagic.frames.table import Table, rowless_searches, view_of
+from webmagic.frames.validate import is_true, require, texts, year_in
+from webmagic.frames.views.static_view import StaticView
+from webmagic.frames.views.view import SHOWN_ROWS, View
+from webmagic.request.operations import fetch, search
+from webmagic.review.duplicates.grouping import identities, match
+from webmagic.storage.objects import is_hash
+from webmagic.text import count
+
+_OF_THE_WORK = frozenset({"title", "author", "published", "doi"})
+# These describe one retrieval. Filled from another row, they would no longer match the hash.
+_OF_ONE_RETRIEVAL = frozenset([*fetch.COLUMNS, "full_text"]) - _OF_THE_WORK
+_COUNTED = [*COLUMNS, "duplicates"]
+_ADDED = [*_COUNTED, "matched_on", "merged_rows"]
+
+
+def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
+    """Return a row for each work: its first read row, or else its first, with gaps filled."""
+    require_works(frame, "dedupe")
+    named = identities(frame)
+    numbers, reasons = match(named, titles=titles)
+    works = np.array(numbers, dtype="intp")
+    unread = np.array([status != "ok" for status in texts(frame, "status")], dtype="bool")
+    in_part = np.array([not is_true(cell) for cell in texts(frame, "full_text")], dtype="bool")
+    order = np.lexsort((in_part, unread, works))
+
+    def first_rows(wanted: Any) -> Any:
+        """Return each work's first row that is wanted, or else its first."""
+        ranked = order[np.lexsort((~np.asarray(wanted, dtype="bool")[order], works[order]))]
+        return ranked[np.diff(works[ranked], prepend=-1) > 0]
+
+    leads = first_rows(~unread)
+    sources = {
+        name: leads if name in _OF_ONE_RETRIEVAL else first_rows(_is_filled(frame[name]))
+        for name in frame.columns
+        if name not in _ADDED
+    }
+    if "url" in sources:  # an imported record may have none
+        sources["url"] = first_rows(_is_filled(frame["url"]))
+    catalogued = np.array([one.is_catalogued for one in named], dtype="bool")
+    for name in _OF_THE_WORK & set(sources):  # a catalogue outranks what a page says of itself
+        known = catalogued & _is_filled(frame[name]).to_numpy()
+        rows = first_rows(known)
+        sources[name] = np.where(known[rows], rows, sources[name])
+    if "retracted" in sources:  # one catalogue's word for it outweighs another's silence
+        said = np.array(list(map(is_true, texts(frame, "retracted"))), dtype="bool")
+        rows = first_rows(said)
+        sources["retracted"] = np.where(said[rows], rows, sources["retracted"])
+    if "year" in sources and "published" in sources:  # a preprint's day is not the paper's
+        years, days = texts(frame, "year"), texts(frame, "published")
+        sources["published"] = [
+            dated if year_in(years[row]) in (None, year_in(days[dated])) else row
+            for row, dated in zip(sources["year"], sources["published"], strict=True)
+        ]
+    merged = {name: frame[name].take(rows).reset_index(drop=True) for name, rows in sources.items()}
+
+    found: list[list[Origin]] = [[] for _ in leads]
+    positions: list[list[str]] = [[] for _ in leads]
+    earlier = texts(frame, "matched_on")
+    for row, (work, more) in enumerate(zip(numbers, origins(frame), strict=True)):
+        found[work] += more
+        positions[work].append(str(row))
+        reasons[work] += earlier[row].splitlines()
+    for place, name in enumerate(COLUMNS):
+        cells = [as_cell([origin[place] for origin in work]) for work in found]
+        merged[name] = pd.Series([cell if cell.strip() else None for cell in cells])
+    merged["duplicates"] = pd.Series([len(work) - 1 for work in found], dtype="int64")
+    merged["matched_on"] = pd.Series([as_cell(sorted(set(work))) or None for work in reasons])
+    merged["merged_rows"] = pd.Series(list(map(as_cell, positions)))
+    table = Works(merged, copy=False)
+    table._rowless = rowless_searches(frame)
+    return table
+
+
+def require_works(frame: Any, function: str) -> None:
+    """Refuse anything but a frame whose rows can be told apart: by `url`, or else by `title`."""
+    named_by = "title" if "title" in getattr(frame, "columns", ()) else "url"
+    require(frame, function, [named_by], "search, fetch or add_records, or one with url or title")
+
+
+def _is_filled(column: pd.Series) -> Any:
+    return ~(column.isna() | column.isin([""]))
+
+
+class Works(Table):
+    """Displays as the table that it came from, with who found each row."""
+
+    def _repr_mimebundle_(
+        self, include: Any = None, exclude: Any = None
+    ) -> tuple[dict[str, str], dict[str, Any]]:
+        bundle, metadata = super()._repr_mimebundle_(include, exclude)
+        if list(self.columns).count("hashes") == 1:  # `verify` and `pack` need the merged ones too
+            hashes = metadata["webmagic"]["hashes"]
+            hashes += filter(is_hash, " ".join(texts(self, "hashes")).split())
+            metadata["webmagic"]["hashes"] = list(dict.fromkeys(hashes))
+        return bundle, metadata
+
+    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
+        if self.columns.has_duplicates or not set(_COUNTED) <= set(self.columns):
+            return super()._view(shown)
+        hidden = list(_ADDED)
+        if set(search.COLUMNS) <= set(self.columns):
+            hidden += [name for name in fetch.COLUMNS if name not in (*search.COLUMNS, "status")]
+        finders = [_finders(found) for found in origins(self.iloc[:shown])]
+        finders += [""] * (len(self) - len(finders))
+        shape = self.drop(columns=hidden, errors="ignore").assign(**{"Found by": finders})
+        if {"query", "position"} <= set(shape.columns):  # a page that no search listed has neither
+            shape = shape.assign(query=texts(self, "query"), position=texts(self, "position"))
+        if not (view := view_of(shape, shown)):
+            return None
+        removed = int(pd.to_numeric(self["duplicates"], errors="coerce").sum())
+        note = f"{count(removed, 'duplicate')} merged into these rows."
+        return StaticView(view.html(), [view.plain()], [note])
+
+
+def _finders(found: list[Origin]) -> str:
+    providers = ", ".join(dict.fromkeys(one.provider for one in found if one.provider))
+    queries = len({one.query for one in found if one.query})
+    return f"{providers} ({queries:,} queries)" if queries > 1 else providers

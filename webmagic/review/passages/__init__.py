@@ -1,1 +1,0 @@
-"""Looking within fetched pages: ranked passages, and exact quotations."""

@@ -1,1 +1,0 @@
-"""A review's rows as works: merged, logged and charted."""

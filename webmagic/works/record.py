@@ -1,0 +1,180 @@
+"""One record as an export spells it, and the `Hit` that it stands for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import quote
+
+from webmagic.model import Hit, Name
+from webmagic.providers.common.marked_up_text import from_publisher
+from webmagic.text import one_line
+from webmagic.text.dates import find_date, find_year
+from webmagic.text.urls import is_web_url
+from webmagic.works.identifiers import canonical_url, doi_of, pmid_of
+from webmagic.works.names import parse_name
+from webmagic.works.work_types import work_type_of
+
+# A database's own page for a record needs a subscription, and is not the work.
+_DATABASE_PAGE = re.compile(
+    r"scopus\.com|embase\.com|ovid\.com|ebsco(?:host)?\.com|proquest\.com|webof(?:science|knowledge)"
+    r"|cochranelibrary\.com/central|scholar\.google|proxy|openurl|[?&](?:url_ver|sid)=",
+    re.IGNORECASE,
+)
+_PLACEHOLDER = re.compile(
+    r"\[?(?:no (?:abstract|title|author name|authors?) (?:is )?(?:available|listed)|anonymous"
+    r"|no[- ]+(?:pagination[- ]+)?specified|n\.pag(?:-n\.pag)?|n/a(?:-n/a)?|et al|others)\.?\]?",
+    re.IGNORECASE,
+)
+# Scopus adds its own number, and some databases a role, an address or a year of birth.
+_AFTER_A_NAME = re.compile(
+    r" ?\((?:\d+|[Ee]ds?\.?|Editor|Author|ORCID[^()]*|\S+@\S+)\)|, \d{4}-\d*\.?$"
+)
+
+
+class ExportError(Exception):
+    """Why a file cannot be read. The cause follows the file's name in a sentence."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(cause)
+        self.cause, self.fix = cause, fix
+
+
+def unreadable(place: str, fault: str, text: str = "") -> ExportError:
+    shown = f" (“{one_line(text[:400], 70)}”)" if text.strip() else ""
+    cause = f"has a record that cannot be read: {place}{shown} {fault}"
+    return ExportError(cause, "Nothing was added. Correct that record, or export the file again.")
+
+
+@dataclass(kw_only=True)
+class Record:
+    """Text as the file has it. Anything absent is empty."""
+
+    place: str  # for errors, such as "record 3, at line 40,"
+    kinds: Sequence[str] = ()  # its type in the file's words, the most telling first
+    title: str = ""
+    authors: Sequence[Name | str] = ()
+    editors: Sequence[Name | str] = ()
+    year: str = ""
+    date: str = ""
+    venue: str = ""
+    series: str = ""
+    volume: str = ""
+    issue: str = ""
+    pages: str = ""
+    last_page: str = ""
+    article_number: str = ""
+    doi: str = ""
+    pmid: str = ""
+    urls: Sequence[str] = ()
+    abstract: str = ""
+    keywords: Sequence[str] = ()
+    publisher: str = ""
+    isbn: str = ""
+    genre: str = ""
+    version: str = ""
+    cited_by: str = ""
+    note: str = ""
+    retracted: bool = False
+
+
+def hit_of(record: Record) -> Hit:
+    urls = [url for url in map(str.strip, record.urls) if is_web_url(url)]
+    addresses = [canonical_url(url) for url in urls if re.search(r"doi\.org|pubmed|/med/", url)]
+    doi = doi_of(record.doi) or _first(doi_of("", address) for address in addresses)
+    pmid = pmid_of(record.pmid) or _first(pmid_of("", address) for address in addresses)
+    title, abstract, authors = _text(record.title), _text(record.abstract), _names(record.authors)
+    if not (title or authors or doi or pmid or urls or record.venue):
+        raise unreadable(record.place, "has no title, author, address or identifier")
+    kind = work_type_of(record.kinds)
+    year = find_year(record.year) or find_year(record.date)
+    day = _day(record.date, year) or _day(record.year, year)
+    said = " ".join(record.kinds).lower()
+    return Hit(
+        _address(urls, doi, pmid),
+        title,
+        snippet=abstract,
+        published=day,
+        authors=authors,
+        doi=doi,
+        year=year,
+        venue=_text(record.venue),
+        abstract=abstract,
+        cited_by=int(record.cited_by) if re.fullmatch("[0-9]{1,9}", record.cited_by) else None,
+        retracted=record.retracted or "retracted" in said or "RETRACTED." in record.note or None,
+        work_type=kind,
+        volume=record.volume,
+        issue=record.issue,
+        pages=_pages(record),
+        pmid=pmid,
+        editors=_names(record.editors),
+        keywords=[word.strip(" *") for word in record.keywords],
+        publisher=_text(record.publisher),
+        series=_text(record.series),
+        isbn=_isbn(record.isbn) if kind != "article-journal" else None,
+        genre=record.genre if kind in ("thesis", "report") else None,
+        version=record.version if kind in ("software", "dataset") else None,
+        withdrawn="withdrawn publication" in said or "WITHDRAWN." in record.note,
+    )
+
+
+def split_list(text: str) -> list[str]:
+    """Split keywords at semicolons, or at commas if there are none."""
+    return text.split(";" if ";" in text else ",")
+
+
+def _first(values: Iterable[str]) -> str:
+    return next(filter(None, values), "")
+
+
+def _text(text: str) -> str | None:
+    plain = from_publisher(text) if "<" in text or "&" in text else text.strip()
+    return None if not plain or _PLACEHOLDER.fullmatch(plain) else plain
+
+
+def _names(written: Sequence[Name | str]) -> list[Name]:
+    names = (one if isinstance(one, Name) else _name(one) for one in written)
+    return [name for name in names if name.family and not _PLACEHOLDER.fullmatch(str(name))]
+
+
+@lru_cache(maxsize=4096)
+def _name(written: str) -> Name:
+    written = _text(_AFTER_A_NAME.sub("", one_line(written))) or ""
+    if written.endswith(",") or ",," in written:
+        # That marks an organisation, in which EndNote doubles any other comma.
+        return Name(written.rstrip(", ").replace(",,", ","))
+    return parse_name(written, catalogued=True)
+
+
+def _day(text: str, year: int | None) -> str | None:
+    # Web of Science writes "SEP 22", with the year elsewhere.
+    day = find_date(text if find_year(text) else f"{text} {year}") if text and year else None
+    # Databases fill in an unknown day as the 1st.
+    return day if day and int(day[:4]) == year and not day.endswith("-01") else None
+
+
+def _pages(record: Record) -> str:
+    first, last = record.pages.strip(), record.last_page.strip()
+    pages = f"{first}-{last}" if first and last not in ("", first, "+") else first
+    pages = re.sub(r"\s*[-‐‑–—]+\s*", "-", pages).removesuffix("-+").strip("-")
+    return _text(pages) or record.article_number.removeprefix("UNSP ").removeprefix("ARTN ")
+
+
+def _isbn(text: str) -> str | None:
+    """Find it in a field that may hold an ISSN instead."""
+    found = re.search(r"\b(?:97[89]-?)?(?:\d-?){9}[\dX]\b", text)
+    return found[0] if found else None
+
+
+def _address(urls: list[str], doi: str, pmid: str) -> str:
+    own = [url for url in urls if not _DATABASE_PAGE.search(url)]
+    return _first(
+        [
+            *own[:1],
+            doi and f"https://doi.org/{quote(doi, safe='/:;()')}",
+            pmid and f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/",
+            *urls,
+        ]
+    )
