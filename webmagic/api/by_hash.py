@@ -13,10 +13,10 @@ from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.build import frame_of
-from webmagic.request.credentials import MASK
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
 from webmagic.request.snapshot import Snapshot
+from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
 
 

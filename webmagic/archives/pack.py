@@ -29,11 +29,12 @@ from webmagic.frames.noted_table import NotedTable
 from webmagic.frames.views.static_view import size
 from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
 from webmagic.storage.atomic_files import AtomicFile, StrPath, unwritable
-from webmagic.storage.objects import hash_of_file, object_name
+from webmagic.storage.objects import object_name
 from webmagic.storage.pins import conflict, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, pin_of
 from webmagic.storage.trees.zip_reader import MAX_EXPANSION, expands_too_far
 from webmagic.text import count
+from webmagic.text.hashes import hash_of_file
 from webmagic.text.option_names import spell
 
 _UNIX = 3

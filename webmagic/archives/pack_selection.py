@@ -12,10 +12,10 @@ from webmagic.citations.manuscripts.find_archives import archive_names, standing
 from webmagic.citations.manuscripts.given_paths import RUN_AGAIN, Sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
-from webmagic.storage.objects import starting_with
 from webmagic.storage.pins import PINNING
 from webmagic.storage.recording import Recording, pin_of
 from webmagic.text import count
+from webmagic.text.hashes import starting_with
 
 
 def needed_by(

@@ -9,12 +9,12 @@ from webmagic.broker.compressed_file import file_holds_secret
 from webmagic.broker.sending.redact import Redactor
 from webmagic.capture.replies.redaction import decoded_body, holds_secret
 from webmagic.errors import Code, WebError
-from webmagic.request.credentials import MASK, classify, looks_like_secret
 from webmagic.request.operations.capture import CAPTURE, CaptureSnapshot
 from webmagic.request.operations.fetch import KEPT_ECHO_NOTICE
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording
 from webmagic.text import count, one_line
+from webmagic.text.credentials import MASK, classify, looks_like_secret
 from webmagic.text.option_names import spell
 from webmagic.text.urls import host_of, parameters
 

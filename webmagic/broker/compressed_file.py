@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 
 from webmagic.broker.sending.redact import Redactor
 from webmagic.net.content_decoding import decoded
-from webmagic.storage.objects import chunks_of
+from webmagic.text.hashes import chunks_of
 
 _MAX_SEARCHED_BYTES = 500_000_000  # of one file's contents, which may expand without end
 

@@ -17,8 +17,8 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.operations.fetch import FETCH
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
-from webmagic.storage.objects import PREFIX
 from webmagic.storage.store import cache_key
+from webmagic.text.hashes import PREFIX
 from webmagic.text.urls import is_web_url
 
 MAX_DOWNLOAD_BYTES = 4_000_000_000

@@ -26,20 +26,12 @@ from webmagic.request.operations.fetch import (
 )
 from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
-from webmagic.storage.objects import PREFIX, Objects, chunks_of
+from webmagic.storage.objects import Objects
 from webmagic.storage.snapshot_codec import is_snapshot, read_snapshot
 from webmagic.text import count, one_line
+from webmagic.text.hashes import PREFIX, chunks_of, looks_like_hash, typed_digits
 from webmagic.text.option_names import spell
 from webmagic.text.urls import mask_in_text
-
-_HASH_PREFIX = re.compile(r"(?:sha256:|hash://sha256/)?([0-9a-f]{4,64})(?:…|\.\.\.)?")
-
-
-def looks_like_hash(text: object) -> bool:
-    if not isinstance(text, str):
-        return False
-    typed = text.strip().lower()
-    return typed.startswith(PREFIX) or _HASH_PREFIX.fullmatch(typed) is not None
 
 
 class Body(NamedTuple):
@@ -75,10 +67,9 @@ class Session(NamedTuple):
 
     def locate(self, typed: str) -> tuple[Objects, str]:
         """Find an object by its hash or a unique prefix: in the archive, then in the store."""
-        if not (match := _HASH_PREFIX.fullmatch(str(typed).strip().lower())):
+        if not (digits := typed_digits(str(typed))):
             cause = f"{one_line(mask_in_text(str(typed)), 80)!r} is not a hash."
             raise WebError(Code.INVALID_INPUT, cause, "Give sha256: and 4 to 64 hex digits.")
-        digits = match[1]
         found: dict[str, Objects] = {}
         for objects in self._object_stores():
             if len(digits) < 64:

@@ -10,7 +10,7 @@ import hashlib
 import os
 import re
 
-from webmagic.request.credentials import MASK
+from webmagic.text.credentials import MASK
 
 _FOR_LINK = f"{MASK}-link-"
 _FOR_KEY = f"{MASK}-key-"

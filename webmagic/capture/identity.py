@@ -14,7 +14,8 @@ from urllib.parse import quote, unquote, unquote_plus
 
 from webmagic.capture import dummies
 from webmagic.capture.messages import Outgoing
-from webmagic.request.credentials import (
+from webmagic.request.operations.capture import CapturedRequest
+from webmagic.text.credentials import (
     MASK,
     classify,
     classify_header,
@@ -23,7 +24,6 @@ from webmagic.request.credentials import (
     is_key_name,
     looks_like_secret,
 )
-from webmagic.request.operations.capture import CapturedRequest
 from webmagic.text.urls import mask, secrets_in
 
 # These describe the client or the moment. Any other header may change the answer.

@@ -27,7 +27,6 @@ from webmagic.capture.replies.tap import Tap
 from webmagic.capture.turns import CaptureMatch, CaptureMatcher
 from webmagic.errors import Code, WebError
 from webmagic.net.guard import Guard
-from webmagic.request.credentials import MASK
 from webmagic.request.operations.capture import (
     CAPTURE,
     CapturedRequest,
@@ -39,6 +38,7 @@ from webmagic.storage.atomic_files import sync_files, syncing_later
 from webmagic.storage.objects import WritableObjects
 from webmagic.storage.recording import pin_of, subject_key
 from webmagic.text import count
+from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
 
 Result = TypeVar("Result")

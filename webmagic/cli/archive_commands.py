@@ -121,7 +121,7 @@ def _changes_in(session: Session, source: str) -> pd.DataFrame:
 
     from webmagic.archives.changes.baseline import seen_in
     from webmagic.archives.changes.compare import changes
-    from webmagic.broker.session import looks_like_hash
+    from webmagic.text.hashes import looks_like_hash
 
     if source == "-" or source.lower().endswith(read_table.SUFFIXES):
         return changes(session, read_table.read_frame(source))

@@ -46,7 +46,7 @@ def _cite(web: Web, options: argparse.Namespace) -> None:
 
 
 def _frame(web: Web, source: str) -> pd.DataFrame:
-    from webmagic.broker.session import looks_like_hash
+    from webmagic.text.hashes import looks_like_hash
 
     return web.load(source) if looks_like_hash(source) else read_frame(source)
 

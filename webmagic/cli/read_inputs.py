@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from webmagic.cli.read_table import read_frame, unguarded
 from webmagic.cli.shared_options import read_text
 from webmagic.errors import Code, WebError
-from webmagic.request.typed.pasted_lists import without_fences
 from webmagic.text import one_line
-from webmagic.text.delimited import (
+from webmagic.text.markdown import without_fences
+from webmagic.works.formats.delimited import (
     DELIMITERS,
     DelimitedRow,
     HeadedTable,

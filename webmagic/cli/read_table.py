@@ -11,7 +11,7 @@ from webmagic.cli.output import FORMULA_STARTS
 from webmagic.cli.shared_options import read_text
 from webmagic.errors import Code, WebError
 from webmagic.text import one_line
-from webmagic.text.delimited import table_headed
+from webmagic.works.formats.delimited import table_headed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from webmagic.config.settings import Settings
 from webmagic.config.vault import Vault
 from webmagic.errors import Code, WebError
-from webmagic.request.credentials import environment_secrets, is_searchable
+from webmagic.text.credentials import environment_secrets, is_searchable
 
 PROXY = "proxy"  # the vault's name for the custom proxy's address
 

@@ -9,8 +9,8 @@ from webmagic.frames.table import UncitedTable
 from webmagic.frames.views import markup
 from webmagic.frames.views.static_view import StaticView, extent
 from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
-from webmagic.storage.objects import is_hash
 from webmagic.text import message_line, one_line
+from webmagic.text.hashes import is_hash
 
 
 class NotedTable(UncitedTable):

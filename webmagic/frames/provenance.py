@@ -15,7 +15,7 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.frames.validate import texts
 from webmagic.request.snapshot import Snapshot
-from webmagic.storage.objects import is_hash
+from webmagic.text.hashes import is_hash
 
 COLUMNS = ("queries", "providers", "hashes")
 

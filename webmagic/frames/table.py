@@ -14,7 +14,7 @@ from webmagic.frames.views.row_limits import drawn_rows, plain_rows
 from webmagic.frames.views.search_view import SearchView
 from webmagic.frames.views.static_view import problems_html, problems_plain
 from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, hashes_in
-from webmagic.storage.objects import is_hash
+from webmagic.text.hashes import is_hash
 
 # An output's metadata. Without it, `pack --for` would take every private query because the
 # notebook once showed the audit, or listed or verified its archive.

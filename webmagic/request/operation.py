@@ -9,10 +9,10 @@ from typing import Any, ClassVar, get_type_hints
 
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import canonical_json
-from webmagic.request.credentials import fingerprint
 from webmagic.request.options import Expected, Option, bad_value
 from webmagic.request.snapshot import Snapshot
 from webmagic.text import one_line
+from webmagic.text.credentials import fingerprint
 from webmagic.text.option_names import flag_for, spell
 from webmagic.text.urls import mask_in_text
 

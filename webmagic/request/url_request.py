@@ -11,7 +11,9 @@ from urllib.parse import unquote
 
 from webmagic.errors import WebError
 from webmagic.model import canonical_json
-from webmagic.request.credentials import (
+from webmagic.request.operation import Operation, UserRequest
+from webmagic.request.typed.api_arguments import PostBody
+from webmagic.text.credentials import (
     MASK,
     Kind,
     classify,
@@ -20,8 +22,6 @@ from webmagic.request.credentials import (
     is_searchable,
     looks_like_secret,
 )
-from webmagic.request.operation import Operation, UserRequest
-from webmagic.request.typed.api_arguments import PostBody
 from webmagic.text.urls import mask, mask_as_format_1, parameters, secrets_in, without_parameters
 
 API_OPTIONS = ("headers", "json", "data")  # as stored; `params` become part of the URL

@@ -22,8 +22,8 @@ from webmagic.frames.views.markup import (
 from webmagic.frames.views.static_view import StaticView, extent, has_only
 from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
 from webmagic.request.operations.search import SearchRequest
-from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
+from webmagic.text.hashes import is_hash
 
 _LIMITS = tuple(name for name in SearchRequest.__struct_fields__ if name != "query")
 _FLOW = ("total", "retrieved", "duplicates", "dropped", "kept")

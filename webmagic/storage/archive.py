@@ -23,11 +23,12 @@ from webmagic.storage import recording as recordings
 from webmagic.storage.atomic_files import read_file, write_file
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion, check_format, corrupt
 from webmagic.storage.key_index import KeyIndex
-from webmagic.storage.objects import HASH, Objects, WritableObjects
+from webmagic.storage.objects import Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of
 from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
 from webmagic.text import count
+from webmagic.text.hashes import HASH
 from webmagic.text.option_names import spell
 from webmagic.text.urls import is_web_url
 

@@ -8,9 +8,9 @@ from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from webmagic.errors import WebError
-from webmagic.request.credentials import MASK
 from webmagic.request.operations.fetch import FETCH
 from webmagic.storage.recording import Recording
+from webmagic.text.credentials import MASK
 from webmagic.text.urls import host_of
 
 if TYPE_CHECKING:

@@ -5,8 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
@@ -14,36 +12,13 @@ from webmagic.errors import WebError
 from webmagic.storage.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.storage.damage import corrupt
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
-
-PREFIX = "sha256:"
-HASH = re.compile(r"sha256:[0-9a-f]{64}")
-
-_CHUNK = 256 * 1024
-
-
-def hash_of(data: bytes) -> str:
-    return PREFIX + hashlib.sha256(data).hexdigest()
-
-
-def hash_of_file(file: BinaryIO) -> str:
-    digest = hashlib.sha256()
-    for chunk in chunks_of(file):
-        digest.update(chunk)
-    return PREFIX + digest.hexdigest()
-
-
-def chunks_of(file: BinaryIO) -> Iterator[bytes]:
-    return iter(lambda: file.read(_CHUNK), b"")
-
-
-def is_hash(value: object) -> bool:
-    return isinstance(value, str) and HASH.fullmatch(value) is not None
-
-
-def starting_with(prefix: str, ordered: list[str]) -> list[str]:
-    """Return the hashes of a sorted list that a typed prefix might mean."""
-    # "~" sorts after every hex digit.
-    return ordered[bisect_left(ordered, prefix) : bisect_left(ordered, prefix + "~")]
+from webmagic.text.hashes import (
+    PREFIX,
+    chunks_of,
+    hash_of,
+    hash_of_file,
+    is_hash,
+)
 
 
 def object_name(digest: str) -> str:

@@ -17,9 +17,10 @@ from webmagic.storage.atomic_files import AtomicFile, read_file, unwritable, wri
 from webmagic.storage.audit import Audit
 from webmagic.storage.cooldowns import SharedCooldowns
 from webmagic.storage.damage import corrupt
-from webmagic.storage.objects import WritableObjects, is_hash
+from webmagic.storage.objects import WritableObjects
 from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.storage.unfinished import UnfinishedSearches
+from webmagic.text.hashes import is_hash
 
 _CLOCK_SKEW_SECONDS = 300  # between machines that share a home
 

@@ -50,3 +50,10 @@ def duration(seconds: float) -> str:
     if seconds < 72 * 3600:
         return f"{round(seconds / 3600)} h"
     return f"{round(seconds / 86400):,} days"
+
+
+def string(value: object) -> str | None:
+    """Return a string that is not blank, or the first of a list of them."""
+    if isinstance(value, list) and value:
+        value = value[0]
+    return (value.strip() or None) if isinstance(value, str) else None

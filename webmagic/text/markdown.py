@@ -9,6 +9,7 @@ from webmagic.text.offsets import Edit, OffsetMappedText
 
 _TARGET = r"""\((?:<[^<>\n]*+>|[^()\s]|\([^()\s]*+\))*+(?:[ ]"[^"\n]*+")?\)"""
 _NESTED = r"\*\*[^\s*][^*\n]*+\*\*|\*[^\s*][^*\n]*+\*"
+_FENCE = re.compile(r"^```\w*[ \t]*(?=\r?$)", re.MULTILINE)
 LINK_TARGET = re.compile(rf"\]{_TARGET}")
 # The named group is what stays. Struck text keeps its marks: it is not what the page says.
 _SYNTAX = re.compile(
@@ -25,6 +26,11 @@ _SYNTAX = re.compile(
       | ^[ ]*+(?:>[ ]?)++(?:(?:\#{{1,6}}|[-*+])[ ])? | ^[ ]*+(?:\#{{1,6}}|[-*+])[ ])""",
     re.VERBOSE | re.MULTILINE,
 )
+
+
+def without_fences(text: str) -> str:
+    """Blank the fence lines round a list that was copied from a chat or a README."""
+    return _FENCE.sub("", text)
 
 
 def rendered(markdown: str | OffsetMappedText) -> OffsetMappedText:

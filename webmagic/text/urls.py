@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Collection
 from urllib.parse import unquote, urljoin, urlsplit
 
-from webmagic.request.credentials import MASK as MASK
-from webmagic.request.credentials import classify, is_ambiguous_name, is_key_name
+from webmagic.text.credentials import MASK as MASK
+from webmagic.text.credentials import classify, is_ambiguous_name, is_key_name
 
 # The escaped forms find the parameters of an address that is itself a parameter.
 _PARAMETER_NAME = re.compile(

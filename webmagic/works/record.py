@@ -9,9 +9,9 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from webmagic.model import Hit, Name
-from webmagic.providers.common.marked_up_text import from_publisher
 from webmagic.text import one_line
 from webmagic.text.dates import find_date, find_year
+from webmagic.text.marked_up import from_publisher
 from webmagic.text.urls import is_web_url
 from webmagic.works.identifiers import canonical_url, doi_of, pmid_of
 from webmagic.works.names import parse_name

@@ -11,8 +11,8 @@ from webmagic.broker.session import Session
 from webmagic.citations.manuscripts.find_archives import implied_archives
 from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import WebError
-from webmagic.storage.objects import PREFIX
 from webmagic.storage.snapshot_codec import is_snapshot
+from webmagic.text.hashes import PREFIX
 
 
 def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame]]:

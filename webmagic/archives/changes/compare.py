@@ -25,8 +25,8 @@ from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.request.typed.addresses import has_masked_secret
-from webmagic.storage.objects import chunks_of
 from webmagic.text.diff import ADDED, REMOVED, sentence_diff
+from webmagic.text.hashes import chunks_of
 from webmagic.text.option_names import spell
 from webmagic.text.urls import resolve
 

@@ -14,11 +14,12 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.noted_table import NotedTable
 from webmagic.frames.views.static_view import size
 from webmagic.storage.atomic_files import read_file, unwritable
-from webmagic.storage.objects import HASH, Objects, object_name
+from webmagic.storage.objects import Objects, object_name
 from webmagic.storage.recording import subject_key
 from webmagic.storage.snapshot_codec import OPENING, read_snapshot
 from webmagic.storage.store import Store
 from webmagic.text import count, one_line
+from webmagic.text.hashes import HASH
 from webmagic.text.option_names import spell
 
 

@@ -17,7 +17,7 @@ from webmagic.archives.cleanup.deletion_plan import (
     report,
     take_inventory,
 )
-from webmagic.broker.session import Session, looks_like_hash
+from webmagic.broker.session import Session
 from webmagic.capture.identity import subject_of
 from webmagic.errors import Code, WebError
 from webmagic.request.operations import FETCH, OPERATIONS
@@ -30,6 +30,7 @@ from webmagic.storage.objects import Objects
 from webmagic.storage.recording import subject_key
 from webmagic.storage.trees.folder_reader import FolderTree
 from webmagic.text import count, one_line
+from webmagic.text.hashes import looks_like_hash
 from webmagic.text.urls import is_web_url, mask, mask_in_text
 
 

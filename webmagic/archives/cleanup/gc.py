@@ -27,7 +27,7 @@ from webmagic.providers import registry
 from webmagic.request.options import bad_value
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import TEMPORARY_PREFIX, StrPath
-from webmagic.storage.objects import starting_with
+from webmagic.text.hashes import starting_with
 
 # A younger one may be a download that another kernel is still writing.
 _STRAY_AFTER_SECONDS = 3600

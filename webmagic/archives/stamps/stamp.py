@@ -25,8 +25,8 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.noted_table import NotedTable
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
-from webmagic.storage.objects import hash_of
 from webmagic.text import count
+from webmagic.text.hashes import hash_of
 
 
 def stamp(session: Session, location: StrPath) -> pd.DataFrame:

@@ -13,8 +13,8 @@ from webmagic.errors import warn
 from webmagic.storage.archive import STAMPS, Archive
 from webmagic.storage.atomic_files import write_file
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion, check_format, corrupt
-from webmagic.storage.objects import is_hash
 from webmagic.storage.trees.folder_reader import FolderTree
+from webmagic.text.hashes import is_hash
 
 if TYPE_CHECKING:
     from webmagic.archives.stamps.rfc3161 import Token

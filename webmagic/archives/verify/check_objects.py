@@ -12,9 +12,10 @@ from webmagic.request.operations import OPERATIONS
 from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
-from webmagic.storage.objects import PREFIX, Objects, is_hash, starting_with
+from webmagic.storage.objects import Objects
 from webmagic.storage.recording import Recording, subject_key
 from webmagic.storage.snapshot_codec import is_snapshot, read_snapshot
+from webmagic.text.hashes import PREFIX, is_hash, starting_with
 
 STATUSES = ("ok", "withheld", "unchecked", "moved", "missing", "altered")  # from best to worst
 FAULTS = ("moved", "missing", "altered")

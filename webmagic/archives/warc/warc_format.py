@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from webmagic.storage.objects import PREFIX, chunks_of
+from webmagic.text.hashes import PREFIX, chunks_of
 
 SOFTWARE = "software: webmagic"  # how the first record's block begins
 

@@ -26,8 +26,8 @@ from webmagic.request.operations.add import SuppliedSnapshot
 from webmagic.request.operations.capture import HEADER_NAME, CaptureSnapshot
 from webmagic.request.operations.fetch import RENDERED_TYPE, FetchSnapshot
 from webmagic.storage.archive import Archive
-from webmagic.storage.objects import hash_of
 from webmagic.storage.recording import Recording
+from webmagic.text.hashes import hash_of
 from webmagic.text.urls import is_web_url
 
 Page = FetchSnapshot | CaptureSnapshot

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
-from webmagic.request.credentials import classify
+from webmagic.text.credentials import classify
 from webmagic.text.urls import host_of, parameters, without_parameters
 
 # Services make up their own names for credentials, so only these go to another host.

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from webmagic.broker.sending.redact import Redactor
 from webmagic.documents import read_page
 from webmagic.errors import WebError
-from webmagic.request.credentials import MASK, classify, stored_reply_headers
 from webmagic.request.operations.fetch import EXPLANATION, FetchSnapshot
 from webmagic.request.url_request import UrlRequest
 from webmagic.storage.objects import Objects
 from webmagic.text import one_line, strip_controls
+from webmagic.text.credentials import MASK, classify, stored_reply_headers
 from webmagic.text.urls import mask, mask_in_text, parameters, without_parameters
 
 _EXPLANATION_CHARS = 200

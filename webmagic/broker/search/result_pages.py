@@ -12,11 +12,11 @@ from webmagic.broker.sending.blame import wrap_parser_errors
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.provider import SearchProvider
-from webmagic.request.credentials import stored_reply_headers
 from webmagic.storage.recording import subject_key
 from webmagic.storage.store import cache_key
 from webmagic.storage.unfinished import SavedPage
 from webmagic.text import duration
+from webmagic.text.credentials import stored_reply_headers
 
 _RESUMES = "Try again within an hour: it resumes from that page."
 _STARTS_OVER = "Try again: a refresh starts from the first page."

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote, quote_plus
 
-from webmagic.request.credentials import MASK, SHORTEST_SECRET, is_searchable
+from webmagic.text.credentials import MASK, SHORTEST_SECRET, is_searchable
 from webmagic.text.urls import secrets_in
 
 # A JSON string that is one whole address, as a reader reports where it was redirected.

@@ -19,9 +19,9 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.supplied import FileOperation, FileRequest, SuppliedFile
-from webmagic.storage.objects import chunks_of, hash_of_file
 from webmagic.storage.recording import Recording, subject_key
 from webmagic.text import one_line, without_user_name
+from webmagic.text.hashes import chunks_of, hash_of_file
 from webmagic.text.urls import is_web_url, mask
 
 

@@ -10,7 +10,8 @@ from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.errors import WebError
 from webmagic.net.content_decoding import decoded
 from webmagic.request.operations.capture import CaptureSnapshot
-from webmagic.storage.objects import Objects, chunks_of
+from webmagic.storage.objects import Objects
+from webmagic.text.hashes import chunks_of
 
 _SMALL_BODY_BYTES = 64 * 1024
 

@@ -18,9 +18,10 @@ from webmagic.capture.messages import Outgoing, ReplyHead, by_name
 from webmagic.errors import WebError
 from webmagic.model import canonical_json
 from webmagic.net.content_decoding import decoded
-from webmagic.request.credentials import MASK, STORED_REPLY_HEADERS, classify, looks_like_secret
 from webmagic.request.operations.capture import HEADER_NAME, CaptureRequest, CaptureSnapshot
-from webmagic.storage.objects import WritableObjects, chunks_of
+from webmagic.storage.objects import WritableObjects
+from webmagic.text.credentials import MASK, STORED_REPLY_HEADERS, classify, looks_like_secret
+from webmagic.text.hashes import chunks_of
 
 SCRUBBED = f"The reply repeated a secret, which is stored as {MASK}, so its replay differs."
 

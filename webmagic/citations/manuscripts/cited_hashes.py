@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from webmagic.broker.uses import Use
-from webmagic.storage.objects import PREFIX
+from webmagic.text.hashes import PREFIX
 
 # A container image's digest and a pinned requirement share our spelling, and are not ours.
 # Stray letters are taken in, Greek and Cyrillic too: a mistyped hash must be reported.

@@ -12,7 +12,7 @@ import orjson
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument, hashes_in
 from webmagic.citations.manuscripts.used_list import uses_in
 from webmagic.errors import Code
-from webmagic.storage.objects import PREFIX
+from webmagic.text.hashes import PREFIX
 
 _DRAWN = re.compile(r'title="sha256:(\w+)"')
 _STATEMENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)

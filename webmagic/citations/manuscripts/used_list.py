@@ -13,8 +13,8 @@ import msgspec
 from webmagic.broker.uses import Asked, Use
 from webmagic.errors import Code, WebError
 from webmagic.storage.damage import check_format
-from webmagic.storage.objects import is_hash
 from webmagic.text import without_user_name
+from webmagic.text.hashes import is_hash
 from webmagic.text.urls import is_web_url
 
 FORMAT = 1

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from webmagic.broker.session import Session, looks_like_hash
+from webmagic.broker.session import Session
 from webmagic.citations.manuscripts.cited_hashes import CitedHash
 from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import read_document, read_sources
@@ -22,6 +22,7 @@ from webmagic.frames.validate import require, texts
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
 from webmagic.text import count, one_line
+from webmagic.text.hashes import looks_like_hash
 
 _NOT_PROSE = (".bib", ".ris", ".json", ".jsonl", ".csv", ".tsv", ".py")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.views.row_limits import SHOWN_ROWS as SHOWN_ROWS
-from webmagic.storage.objects import is_hash
+from webmagic.text.hashes import is_hash
 
 
 class ShownRow(dict[Any, Any]):

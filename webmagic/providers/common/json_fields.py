@@ -34,12 +34,5 @@ def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def string(value: object) -> str | None:
-    """Return a string that is not blank, or the first of a list of them."""
-    if isinstance(value, list) and value:
-        value = value[0]
-    return (value.strip() or None) if isinstance(value, str) else None
-
-
 def integer(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 2**53 else None

@@ -7,11 +7,11 @@ from typing import Any
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request, Tier
-from webmagic.providers.common.json_fields import items, needed, string
+from webmagic.providers.common.json_fields import items, needed
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.common.unsupported import needs_period
 from webmagic.providers.provider import ALL_FILTERS, SearchProvider
-from webmagic.text import one_line
+from webmagic.text import one_line, string
 from webmagic.text.dates import iso_day
 
 _ROOM_FOR_EXCLUSIONS = 400  # the least that its usual engines take

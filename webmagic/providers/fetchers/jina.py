@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading, Reply, Request, Setting, Target
-from webmagic.providers.common.json_fields import dig, envelope, integer, needed, string
+from webmagic.providers.common.json_fields import dig, envelope, integer, needed
 from webmagic.providers.provider import Reader
+from webmagic.text import string
 from webmagic.text.dates import iso_day
 
 _KEYED_INTERVAL = 60 / 500

@@ -10,10 +10,10 @@ from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Name, Query, Reply, Tier
-from webmagic.providers.common.json_fields import string
 from webmagic.providers.provider import SearchProvider
 from webmagic.providers.scholarly import query_syntax
 from webmagic.request.typed.work_names import chase_in
+from webmagic.text import string
 from webmagic.works.identifiers import doi_in_field
 from webmagic.works.names import is_title, parse_name
 

@@ -7,15 +7,16 @@ from itertools import takewhile
 from typing import Any
 
 from webmagic.model import Hit, Hits, Name, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, integer, items, needed, string
-from webmagic.providers.common.marked_up_text import from_publisher
+from webmagic.providers.common.json_fields import dig, integer, items, needed
 from webmagic.providers.scholarly.catalogue import (
     CSL_TYPES,
     RankingProvider,
     doi_url,
     name_in_parts,
 )
+from webmagic.text import string
 from webmagic.text.dates import day_from_parts
+from webmagic.text.marked_up import from_publisher
 
 # Without a selection each work brings its reference list, and a page outgrows the size cap.
 _FIELDS = (

@@ -10,8 +10,7 @@ from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
 from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
-from webmagic.providers.common.marked_up_text import from_publisher
+from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
 from webmagic.providers.scholarly import query_syntax
 from webmagic.providers.scholarly.catalogue import (
     CSL_TYPES,
@@ -22,7 +21,9 @@ from webmagic.providers.scholarly.catalogue import (
 )
 from webmagic.providers.scholarly.work_record import Location, WorkRecord
 from webmagic.request.typed.work_names import CITING, Chase, WorkIds, chase_in
+from webmagic.text import string
 from webmagic.text.dates import unpadded_day
+from webmagic.text.marked_up import from_publisher
 from webmagic.text.urls import is_web_url
 
 _FIELDS = (

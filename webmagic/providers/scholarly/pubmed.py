@@ -9,12 +9,12 @@ from urllib.parse import urlencode
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, envelope, items, needed, string
+from webmagic.providers.common.json_fields import dig, envelope, items, needed
 from webmagic.providers.scholarly.catalogue import ScholarlyProvider
 from webmagic.providers.scholarly.pubmed_records import hits_in
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.request.typed.work_names import WorkIds
-from webmagic.text import count
+from webmagic.text import count, string
 
 _LONGEST_GET = 1800  # characters of parameters; NCBI asks that a long query be a POST
 # What it left out of the search, which it still runs.

@@ -7,13 +7,14 @@ from typing import Any
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Reply, Request, Since, Tier
-from webmagic.providers.common.json_fields import dig, envelope, integer, needed, string
-from webmagic.providers.common.marked_up_text import from_highlighted
+from webmagic.providers.common.json_fields import dig, envelope, integer, needed
 from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, brave_language
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.common.unsupported import too_long, unknown_region
 from webmagic.providers.provider import ALL_FILTERS, SearchProvider
+from webmagic.text import string
 from webmagic.text.dates import iso_day
+from webmagic.text.marked_up import from_highlighted
 
 # Brave answers 422 to a bad key and a bad request alike, and 429 to haste and a spent quota.
 _CODES: Mapping[str | None, Code] = {

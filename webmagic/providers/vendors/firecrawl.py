@@ -19,12 +19,13 @@ from webmagic.model import (
     Target,
     Tier,
 )
-from webmagic.providers.common.json_fields import dig, envelope, integer, needed, string
-from webmagic.providers.common.marked_up_text import from_markdown
+from webmagic.providers.common.json_fields import dig, envelope, integer, needed
 from webmagic.providers.common.region_codes import country_only
 from webmagic.providers.common.unsupported import needs_country, too_long
 from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
+from webmagic.text import string
 from webmagic.text.dates import iso_day
+from webmagic.text.marked_up import from_markdown
 
 
 class _FirecrawlSearch(SearchProvider):

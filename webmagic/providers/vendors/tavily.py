@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hit, Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
-from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, string
-from webmagic.providers.common.marked_up_text import from_markdown
+from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
 from webmagic.providers.common.region_codes import TAVILY_COUNTRIES
 from webmagic.providers.common.unsupported import too_long, too_many_sites, unknown_region
 from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
-from webmagic.text import one_line
+from webmagic.text import one_line, string
 from webmagic.text.dates import http_day, iso_day
+from webmagic.text.marked_up import from_markdown
 from webmagic.text.option_names import spell
 
 # A target's status comes only inside free text, such as "404 page not found".

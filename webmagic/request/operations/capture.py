@@ -11,12 +11,12 @@ from msgspec import Meta, Struct, field
 
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
-from webmagic.request.credentials import MASK
 from webmagic.request.operation import Operation, UserRequest
 from webmagic.request.operations.fetch import FETCH
 from webmagic.request.options import Option
 from webmagic.request.snapshot import Int64, Snapshot, Word
 from webmagic.text import count, one_line
+from webmagic.text.credentials import MASK
 
 COLUMNS = (
     *("url", "method", "status", "http_status", "content_type", "size", "headers", "notice"),

@@ -18,7 +18,6 @@ from msgspec import Struct, to_builtins
 from webmagic.documents.page import Publication
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
-from webmagic.request.credentials import MASK
 from webmagic.request.operation import Operation, UserRequest
 from webmagic.request.options import CacheOptions, Option, parse_day, parse_providers
 from webmagic.request.snapshot import Hash, Int64, Snapshot
@@ -33,6 +32,7 @@ from webmagic.request.typed.pasted_lists import addresses_in
 from webmagic.request.typed.work_names import work_addresses
 from webmagic.request.url_request import API_OPTIONS, Message, UrlRequest
 from webmagic.text import count, one_line, strip_controls
+from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
 from webmagic.text.urls import is_web_url, mask, names_data_file
 

@@ -16,7 +16,7 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 from webmagic.errors import Code, WebError, warn
-from webmagic.request.credentials import MASK
+from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
 from webmagic.text.urls import parameters, without_parameters
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from webmagic.errors import Code, WebError
+from webmagic.text.markdown import without_fences
 from webmagic.text.urls import is_web_url
 
 _BULLET = re.compile(r"(?:[-*+–—]\s+(?:\[[ xX]\]\s+)?|[•◦▪‣·●○■⁃・\uf0b7\uf0a7]\s*)(?=\S)")
@@ -25,13 +26,7 @@ _LABEL = re.compile(r".*?\s(?=[<(\[\"“`]?https?://)")
 _ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 # A space alone may be part of a file's name, but these start a remark.
 _REMARK = re.compile(r"\s(?:(?:[-–—|]\s|#)(?!.*\.\w{3,4}$)|\([^()]*\)$)")
-_FENCE = re.compile(r"^```\w*[ \t]*(?=\r?$)", re.MULTILINE)
 _EDGES = " \t\r\n\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
-
-
-def without_fences(text: str) -> str:
-    """Blank the fence lines round a list that was copied from a chat or a README."""
-    return _FENCE.sub("", text)
 
 
 def cells_of(given: Any, column: str) -> list[str]:

@@ -21,8 +21,8 @@ from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.review.duplicates.descriptions import WorkCells, describe
 from webmagic.review.duplicates.grouping import WorkIdentity, identify
-from webmagic.storage.objects import is_hash
 from webmagic.text import one_line
+from webmagic.text.hashes import is_hash
 
 _TEXTS = (
     *("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages"),

@@ -14,8 +14,8 @@ from webmagic.frames.views.static_view import StaticView
 from webmagic.frames.views.view import SHOWN_ROWS, View
 from webmagic.request.operations import fetch, search
 from webmagic.review.duplicates.grouping import identities, match
-from webmagic.storage.objects import is_hash
 from webmagic.text import count
+from webmagic.text.hashes import is_hash
 
 _OF_THE_WORK = frozenset({"title", "author", "published", "doi"})
 # These describe one retrieval. Filled from another row, they would no longer match the hash.

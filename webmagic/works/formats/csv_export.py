@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from webmagic.errors import WebError
-from webmagic.text.delimited import DELIMITERS, DelimitedRow, rows_of, table_headed
+from webmagic.works.formats.delimited import DELIMITERS, DelimitedRow, rows_of, table_headed
 from webmagic.works.given_names import is_given_name
 from webmagic.works.names import is_organisation, starts_with_particle
 from webmagic.works.record import ExportError, Record, split_list, unreadable

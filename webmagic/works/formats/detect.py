@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from webmagic.model import Hit
-from webmagic.request.typed.pasted_lists import without_fences
+from webmagic.text.markdown import without_fences
 from webmagic.works.formats.csv_export import has_heading
 from webmagic.works.record import ExportError, Record, hit_of
 

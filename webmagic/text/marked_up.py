@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import re
 
-from webmagic.providers.common.json_fields import string
+from webmagic.text import string
 
 # Only known tags go, because these fields also hold bare text such as "List<T>" or "a<b and c>d".
 _ATTRIBUTES = r"""(?:\s+[\w:.-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?"""
