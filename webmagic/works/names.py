@@ -23,7 +23,8 @@ _NOT_TO_SPLIT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SUFFIX = re.compile(r",? (Jr\.?|Sr\.?|II|III|IV|2nd|3rd|[4-9]th)(?=,|$)")
-_PARTICLES = frozenset(
+# The small words that open a family name, in lower case.
+PARTICLES = frozenset(
     "al bin da de del della den der di dos du el la le st. ten ter van von".split()  # noqa: SIM905
 )
 
@@ -97,7 +98,7 @@ def _is_title_after(words: list[str], tail: str, *, has_comma: bool = True) -> b
 
 def starts_with_particle(name: str) -> bool:
     first = name.partition(" ")[0]
-    return first.lower() in _PARTICLES and first not in ("Al", "Bin", "Della", "Di", "Le")
+    return first.lower() in PARTICLES and first not in ("Al", "Bin", "Della", "Di", "Le")
 
 
 def is_organisation(written: str) -> bool:
@@ -133,7 +134,7 @@ def parse_name(written: str, *, catalogued: bool = False) -> Name:
     if not 1 < len(words) < 7:
         return Name(name)
     first = len(words) - 1
-    while first > 1 and (words[first - 1].islower() or words[first - 1].lower() in _PARTICLES):
+    while first > 1 and (words[first - 1].islower() or words[first - 1].lower() in PARTICLES):
         first -= 1
     return Name(" ".join(words[first:]), " ".join(words[:first]), suffix)
 
