@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from webmagic.text.folding import fold as fold
 from webmagic.text.offsets import OffsetMappedText
 
 # Thai, Lao, Myanmar, Khmer, kana and Han, which put no spaces between words.
@@ -18,8 +18,6 @@ HANGUL = "\uac00-\ud7a3"  # spaced, but with particles joined on to the word
 # \w leaves out the vowel signs of Indic scripts, which are the second range.
 LETTER = rf"(?:[^\W_{UNSPACED}{HANGUL}]|[\u0900-\u0963\u0966-\u0dff])"
 _WORD = re.compile(rf"(?P<run>[{UNSPACED}{HANGUL}]+)|{LETTER}+")
-# Accents, Hebrew and Arabic vowel points, and soft hyphens.
-_OPTIONAL = re.compile("[\u0300-\u036f\u05b0-\u05bc\u064b-\u0652\u00ad]")
 _FOLDABLE = re.compile(r"[^\x00-@\[-\x7f]")
 
 
@@ -29,13 +27,6 @@ class QuestionTerm(NamedTuple):
     word: str
     stem: str  # in every form of the word, so a quick test comes before the pattern
     pattern: re.Pattern[str]
-
-
-def fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).casefold()
 
 
 def terms_of(question: str, stop_words: Collection[str] = ()) -> list[QuestionTerm]:
