@@ -10,47 +10,46 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from webmagic.api import (
-        Web,
-        add,
-        add_records,
-        archive,
-        changes,
-        check_quotes,
-        cite,
-        cited_by,
-        configure,
-        dedupe,
-        delete_key,
-        doctor,
-        fetch,
-        flow,
-        forget,
-        gc,
-        history,
-        links,
-        load,
-        log,
-        pack,
-        passages,
-        pin,
-        quota,
-        quote,
-        references,
-        search,
-        search_log,
-        set_key,
-        settings,
-        show,
-        stamp,
-        tables,
-        timeline,
-        usage,
-        verify,
-    )
-    from webmagic.api import open as open
     from webmagic.documents import Page, read_page
     from webmagic.errors import WebError, WebWarning
+    from webmagic.web import Web, default
+
+    add = default.add
+    add_records = default.add_records
+    archive = default.archive
+    changes = default.changes
+    check_quotes = default.check_quotes
+    cite = default.cite
+    cited_by = default.cited_by
+    configure = default.configure
+    dedupe = default.dedupe
+    delete_key = default.delete_key
+    doctor = default.doctor
+    fetch = default.fetch
+    flow = default.flow
+    forget = default.forget
+    gc = default.gc
+    history = default.history
+    links = default.links
+    load = default.load
+    log = default.log
+    open = default.open
+    pack = default.pack
+    passages = default.passages
+    pin = default.pin
+    quota = default.quota
+    quote = default.quote
+    references = default.references
+    search = default.search
+    search_log = default.search_log
+    set_key = default.set_key
+    settings = default.settings
+    show = default.show
+    stamp = default.stamp
+    tables = default.tables
+    timeline = default.timeline
+    usage = default.usage
+    verify = default.verify
 
 __version__ = "0.4.0"
 
@@ -98,20 +97,21 @@ __all__ = [
     "verify",
 ]
 
-_MODULES = {
-    "WebError": "errors",
-    "WebWarning": "errors",
-    "Page": "documents",
-    "read_page": "documents",
-}
-
 
 def __getattr__(name: str) -> Any:
     if name not in __all__ and name != "open":
         raise AttributeError(f"module 'webmagic' has no attribute {name!r}")
     if "ipykernel" in sys.modules:
         import_module("webmagic.notebook").list_uses_without_loading()
-    globals()[name] = value = getattr(import_module(f"webmagic.{_MODULES.get(name, 'api')}"), name)
+    if name in ("WebError", "WebWarning"):
+        value = getattr(import_module("webmagic.errors"), name)
+    elif name in ("Page", "read_page"):
+        value = getattr(import_module("webmagic.documents"), name)
+    else:
+        from webmagic.web import Web, default
+
+        value = Web if name == "Web" else getattr(default, name)
+    globals()[name] = value
     return value
 
 

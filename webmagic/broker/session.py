@@ -133,8 +133,7 @@ class Session(NamedTuple):
         requests = FETCH.requests(url_or_hash, given | {"provider": "direct"}) if is_text else []
         if len(requests) != 1:
             raise WebError(Code.INVALID_INPUT, "One URL or hash is needed.", "Give just one.")
-        refresh, repin = bool(given.get("refresh")), bool(given.get("repin"))
-        mode = Mode(refresh, repin, need_body=True, need_file=as_file)
+        mode = Mode.of(given)._replace(need_body=True, need_file=as_file)
         (job,) = self.run(requests, mode).jobs
         if job.error or not job.snapshot:
             raise error_of(job)

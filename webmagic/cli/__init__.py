@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from webmagic.api import Web
+    from webmagic.web import Web
 
     web = Web()
     if options.archive or options.offline:

@@ -15,8 +15,8 @@ from webmagic.errors import Code, WebError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from webmagic.api import Web
     from webmagic.broker.session import Session
+    from webmagic.web import Web
 
 
 def register(commands: Commands) -> None:

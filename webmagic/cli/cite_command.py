@@ -16,7 +16,7 @@ from webmagic.text import count
 if TYPE_CHECKING:
     import pandas as pd
 
-    from webmagic.api import Web
+    from webmagic.web import Web
 
 
 def register(commands: Commands) -> None:

@@ -18,8 +18,8 @@ from webmagic.request.operation import Operation
 from webmagic.request.operations import FETCH, SEARCH
 
 if TYPE_CHECKING:
-    from webmagic.api import Web
     from webmagic.broker.runtime.job import Report
+    from webmagic.web import Web
 
 
 def register(commands: Commands) -> None:

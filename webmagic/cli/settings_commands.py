@@ -11,7 +11,7 @@ from webmagic.cli.shared_options import Commands, read_text
 from webmagic.errors import Code, WebError, suggestion
 
 if TYPE_CHECKING:
-    from webmagic.api import Web
+    from webmagic.web import Web
 
 _KEY_FORMS = "list (the default), set NAME, or delete NAME"
 _CONFIG_FORMS = "list (the default), get NAME, set NAME VALUE, unset NAME, or path"

@@ -14,7 +14,7 @@ from webmagic.request.typed.text_files import text_of
 from webmagic.text.option_names import flag_for
 
 if TYPE_CHECKING:
-    from webmagic.api import Web
+    from webmagic.web import Web
 
 Command = Callable[["Web", argparse.Namespace], int | None]
 

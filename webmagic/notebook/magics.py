@@ -25,7 +25,7 @@ from webmagic.notebook import progress
 from webmagic.text.option_names import flag_for, using_flags
 
 if TYPE_CHECKING:
-    from webmagic.api import Web
+    from webmagic.web import Web
 
 _MAGIC_LINE = re.compile(r"(?:(\w+)\s*=\s*)?%%?(web[-_]\w+)(.*)", re.DOTALL)
 _COMMENT = re.compile(r"#+(?:\s|$)")  # "#metoo" is a query
@@ -53,7 +53,7 @@ def _set_refresh(refresh: bool) -> None:
 
 
 def _web() -> Web:
-    from webmagic.api import default
+    from webmagic.web import default
 
     return default
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, get_type_hints
+from typing import Any, ClassVar, TypeVar, get_type_hints
 
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import canonical_json
@@ -15,6 +16,8 @@ from webmagic.text import one_line
 from webmagic.text.credentials import fingerprint
 from webmagic.text.option_names import flag_for, spell
 from webmagic.text.urls import mask_in_text
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Operation:
@@ -83,6 +86,33 @@ class Operation:
             if name not in ("kind", self.subject)
         ]
         return one_line(" ".join([*flags, request[self.subject]]), 160)
+
+
+def takes_options(operation: Operation, subset: type | None = None) -> Callable[[Method], Method]:
+    """Show a method's `**options` as the operation's keyword arguments, to `help` and to tools."""
+
+    def decorate(method: Method) -> Method:
+        signature = inspect.signature(method)
+        *own, _ = signature.parameters.values()
+        types = get_type_hints(subset or operation.options_type)
+        options = {name: option for name, option in operation.options.items() if name in types}
+        declared = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=None if option.metavar else False,
+                annotation=types[name],
+            )
+            for name, option in options.items()
+        ]
+        method.__dict__["__signature__"] = signature.replace(parameters=[*own, *declared])
+        del method.__annotations__["options"]
+        method.__annotations__ |= types
+        lines = [f"{name}: {option.help}" for name, option in options.items()]
+        method.__doc__ = "\n".join([inspect.getdoc(method) or "", "", *lines])
+        return method
+
+    return decorate
 
 
 def _as_flags(flag: str, value: Any) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import time
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
@@ -39,6 +40,10 @@ class Mode(NamedTuple):
     need_body: bool = False  # `open` and `tables` need an intact body, from any direct recording
     update_cache: bool = True  # `changes` looks at today's web, and leaves the cache as it was
     need_file: bool = False  # for `open`, a web page is no answer where a data file was named
+
+    @classmethod
+    def of(cls, options: Mapping[str, object]) -> Mode:
+        return cls(bool(options.get("refresh")), bool(options.get("repin")))
 
     def accepts(self, snapshot: Snapshot) -> bool:
         """Whether it is a real answer to this call, and so may be pinned or come from the cache."""

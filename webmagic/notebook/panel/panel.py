@@ -37,7 +37,7 @@ from webmagic.notebook.panel.widgets import (
 )
 
 if TYPE_CHECKING:
-    from webmagic.api import Web
+    from webmagic.web import Web
 
 _TABS = ("Providers", "Domains and cache", "Proxy and permissions", "Usage")
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"

@@ -34,7 +34,7 @@ from webmagic.notebook.panel.widgets import (
 from webmagic.text import one_line
 
 if TYPE_CHECKING:
-    from webmagic.api import Web
+    from webmagic.web import Web
 
 
 class ProviderRow:

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
 from webmagic.broker import notebook_state
 from webmagic.broker.batch_errors import raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
-from webmagic.frames.build import frame_of
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
 from webmagic.request.snapshot import Snapshot
@@ -21,8 +18,8 @@ from webmagic.text.option_names import spell
 
 
 def fetch_by_hash(
-    session: Session, hashes: list[str], options: Mapping[str, Any], mode: Mode
-) -> pd.DataFrame:
+    session: Session, hashes: list[str], options: Mapping[str, Any]
+) -> list[Snapshot]:
     FETCH.parse_options(options)
     if unused := [name for name in options if options[name] and name not in Mode._fields]:
         cause = f"A hash names one stored request, so {spell(unused[0])} cannot apply to it."
@@ -32,18 +29,15 @@ def fetch_by_hash(
     if len({like.get(one.kind, one.kind) for one in snapshots}) > 1:
         cause = "Those are the hashes of both searches and pages, whose tables differ."
         raise WebError(Code.INVALID_INPUT, cause, "Give them in two calls.")
-    operation = OPERATIONS[snapshots[0].kind]
-    if mode.refresh or mode.repin or notebook_state.refresh:
-        report = session.run(_requests_of(session, snapshots), mode)
-        if operation is FETCH:
-            raise_if_all_failed(report)
-        else:
-            raise_if_any_failed(report, keep_going=False)
-        snapshots = report.snapshots
-    frame = frame_of(operation, snapshots)
-    if frame.empty and (error := next((one.error for one in snapshots if one.error), None)):
-        raise error.exception()  # an empty frame would pass for "no results"
-    return frame
+    mode = Mode.of(options)
+    if not (mode.refresh or mode.repin or notebook_state.refresh):
+        return snapshots
+    report = session.run(_requests_of(session, snapshots), mode)
+    if snapshots[0].kind == FETCH.name:
+        raise_if_all_failed(report)
+    else:
+        raise_if_any_failed(report, keep_going=False)
+    return report.snapshots
 
 
 def _requests_of(session: Session, snapshots: list[Snapshot]) -> list[UserRequest]:
