@@ -97,21 +97,24 @@ __all__ = [
     "verify",
 ]
 
+# Every other name is a method of the default `Web`.
+_MODULES = {
+    "Web": "web",
+    "WebError": "errors",
+    "WebWarning": "errors",
+    "Page": "documents",
+    "read_page": "documents",
+}
+
 
 def __getattr__(name: str) -> Any:
     if name not in __all__ and name != "open":
         raise AttributeError(f"module 'webmagic' has no attribute {name!r}")
     if "ipykernel" in sys.modules:
         import_module("webmagic.notebook").list_uses_without_loading()
-    if name in ("WebError", "WebWarning"):
-        value = getattr(import_module("webmagic.errors"), name)
-    elif name in ("Page", "read_page"):
-        value = getattr(import_module("webmagic.documents"), name)
-    else:
-        from webmagic.web import Web, default
-
-        value = Web if name == "Web" else getattr(default, name)
-    globals()[name] = value
+    # By name, since every layer imports this module for its version.
+    module = import_module(f"webmagic.{_MODULES.get(name, 'web')}")
+    globals()[name] = value = getattr(module if name in _MODULES else module.default, name)
     return value
 
 

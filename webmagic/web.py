@@ -14,7 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
-from webmagic.broker import kernel_state, notebook_state, uses
+from webmagic.broker import notebook_state, uses, worker_mailbox
 from webmagic.broker.batch_errors import error_of, raise_if_all_failed, raise_if_any_failed
 from webmagic.broker.openings import Openings
 from webmagic.broker.runtime.context import Mode, offline_by_environment
@@ -586,7 +586,7 @@ class Web:
             last = self._live
             if last is None or last[0] != where:  # unless another thread got there first
                 self._live = (where, last[1].moved_to(home) if last else Session(home))
-        if state := kernel_state.kernel_state():
+        if state := worker_mailbox.kernel_state():
             self._follow(state)
         assert self._live
         return self._live[1]
@@ -603,9 +603,9 @@ class Web:
         if self._is_default:
             archive = session.archive
             opened = archive and [os.fspath(archive.path), archive.writable, archive.location]
-            kernel_state.publish(archive=opened, offline=session.offline)
+            worker_mailbox.publish(archive=opened, offline=session.offline)
 
-    def _follow(self, state: kernel_state.KernelState) -> None:
+    def _follow(self, state: worker_mailbox.KernelState) -> None:
         """In a worker process, do as the kernel does. An archive opened here lasts meanwhile."""
         notebook_state.refresh = state.refresh
         notebook_state.note_answers = uses.note_answers if state.lists_uses else None
@@ -630,7 +630,7 @@ class Web:
     def __setstate__(self, state: tuple[Folders, Archive | None, bool, bool]) -> None:
         self._folders, archive, offline, was_default = state
         # `webmagic.fetch` takes its `Web` along to a worker, which may keep it for many cells.
-        self._is_default = was_default and kernel_state.is_worker()
+        self._is_default = was_default and worker_mailbox.is_worker()
         self._openings_by_process = {}
         self._live = ((os.getpid(), None), Session(Home(self._folders), archive, offline))
 
@@ -638,7 +638,7 @@ class Web:
         return f"Web({os.fspath(self.session.home.folders.config)!r})"
 
 
-default = Web()
+default: Web = Web()
 default._is_default = True
 
 

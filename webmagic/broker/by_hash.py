@@ -11,7 +11,8 @@ from webmagic.broker.runtime.context import Mode
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.request.operation import UserRequest
-from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
+from webmagic.request.operations import FETCH, OPERATIONS
+from webmagic.request.operations.supplied import FileOperation
 from webmagic.request.snapshot import Snapshot
 from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
@@ -25,8 +26,8 @@ def fetch_by_hash(
         cause = f"A hash names one stored request, so {spell(unused[0])} cannot apply to it."
         raise WebError(Code.INVALID_INPUT, cause, "Give its address instead.")
     snapshots = [session.snapshot(digest) for digest in hashes]
-    like = {ADD.name: FETCH.name, RECORDS.name: SEARCH.name}  # whose rows each kind of file has
-    if len({like.get(one.kind, one.kind) for one in snapshots}) > 1:
+    kinds = {OPERATIONS[one.kind] for one in snapshots}
+    if len({one.rows_like if isinstance(one, FileOperation) else one for one in kinds}) > 1:
         cause = "Those are the hashes of both searches and pages, whose tables differ."
         raise WebError(Code.INVALID_INPUT, cause, "Give them in two calls.")
     mode = Mode.of(options)

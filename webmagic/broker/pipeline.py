@@ -6,6 +6,7 @@ Validation is the operation's, and the frame is the caller's to build. The steps
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Iterator
 
 from webmagic.broker import notebook_state
@@ -16,10 +17,13 @@ from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job, Report
 from webmagic.broker.sending.blame import wrap_bugs
 from webmagic.errors import Code, Interrupted, WebError
+from webmagic.net.request_context import POLL_SECONDS, check_interrupt
 from webmagic.request.operation import UserRequest
 from webmagic.request.snapshot import timestamp
 from webmagic.storage.archive import Archive
 from webmagic.text.option_names import spell
+
+_PERSONAL = (Code.ABORTED, Code.PERMISSION_DENIED)
 
 
 def run(
@@ -140,12 +144,31 @@ class _Batch:
             if job.error:
                 self._keep_failure(job, job.error)
             elif not job.snapshot:
-                key = (job.request.key, context.mode, context.recording, id(context.settings))
-                context.home.single_flight.share(key, job, context.stop, self._ask_providers)
+                self._ask_once(job)
             if self.replay:
                 self.replay.record(job, context.store.objects)
         job.done = True
         self.context.audit([job.entry()])
+
+    def _ask_once(self, job: Job) -> None:
+        """Let identical requests in flight, from any batch, share one call."""
+        context, in_flight = self.context, self.context.home.in_flight
+        key = (job.request.key, context.mode, context.recording, id(context.settings))
+        mine = (job, threading.Event())
+        while (first := in_flight.setdefault(key, mine)) is not mine:
+            leader: Job = first[0]
+            while not first[1].wait(POLL_SECONDS):
+                check_interrupt(context.stop)
+            # Someone else's interrupt or refusal at a prompt is no answer to this request.
+            if leader.snapshot and not (leader.error and leader.error.code in _PERSONAL):
+                job.attempts += leader.failures if leader.error else []
+                job.answer(leader.snapshot, "live" if leader.error else "cached")
+                return
+        try:
+            self._ask_providers(job)
+        finally:
+            del in_flight[key]
+            mine[1].set()
 
     def _ask_providers(self, job: Job) -> None:
         try:

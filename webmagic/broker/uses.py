@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from webmagic.broker import kernel_state, notebook_state
+from webmagic.broker import notebook_state, worker_mailbox
 
 if TYPE_CHECKING:
     from webmagic.broker.runtime.job import Job, Report
@@ -83,16 +83,16 @@ def take() -> dict[Use, str]:
     with _lock:
         taken = dict(_pending)
         _pending.clear()
-    from_workers = [one for message in kernel_state.take_messages() for one in message]
+    from_workers = [one for message in worker_mailbox.take_messages() for one in message]
     for fields, source in from_workers:
         taken.setdefault(Use(*fields), source)
     return taken
 
 
 def _note(used: list[tuple[Use, str]]) -> None:
-    if kernel_state.is_worker():
-        if (state := kernel_state.kernel_state()) and state.lists_uses:
-            kernel_state.send_to_kernel(used)
+    if worker_mailbox.is_worker():
+        if (state := worker_mailbox.kernel_state()) and state.lists_uses:
+            worker_mailbox.send_to_kernel(used)
         return
     with _lock:
         for use, source in used:

@@ -12,18 +12,17 @@ import selectors
 import socket
 import socketserver
 import threading
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from http.server import BaseHTTPRequestHandler
 from itertools import chain
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from webmagic.broker.runtime.context import Context
-from webmagic.broker.sending.attempt import RAISE_MAX_BYTES
-from webmagic.browser.clock import PageClock
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
-from webmagic.net.request_context import POLL_SECONDS, RequestContext
+from webmagic.net.client import Client
+from webmagic.net.request_context import POLL_SECONDS, RAISE_MAX_BYTES, RequestContext
 from webmagic.net.response import Response
 from webmagic.net.tunnel import open_tunnel
 from webmagic.text.urls import host_of
@@ -41,6 +40,35 @@ _SEND_SECONDS = 30
 _TLS_OVERHEAD_BYTES = 1_000_000
 
 
+class PageClock:
+    """Seconds since one visit began, less those spent at a prompt or awaiting the site's turn."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._pauses = 0
+        self._seconds = 0.0
+        self._read_at = time.monotonic()
+
+    def __call__(self) -> float:
+        return self._advance(0)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        self._advance(1)
+        try:
+            yield
+        finally:
+            self._advance(-1)
+
+    def _advance(self, more_pauses: int) -> float:
+        with self._lock:
+            now = time.monotonic()
+            self._seconds += 0 if self._pauses else now - self._read_at
+            self._read_at = now
+            self._pauses += more_pauses
+            return self._seconds
+
+
 class GuardingProxy(socketserver.ThreadingTCPServer):
     """Applies the guard, the host rules and the user's proxy, for the life of one page.
 
@@ -51,15 +79,20 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, context: Context, audited: RequestContext) -> None:
+    def __init__(
+        self, client: Client, audited: RequestContext, allow: Callable[[str], None], max_bytes: int
+    ) -> None:
+        """Connections follow the rules of `audited`. `allow` raises for a host that is refused."""
         super().__init__(("127.0.0.1", 0), _Connection)
-        self.context = context
+        self.client = client
+        self.max_bytes = max_bytes
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.password = secrets.token_urlsafe()
         self.failures: dict[str, WebError] = {}  # the latest, by host
         self.closed = threading.Event()
         self.clock = PageClock()
         self._audited = audited
+        self._allow = allow
 
     def __enter__(self) -> Self:
         threading.Thread(
@@ -75,14 +108,17 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
     @contextlib.contextmanager
     def admit(self, host: str) -> Iterator[RequestContext]:
         """Give the terms for one connection to `host`, and keep any failure in the block."""
-        context, audited = self.context, self._audited
-        connection = context.request_context(audited.timeout, context.guard)
-        connection.stop = self.closed
+        audited = self._audited
+        connection = RequestContext(
+            audited.proxies,
+            self.closed,
+            audited.timeout,
+            guard=audited.guard,
+            strict_certificates=audited.strict_certificates,
+        )
         try:
-            context.check_may_send()
-            context.guard.check_literal_host(host)
             with self.clock.paused():
-                context.permissions.require(host)
+                self._allow(host)
             connection.restart()
             yield connection
         except WebError as error:
@@ -129,7 +165,7 @@ class _Connection(BaseHTTPRequestHandler):
     def _tunnel(self) -> None:
         self.close_connection = True
         host, port = host_of(f"//{self.path}"), urlsplit(f"//{self.path}").port or 443
-        most = self.server.context.settings["fetch.max_bytes"]
+        most = self.server.max_bytes
         with self.server.admit(host) as connection, open_tunnel(host, port, connection) as site:
             self.send_response_only(200)
             self.end_headers()
@@ -139,7 +175,6 @@ class _Connection(BaseHTTPRequestHandler):
                     raise too_large(most)
 
     def _forward(self) -> None:
-        context = self.server.context
         headers = {
             name: value
             for name, value in self.headers.items()
@@ -149,7 +184,7 @@ class _Connection(BaseHTTPRequestHandler):
         request = Request(self.command, self.path, headers=headers, content=content)
         with (
             self.server.admit(host_of(self.path)) as connection,
-            context.home.client.send(request, connection) as response,
+            self.server.client.send(request, connection) as response,
         ):
             self.send_response_only(response.status)
             for name, value in response.header_lines:
@@ -162,7 +197,7 @@ class _Connection(BaseHTTPRequestHandler):
         if self.command == "HEAD" or response.status in (204, 304):
             self.end_headers()
             return
-        chunks = response.chunks(self.server.context.settings["fetch.max_bytes"], RAISE_MAX_BYTES)
+        chunks = response.chunks(self.server.max_bytes, RAISE_MAX_BYTES)
         if (length := declared_length(response.headers)) is None:
             self.send_header("Transfer-Encoding", "chunked")
             framed = (b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks if chunk)

@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 
 from webmagic import __version__
-from webmagic.cli import archive_commands, cite_command, request_commands, settings_commands
+from webmagic.cli import archive_commands, request_commands, settings_commands
 from webmagic.cli.shared_options import Commands, add_common_options
 from webmagic.errors import Code, Interrupted, WebError
 from webmagic.text.option_names import using_flags
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"webmagic {__version__}")
     add_common_options(parser)
     commands = Commands(parser)
-    for module in (request_commands, archive_commands, cite_command, settings_commands):
+    for module in (request_commands, archive_commands, settings_commands):
         module.register(commands)
     options = parser.parse_args(
         arguments, argparse.Namespace(archive=None, offline=False, format="table")

@@ -1,4 +1,4 @@
-"""verify, pin, changes, stamp, pack, gc and forget."""
+"""verify, pin, changes, stamp, pack, gc, forget and cite."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from webmagic.cli import read_table
 from webmagic.cli.output import print_frame
 from webmagic.cli.shared_options import Commands
 from webmagic.errors import Code, WebError
+from webmagic.request.operations import ADD, FETCH, RECORDS, SEARCH
+from webmagic.text import count
+from webmagic.text.hashes import looks_like_hash
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,6 +67,16 @@ def register(commands: Commands) -> None:
 
     for deleting in (gc, forget):
         deleting.add_argument("--yes", action="store_true", help="delete; without it, only list")
+
+    cite = commands.add("cite", _cite, "Write a bibliography.")
+    cite.add_argument(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="a saved table, - for CSV on standard input, or a hash; with none, all of --archive",
+    )
+    cite.add_argument("output", metavar="FILE", help="a .bib, .ris or .json (CSL) file to write")
+    cite.add_argument("--notes", action="append", metavar="COLUMN", help="carry it into each entry")
 
 
 def _add_paths(parser: argparse.ArgumentParser, flag: str, name: str, summary: str) -> None:
@@ -121,7 +134,6 @@ def _changes_in(session: Session, source: str) -> pd.DataFrame:
 
     from webmagic.archives.changes.baseline import seen_in
     from webmagic.archives.changes.compare import changes
-    from webmagic.text.hashes import looks_like_hash
 
     if source == "-" or source.lower().endswith(read_table.SUFFIXES):
         return changes(session, read_table.read_frame(source))
@@ -161,6 +173,40 @@ def _gc(web: Web, options: argparse.Namespace) -> None:
 
 def _forget(web: Web, options: argparse.Namespace) -> None:
     _print_listing(web.forget(" ".join(options.words), yes=options.yes), options)
+
+
+def _cite(web: Web, options: argparse.Namespace) -> None:
+    import pandas as pd
+
+    from webmagic.frames.validate import require
+
+    frames = [
+        web.load(source) if looks_like_hash(source) else read_table.read_frame(source)
+        for source in options.sources
+    ] or _archived(web)
+    for frame in frames:  # once stacked, one table's missing column would pass for blank cells
+        require(frame, "cite", ["url", "hash"], "search or fetch")
+    stacked = pd.concat([one for one in frames if len(one)] or frames)
+    cited = web.cite(stacked, options.output, notes=options.notes)
+    print(f"Wrote {count(len(cited), 'entry', 'entries')} to {options.output}.", file=sys.stderr)
+    print_frame(cited, options.format)
+
+
+def _archived(web: Web) -> list[pd.DataFrame]:
+    from webmagic.archives.contents import entries_of
+    from webmagic.frames.build import frame_of
+
+    if not (archive := web.session.archive):
+        cause = "There is nothing to cite."
+        fix = "Name a table or hashes before the file, as in cite hits.csv refs.bib; or --archive."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
+    recordings = [entry.recording for entry in entries_of(archive)]
+    return [
+        frame_of(
+            operation, [archive.snapshot(one) for one in recordings if one.operation is operation]
+        )
+        for operation in (SEARCH, RECORDS, FETCH, ADD)
+    ]
 
 
 def _print_listing(listing: pd.DataFrame, options: argparse.Namespace) -> None:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from webmagic.net.proxies import Proxies
 
 POLL_SECONDS = 0.05  # how soon a wait notices an interrupt
+MAX_REDIRECTS = 20
+RAISE_MAX_BYTES = "Raise fetch.max_bytes if you want it."
 
 
 class ConnectionReset(WebError):

@@ -35,10 +35,10 @@ class CellList:
         self._status_lines: dict[Use, str] = {}
 
     def start(self, info: object = None) -> None:
-        from webmagic.broker import kernel_state
+        from webmagic.broker import worker_mailbox
 
         self._depth += 1
-        kernel_state.publish()
+        worker_mailbox.publish()
 
     def note_answers(self, report: Report) -> None:
         from webmagic.broker import uses

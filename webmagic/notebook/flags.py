@@ -1,14 +1,16 @@
-"""A magic's leading --flags. Whatever follows them is kept exactly as typed."""
+"""A magic's leading --flags, and slips in the text after them, which is kept exactly as typed."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from difflib import get_close_matches
 from typing import Any
 
-from webmagic.errors import Code, WebError, suggestion
+from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.request.operations import OPERATIONS
-from webmagic.request.options import Option
+from webmagic.request.options import Expected, Option
+from webmagic.text import one_line
 from webmagic.text.option_names import flag_for
 
 _FOR_EVERY_REQUEST = {
@@ -32,6 +34,15 @@ _FLAG = re.compile(r"\s*(?:--(?P<name>[^\s=]*)|[–—](?P<dashed>[a-z-]+)(?=[\s
 _VALUE = re.compile(r"""\s*(?:"([^"]*)"(?!\S)|'([^']*)'(?!\S)|((?!--)\S+))""")
 _COMMENT = re.compile(r"(?:^|\s)#\s.*")
 _TRAILING = re.compile(r"\s--([a-z-]+)(?=[\s=]|$)")
+
+_END_OF_FLAGS = re.compile(r"(?:^|\s)--(?:\s|$)")
+_FLAG_LIKE = re.compile(
+    r"(?<!\S)(?P<dashes>--?|[–—])(?P<name>[a-z][a-z_-]*)(?![^\s=])(?=[\s=]*(?P<value>\S*))",
+    re.IGNORECASE,
+)
+_SUBSTITUTED = re.compile(r"\$(\w+)|\$?\{(\w+)\}")
+_EXPRESSION = re.compile(r"[${]*([^\W\d]\w*)(?P<part>\[.*|\.(?:url|loc|iloc|head)\b[^/]*)?\}?")
+_NEAR = 0.8  # --limt is a slip, and --include is another program's
 
 
 def options_of(magic: str) -> dict[str, Option]:
@@ -117,6 +128,69 @@ def _take(
         value, place = value + found[found.lastindex or 0], found.end()
     flags[argument] = [*flags.get(argument, ()), value] if option.repeats else value
     return place
+
+
+def check_flags(magic: str, text: str) -> None:
+    """Refuse what reads as one of our flags. One whose value could not be ours is a query."""
+    known = flags_of(magic)
+    for line in text.splitlines():
+        line = _END_OF_FLAGS.split(line.strip(), maxsplit=1)[0]
+        for found in _FLAG_LIKE.finditer(line):
+            typed, value = found["name"].lower(), found["value"]
+            if not (names := get_close_matches(typed, known, 1, _NEAR)):
+                # Such as curl's -H, which would be dropped as a label or sent in the address.
+                if magic == "web_fetch" and re.fullmatch(r"-\w|--.+", found[0]):
+                    cause = f"%{magic} has no flag {found[0]}. Nothing was sent."
+                    raise _error(cause, f"See %{magic} --help")
+                continue
+            name, leads = names[0], found.start() == 0
+            if magic != "web_search":  # in a path or an address, it has no other meaning
+                is_slip = True
+            elif found["dashes"] == "-":  # also how a search leaves a word out
+                is_slip = (leads and typed == name) or (name == "limit" and value.isdigit())
+            else:
+                option = options_of(magic)[known[name]]
+                is_slip = (leads and typed == name) or _could_take(option, value)
+            if is_slip:
+                cause = f"{found[0]} in {one_line(line, 60)!r} looks like --{name}."
+                fix = (
+                    f"Write --{name} straight after %{magic}. "
+                    "To send it as typed, end the flags with a lone --."
+                )
+                raise _error(f"{cause} Nothing was sent.", fix)
+            if found[0] == f"--{name}":
+                warn(f"--{name} is sent as part of the query. Flags go first.")
+
+
+def _could_take(option: Option, value: str) -> bool:
+    if not option.metavar:
+        return True
+    if option.metavar == "DOMAIN" and "." not in value:  # rsync --exclude node_modules
+        return False
+    try:
+        if option.parse and value:
+            option.parse(value.strip("\"'"))
+    except (Expected, ValueError, WebError):
+        return False
+    return bool(value)
+
+
+def check_variable(magic: str, text: str, variables: Container[str]) -> None:
+    """Refuse a variable that stands where its value was meant. Nothing is ever substituted."""
+    is_substitution = bool(_SUBSTITUTED.fullmatch(text))
+    found = _EXPRESSION.fullmatch(text)
+    if not found:
+        return
+    if magic == "web_search":  # "$AAPL" and "hits" are good queries
+        is_slip = is_substitution and found[1] in variables
+    else:
+        is_slip = is_substitution or found[1] in variables
+    if is_slip:
+        cause = f"%{magic} takes {one_line(text, 60)} as typed, and not as Python."
+        fix = f"Use %{magic} --from {found[1]}"
+        if found["part"]:
+            fix = f"Assign it to a variable, and use %{magic} --from NAME"
+        raise _error(cause, fix)
 
 
 def _error(cause: str, fix: str) -> WebError:

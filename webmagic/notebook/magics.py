@@ -46,10 +46,10 @@ def end_refresh(result: object = None) -> None:
 
 
 def _set_refresh(refresh: bool) -> None:
-    from webmagic.broker import kernel_state
+    from webmagic.broker import worker_mailbox
 
     notebook_state.refresh = refresh
-    kernel_state.publish()
+    worker_mailbox.publish()
 
 
 def _web() -> Web:
@@ -179,12 +179,12 @@ class WebMagics(Magics):
 
         With no argument it shows what is open.
         """
-        from webmagic.notebook import flags, slips
+        from webmagic.notebook import flags
 
         line = _uncommented(line)
         given, path = flags.parse("web_archive", line, lift_trailing=True)
         if not (_is_quoted(path) or flags.ends_flags(line, path)):
-            slips.check_flags("web_archive", path)  # or "evidence -offline" is a new folder, online
+            flags.check_flags("web_archive", path)  # or "evidence -offline" is a new folder, online
         if given.pop("close", False):
             _takes_nothing("%web_archive --close", path)
             return _web().archive(None)
@@ -229,7 +229,7 @@ class WebMagics(Magics):
     def _request(
         self, magic: str, call: Callable[..., Any], line: str, cell: str | None, local: Namespace
     ) -> Any:
-        from webmagic.notebook import flags, slips
+        from webmagic.notebook import flags
 
         given, rest = flags.parse(magic, line, lift_trailing=magic == "web_fetch")
         destination, source = given.pop("to", None), given.pop("from", None)
@@ -247,8 +247,8 @@ class WebMagics(Magics):
                 raise WebError(Code.INVALID_INPUT, cause, fix)
         typed = "\n".join(filter(None, [rest, cell])).strip()
         if not as_typed:
-            slips.check_flags(magic, typed)
-            slips.check_variable(magic, typed, ChainMap(local or {}, self.shell.user_ns))
+            flags.check_flags(magic, typed)
+            flags.check_variable(magic, typed, ChainMap(local or {}, self.shell.user_ns))
         if source and typed:
             cause = "There is both --from and typed text."
             raise WebError(Code.INVALID_INPUT, cause, "Keep one of them.")

@@ -34,7 +34,6 @@ class Operation:
     subject: ClassVar[str]  # the field of a request that says what it is about
     options_type: ClassVar[type]  # a TypedDict, with each field annotated by an `Option`
     snapshot_type: ClassVar[type[Snapshot]]
-    handler: ClassVar[str]  # its class within `broker.handlers`, which is imported on first use
     bodies_travel: ClassVar[bool]  # whether archives hold its bodies, or only their hashes
     sends: ClassVar[bool] = True  # if not, it needs no permission and works offline
     column_types: ClassVar[Mapping[str, str]] = {}  # pandas' names, for columns that are not text

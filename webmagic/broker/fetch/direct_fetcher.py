@@ -17,14 +17,14 @@ from webmagic.broker.fetch.reply_headers import explain, kept_headers
 from webmagic.broker.fetch.robots import MAX_ROBOTS_BYTES, Robots
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import Job
-from webmagic.broker.sending.attempt import RAISE_MAX_BYTES, audited
+from webmagic.broker.sending.attempt import audited
 from webmagic.broker.sending.rate_limit import RateLimiter, retry_after
 from webmagic.broker.sending.redact import Redactor, echoable_secrets
 from webmagic.broker.sending.retry import BUSY_STATUSES, LONGEST_RETRY_AFTER, Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
-from webmagic.net.request_context import ConnectionReset
+from webmagic.net.request_context import RAISE_MAX_BYTES, ConnectionReset
 from webmagic.net.user_agent import user_agent
 from webmagic.providers.provider import Provider
 from webmagic.request.operations.fetch import (
@@ -97,8 +97,7 @@ class SiteHops:
         self.hosts[host] = None
         self.secrets |= echoable_secrets(request.url)
         waiting_since = time.monotonic()
-        context.guard.check_literal_host(host)
-        context.permissions.require(host)
+        self.allow(host)
         crawl_delay = self.robots.crawl_delay(request.url) if self.robots else 0
         interval = max(crawl_delay, self._provider.pace())
         self._limiter = RateLimiter.for_host(context, self._provider, host)
@@ -107,6 +106,11 @@ class SiteHops:
             # Queueing is not the site's time.
             self.request_context.deadline += time.monotonic() - waiting_since
             yield request
+
+    def allow(self, host: str) -> None:
+        self._context.check_may_send()
+        self._context.guard.check_literal_host(host)
+        self._context.permissions.require(host)
 
     def observe(self, response: Response | Served) -> None:
         asked_for = retry_after(response.headers) if response.status >= 400 else None

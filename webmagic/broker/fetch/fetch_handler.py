@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from webmagic.broker.fetch.fetcher import Fetcher, fetcher_for
+from webmagic.broker.base_handler import Handler, provider_identity
+from webmagic.broker.fetch.fetcher import Fetcher
 from webmagic.broker.fetch.robots import Disallowed
-from webmagic.broker.handler import Handler, provider_identity
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job
 from webmagic.broker.sending.attempt import with_provider_prefix
@@ -164,8 +164,7 @@ class FetchHandler(Handler):
     def _plan(self, request: UserRequest, provider: str | None = None) -> _Plan:
         provider = provider or self._choice(request)
         if (key := (request.variant, provider)) not in self._plans:
-            declared = registry.find(provider, FetchProvider)
-            fetcher = fetcher_for(self.context, declared)
+            fetcher = _fetcher_for(self.context, registry.find(provider, FetchProvider))
             if "full_text" in request.options:
                 from webmagic.broker.fetch.full_text.full_text_fetcher import FullTextFetcher
 
@@ -182,3 +181,19 @@ class FetchHandler(Handler):
             )
             self._plans[key] = _Plan(fetcher, scope)
         return self._plans[key]
+
+
+def _fetcher_for(context: Context, declared: type[FetchProvider]) -> Fetcher:
+    """Two providers run on this machine. Every other is a `Reader`."""
+    provider = context.provider(declared)
+    if declared.name == "direct":
+        from webmagic.broker.fetch.direct_fetcher import DirectFetcher
+
+        return DirectFetcher(context, provider)
+    if declared.name == "browser":
+        from webmagic.broker.fetch.browser_fetcher import BrowserFetcher
+
+        return BrowserFetcher(context, provider)
+    from webmagic.broker.fetch.hosted_fetcher import HostedFetcher
+
+    return HostedFetcher(context, provider)

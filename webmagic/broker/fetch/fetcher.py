@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import Job
 from webmagic.providers.provider import FetchProvider
 from webmagic.request.operations.fetch import FetchSnapshot
-
-# The providers that run on this machine. Every other is a `Reader`.
-_LOCAL = {"direct": "direct_fetcher.DirectFetcher", "browser": "browser_fetcher.BrowserFetcher"}
-_HOSTED = "hosted_fetcher.HostedFetcher"
 
 
 class Fetcher:
@@ -31,9 +25,3 @@ class Fetcher:
     def label(self, job: Job) -> str:
         """Name what failed, to begin a message."""
         return self.provider.name
-
-
-def fetcher_for(context: Context, declared: type[FetchProvider]) -> Fetcher:
-    module, _, name = _LOCAL.get(declared.name, _HOSTED).rpartition(".")
-    fetcher: type[Fetcher] = getattr(import_module(f"{__package__}.{module}"), name)
-    return fetcher(context, context.provider(declared))

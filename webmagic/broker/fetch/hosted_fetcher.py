@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import re
 from datetime import UTC, date, datetime
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urlsplit
 
 from webmagic.broker.fetch.direct_fetcher import READ_TIMEOUT_SECONDS
 from webmagic.broker.fetch.fetcher import Fetcher
@@ -17,7 +17,6 @@ from webmagic.broker.fetch.page_snapshot import (
 )
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import (
-    RAISE_MAX_BYTES,
     ProviderAttempt,
     audited,
     key_for,
@@ -29,14 +28,14 @@ from webmagic.broker.sending.redact import without_signatures
 from webmagic.errors import Code, WebError
 from webmagic.model import Request, Target
 from webmagic.net.guard import Guard, is_local_name
-from webmagic.net.request_context import RequestContext
+from webmagic.net.request_context import RAISE_MAX_BYTES, RequestContext
 from webmagic.providers.fetchers.wayback import is_capture_url
 from webmagic.providers.provider import Provider, Reader
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.fetch import FetchRequest, FetchSnapshot
 from webmagic.text import duration, strip_controls
 from webmagic.text.option_names import spell
-from webmagic.text.urls import host_of, mask
+from webmagic.text.urls import host_of, mask, resolve
 
 # A network error, a timeout, a 429, a 5xx or an empty reply. A refusal would only be repeated.
 _WORTH_ANOTHER_ENDPOINT = (Code.UNREACHABLE, Code.RATE_LIMITED, Code.UPSTREAM, Code.EMPTY)
@@ -141,7 +140,7 @@ def _without_dot_segments(url: str) -> str:
     path = re.sub("%2e", ".", parts.path, flags=re.IGNORECASE)
     if ".." not in path.split("/"):
         return url
-    return parts._replace(path=urlsplit(urljoin(origin_of(url), f"/.{path}")).path).geturl()
+    return parts._replace(path=urlsplit(resolve(origin_of(url), f"/.{path}")).path).geturl()
 
 
 def _check_may_share(request: UserRequest, request_context: RequestContext) -> None:

@@ -9,7 +9,13 @@ from webmagic.broker.search.rows import web_url, whole_number
 from webmagic.documents import Page, reader_version, stand_in_for
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading
-from webmagic.request.operations.fetch import RENDERED_TYPE, FetchRequest, FetchSnapshot, Status
+from webmagic.request.operations.fetch import (
+    RENDERED_TYPE,
+    FetchRequest,
+    FetchSnapshot,
+    Status,
+    media_type,
+)
 from webmagic.storage.objects import Objects
 from webmagic.text import one_line, strip_controls
 from webmagic.text.dates import iso_day
@@ -17,10 +23,6 @@ from webmagic.text.option_names import spell
 from webmagic.text.urls import mask
 
 _MAY_BE_A_CHALLENGE = (401, 403, 405, 429, 503)
-
-
-def media_type(content_type: str | None) -> str | None:
-    return one_line((content_type or "").partition(";")[0].lower(), 100) or None
 
 
 def snapshot_from_body(

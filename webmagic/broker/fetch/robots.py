@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
 
 from webmagic.broker.runtime.context import Context
+from webmagic.broker.runtime.home import RobotsFile
 from webmagic.broker.sending.attempt import origin_of
 from webmagic.errors import Code, WebError
 from webmagic.text import duration, one_line
 from webmagic.text.urls import mask
-
-if TYPE_CHECKING:
-    from protego import Protego
 
 PRODUCT_TOKEN = "webmagic"
 MAX_ROBOTS_BYTES = 5_000_000  # the RFC asks for at least 500 KiB
@@ -28,20 +25,6 @@ class Disallowed(WebError):
     def __init__(self, notice: str, body_hash: str) -> None:
         super().__init__(Code.BLOCKED_URL, notice)
         self.body_hash = body_hash
-
-
-class RobotsFile(NamedTuple):
-    """One origin's answer to a request for its robots.txt."""
-
-    status: int
-    body_hash: str
-    rules: Protego
-    received: float
-
-    @property
-    def is_unavailable(self) -> bool:
-        """The RFC then forbids everything. Any other 4xx means that there are no rules."""
-        return self.status >= 500 or self.status == 429
 
 
 class Robots:

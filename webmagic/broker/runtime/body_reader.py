@@ -14,6 +14,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
+from webmagic.config.settings import Settings
 from webmagic.documents.page import Page
 from webmagic.documents.read import Read, format_of, read_body, read_file, warm_up
 from webmagic.errors import Code, WebError
@@ -21,8 +22,6 @@ from webmagic.net.request_context import check_interrupt
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from webmagic.broker.runtime.context import Context
 
 LARGE_BATCH = 100  # pages, from which workers repay their start
 
@@ -39,8 +38,12 @@ class BodyReader:
     in a large batch, for speed.
     """
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(
+        self, stop: threading.Event, settings: Callable[[], Settings], warn: Callable[[str], None]
+    ) -> None:
+        self._stop = stop
+        self._settings = settings  # read only when needed, since a replay needs none
+        self._warn = warn
         # One thread, which the GIL leaves no slower. The allocator keeps what each thread once
         # needed, so reading on all of them would hold the largest page's memory many times over.
         self._thread = ThreadPoolExecutor(1, "webmagic-reader")  # started on first use
@@ -51,13 +54,13 @@ class BodyReader:
         """Start the workers of a large batch, while its first pages are on their way."""
         if bodies < LARGE_BATCH:
             return
-        from webmagic.broker.runtime import process_pool as workers
+        from webmagic.broker.runtime import process_pool
 
-        pool = workers.process_pool()
+        pool = process_pool.process_pool()
 
         def start_one() -> None:
             with contextlib.suppress(Exception):  # the first page will meet the same trouble
-                pool.run(warm_up, workers.WorkerLimits(60, math.inf), self._context.stop)
+                pool.run(warm_up, process_pool.WorkerLimits(60, math.inf), self._stop)
 
         if (wanted := min(pool.size, _WORKERS_FOR_PAGES)) > 1:
             self._page_workers = threading.Semaphore(wanted)
@@ -92,40 +95,40 @@ class BodyReader:
         try:
             return self._thread.submit(read).result()
         except (CancelledError, RuntimeError):
-            check_interrupt(self._context.stop)
+            check_interrupt(self._stop)
             raise
 
     def _in_worker(
         self, read: Read[Result], file: BinaryIO, content_type: str | None, url: str
     ) -> Result:
         """Raises a WebError for whatever the body does to its worker."""
-        from webmagic.broker.runtime import process_pool as workers
+        from webmagic.broker.runtime import process_pool
 
-        context, pool = self._context, workers.process_pool()
-        seconds = context.settings["fetch.max_read_seconds"]
-        megabytes = context.settings["fetch.max_read_memory_mb"]
+        settings, pool = self._settings(), process_pool.process_pool()
+        seconds = settings["fetch.max_read_seconds"]
+        megabytes = settings["fetch.max_read_memory_mb"]
         if self._no_workers:
             return self._here(partial(read, file, content_type, url))
         try:
             with _on_disk(file) as path:
                 task = partial(read_file, read, path, content_type, url)
-                limits = workers.WorkerLimits(seconds, min(megabytes * 1e6, pool.max_memory))
-                return pool.run(task, limits, context.stop)
-        except workers.CannotStart as error:
-            context.warn(
+                limits = process_pool.WorkerLimits(seconds, min(megabytes * 1e6, pool.max_memory))
+                return pool.run(task, limits, self._stop)
+        except process_pool.CannotStart as error:
+            self._warn(
                 f"No worker process could start ({error}), so documents are read in this one, "
                 "with no limit on time or memory."
             )
             self._no_workers = True
             return self._in_worker(read, file, content_type, url)
-        except workers.OutOfTime:
+        except process_pool.OutOfTime:
             raise _past_limit(f"took over {seconds:g} s", "max_read_seconds") from None
-        except workers.OutOfMemory:
+        except process_pool.OutOfMemory:
             if limits.memory == pool.max_memory:
                 cause = "This file was not read: that needed more memory than this server gives."
                 raise WebError(Code.TOO_LARGE, cause, "webmagic.open() gives its bytes.") from None
             raise _past_limit(f"needed over {megabytes:,} MB", "max_read_memory_mb") from None
-        except workers.WorkerCrashed:
+        except process_pool.WorkerCrashed:
             cause = "This file was not read: its reader crashed or ran out of memory."
             fix = f"webmagic.open() gives its bytes. If the machine was short of memory, {_AGAIN}."
             raise WebError(Code.TOO_LARGE, cause, fix) from None

@@ -79,7 +79,7 @@ class Context:
         self.started = time.time()
         self.pool = ThreadPool()
         self.stop = self.pool.stop
-        self.reader = BodyReader(self)
+        self.reader = BodyReader(self.stop, lambda: self.settings, self.warn)
         self.host_cooldowns = Cooldowns()  # a site's lasts for the batch, and a provider's longer
         self._warnings: dict[str, None] = {}
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
+import threading
+from collections import deque
+from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from webmagic.broker.runtime.concurrency import KeyedSemaphore, SingleFlight
 from webmagic.config.folders import Folders
 from webmagic.config.keys import KnownSecrets
 from webmagic.config.settings import SettingsFiles
 from webmagic.config.vault import Vault
+from webmagic.net.request_context import POLL_SECONDS, check_interrupt
 from webmagic.providers import registry
 from webmagic.storage.store import Store
 
 if TYPE_CHECKING:
-    from webmagic.broker.fetch.robots import RobotsFile
+    from protego import Protego
+
     from webmagic.net.client import Client
 
 
@@ -28,7 +33,7 @@ class Home:
         self.known_secrets = KnownSecrets(self.vault)
         self.store = Store(folders.store)
         self.slots = KeyedSemaphore()
-        self.single_flight = SingleFlight()
+        self.in_flight: dict[Hashable, tuple[Any, threading.Event]] = {}  # jobs, and their ends
         self.granted: set[str] = set()  # what the user allowed for this kernel
         self.first_keys: dict[tuple[str, str], str | None] = {}  # by archive and request
         self.robots_files: dict[str, RobotsFile] = {}  # by origin
@@ -41,3 +46,45 @@ class Home:
         from webmagic.net.client import Client
 
         return Client()
+
+
+class KeyedSemaphore:
+    """Limits how many requests use one host or provider at once. First come, first served."""
+
+    def __init__(self) -> None:
+        self._queues: dict[str, deque[threading.Event]] = {}
+        self._lock = threading.Lock()
+
+    @contextlib.contextmanager
+    def hold(self, name: str, limit: int, stop: threading.Event) -> Iterator[None]:
+        turn = threading.Event()
+        with self._lock:
+            queue = self._queues.setdefault(name, deque())
+            queue.append(turn)
+            if len(queue) <= limit:
+                turn.set()
+        try:
+            while not turn.wait(POLL_SECONDS):
+                check_interrupt(stop)
+            yield
+        finally:
+            with self._lock:
+                queue.remove(turn)
+                if len(queue) >= limit:
+                    queue[limit - 1].set()
+                elif not queue:
+                    del self._queues[name]
+
+
+class RobotsFile(NamedTuple):
+    """One origin's answer to a request for its robots.txt."""
+
+    status: int
+    body_hash: str
+    rules: Protego
+    received: float
+
+    @property
+    def is_unavailable(self) -> bool:
+        """The RFC then forbids everything. Any other 4xx means that there are no rules."""
+        return self.status >= 500 or self.status == 429

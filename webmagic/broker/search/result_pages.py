@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 
-from webmagic.broker.handler import provider_identity
+from webmagic.broker.base_handler import provider_identity
 from webmagic.broker.search.rows import whole_number
 from webmagic.broker.sending.attempt import ProviderAttempt
 from webmagic.broker.sending.blame import wrap_parser_errors

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from webmagic.broker.handler import Handler, provider_identity, vendor_options
+from webmagic.broker.base_handler import Handler, provider_identity, vendor_options
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job
 from webmagic.broker.runtime.permissions import SEARCH

@@ -19,7 +19,7 @@ from webmagic.broker.sending.send import send
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.model import Reply, Request
 from webmagic.net.content_decoding import read_ahead
-from webmagic.net.request_context import ConnectionReset, RequestContext
+from webmagic.net.request_context import RAISE_MAX_BYTES, ConnectionReset, RequestContext
 from webmagic.providers.provider import FetchProvider, Provider
 from webmagic.text import one_line
 from webmagic.text.urls import mask
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from webmagic.net.response import Response
 
 Result = TypeVar("Result")
-
-RAISE_MAX_BYTES = "Raise fetch.max_bytes if you want it."
 
 _PREVIEW_BYTES = 8192
 _LONGEST_WAIT = 5  # seconds of cooldown, when there is no other provider to turn to

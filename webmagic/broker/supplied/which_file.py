@@ -14,14 +14,13 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from webmagic.broker.runtime.context import Context
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.supplied import FileOperation, FileRequest, SuppliedFile
 from webmagic.storage.recording import Recording, subject_key
 from webmagic.text import one_line, without_user_name
-from webmagic.text.hashes import chunks_of, hash_of_file
+from webmagic.text.hashes import hash_of_file
 from webmagic.text.urls import is_web_url, mask
 
 
@@ -48,19 +47,6 @@ def file_request(
         name = next((one.subject for one in same), name)
     file = SuppliedFile(name, content, lambda: open(location, "rb"))  # noqa: SIM115
     return FileRequest(operation, file, arguments)
-
-
-def store_file(context: Context, file: SuppliedFile) -> str:
-    """Copy the file into the store, and return its hash."""
-    try:
-        with file.open() as opened:
-            digest = context.store.objects.put_stream(chunks_of(opened))
-    except OSError:
-        digest = ""
-    if digest != file.content:
-        cause = f"{file.name} changed while it was being read."
-        raise WebError(Code.INVALID_INPUT, cause, "Let its download finish, and try again.")
-    return digest
 
 
 def _as_text(path: object) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
 
 from webmagic.errors import Code, WebError
-from webmagic.request.operation import UserRequest
 from webmagic.request.operations.fetch import FETCH, FetchRequest, FetchSnapshot
 from webmagic.request.operations.supplied import FileOperation, FileOptions
 from webmagic.request.options import Expected, Option
@@ -57,11 +56,14 @@ class SuppliedSnapshot(FetchSnapshot, kw_only=True, tag="file"):
 class Add(FileOperation):
     name = "file"
     plural = "files"
-    in_progress = "Reading"
     options_type = AddOptions
     snapshot_type = SuppliedSnapshot
-    handler = "supplied.add_handler.AddHandler"
     column_types = FETCH.column_types
+    rows_like = FETCH
+    why_not_repeated = (
+        "was supplied, not fetched, so it cannot be asked for again.",
+        "Add a newer copy, and compare the two.",
+    )
 
     def arguments(self, url: object, files: int, secrets: frozenset[str]) -> dict[str, Any]:
         if url is not None and files > 1:
@@ -69,15 +71,6 @@ class Add(FileOperation):
             raise WebError(Code.INVALID_INPUT, cause, "Add them one at a time.")
         parsed = self.parse_options({"url": url})
         return {name: mask(address, secrets) for name, address in parsed.items()}
-
-    def repeat(self, snapshot: SuppliedSnapshot) -> UserRequest:
-        cause = f"{snapshot.subject} was supplied, not fetched, so it cannot be asked for again."
-        error = WebError(Code.INVALID_INPUT, cause, "Add a newer copy, and compare the two.")
-        options = {"content": snapshot.request.content}
-        return UserRequest(self, snapshot.subject, None, options, error=error)
-
-    def columns(self, snapshots: Sequence[SuppliedSnapshot]) -> dict[str, list[Any]]:
-        return FETCH.columns(snapshots)
 
     def summary(self, snapshots: Sequence[SuppliedSnapshot], asked: int) -> str:
         statuses = Counter("not read" if one.unread else one.status for one in snapshots)

@@ -115,6 +115,10 @@ class FetchRequest(Struct, omit_defaults=True):
         return {name: value for name, value in to_builtins(self).items() if name != "url"}
 
 
+def media_type(content_type: str | None) -> str | None:
+    return one_line((content_type or "").partition(";")[0].lower(), 100) or None
+
+
 class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     # Format 2 is for a request with headers, a body or `full_text`, which 0.3.0 would take for a
     # plain GET, and for a rendered page, whose document it would not know of.
@@ -245,7 +249,6 @@ class Fetch(Operation):
     subject = "url"
     options_type = FetchOptions
     snapshot_type = FetchSnapshot
-    handler = "fetch.fetch_handler.FetchHandler"
     bodies_travel = True
     column_types: ClassVar[Mapping[str, str]] = {"http_status": "Int64", "full_text": "boolean"}
 

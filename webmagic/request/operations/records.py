@@ -7,8 +7,6 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import field
 
-from webmagic.errors import Code, WebError
-from webmagic.request.operation import UserRequest
 from webmagic.request.operations.search import (
     MAX_QUERY_CHARS,
     SEARCH,
@@ -79,24 +77,18 @@ class Records(FileOperation):
     name = "records"
     singular = "export"
     plural = "exports"
-    in_progress = "Reading"
     options_type = RecordsOptions
     snapshot_type = RecordsSnapshot
-    handler = "supplied.records_handler.RecordsHandler"
     column_types = SEARCH.column_types
+    rows_like = SEARCH
+    why_not_repeated = (
+        "is an export, so its search cannot be run again from here.",
+        "Add a newer export, and dedupe the two.",
+    )
 
     def arguments(self, source: object, query: object, secrets: Collection[str]) -> dict[str, Any]:
         parsed = self.parse_options({"source": source, "query": query})
         return {name: mask_in_text(text, secrets) for name, text in parsed.items()}
-
-    def repeat(self, snapshot: RecordsSnapshot) -> UserRequest:
-        cause = f"{snapshot.subject} is an export, so its search cannot be run again from here."
-        error = WebError(Code.INVALID_INPUT, cause, "Add a newer export, and dedupe the two.")
-        options = {"content": snapshot.request.content}
-        return UserRequest(self, snapshot.subject, None, options, error=error)
-
-    def columns(self, snapshots: Sequence[RecordsSnapshot]) -> dict[str, list[Any]]:
-        return SEARCH.columns(snapshots)
 
     def summary(self, snapshots: Sequence[RecordsSnapshot], asked: int) -> str:
         read = [snapshot for snapshot in snapshots if not snapshot.error]

@@ -6,11 +6,11 @@ Both err towards no: a copy that is passed over costs one more request.
 from __future__ import annotations
 
 import re
-import unicodedata
 
 from webmagic.documents.page import NO_FULL_TEXT, PAYWALLED
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.request.operations.fetch import FetchSnapshot
+from webmagic.text.folding import fold_to_letters
 
 _OPENING_CHARS = 2500  # a repository's cover sheet, or a paper's own heading
 _DISTINCTIVE_TITLE = 25  # letters; a shorter title could be a phrase of any text
@@ -52,7 +52,7 @@ def is_the_work(found: FetchSnapshot, work: WorkRecord, *, by_identifier: bool) 
         first_lines = [line for line in (found.text or "")[:1000].splitlines() if line][:2]
         if any(map(_ABOUT_ANOTHER.match, [found.title or "", *first_lines])):
             return False
-    wanted, title = _letters(work.title), _letters(found.title)
+    wanted, title = fold_to_letters(work.title or ""), fold_to_letters(found.title or "")
     if found.doi and work.ids.doi:
         # A preprint has a DOI of its own, and the same title.
         is_preprint = found.doi.lower().startswith("10.48550/") and by_identifier
@@ -62,8 +62,8 @@ def is_the_work(found: FetchSnapshot, work: WorkRecord, *, by_identifier: bool) 
     if len(wanted) < _DISTINCTIVE_TITLE:
         return bool(wanted) and wanted == title
     # A web page's text may list many works, but a PDF's title is only a guess.
-    opening = _letters((found.text or "")[:_OPENING_CHARS]) if found.document == "pdf" else ""
-    return wanted in title or wanted in opening
+    opening = (found.text or "")[:_OPENING_CHARS] if found.document == "pdf" else ""
+    return wanted in title or wanted in fold_to_letters(opening)
 
 
 def is_whole(found: FetchSnapshot, work: WorkRecord) -> bool:
@@ -95,8 +95,3 @@ def _body_sections(markdown: str) -> list[int]:
             lengths = (len(line.split()) for line in text.splitlines())
             sizes.append(sum(length for length in lengths if length >= _PARAGRAPH_WORDS))
     return list(filter(None, sizes))
-
-
-def _letters(text: str | None) -> str:
-    """Keep what survives typesetting: no case, accents, punctuation or breaks."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text or "").casefold()))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from urllib.parse import urljoin
 
 from webmagic.broker.fetch.direct_fetcher import READ_TIMEOUT_SECONDS, DirectFetcher, SiteHops
 from webmagic.broker.fetch.page_snapshot import snapshot_from_body
@@ -21,7 +20,7 @@ from webmagic.providers.scholarly.pubmed import PubMed
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.request.operations.fetch import FETCH, FetchRequest, FetchSnapshot
 from webmagic.request.typed.work_names import WorkIds
-from webmagic.text.urls import host_of, is_on_domain, is_web_url, without_parameters
+from webmagic.text.urls import host_of, is_on_domain, is_web_url, resolve, without_parameters
 from webmagic.works.identifiers import canonical_url
 
 # Both forbid scripts on their websites, and serve the same articles through their APIs.
@@ -107,7 +106,7 @@ class FullTextSources:
         with contextlib.suppress(WebError, ValueError):  # past the parser's limits, or no address
             html = html_to_unicode(page.content_type_header, self.start_of(page))[1]
             if link := parse(html).head.first("citation_pdf_url"):
-                url = urljoin(page.final_url or "", link)
+                url = resolve(page.final_url or "", link)
                 return url if is_web_url(url) else None
         return None
 
