@@ -3,6 +3,8 @@
 Nothing is imported until it is used, so that `%load_ext webmagic` is instant.
 """
 
+# ruff: noqa: F403, F405 (the star spares a third list of the public names)
+
 from __future__ import annotations
 
 import sys
@@ -12,44 +14,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from webmagic.documents import Page, read_page
     from webmagic.errors import WebError, WebWarning
-    from webmagic.web import Web, default
-
-    add = default.add
-    add_records = default.add_records
-    archive = default.archive
-    changes = default.changes
-    check_quotes = default.check_quotes
-    cite = default.cite
-    cited_by = default.cited_by
-    configure = default.configure
-    dedupe = default.dedupe
-    delete_key = default.delete_key
-    doctor = default.doctor
-    fetch = default.fetch
-    flow = default.flow
-    forget = default.forget
-    gc = default.gc
-    history = default.history
-    links = default.links
-    load = default.load
-    log = default.log
-    open = default.open
-    pack = default.pack
-    passages = default.passages
-    pin = default.pin
-    quota = default.quota
-    quote = default.quote
-    references = default.references
-    search = default.search
-    search_log = default.search_log
-    set_key = default.set_key
-    settings = default.settings
-    show = default.show
-    stamp = default.stamp
-    tables = default.tables
-    timeline = default.timeline
-    usage = default.usage
-    verify = default.verify
+    from webmagic.web import *
 
 __version__ = "0.4.0"
 
@@ -97,9 +62,7 @@ __all__ = [
     "verify",
 ]
 
-# Every other name is a method of the default `Web`.
 _MODULES = {
-    "Web": "web",
     "WebError": "errors",
     "WebWarning": "errors",
     "Page": "documents",
@@ -112,9 +75,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'webmagic' has no attribute {name!r}")
     if "ipykernel" in sys.modules:
         import_module("webmagic.notebook").list_uses_without_loading()
-    # By name, since every layer imports this module for its version.
-    module = import_module(f"webmagic.{_MODULES.get(name, 'web')}")
-    globals()[name] = value = getattr(module if name in _MODULES else module.default, name)
+    globals()[name] = value = getattr(import_module(f"webmagic.{_MODULES.get(name, 'web')}"), name)
     return value
 
 

@@ -638,8 +638,45 @@ class Web:
         return f"Web({os.fspath(self.session.home.folders.config)!r})"
 
 
-default: Web = Web()
+default = Web()
 default._is_default = True
+
+add = default.add
+add_records = default.add_records
+archive = default.archive
+changes = default.changes
+check_quotes = default.check_quotes
+cite = default.cite
+cited_by = default.cited_by
+configure = default.configure
+dedupe = default.dedupe
+delete_key = default.delete_key
+doctor = default.doctor
+fetch = default.fetch
+flow = default.flow
+forget = default.forget
+gc = default.gc
+history = default.history
+links = default.links
+load = default.load
+log = default.log
+open = default.open
+pack = default.pack
+passages = default.passages
+pin = default.pin
+quota = default.quota
+quote = default.quote
+references = default.references
+search = default.search
+search_log = default.search_log
+set_key = default.set_key
+settings = default.settings
+show = default.show
+stamp = default.stamp
+tables = default.tables
+timeline = default.timeline
+usage = default.usage
+verify = default.verify
 
 
 def _paths(given: StrPath | Iterable[StrPath]) -> list[StrPath]:

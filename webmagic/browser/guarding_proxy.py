@@ -13,12 +13,13 @@ import socket
 import socketserver
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from http.server import BaseHTTPRequestHandler
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Protocol, Self
 from urllib.parse import urlsplit
 
+from webmagic.config.settings import Settings
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.client import Client
@@ -38,6 +39,18 @@ _NOT_PASSED_ON = frozenset({
 _RELAYED_BYTES = 65_536
 _SEND_SECONDS = 30
 _TLS_OVERHEAD_BYTES = 1_000_000
+
+
+class Batch(Protocol):
+    """What the proxy needs of the broker's `Context`."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def client(self) -> Client: ...
+
+    def check_host(self, host: str) -> None: ...
 
 
 class PageClock:
@@ -79,20 +92,16 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(
-        self, client: Client, audited: RequestContext, allow: Callable[[str], None], max_bytes: int
-    ) -> None:
-        """Connections follow the rules of `audited`. `allow` raises for a host that is refused."""
+    def __init__(self, batch: Batch, audited: RequestContext) -> None:
         super().__init__(("127.0.0.1", 0), _Connection)
-        self.client = client
-        self.max_bytes = max_bytes
+        self.batch = batch
+        self.max_bytes = batch.settings["fetch.max_bytes"]
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.password = secrets.token_urlsafe()
         self.failures: dict[str, WebError] = {}  # the latest, by host
         self.closed = threading.Event()
         self.clock = PageClock()
         self._audited = audited
-        self._allow = allow
 
     def __enter__(self) -> Self:
         threading.Thread(
@@ -118,7 +127,7 @@ class GuardingProxy(socketserver.ThreadingTCPServer):
         )
         try:
             with self.clock.paused():
-                self._allow(host)
+                self.batch.check_host(host)
             connection.restart()
             yield connection
         except WebError as error:
@@ -184,7 +193,7 @@ class _Connection(BaseHTTPRequestHandler):
         request = Request(self.command, self.path, headers=headers, content=content)
         with (
             self.server.admit(host_of(self.path)) as connection,
-            self.server.client.send(request, connection) as response,
+            self.server.batch.client.send(request, connection) as response,
         ):
             self.send_response_only(response.status)
             for name, value in response.header_lines:

@@ -100,10 +100,9 @@ class BrowserFetcher(Fetcher):
                 pass
 
         def visit_once() -> Visited:
-            client = context.home.client
             with (
                 browser_process(launch, context.stop) as process,
-                GuardingProxy(client, hops.request_context, hops.allow, limits.max_bytes) as proxy,
+                GuardingProxy(context, hops.request_context) as proxy,
             ):
                 return process.run(Visit(process, proxy, admit, limits).run(url), context.stop)
 

@@ -97,7 +97,7 @@ class SiteHops:
         self.hosts[host] = None
         self.secrets |= echoable_secrets(request.url)
         waiting_since = time.monotonic()
-        self.allow(host)
+        context.check_host(host)
         crawl_delay = self.robots.crawl_delay(request.url) if self.robots else 0
         interval = max(crawl_delay, self._provider.pace())
         self._limiter = RateLimiter.for_host(context, self._provider, host)
@@ -106,11 +106,6 @@ class SiteHops:
             # Queueing is not the site's time.
             self.request_context.deadline += time.monotonic() - waiting_since
             yield request
-
-    def allow(self, host: str) -> None:
-        self._context.check_may_send()
-        self._context.guard.check_literal_host(host)
-        self._context.permissions.require(host)
 
     def observe(self, response: Response | Served) -> None:
         asked_for = retry_after(response.headers) if response.status >= 400 else None

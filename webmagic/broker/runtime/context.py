@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from webmagic.broker.runtime.body_reader import BodyReader
 from webmagic.broker.runtime.home import Home
@@ -24,6 +24,9 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.snapshot import Snapshot
 from webmagic.storage.audit import AuditEntry
 from webmagic.storage.cooldowns import Cooldowns
+
+if TYPE_CHECKING:
+    from webmagic.net.client import Client
 
 AnyProvider = TypeVar("AnyProvider", bound=Provider)
 
@@ -106,6 +109,10 @@ class Context:
     def settings(self) -> Settings:
         return self.home.settings_files.load()
 
+    @property
+    def client(self) -> Client:
+        return self.home.client
+
     @cached_property
     def keys(self) -> Keys:
         return Keys(self.settings, self.home.vault)
@@ -133,6 +140,12 @@ class Context:
             raise WebError(error.code, error.cause, error.fix)
         if self.offline:
             raise WebError(Code.NOT_RECORDED, offline_cause, offline_fix)
+
+    def check_host(self, host: str) -> None:
+        """Refuse a site that may not be contacted. It may wait at a prompt."""
+        self.check_may_send()
+        self.guard.check_literal_host(host)
+        self.permissions.require(host)
 
     def provider(self, declared: type[AnyProvider]) -> AnyProvider:
         return declared(
