@@ -1,4 +1,3 @@
-import bm25s
 import pandas as pd
 import pytest
 
@@ -32,13 +31,11 @@ def test_scores_are_those_of_a_whole_bm25_index(web):
         ["algae", "waves"],
         ["reefs", "sands", "algae"],
     ]
-    index = bm25s.BM25()
-    index.index(documents, show_progress=False)
     texts = [" ".join(words) + "." for words in documents]
 
     found = web.passages(pd.DataFrame({"url": "", "hash": "", "text": texts}), "coral reefs")
 
-    expected = sorted(filter(None, index.get_scores(["coral", "reefs"])), reverse=True)
+    expected = [0.609, 0.362, 0.342]  # as the bm25s library scores them, with its defaults
     assert found["score"].tolist() == pytest.approx(expected, abs=0.001)
 
 

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-import logging
+import heapq
+import math
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-import bm25s
-import numpy as np
-
+from webmagic.text.folding import fold
 from webmagic.text.markdown import LINK_TARGET
-from webmagic.text.words import QuestionTerm, fold, terms_of
+from webmagic.text.words import QuestionTerm, terms_of
 
-# It sets its own level to DEBUG, which would print in any notebook that logs.
-logging.getLogger("bm25s").setLevel(logging.NOTSET)
-
+# The formula and the English stop words are Lucene's.
+_SATURATION, _LENGTH_WEIGHT = 1.5, 0.75  # k1 and b
+_STOP_WORDS = """
+a an and are as at be but by for if in into is it no not of on or such that the their then there
+these they this to was will with
+"""
 _SHORTEST, _LONGEST = 200, 900
 _CHARACTERS_A_WORD = 6
 _TEXT = re.compile(r"\S")
-# Where to cut a long paragraph, best first. Each matches up to the last such place.
+# Where to cut a long paragraph, best first. Each matches up to the last such place. A stricter rule
+# for a sentence's end would move the passages that saved notebooks name by their offsets.
 _CUTS = [re.compile(rf"(?s:.*){end}") for end in (r"(?:[.!?][\"”’)]?\s|[。！？])", r"\n", r"\s")]
 
 
@@ -42,7 +46,7 @@ class Ranked(NamedTuple):
 
 
 def question_terms(question: str) -> list[QuestionTerm]:
-    return terms_of(question, bm25s.stopwords.STOPWORDS_EN)
+    return terms_of(question, _STOP_WORDS.split())
 
 
 def unranked(sources: Iterable[PassageSource]) -> Iterator[Ranked]:
@@ -53,35 +57,32 @@ def unranked(sources: Iterable[PassageSource]) -> Iterator[Ranked]:
 
 def rank(sources: Iterable[PassageSource], terms: list[QuestionTerm], limit: int) -> list[Ranked]:
     """Return the best passages that hold any term. Ties keep the order of the pages."""
-    places: list[tuple[int, int, int]] = []
-    corpus: list[list[int]] = []
-    # BM25 needs only a passage's length and its counts of the question's terms. So every other
-    # word is one filler token, and millions of them are never split, hashed or indexed.
-    filler = len(terms)
+    # BM25 needs only a passage's length and its counts of the question's terms. So the length is
+    # estimated, and millions of other words are never split, hashed or indexed.
+    lengths: list[int] = []
+    matches: list[tuple[tuple[int, int, int], int, dict[str, int]]] = []
     for number, source in enumerate(sources):
         for start, end in _passages(source):
-            words = fold(LINK_TARGET.sub("]", source.text[start:end]))
-            tokens: list[int] = []
-            for token, (_, stem, pattern) in enumerate(terms):
-                if stem in words:
-                    tokens += [token] * len(pattern.findall(words))
-            tokens += [filler] * max(1, len(words) // _CHARACTERS_A_WORD - len(tokens))
-            places.append((number, start, end))
-            corpus.append(tokens)
-    if not (corpus and terms):
-        return []
-    index = bm25s.BM25()
-    vocabulary = {str(token): token for token in range(filler + 1)}
-    index.index(bm25s.tokenization.Tokenized(corpus, vocabulary), show_progress=False)
-    scores = index.get_scores([str(token) for token in range(filler)])
+            text = fold(LINK_TARGET.sub("]", source.text[start:end]))
+            counts = {
+                word: times
+                for word, stem, pattern in terms
+                if stem in text and (times := len(pattern.findall(text)))
+            }
+            lengths.append(max(len(text) // _CHARACTERS_A_WORD, sum(counts.values()) + 1))
+            if counts:
+                matches.append(((number, start, end), lengths[-1], counts))
+    holding = Counter(word for _, _, counts in matches for word in counts)
+    rarity = {word: math.log((len(lengths) + 1) / (n + 0.5)) for word, n in holding.items()}
+    mean_length = sum(lengths) / max(1, len(lengths))
+
+    def score(length: int, counts: dict[str, int]) -> float:
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / mean_length)
+        return sum(rarity[word] * times / (times + damping) for word, times in counts.items())
+
     return [
-        Ranked(
-            *places[int(best)],
-            round(float(scores[best]), 3),
-            [terms[token].word for token in sorted(set(corpus[best]) - {filler})],
-        )
-        for best in np.argsort(-scores, kind="stable")[:limit].tolist()
-        if scores[best] > 0
+        Ranked(*place, round(score(length, counts), 3), list(counts))
+        for place, length, counts in heapq.nlargest(limit, matches, lambda one: score(*one[1:]))
     ]
 
 
