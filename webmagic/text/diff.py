@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import chain, groupby
 
+from webmagic.text.sentences import sentences_in
+
 REMOVED, ADDED = "- ", "+ "
 
-_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=\d{4}\.)\s+|(?<=[。！？])|\n")
 # Scripts without spaces are compared a character at a time.
 _WORD = re.compile(r"[\u2e80-\ud7ff]|\d+(?:[,.]\d+)+|[^\W\u2e80-\ud7ff]+|\s+|.")
 # Aligning takes time in proportion to the product of the lengths, at worst.
@@ -19,7 +20,7 @@ _MOST_PAIRS = 4_000_000
 
 def sentence_diff(old: str, new: str) -> list[str]:
     """Return each sentence that went or came, marked with - or +, in reading order."""
-    before, after = _sentences(old), _sentences(new)
+    before, after = sentences_in(old), sentences_in(new)
     lines = []
     for same, went, came in _blocks(before, after):
         if not same:
@@ -37,10 +38,6 @@ def word_diff(old: str, new: str) -> list[tuple[bool, str, str]]:
         _, went, came = zip(*run, strict=True)
         joined.append((same, "".join(chain(*went)), "".join(chain(*came))))
     return joined
-
-
-def _sentences(text: str) -> list[str]:
-    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
 def _blocks(

@@ -1,6 +1,7 @@
 """Comparing text whatever its case and accents: "Łódź" and "LODZ" both fold to "lodz".
 
-Citation keys are made from `fold`, so what it does to Latin letters must not change.
+Citation keys are made from `fold`, so what it does to Latin letters must not change. A quotation
+has to keep its case and accents, and is folded by `typography`.
 """
 
 import re

@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from webmagic.broker.uses import Use
-from webmagic.text.hashes import PREFIX
+from webmagic.text.hashes import PREFIX, SCHEME
 
 # A container image's digest and a pinned requirement share our spelling, and are not ours.
 # Stray letters are taken in, Greek and Cyrillic too: a mistyped hash must be reported.
 _CITATION = re.compile(
-    r"(?<!@)(?<!--hash=)(?:sha256:|hash://sha256/)\{?([0-9a-z\u0391-\u03c9\u0410-\u044f]{4,})",
-    re.IGNORECASE,
+    rf"(?<!@)(?<!--hash=){SCHEME}\{{?([0-9a-z\u0391-\u03c9\u0410-\u044f]{{4,}})", re.IGNORECASE
 )
 _BEGINS_AS_A_HASH = re.compile(r"[0-9a-fA-F]{4}|[0-9a-z]{32}")
 _NOT_HEX = re.compile(r"[^0-9a-fA-F]")

@@ -1,24 +1,37 @@
-"""Sorting the paths that a user gives into archives and documents, and reading those."""
+"""Sorting the paths that a user gives into archives and documents, and reading those.
+
+Of a saved notebook we read what it cites, used and shows. Nothing in it is run.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument, hashes_in
-from webmagic.citations.manuscripts.saved_notebook import read_notebook
+from webmagic.citations.manuscripts.used_list import uses_in
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive, is_archive
 from webmagic.storage.atomic_files import StrPath
+from webmagic.text.hashes import PREFIX
 from webmagic.text.urls import is_web_url
 
 RUN_AGAIN = "Run all its cells, and save it."
+
+_GIVE_TEXT = "Give an archive, a notebook, or a text file such as Markdown, LaTeX or BibTeX."
+_DRAWN = re.compile(r'title="sha256:(\w+)"')
+_STATEMENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+_CANNOT_REPLAY = re.compile(f"{Code.NOT_RECORDED}|{Code.STORE_DAMAGED}|{Code.PIN_CONFLICT}")
+
+Cell = tuple[str, str, Any]  # its place, its source, and all that was saved of it
 
 
 class Sources(NamedTuple):
@@ -68,31 +81,99 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
 
 
 def read_document(path: Path) -> CitingDocument:
-    text = _text(path)
-    if path.suffix.lower() != ".ipynb":
-        citations = [
-            CitedHash(typed, f"{path} line {number}")
-            for number, line in enumerate(text.split("\n"), 1)
-            for typed in hashes_in(line)
-        ]
-        return CitingDocument(citations, [text] if path.suffix.lower() == ".py" else [])
+    if path.is_dir():
+        raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", _GIVE_TEXT)
+    # Hashes are ASCII, so an older encoding elsewhere in the file does no harm.
+    text = read_text(path, errors="replace")
+    if path.suffix.lower() == ".ipynb":
+        with notebook_cells(path, text) as cells:
+            return _read_notebook(cells)
+    citations = [
+        CitedHash(typed, f"{path} line {number}")
+        for number, line in enumerate(text.split("\n"), 1)
+        for typed in hashes_in(line)
+    ]
+    return CitingDocument(citations, [text] if path.suffix.lower() == ".py" else [])
+
+
+def read_text(path: Path, *, errors: str) -> str:
     try:
-        return read_notebook(orjson.loads(text)["cells"], path)
+        text = path.read_text(encoding="utf-8-sig", errors=errors)
+    except OSError as error:
+        cause = f"Cannot read {path}: {error.strerror}."
+        raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text or text.startswith("%PDF-"):
+        fix = "Save it as UTF-8." if errors == "strict" else _GIVE_TEXT
+        raise WebError(Code.INVALID_INPUT, f"{path} is not UTF-8 text.", fix)
+    return text
+
+
+@contextmanager
+def notebook_cells(path: Path, text: str) -> Iterator[list[Cell]]:
+    """A cell of the wrong shape is reported as such, wherever in the block it comes to light."""
+    try:
+        cells = enumerate(orjson.loads(text)["cells"], 1)
+        yield [(f"{path} cell {number}", "".join(cell["source"]), cell) for number, cell in cells]
     except (ValueError, LookupError, TypeError, AttributeError):
         fix = "Open it in Jupyter and save it again; look for a merge conflict's markers."
         raise WebError(Code.INVALID_INPUT, f"{path} is not a readable notebook.", fix) from None
 
 
-def _text(path: Path) -> str:
-    fix = "Give an archive, a notebook, or a text file such as Markdown, LaTeX or BibTeX."
-    if path.is_dir():
-        raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", fix)
-    try:
-        # Hashes are ASCII, so an older encoding elsewhere in the file does no harm.
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        cause = f"Cannot read {path}: {error.strerror}."
-        raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
-    if "\0" in text or text.startswith("%PDF-"):
-        raise WebError(Code.INVALID_INPUT, f"{path} is not UTF-8 text.", fix)
-    return text
+def _read_notebook(cells: Iterable[Cell]) -> CitingDocument:
+    document = CitingDocument()
+    tables: dict[str, set[str]] = {}
+    not_run: list[str] = []
+    for place, source, cell in cells:
+        cited = hashes_in(source)
+        printed: list[str] = []
+        for output in cell.get("outputs", ()):
+            ours = output.get("metadata", {}).get("webmagic", {})
+            if "used" in ours:
+                used = list(uses_in(ours, place))
+                document.uses += [(use, place) for use in used]
+                cited += [use.hash for use in used if use.hash]
+            elif listed := ours.get("hashes"):
+                # A page's own text may mention hashes too. Escaping keeps it out of these places.
+                drawn = _DRAWN.findall("".join(output.get("data", {}).get("text/html", "")))
+                cited += [*hashes_in(" ".join(listed)), *(PREFIX + one for one in drawn)]
+                tables.setdefault(place, set()).update(listed)
+            elif ours.get("cites") is not False:
+                printed += _printed_by(output)
+        if code := _why_it_stopped(cell.get("outputs", ())):
+            document.stopped[place] = code
+        found = dict.fromkeys(cited, False)
+        found |= {typed: True for typed in printed if typed not in found}
+        document.citations += [CitedHash(typed, place, soft) for typed, soft in found.items()]
+        if cell["cell_type"] == "code":
+            document.code.append(source)
+            if cell.get("execution_count") is not None:
+                document.gaps += not_run
+                not_run = []
+            elif _STATEMENT.search(source):
+                not_run.append(place)
+    used_hashes = {use.hash for use, _ in document.uses}
+    document.gaps += [place for place, shown in tables.items() if shown.isdisjoint(used_hashes)]
+    calls_us = bool(tables) or any("webmagic" in one or "%web_" in one for one in document.code)
+    document.lacks_list = calls_us and not document.uses
+    return document
+
+
+def _why_it_stopped(outputs: Sequence[Any]) -> str | None:
+    """A library may disguise our error, which capture's status line then names."""
+    said = [line for one in outputs for line in one.get("traceback", ())[-2:]]
+    for output in outputs if said else ():
+        if "webmagic" in output.get("metadata", {}) and output["output_type"] == "display_data":
+            said += ["".join(output["data"].get("text/plain", ""))]
+    code = _CANNOT_REPLAY.search("\n".join(said))
+    return code[0] if code else None
+
+
+def _printed_by(output: Any) -> Iterator[str]:
+    yield from hashes_in("".join(output.get("text", "")))
+    for kind, content in output.get("data", {}).items():
+        if kind.startswith("text/"):
+            yield from hashes_in("".join(content))
+        elif kind == "application/json":
+            yield from hashes_in(orjson.dumps(content).decode())

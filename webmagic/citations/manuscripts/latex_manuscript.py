@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -75,13 +75,11 @@ def files_included(text: str) -> list[str]:
     return [name if name.endswith(".tex") else f"{name}.tex" for name in _INCLUDED.findall(text)]
 
 
-def paragraphs(
-    text: str, citations: Citations, hashes_of: Callable[[str], list[str]]
-) -> Iterator[Paragraph]:
+def paragraphs(text: str, citations: Citations) -> Iterator[Paragraph]:
     """`text` has no comments."""
 
     def marks(keys: str) -> str:
-        return "".join(citations.mark(k, hashes_of(k)) for k in map(str.strip, keys.split(",")))
+        return "".join(citations.mark_key(key.strip()) for key in keys.split(","))
 
     preamble, begins, body = text.partition("\\begin{document}")
     if begins:

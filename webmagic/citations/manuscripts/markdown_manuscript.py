@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from markdown_it import MarkdownIt
@@ -31,10 +31,8 @@ def bibliographies_named(text: str) -> list[str]:
 class MarkdownReader:
     """Reads one document or cell. In plain text, indentation does not make code."""
 
-    def __init__(
-        self, citations: Citations, hashes_of: Callable[[str], list[str]], *, is_plain: bool
-    ) -> None:
-        self._citations, self._hashes_of = citations, hashes_of
+    def __init__(self, citations: Citations, *, is_plain: bool) -> None:
+        self._citations = citations
         self._parser = MarkdownIt("commonmark").enable("table").disable(["code"] * is_plain)
         self._notes: dict[str, str] = {}
 
@@ -105,11 +103,12 @@ class MarkdownReader:
     def _with_citations(self, text: str) -> str:
         # Outside brackets, a key that is in no bibliography is more likely someone's handle.
         text = _BRACKETED.sub(lambda group: _KEY.sub(self._key, group[0]), text)
-        text = _KEY.sub(lambda key: self._key(key) if self._hashes_of(key[1]) else key[0], text)
+        known = self._citations.hashes_by_key
+        text = _KEY.sub(lambda key: self._key(key) if key[1] in known() else key[0], text)
         return self._citations.mark_hashes(text)
 
     def _key(self, key: re.Match[str]) -> str:
-        return self._citations.mark(key[1], self._hashes_of(key[1]))
+        return self._citations.mark_key(key[1])
 
     def _cited_in(self, note: str) -> str:
         return "".join(CITATION.findall(self._with_citations(note)))

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from webmagic.citations.manuscripts.cited_hashes import hashes_in
+from webmagic.text.hashes import CUT_SHORT, SCHEME
 
 # One private-use character stands in the text for each citation, so that no converter moves it.
 _FIRST_CITATION = 0xF0000
@@ -17,7 +20,7 @@ _STAND_INS = "".join(chr(0xF8E0 + number) for number in range(len(_MARKS)))
 AS_CODE = str.maketrans(_MARKS, _STAND_INS)
 AS_TYPED = str.maketrans(_STAND_INS, _MARKS)
 
-_HASH = re.compile(r"(?:sha256:|hash://sha256/)\{?\w+\}?(?:…|\.\.\.)?", re.IGNORECASE)
+_HASH = re.compile(rf"{SCHEME}\{{?\w+\}}?{CUT_SHORT}", re.IGNORECASE)
 
 
 class Paragraph(NamedTuple):
@@ -34,12 +37,16 @@ class Citation(NamedTuple):
 class Citations:
     """Those of one manuscript, each with the character that stands for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, read_keys: Callable[[], dict[str, list[str]]]) -> None:
         self.all: list[Citation] = []
+        self.hashes_by_key = cache(read_keys)  # a bibliography is read only if a key is cited
 
     def mark(self, label: str, hashes: list[str]) -> str:
         self.all.append(Citation(label, tuple(hashes)))
         return chr(_FIRST_CITATION + len(self.all) - 1)
+
+    def mark_key(self, key: str) -> str:
+        return self.mark(key, self.hashes_by_key().get(key, []))
 
     def mark_hashes(self, text: str) -> str:
         def marked(found: re.Match[str]) -> str:

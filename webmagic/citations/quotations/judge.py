@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 from webmagic.citations.manuscripts.find_quotations import Quotation
 from webmagic.citations.manuscripts.paragraph import Citation
 from webmagic.citations.quotations.library import Library
 from webmagic.citations.quotations.locate import Occurrence, Wording
-from webmagic.citations.quotations.nearest import nearest
+from webmagic.citations.quotations.searchable import Searchable
 from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Source
 from webmagic.errors import Code, WebError
 from webmagic.text import count, message_line, one_line
 
 STATUSES = ("exact", "edited", "other source", "not found")
 FAULTS = STATUSES[2:]
+
+_RUN = 12  # characters: about two words, in any script
+_MAX_RUNS = 16
+_MAX_PLACES = 20  # of each run
 
 
 class QuotationRow(NamedTuple):
@@ -85,10 +90,10 @@ class Judge:
         is_cited: bool,
     ) -> QuotationRow:
         texts = {source.main: source for source in (own if is_cited else wording.likely(own))}
-        near = nearest(wording.plain.text, list(texts))
+        near = _nearest(wording.plain.text, list(texts))
         if is_cited and not near:
             texts = {source.whole: source for source in own if source not in self._unsearched}
-            near = nearest(wording.plain.text, list(texts))
+            near = _nearest(wording.plain.text, list(texts))
         source = texts[near.text] if near else own[0] if own and is_cited else None
         if is_cited and own:
             remarks = [
@@ -169,6 +174,41 @@ def _best(candidates: Iterator[_Found]) -> _Found | None:
             return found
         others.append(found)
     return min(others, key=lambda found: bool(found.hit.fault), default=None)
+
+
+def _nearest(quotation: str, texts: Sequence[Searchable]) -> Occurrence | None:
+    """Return where most runs of a folded quotation lie together, if a fair share of them do."""
+    size = min(_RUN, max(3, len(quotation) // 4))
+    step = max(size // 2, len(quotation) // _MAX_RUNS)
+    runs = [quotation[at : at + size] for at in range(0, len(quotation) - size + 1, step)]
+    if len(texts) > 2:  # one changed word leaves most of a quotation whole
+        third = len(quotation) // 3
+        thirds = [quotation[at : at + third] for at in (1, third, 2 * third - 1)]
+        texts = [*islice((one for one in texts if any(part in one.text for part in thirds)), 10)]
+    best, most = None, len(runs) // 5
+    for text in texts:
+        votes, start, end = _densest(runs, text.text, len(quotation))
+        if votes > most:
+            best, most = Occurrence(text, start, end + size), votes
+    return best
+
+
+def _densest(runs: list[str], text: str, length: int) -> tuple[int, int, int]:
+    places = []
+    for number, run in enumerate(runs):
+        at = -1
+        for _ in range(_MAX_PLACES):
+            if (at := text.find(run, at + 1)) < 0:
+                break
+            places.append((at, number))
+    places.sort()
+    best, last = (0, 0, 0), 0
+    for first, (start, _) in enumerate(places):
+        while last < len(places) and places[last][0] < start + 1.5 * length:
+            last += 1
+        if (votes := len({number for _, number in places[first:last]})) > best[0]:
+            best = votes, start, places[last - 1][0]
+    return best
 
 
 def _row(

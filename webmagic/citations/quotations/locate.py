@@ -9,8 +9,6 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from webmagic.citations.quotations import brackets
-from webmagic.citations.quotations.folding import fold, words_in
 from webmagic.citations.quotations.negation import (
     negations_after,
     negations_before,
@@ -19,6 +17,8 @@ from webmagic.citations.quotations.negation import (
 )
 from webmagic.citations.quotations.searchable import Searchable, Span
 from webmagic.text import one_line
+from webmagic.text.sentences import SENTENCE_END
+from webmagic.text.typography import fold_typography, long_words_in
 from webmagic.text.words import LETTER
 
 _DOTS = r"\.(?: ?\.){2,3}"
@@ -36,7 +36,22 @@ _CLOSING = re.compile(r"[ .,;:!?。、]+'?$")
 _WORD = re.compile(rf"{LETTER}+")
 _WORD_BEFORE = re.compile(r"[^\s.,;:!?]+(?:[.,]\d+)* ?$")
 _WORD_AFTER = re.compile(r" ?[^\s.,;:!?]*")
-_SENTENCE_END = re.compile(r"[a-z]{3}[.!?] [A-Z]")
+_NUMBER = re.compile(
+    r"""\d|\b(?:zero|(?<!\bthis[ ])(?<!\bthat[ ])one|two|three|four|five|six|seven|eight|nine|ten
+      |eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|twenty|twice|half
+      |(?:thir|for|fif|six|seven|eigh|nine)ty|(?:dozen|hundred|thousand|[mb]illion|trillion)s?
+      |thirds?|quarters?|zwei|drei|vier|fünf|zehn|hundert|tausend|deux|trois|quatre|cinq|dix
+      |mille|dos|tres|cuatro|cinco|diez|cien|mil)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_NOT_NAMES = re.compile(
+    r"I|(?:it|its|he|his|she|her|they|their|them|we|our|you|your|my|this|that|these|those|the|an?"
+    r"|such|some|both|there|er|sie|es|der|die|das|il|elle|ils|le|la|les|el)",
+    re.IGNORECASE,
+)
+_OPPOSITE = re.compile(r"(?:un|in|im|il|ir|non|dis|anti|a)(?=\w{4})")
+_MAX_REPLACED_WORDS = 8  # that one pair of brackets may stand for
 _CLAUSE = 300  # characters, within which a negation is looked for
 _MAX_GAP = 5_000  # characters, in a text with no paragraphs
 _MAX_TRIES = 2_000  # of places for the pieces, however often a text repeats them
@@ -67,7 +82,7 @@ class Wording:
     """
 
     def __init__(self, quotation: str, before: str = "", after: str = "") -> None:
-        self.text = fold(quotation)
+        self.text = fold_typography(quotation)
         self._own_words = before, after
         self._leading: list[str] = []
         self.pieces: list[_Piece] = []
@@ -111,7 +126,7 @@ class Wording:
     @cached_property
     def _long_words(self) -> set[str]:
         words = " ".join(piece.words for piece in self.pieces).split()
-        unbracketed = words_in(" ".join(word for word in words if "[" not in word))
+        unbracketed = long_words_in(" ".join(word for word in words if "[" not in word))
         return set(sorted(sorted(unbracketed), key=len, reverse=True)[:6])
 
     def _exact_hits(self, text: Searchable) -> Iterator[Occurrence]:
@@ -175,7 +190,7 @@ class Wording:
             for mark in marks:
                 if not (_is_ellipsis(mark) or before.endswith(mark, 0, -1) or mark in after[:40]):
                     replaced = word[0] if word and not _is_remark(mark) else ""
-                    faults.append(brackets.fault_of(mark, replaced, text.text))
+                    faults.append(_fault_of_brackets(mark, replaced, text.text))
             edits += _described(marks, "")
         if any(p.words != text.text[slice(*s)] for p, s in zip(self.pieces, spans, strict=True)):
             edits.append("changes a letter’s case or a word’s ending")
@@ -193,7 +208,7 @@ class Wording:
             after = text.text[end - 1] + after
         dropped = Counter(negations_before(before) + negations_after(after))
         if dropped:
-            own_before, own_after = map(fold, self._own_words)
+            own_before, own_after = map(fold_typography, self._own_words)
             dropped -= Counter(negations_before(own_before) + negations_after(own_after))
         return _dropping(list(dropped))
 
@@ -232,8 +247,8 @@ def _may_span(marks: list[str], gap: str) -> bool:
     if any(map(_is_ellipsis, marks)):
         return True
     words = _WORD.findall(_without(marks, gap)[1])
-    most = 0 if all(map(_is_remark, marks)) else brackets.MAX_REPLACED_WORDS
-    return len(words) <= most and not _SENTENCE_END.search(gap)
+    most = 0 if all(map(_is_remark, marks)) else _MAX_REPLACED_WORDS
+    return len(words) <= most and not SENTENCE_END.search(gap)
 
 
 def _without(marks: list[str], gap: str) -> tuple[list[str], str]:
@@ -256,11 +271,42 @@ def _fault_of_gap(marks: list[str], gap: str, text: Searchable, end: int) -> str
         # Beside an ellipsis, there is no telling which of the words the brackets replace.
         words = gap.split()
         replaced = " ".join(words[:1] if mark == marks[0] else words[-1:]) if has_ellipsis else gap
-        if not _is_ellipsis(mark) and (fault := brackets.fault_of(mark, replaced, text.text)):
+        if not _is_ellipsis(mark) and (fault := _fault_of_brackets(mark, replaced, text.text)):
             return fault
     # The next letter shows whether a full stop ends a sentence.
     letter = text.text[end] if text.text[end].isalnum() else "A"
     return _dropping(negations_between(gap + letter) if negations_in(gap) else [])
+
+
+def _fault_of_brackets(inserted: str, replaced: str, page: str) -> str | None:
+    """Say why `[inserted]` may not stand for the source's `replaced`, which can be nothing."""
+    if negations_in(inserted) or negations_in(replaced):
+        return "the brackets add or replace a negation"
+    if _NUMBER.search(inserted) or _NUMBER.search(replaced):
+        return "the brackets add or replace a number"
+    new, old = _LETTERS.findall(inserted), _LETTERS.findall(replaced)
+    if _reverses(new, old) or _reverses(old, new):
+        return "the brackets reverse a word"
+    new_names, old_names = _names(new, page), _names(old, page)
+    if new_names and old_names and new_names.isdisjoint(old_names):
+        return "the brackets change a name"
+    return None
+
+
+def _reverses(these: list[str], those: list[str]) -> bool:
+    others = {word.lower() for word in those}
+    for word in map(str.lower, these):
+        if (prefix := _OPPOSITE.match(word)) and word[prefix.end() :] in others:
+            return True
+        if word.endswith("less") and word[:-4] + "ful" in others:
+            return True
+    return False
+
+
+def _names(words: list[str], page: str) -> set[str]:
+    """A capital may only begin a sentence, and then the page is likely to have the word without."""
+    capitalised = (word for word in words if word[0].isupper() and not _NOT_NAMES.fullmatch(word))
+    return {word for word in capitalised if f" {word.lower()} " not in page}
 
 
 def _dropping(negations: list[str]) -> str | None:

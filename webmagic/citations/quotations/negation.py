@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from webmagic.text.sentences import ABBREVIATION, SENTENCE_END
 from webmagic.text.words import LETTER
 
 _WORDS = (
@@ -38,13 +39,12 @@ _CLAUSE_START = re.compile(
 _SUBORDINATE = f"{_CONJUNCTIONS}|and|or|that|which|who|whose|when|where|if|unless|so|with|without"
 _CLAUSE_END = re.compile(rf"{_PUNCTUATION}|\b(?:{_SUBORDINATE}|und|oder|et|qui|que)\b")
 _OWN_CLAUSE = re.compile(rf" ?(?:\((?!not?\b)|(?:{_SUBORDINATE})\b)")
-_SENTENCE_END = re.compile(r"[.!?;]'? (?=[^a-z])|; |。")
+_STATEMENT_END = re.compile(rf"{SENTENCE_END.pattern}|;'? ")
 _BETWEEN_PIECES = re.compile(r",(?!\d)|[—)]|(?=\()")
 # "is not, however, safe" and "is, however, not safe" are each one clause.
 _ASIDE = r"(?:,[^,.;:!?]{1,60},| ?\([^()]{1,60}\)| ?—[^—.]{1,60}—)"
 _ASIDE_AT_END = re.compile(rf"{_ASIDE} ?$")
 _ASIDE_AT_START = re.compile(rf"{_ASIDE} ?")
-_ABBREVIATION = re.compile(r"\b(?:[A-Za-z]|Dr|Mrs?|Ms|Prof|St|vs|al)\.(?= |[A-Za-z]\.)")
 
 
 def negations_in(text: str) -> list[str]:
@@ -54,7 +54,7 @@ def negations_in(text: str) -> list[str]:
 
 def negations_before(before: str) -> list[str]:
     """Return those in the part of the quoted clause that comes before the quotation."""
-    before = _ABBREVIATION.sub("x", before)
+    before = ABBREVIATION.sub("x", before)
     if aside := _ASIDE_AT_END.search(before):
         last_words = " ".join(before[: aside.start()].split()[-2:])
         if found := negations_in(last_words):
@@ -72,7 +72,7 @@ def negations_after(after: str) -> list[str]:
 
 def negations_between(gap: str) -> list[str]:
     """Return those that an ellipsis takes from the clauses on either side of it."""
-    sentences = _SENTENCE_END.split(_ABBREVIATION.sub("x", gap))
+    sentences = _STATEMENT_END.split(ABBREVIATION.sub("x", gap))
     if len(sentences) > 1:
         return negations_after(sentences[0]) + negations_before(sentences[-1])
     return [word for piece in _shared_pieces(gap) for word in negations_in(piece)]

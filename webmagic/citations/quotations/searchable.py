@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
-from webmagic.citations.quotations.folding import folded
 from webmagic.text import one_line
 from webmagic.text.markdown import LINK_TARGET, rendered
 from webmagic.text.offsets import Edit, OffsetMappedText
+from webmagic.text.sentences import SENTENCE_END
+from webmagic.text.typography import fold_with_offsets
 from webmagic.text.words import LETTER
 
 Span = tuple[int, int]
@@ -61,7 +62,6 @@ _SUPERSCRIPT = re.compile(r"(?<!\\)<sup>((?:[^<]|<(?!/?sup>)){1,2000}+)</sup>")
 _BRACKETED_NOTE = re.compile(r"(?:\[[^\[\]]{1,30}\],? ?)+")
 _NUMBERED_NOTE = re.compile(r"[1-9]\d{0,2}(?:[,–-] ?\d{1,3})*|[*†‡]+")
 _TAKES_A_NOTE = re.compile(r"(?:[.,;:!?”’\"]|[a-z]{4})[*_\[]*$")
-_SENTENCE_END = re.compile(r"[.!?]'?\)?(?:\[\w+\])* (?=[^a-z])|[。！？]")
 _CONTEXT = 200  # characters
 
 
@@ -74,7 +74,7 @@ class Searchable:
         if syntax == "markdown":
             shown = OffsetMappedText(_TABLE_ROW.sub(_without_pipes, shown.text), shown)
             shown = rendered(shown.sub(_CELL_BREAK, " "))
-        self._shown, self._folded = shown, folded(shown)
+        self._shown, self._folded = shown, fold_with_offsets(shown)
         self.text = self._folded.text
 
     def origin(self, start: int, end: int) -> Span:
@@ -90,7 +90,7 @@ class Searchable:
 
     def find_markup(self, markdown: str) -> Span | None:
         """Return the stored span of Markdown that was copied with its marks."""
-        raw = folded(OffsetMappedText(self.stored))
+        raw = fold_with_offsets(OffsetMappedText(self.stored))
         targets = [found.span() for found in LINK_TARGET.finditer(self.stored)]
         start = -1
         while (start := raw.text.find(markdown, start + 1)) >= 0:
@@ -115,9 +115,9 @@ class Searchable:
             first = self.text.find(" ", start - _CONTEXT, start) + 1 or start
         if last > end + _CONTEXT:
             last = max(end, self.text.rfind(" ", end, end + _CONTEXT))
-        for found in _SENTENCE_END.finditer(self.text, first, start + 1):
+        for found in SENTENCE_END.finditer(self.text, first, start + 1):
             first = found.end() if found.end() <= start else first
-        closing = _SENTENCE_END.search(self.text, max(start, end - 2), last)
+        closing = SENTENCE_END.search(self.text, max(start, end - 2), last)
         return first, max(end, closing.end()) if closing else last
 
     def as_printed(self, start: int, end: int) -> str:

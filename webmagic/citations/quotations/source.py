@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from webmagic.broker.session import Body, Session
-from webmagic.citations.quotations.folding import words_in
 from webmagic.citations.quotations.searchable import Searchable, Syntax
 from webmagic.documents.html.read_html import read_text_nodes, read_whole_text
 from webmagic.documents.page import Page
@@ -21,6 +20,7 @@ from webmagic.request.operations.capture import CaptureSnapshot
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.text import one_line, strip_controls
+from webmagic.text.typography import long_words_in
 
 OUTSIDE_MAIN_TEXT = "outside the main text"
 MAX_FILE_BYTES = 100_000_000
@@ -60,11 +60,11 @@ class Source:
 
     @cached_property
     def main_words(self) -> set[str]:
-        return words_in(self.page.text)
+        return long_words_in(self.page.text)
 
     @cached_property
     def whole_words(self) -> set[str]:
-        return words_in(self._read_html(read_text_nodes))
+        return long_words_in(self._read_html(read_text_nodes))
 
     def texts(self) -> Iterator[Searchable]:
         yield self.main

@@ -7,10 +7,11 @@ from typing import Any
 
 from webmagic.errors import Code, WebError
 from webmagic.request.typed.pasted_lists import cells_of
+from webmagic.text.hashes import CUT_SHORT, SCHEME
 
 _BETWEEN = re.compile(r"""[\s,;"'“”‘’`<>()\[\]]+""")
 # With no prefix, fewer digits could be a year or a word.
-_HASH = re.compile(r"(?:sha256:|hash://sha256/)\S*|[0-9a-f]{8,64}(?:…|\.\.\.)?", re.IGNORECASE)
+_HASH = re.compile(rf"{SCHEME}\S*|[0-9a-f]{{8,64}}{CUT_SHORT}", re.IGNORECASE)
 
 
 def hashes_given(given: Any) -> list[str]:

@@ -8,22 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 from webmagic.errors import Code, WebError
-from webmagic.text.markdown import without_fences
+from webmagic.text.markdown import LINK, address_of, without_fences
 from webmagic.text.urls import is_web_url
 
 _BULLET = re.compile(r"(?:[-*+–—]\s+(?:\[[ xX]\]\s+)?|[•◦▪‣·●○■⁃・\uf0b7\uf0a7]\s*)(?=\S)")
 _NUMBER = re.compile(r"(?:\(?(\d{1,4})[.)]|\[(\d{1,4})\])\s+(?=\S)")
-_LINK = re.compile(
-    r"""\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]\(\s*
-        (?:<([^<>]++)>|((?:[^\s()]|\([^\s()]*+\))++))
-        (?:\s+["'][^\n]*?["'])?\s*\)""",
-    re.VERBOSE,
-)
 _WRAPPED = re.compile(
     r"""(?:<(.*)>|"(.*)"|'(.*)'|“(.*)”|‘(.*)’|`(.*)`|\((.*)\)|\[(.*)\](?!:))[.,;]?"""
 )
 _LABEL = re.compile(r".*?\s(?=[<(\[\"“`]?https?://)")
-_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 # A space alone may be part of a file's name, but these start a remark.
 _REMARK = re.compile(r"\s(?:(?:[-–—|]\s|#)(?!.*\.\w{3,4}$)|\([^()]*\)$)")
 _EDGES = " \t\r\n\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
@@ -36,10 +29,7 @@ def cells_of(given: Any, column: str) -> list[str]:
             present = ", ".join(map(str, given.columns)) or "none"
             cause = f"The table has no {column} column (it has: {present})."
             raise WebError(Code.INVALID_INPUT, cause, "Pass the column that you mean.")
-        given = given[column]
-        if hasattr(given, "columns"):  # iterating over it would give the columns' names
-            cause = f"The table has more than one {column} column."
-            raise WebError(Code.INVALID_INPUT, cause, "Pass the column that you mean.")
+        given = column_of(given, column)
         if column == "query":
             given = dict.fromkeys(given)  # a search table repeats its query on every row
     elif isinstance(given, str):
@@ -56,6 +46,13 @@ def cells_of(given: Any, column: str) -> list[str]:
         elif not is_missing(cell):
             raise _not_text(cell, column)
     return cells
+
+
+def column_of(table: Any, name: str) -> Any:
+    if hasattr(table[name], "columns"):  # iterating over it would give the columns' names
+        cause = f"The table has more than one {name} column."
+        raise WebError(Code.INVALID_INPUT, cause, "Pass the column that you mean.")
+    return table[name]
 
 
 def queries_in(given: Any) -> list[str]:
@@ -98,9 +95,9 @@ def _unwrap(cell: str) -> str:
     """Return the one address on a line. A line with several is left whole, to be refused."""
     if marker := _BULLET.match(cell) or _NUMBER.match(cell):
         cell = cell[marker.end() :]
-    if links := [angled or bare for angled, bare in _LINK.findall(cell)]:
-        is_alone = len(links) == 1 and "://" not in _LINK.sub("", cell)
-        return _ESCAPE.sub("", links[0]) if is_alone else cell
+    if links := [address_of(link) for link in LINK.finditer(cell) if link["address"]]:
+        is_alone = len(links) == 1 and "://" not in LINK.sub("", cell)
+        return links[0] if is_alone else cell
     if len(re.findall(r"(?<![/=])https?://", cell)) > 1:
         return cell
     if not is_web_url(cell) and (label := _LABEL.match(cell)):

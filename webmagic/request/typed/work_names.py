@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from webmagic.errors import Code, WebError, warn
 from webmagic.request.typed.addresses import completed_url
-from webmagic.request.typed.pasted_lists import addresses_in, is_missing
+from webmagic.request.typed.pasted_lists import addresses_in, column_of, is_missing
 from webmagic.text import count, one_line
 from webmagic.text.option_names import spell
 from webmagic.works.identifiers import arxiv_id_of, canonical_url, doi_of, pmcid_in_url, pmid_of
@@ -118,8 +118,5 @@ def _rows(table: Any) -> list[tuple[str, WorkIds]]:
 
 
 def _column(table: Any, name: str) -> list[str]:
-    if (times := list(table.columns).count(name)) > 1:
-        cause = f"The table has more than one {name} column."
-        raise WebError(Code.INVALID_INPUT, cause, "Pass the column that you mean.")
-    cells = table[name] if times else [None] * len(table)
+    cells = column_of(table, name) if name in list(table.columns) else [None] * len(table)
     return ["" if is_missing(cell) else str(cell).strip() for cell in cells]

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 
+from webmagic.text.markdown import LINK_TARGET
+
 SHORT = 1_500  # characters of text; a challenge says less than this
 _VERY_SHORT = 400
 
@@ -56,14 +58,13 @@ _CAPTCHA = re.compile(r"captcha|cf-turnstile", re.IGNORECASE)
 _CAPTCHA_TITLE = re.compile(
     r"captcha|security check|verification|access denied|安全验证|验证码", re.IGNORECASE
 )
-_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 
 def is_challenge(title: str | None, text: str) -> bool:
     """Whether a title and text, plain or Markdown, are those of a bot challenge."""
     if len(text) > 4 * SHORT:
         return False
-    text = " ".join(_LINK_TARGET.sub("]", text).split())
+    text = " ".join(LINK_TARGET.sub("]", text).split())
     if len(text) > SHORT:
         return False
     named = _TITLE.fullmatch((title or "").strip()) is not None

@@ -22,6 +22,8 @@ from webmagic.documents.html.stand_ins.wall_phrases import (
     WALLS,
     Wall,
 )
+from webmagic.text.markdown import LINK
+from webmagic.text.sentences import sentences_in
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -37,13 +39,11 @@ _MOST_LABELS = 8  # short lines on other matters; more are a list or a table
 _LONGEST_LABEL = 40
 
 _TITLE_PARTS = re.compile(r"\s+[-–—|·:»/]+\s+|[|｜_]|:\s")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _EDGES = " .…!?:*¿¡。：？"
 _ASIDE = re.compile(
     r"(?<![a-z])(?:aside|header|footer|nav|dialog|sidebar|modal|popup|dropdown|widget)(?![a-z])",
     re.IGNORECASE,
 )
-_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 
 
 class PageLine(NamedTuple):
@@ -102,8 +102,8 @@ def wall_in_markdown(title: str, markdown: str) -> Wall | None:
         return None
     lines = []
     for written in markdown.splitlines():
-        if text := _MARKDOWN_LINK.sub(r"\1", written).strip("#*_->=+ \t"):
-            is_link = not re.search(r"\w", _MARKDOWN_LINK.sub("", written))
+        if text := LINK.sub(r"\g<label>", written).strip("#*_->=+ \t"):
+            is_link = not re.search(r"\w", LINK.sub("", written))
             lines.append(PageLine(text, written.startswith("#"), is_link))
     return _wall(title, lines, has_password=False)
 
@@ -169,7 +169,7 @@ def _other_matter(wall: Wall, title: str, lines: Sequence[PageLine]) -> tuple[in
     """Return the characters of prose, and the number of short lines, that are not the wall's."""
     prose = labels = 0
     for line in lines:
-        for sentence in _SENTENCE_END.split(line.text):
+        for sentence in sentences_in(line.text):
             is_the_walls = (
                 wall.topic.search(sentence)
                 or wall.demand.search(sentence)
