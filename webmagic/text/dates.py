@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 
+from webmagic.text import string
+
 # A line for each month: names read everywhere | only in pages | only in a search engine's results.
 # Engines cut names short, and Polish ones cut short are other months in Czech and Croatian.
 _MONTH_NAMES = """
@@ -78,7 +80,7 @@ def day_from_parts(year: str | int, month: str | int, day: str | int) -> str | N
 
 def iso_day(value: object) -> str | None:
     """Read a date or time that starts like 2025-09-05."""
-    match = re.match(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", _text(value))
+    match = re.match(r"(\d{4})-(\d\d)-(\d\d)(?!\d)", string(value) or "")
     return day_from_parts(*match.groups()) if match else None
 
 
@@ -92,7 +94,7 @@ def http_time(value: object) -> datetime | None:
     from email.utils import parsedate_to_datetime
 
     try:
-        return parsedate_to_datetime(_text(value))
+        return parsedate_to_datetime(string(value) or "")
     except (ValueError, OverflowError):
         return None
 
@@ -160,8 +162,3 @@ def _engine_month(start: str) -> int:
         if any(name.startswith(start) for name in common + own)
     ]
     return fits[0] if len(fits) == 1 else 0
-
-
-def _text(value: object) -> str:
-    first = value[0] if isinstance(value, list) and value else value
-    return first.strip() if isinstance(first, str) else ""
