@@ -19,14 +19,12 @@ from webmagic.archives.contents import tally
 from webmagic.archives.pack_selection import needed_by
 from webmagic.archives.secret_scan import check_for_secrets
 from webmagic.archives.stamps.stamp_files import StampFolder
-from webmagic.archives.warc.warc_format import is_our_warc
-from webmagic.archives.warc.warc_records import is_page, write_warc
+from webmagic.archives.warc import is_our_warc, is_page, write_warc
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import Code, WebError
-from webmagic.frames.noted_table import NotedTable
-from webmagic.frames.views.static_view import size
+from webmagic.frames.noted_table import NotedTable, size
 from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
 from webmagic.storage.atomic_files import AtomicFile, StrPath, unwritable
 from webmagic.storage.objects import object_name

@@ -8,6 +8,7 @@ from typing import Any
 
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import warn
+from webmagic.frames.views.status_line import tally
 from webmagic.text import count, message_line
 from webmagic.text.option_names import spell
 
@@ -66,12 +67,10 @@ class Activity:
 
     def _status(self, jobs: list[tuple[str, str, str]], remarks: list[str]) -> str:
         hosts = list(dict.fromkeys(host for host, _, _ in jobs))
-        sources = Counter(source for _, source, _ in jobs)
-        tally = [f"{number:,} {name}" for name, number in sources.most_common()]
         parts = [
             ", ".join(hosts) if len(hosts) <= 2 else count(len(hosts), "host"),
             f"{count(len(jobs), 'request')} captured",
-            ", ".join(tally if len(sources) > 1 else sources),
+            tally(source for _, source, _ in jobs),
             f"archived in {self._archive_name}",
         ]
         return message_line(" · ".join([*parts, *remarks]))
@@ -87,12 +86,6 @@ def allow_hint(address: str) -> str:
 def _display(status: str, digest: str, notes: list[str]) -> None:
     from webmagic.frames.views import markup
 
-    drawn = [markup.text(note) for note in notes]
-    if status:
-        cited = " " + markup.dim("·") + " " + markup.short_hash(digest) if digest else ""
-        drawn.insert(0, markup.dim(markup.text(status)) + cited)
-    html = markup.wrapper(markup.join(markup.line(one, "font-size:12px") for one in drawn))
-    plain = "\n".join(filter(None, [" · ".join(filter(None, [status, digest])), *notes]))
-    bundle = {"text/plain": plain, "text/html": str(html)}
+    bundle = markup.status_output([(status, digest)] if status else [], notes)
     if shell := running_shell():
         shell.display_pub.publish(bundle, {"webmagic": {"hashes": [digest] if digest else []}})

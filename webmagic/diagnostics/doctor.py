@@ -6,9 +6,10 @@ import contextlib
 import json
 import os
 import platform
+import re
 import shutil
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import metadata
 from typing import Any, NamedTuple
 
@@ -19,7 +20,6 @@ from webmagic.broker.runtime.context import Context
 from webmagic.broker.sending.rate_limit import USER_CAN_FIX
 from webmagic.broker.session import Session
 from webmagic.config.schema import GENERAL
-from webmagic.diagnostics.anonymize import anonymous
 from webmagic.diagnostics.key_entry import secret_names
 from webmagic.diagnostics.probe import PAGE, probe
 from webmagic.diagnostics.provider_status import ProviderStatus, provider_statuses
@@ -30,7 +30,7 @@ from webmagic.net.tls import context_for, trust_now
 from webmagic.providers import registry
 from webmagic.providers.fetchers.browser import Browser
 from webmagic.providers.provider import Reader
-from webmagic.text import count, duration
+from webmagic.text import count, duration, one_line, without_user_name
 from webmagic.text.option_names import spell
 from webmagic.text.urls import host_of
 
@@ -41,6 +41,14 @@ _ALWAYS_LISTED = (
 )
 _SAMPLED_OBJECTS = 200
 _SAMPLED_BYTES = 1_000_000
+_PRIVATE = {
+    "<address>": r"\b[a-z][a-z0-9+.-]*://[^\s'\"]*[\w/]",
+    "<e-mail>": r"[\w.+%'-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*",
+    # A folder's name may hold spaces, so a path runs to its last separator.
+    "<path>": r"(?<![\w>])(?:~?/|[A-Za-z]:\\|\\\\)(?:[^/\\:;()'\"<>]*[/\\])*[\w.-]*\w",
+    "<ip>": r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[0-9a-f]{1,4}(?::[0-9a-f]{0,4}){2,7}\b",
+    "<value>": r"(?<!\w)'[^']{3,}'(?!\w)",  # as an error quotes a bad setting
+}
 
 
 class _Finding(NamedTuple):
@@ -62,7 +70,7 @@ def doctor(session: Session, *, paid: bool = False) -> pd.DataFrame:
         known[settings["search.contact"]] = known[settings["fetch.contact"]] = "<e-mail>"
         findings += [*_settings(context), *_keys(context), *_network(context)]
         findings += _providers(session, context, paid=paid)
-    rows = [(status, anonymous(detail, known)) for _, status, detail in findings]
+    rows = [(status, _anonymous(detail, known)) for _, status, detail in findings]
     index = pd.Index([finding.check for finding in findings], name="check")
     return FullTable(rows, index=index, columns=["status", "detail"])
 
@@ -230,3 +238,13 @@ def _browser(status: ProviderStatus, *, is_chosen: bool) -> _Finding:
             "browser", "failed" if is_chosen else "skipped", f"{lack.cause}. {lack.fix}"
         )
     return _Finding("browser", "skipped", "found, and not started: test it in %web_settings")
+
+
+def _anonymous(message: str, known: Mapping[str, str]) -> str:
+    """Put its label in place of each `known` text, and then mask whatever else looks private."""
+    for text in sorted(filter(None, known), key=len, reverse=True):
+        for spelling in (text, without_user_name(text)):
+            message = message.replace(one_line(spelling), known[text])
+    for label, pattern in _PRIVATE.items():
+        message = re.sub(pattern, label, message)
+    return message

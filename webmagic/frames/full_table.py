@@ -5,43 +5,44 @@ from __future__ import annotations
 import json
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.table import Table
 from webmagic.frames.views import markup
-from webmagic.frames.views.view import SHOWN_ROWS, View, records_of
+from webmagic.frames.views.view import View, records_of
 from webmagic.text import one_line
+
+
+class _FullView(View):
+    def suits(self) -> bool:
+        names = [*self.frame.index.names, *self.frame.columns]
+        return len(set(names)) == len(names)
+
+    def drawn_body(self) -> Markup:
+        headings, *rows = self._grid()
+        return markup.table(headings, map(markup.row, rows), fold=False)
+
+    def plain(self) -> str:
+        rows = self._grid()
+        # One long value must not push every other row's last column off the screen.
+        widths = [min(44, max(map(len, column))) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+    def _grid(self) -> list[list[str]]:
+        flat = self.frame.reset_index()
+        rows = (list(map(_cell, record.values())) for record in records_of(flat, len(flat)))
+        return [[one_line(str(name)) for name in flat.columns], *rows]
 
 
 class FullTable(Table):
     """A table that shows every row and the whole of every cell."""
 
+    _views = (_FullView,)
     _draws_every_row = True
-
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        names = [*self.index.names, *self.columns]
-        return _FullView(self) if len(set(names)) == len(names) else None
 
     def __repr__(self) -> str:
         view = self._view()
         return view.plain() if view else super().__repr__()
-
-
-class _FullView:
-    def __init__(self, frame: pd.DataFrame) -> None:
-        flat = frame.reset_index()
-        self._headings = [one_line(str(name)) for name in flat.columns]
-        self._rows = [list(map(_cell, record.values())) for record in records_of(flat, len(flat))]
-
-    def html(self) -> Markup:
-        return markup.table(self._headings, map(markup.row, self._rows), fold=False)
-
-    def plain(self) -> str:
-        rows = [self._headings, *self._rows]
-        # One long value must not push every other row's last column off the screen.
-        widths = [min(44, max(map(len, column))) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _cell(value: Any) -> str:

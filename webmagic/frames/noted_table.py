@@ -3,18 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from webmagic.frames.table import UncitedTable
-from webmagic.frames.views import markup
-from webmagic.frames.views.static_view import StaticView, extent
-from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
+from webmagic.frames.views.markup import short_hash
+from webmagic.frames.views.view import Column, Line, ShownRow, View
 from webmagic.text import message_line, one_line
 from webmagic.text.hashes import is_hash
 
 
+class _NotedView(View):
+    def suits(self) -> bool:
+        frame = self.frame
+        return "notes" in frame.attrs and not any(frame.index.names) and frame.columns.is_unique
+
+    def columns(self) -> list[Column]:
+        return [Column(str(name), partial(_cell, name)) for name in self.frame.columns]
+
+    def notes(self) -> list[str]:
+        cut = [f"{self.extent('row')}."] if self.shown < len(self.frame) else []
+        return [*cut, *self.frame.attrs["notes"]]
+
+
+def _cell(name: str, record: ShownRow) -> Line:
+    words = one_line(str(record[name]))
+    return Line(words, short_hash if is_hash(words) else str, "title")
+
+
 class NotedTable(UncitedTable):
     """`attrs["notes"]` holds the sentences, which show under the rows."""
+
+    _views = (_NotedView,)
 
     @classmethod
     def of(cls, rows: Sequence[Any], columns: Sequence[str], *notes: str) -> NotedTable:
@@ -22,20 +42,10 @@ class NotedTable(UncitedTable):
         table.attrs["notes"] = list(map(message_line, notes))
         return table
 
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if "notes" not in self.attrs or any(self.index.names) or self.columns.has_duplicates:
-            return None
-        headings = list(map(str, self.columns))
-        records = records_of(self, shown)
-        cut = [f"{extent(shown, len(self), 'row')}."] if shown < len(self) else []
-        listing = markup.frame_table(headings, records, _cells)
-        lines = ["  ".join(_texts(record)) for record in records]
-        return StaticView(listing, lines, cut + self.attrs["notes"])
 
-
-def _texts(record: ShownRow) -> list[str]:
-    return [one_line(str(cell)) for cell in record.values()]
-
-
-def _cells(record: ShownRow) -> list[str]:
-    return [markup.short_hash(cell) if is_hash(cell) else cell for cell in _texts(record)]
+def size(number: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if number < 999.5:
+            return f"{number:.3g} {unit}"
+        number /= 1000
+    return f"{number:,.1f} GB"

@@ -11,7 +11,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import pandas as pd
-from markupsafe import Markup
 
 from webmagic.broker.session import Session
 from webmagic.documents.passages import PassageSource, question_terms, rank, unranked
@@ -19,10 +18,8 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require, texts
-from webmagic.frames.views.markup import WRAPPED, dim, frame_table, line, short_hash, title_link
-from webmagic.frames.views.results_view import wrapped
-from webmagic.frames.views.static_view import StaticView, extent, has_only, highlighted
-from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
+from webmagic.frames.views.markup import dim, highlighted, title_link
+from webmagic.frames.views.view import HASH, Column, Line, ShownRow, View
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
@@ -170,54 +167,42 @@ def readable(passage: str, is_markdown: bool) -> str:
     return one_line(rendered(_RUNS_ON.sub(r"\1 ·", _TABLE_RULE.sub("", passage))).text)
 
 
+class _PassagesView(View):
+    layouts, is_spaced = (COLUMNS,), True
+
+    def suits(self) -> bool:
+        return super().suits() and all(
+            type(one["passage"]) is type(one["url"]) is str for one in self.records
+        )
+
+    def columns(self) -> list[Column]:
+        return [Column("Passage", self._passage, is_prose=True), HASH]
+
+    def notes(self) -> list[str]:
+        if not self.records:
+            return ["No passage holds any of those words."]
+        pages = count(len(self.frame[["hash", "url"]].drop_duplicates()), "document")
+        return [f"{self.extent('passage')} from {pages}."]
+
+    def _passage(self, record: ShownRow) -> list[Line]:
+        attrs, url = self.frame.attrs, record["url"]
+        facts = [
+            "abstract" if record["hash"] in attrs.get("abstracts", ()) else "",
+            place_label(record["page"], record["start"], record["end"]) or "not in the stored page",
+            "" if record["score"] is None else f"score {record['score']:.2f}",
+        ]
+        about = "· " + " · ".join(filter(None, facts))
+        target = f"{url.partition('#')[0]}#page={record['page']}" if record["page"] else url
+        source = title_link(target, record["title"] or url, 120) + " " + dim(about)
+        words = readable(record["passage"], record["hash"] not in attrs.get("plain_text", ()))
+        terms = terms_of(str(record["matched"] or ""))
+        return [
+            Line(f"{url} {about}", lambda _: source),
+            Line(words, lambda _: highlighted(words, spans_of(terms, words)), "title", wraps=True),
+        ]
+
+
 class Passages(Table):
     """The table that `passages` returns, with the matching words marked."""
 
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if not has_only(self, COLUMNS):
-            return None
-        records = records_of(self, shown)
-        if not all(type(one["passage"]) is type(one["url"]) is str for one in records):
-            return None
-        if not records:
-            return StaticView(Markup(), [], ["No passage holds any of those words."])
-        plain = self.attrs.get("plain_text", ())
-
-        def words_of(record: ShownRow) -> str:
-            return readable(record["passage"], record["hash"] not in plain)
-
-        def facts_of(record: ShownRow) -> str:
-            place = place_label(record["page"], record["start"], record["end"])
-            facts = [
-                "abstract" if record["hash"] in self.attrs.get("abstracts", ()) else "",
-                place or "not in the stored page",
-                "" if record["score"] is None else f"score {record['score']:.2f}",
-            ]
-            return " · ".join(filter(None, facts))
-
-        lines = [
-            part
-            for one in records
-            for part in (
-                *wrapped([words_of(one)]),
-                f"   {one_line(one['url'])} · {facts_of(one)}",
-                f"   {one['hash']}\n",
-            )
-        ]
-        markup = frame_table(
-            ["Passage", "Hash"], records, lambda one: _cells(one, words_of(one), facts_of(one))
-        )
-        pages = count(len(self[["hash", "url"]].drop_duplicates()), "document")
-        return StaticView(
-            markup, lines, [f"{extent(len(records), len(self), 'passage')} from {pages}."]
-        )
-
-
-def _cells(record: ShownRow, words: str, facts: str) -> list[Markup]:
-    url = record["url"]
-    if record["page"]:
-        url = f"{url.partition('#')[0]}#page={record['page']}"
-    title = title_link(url, record["title"] or record["url"], 120)
-    marked = highlighted(words, spans_of(terms_of(str(record["matched"] or "")), words))
-    passage = line(title + " " + dim(f"· {facts}")) + line(marked)
-    return [line(passage, WRAPPED), short_hash(record["hash"])]
+    _views = (_PassagesView,)

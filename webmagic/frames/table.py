@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.views import markup
-from webmagic.frames.views.fetch_view import FetchView
+from webmagic.frames.views.results_view import FetchView, SearchView
 from webmagic.frames.views.row_limits import drawn_rows, plain_rows
-from webmagic.frames.views.search_view import SearchView
-from webmagic.frames.views.static_view import problems_html, problems_plain
-from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, hashes_in
+from webmagic.frames.views.view import SHOWN_ROWS, View, problems_html, problems_plain
 from webmagic.text.hashes import is_hash
 
 # An output's metadata. Without it, `pack --for` would take every private query because the
@@ -26,10 +24,11 @@ _SEE_MORE = "For more rows, take a slice such as .iloc[{}:], or raise display.ma
 class Table(pd.DataFrame):
     """A DataFrame that displays through a view, and records its hashes in the output's metadata.
 
-    Subclasses override `_view`. A frame that the view does not suit displays as pandas would.
+    A subclass names its views in `_views`. A frame that none suits displays as pandas would.
     Users' pickles name this class and `UncitedTable`, so neither may move or be renamed.
     """
 
+    _views: ClassVar[Sequence[type[View]]] = (SearchView, FetchView)
     _draws_every_row: ClassVar[bool] = False
     # Why each search that left no row did so, by its hash. pandas hands `_metadata` on to slices.
     _metadata = ["_rowless"]  # noqa: RUF012
@@ -51,7 +50,7 @@ class Table(pd.DataFrame):
         return stable, (), self.__getstate__()
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        return view_of(self, shown)
+        return view_of(self, shown, self._views)
 
     def _repr_html_(self) -> str | None:
         return self._html(self._view(drawn_rows()))
@@ -64,7 +63,7 @@ class Table(pd.DataFrame):
         if html := self._html(view):
             bundle["text/html"] = html
         # Not every row is drawn, but `verify` and `pack --for` need their hashes.
-        return bundle, {"webmagic": {"hashes": hashes_in(self)}}
+        return bundle, {"webmagic": {"hashes": _hashes_in(self)}}
 
     def _plain(self, view: View | None) -> str:
         if view and len(self) > plain_rows():
@@ -106,21 +105,14 @@ def rowless_searches(*frames: Any) -> dict[str, str]:
     return {digest: reason for searches in known for digest, reason in searches.items()}
 
 
-def view_of(frame: pd.DataFrame, shown: int = SHOWN_ROWS) -> View | None:
-    names = frame.columns.tolist()
-    present = set(names)
-    # A named index holds something that the user put there to be seen.
-    if len(present) < len(names) or any(frame.index.names):
-        return None
-    for view in (SearchView, FetchView):
-        if present.issuperset(view.needs):
-            made = view(frame, shown)
-            # `frame.isna()` and `frame.describe()` have our columns and none of our values.
-            suits = all(is_hash(one["hash"]) and _has_url(one, view) for one in made.records)
-            return made if suits else None
-    return None
+def view_of(
+    frame: pd.DataFrame, shown: int, views: Sequence[type[View]] = Table._views
+) -> View | None:
+    return next((view for kind in views if (view := kind(frame, shown)).suits()), None)
 
 
-def _has_url(record: ShownRow, view: type) -> bool:
-    # An imported record may have none.
-    return type(record["url"]) is str or (view is SearchView and record["url"] is None)
+def _hashes_in(frame: pd.DataFrame) -> list[str]:
+    places = [place for place, name in enumerate(frame.columns.tolist()) if name == "hash"]
+    hashes = (value for place in places for value in frame.iloc[:, place].tolist())
+    values = (value for value in hashes if type(value) is str)
+    return [value for value in dict.fromkeys(values) if is_hash(value)]

@@ -61,18 +61,16 @@ def _output(report: Report) -> tuple[dict[str, str], dict[str, Any]]:
     from webmagic.frames.views import markup
     from webmagic.frames.views.status_line import status_line
 
-    plain = status_line(report)
-    html = markup.dim(markup.text(plain))
-    hashes = []
+    status, cited, hashes = status_line(report), "", []
     if report.finished and report.citable:
         hashes = list(dict.fromkeys(snapshot.hash for snapshot in report.snapshots))
         # With no rows, this is the only place to cite the search from.
         if len(hashes) == 1 and not any(report.operation.columns(report.snapshots).values()):
-            plain += f" · {hashes[0]}"
-            html += " " + markup.dim("·") + " " + markup.short_hash(hashes[0])
-    elif not report.finished and len(report.jobs) > 1:
+            cited = hashes[0]
+    bundle = markup.status_output([(status, cited)])
+    if not report.finished and len(report.jobs) > 1:
         done = sum(job.done for job in report.jobs)
-        html = markup.element("progress", value=done, max=len(report.jobs)) + " " + html
-    html = markup.wrapper(markup.line(html, "font-size:12px"))
-    bundle = {"text/plain": plain, "text/html": str(html)}
+        bar = markup.element("progress", value=done, max=len(report.jobs))
+        line = markup.line(bar + " " + markup.dim(markup.text(status)), "font-size:12px")
+        bundle["text/html"] = str(markup.wrapper(line))
     return bundle, {"webmagic": {"hashes": hashes}}

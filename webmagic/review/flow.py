@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import base64
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.table import Table
 from webmagic.frames.views.markup import element
-from webmagic.frames.views.static_view import StaticView, has_only
-from webmagic.frames.views.view import SHOWN_ROWS, View
+from webmagic.frames.views.view import View, has_only
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.review import flow_diagram
 from webmagic.review.duplicates.dedupe import require_works
@@ -91,9 +91,31 @@ def _records_by_source(session: Session, hits: pd.DataFrame, found: Found) -> Co
     return sources + Counter({_OTHER_SOURCES: len(unlisted - listed)})
 
 
+class _FlowView(View):
+    frame: Flow
+
+    def suits(self) -> bool:
+        return bool(self.frame._diagram())
+
+    def printed_rows(self) -> Iterator[str]:
+        for at, (stage, kept, removed) in enumerate(self.frame.itertuples(index=False)):
+            yield f"{one_line(str(stage))}: {kept:,} kept" + (
+                f", {removed:,} removed" if at else ""
+            )
+
+    def drawn_body(self) -> Markup:
+        diagram = self.frame._diagram()
+        assert diagram
+        # As an image, it survives the cleaning that a notebook gets before it is trusted.
+        svg = base64.b64encode(flow_diagram.as_svg(diagram).encode()).decode()
+        source, described = f"data:image/svg+xml;base64,{svg}", ". ".join(self.printed_rows())
+        return element("img", src=source, alt=described, style="max-width:100%")
+
+
 class Flow(Table):
     """The table that `flow` returns. It displays as a PRISMA-style diagram."""
 
+    _views = (_FlowView,)
     _metadata = [*Table._metadata, "_sources"]  # noqa: RUF012
     _sources: Mapping[str, int] | None = None
 
@@ -129,16 +151,3 @@ class Flow(Table):
             return None
         sources = self._sources if self._sources and sum(self._sources.values()) == kept[0] else {}
         return flow_diagram.lay_out([one_line(str(name)) for name in names[2:]], kept, sources)
-
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if not (diagram := self._diagram()):
-            return None
-        lines = [
-            f"{one_line(str(stage))}: {kept:,} kept" + (f", {removed:,} removed" if at else "")
-            for at, (stage, kept, removed) in enumerate(self.itertuples(index=False))
-        ]
-        # As an image, it survives the cleaning that a notebook gets before it is trusted.
-        svg = base64.b64encode(flow_diagram.as_svg(diagram).encode()).decode()
-        source = f"data:image/svg+xml;base64,{svg}"
-        image = element("img", src=source, alt=". ".join(lines), style="max-width:100%")
-        return StaticView(image, lines, [])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -14,16 +15,27 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.build import frame_of
 from webmagic.frames.provenance import held_snapshot, origins
-from webmagic.frames.table import rowless_searches
+from webmagic.frames.table import Table, rowless_searches
 from webmagic.frames.validate import day_in, require, texts
+from webmagic.frames.views.markup import badge, bold, isolated, line, short_hash, text
+from webmagic.frames.views.view import Column, Line, ShownRow, View, faint
 from webmagic.request.operations.records import RECORDS
-from webmagic.request.operations.search import PERIOD_DAYS, SEARCH, SearchSnapshot
+from webmagic.request.operations.search import PERIOD_DAYS, SEARCH, SearchRequest, SearchSnapshot
 from webmagic.review.duplicates.dedupe import require_works
 from webmagic.review.screening import Found
-from webmagic.review.search_log_view import COLUMNS, COUNTS, ArchiveLog, FrameLog
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
 from webmagic.text import count
+from webmagic.text.hashes import is_hash
+
+_LIMITS = tuple(name for name in SearchRequest.__struct_fields__ if name != "query")
+_FLOW = ("total", "retrieved", "duplicates", "dropped", "kept")
+COUNTS = ("limit", *_FLOW)
+COLUMNS = (
+    *("provider", "query", "sent", *_LIMITS[:5], "options", "date", "outcome"),
+    *(*_FLOW, "notice", "hash"),
+    *_LIMITS[5:],  # a later option's column goes at the end
+)
 
 Entry = dict[str, Any]
 
@@ -183,3 +195,61 @@ def _credits(
             kept[finders[work][claimed[work]]] += 1
             claimed[work] += 1
     return kept, Counter(found[0] for work, found in finders.items() if found and not claimed[work])
+
+
+class _LogView(View):
+    layouts, is_spaced = (COLUMNS,), True
+    folds = False  # a log is read whole, with its failures, unlike a list of results
+    frame: ArchiveLog
+
+    def suits(self) -> bool:
+        return super().suits() and all(is_hash(record["hash"]) for record in self.records)
+
+    @cached_property
+    def _counts(self) -> list[str]:
+        return [name for name in _FLOW if name != "dropped" or self.frame[name].sum()]
+
+    def columns(self) -> list[Column]:
+        figures = (Column(name.capitalize(), partial(_figure, name)) for name in self._counts)
+        return [Column("Search", self._search, is_prose=True), *figures]
+
+    def notes(self) -> list[str]:
+        log = self.frame
+        # Catalogues' totals overlap, so they are not added up.
+        known = (name for name in self._counts if name != "total" and log[name].notna().any())
+        sums = ", ".join(f"{int(log[name].sum()):,} {name}" for name in known)
+        return [
+            f"{self.extent('search', 'searches')}." + (sums and f" In all: {sums}."),
+            log._scope,
+        ]
+
+    def _search(self, record: ShownRow) -> list[Line]:
+        query, outcome, provider = record["query"], record["outcome"], record["provider"] or "auto"
+        heading = bold(isolated(text(query))) + ("" if outcome == "ok" else " " + badge(outcome))
+        limits = [f"{name} {record[name]}" for name in _LIMITS if record[name]]
+        sent = record["sent"] not in (None, query) and f"Sent as: {record['sent']}"
+        details = (sent, " · ".join(filter(None, [*limits, record["options"]])), record["notice"])
+        figures = ", ".join(f"{name} {_figure(name, record).words}" for name in self._counts)
+        source = text(f"{provider} · {record['date'] or 'undated'}")
+        return [
+            Line(f"[{outcome}] {provider}: {query}", lambda _: heading, "title"),
+            *(faint(str(detail)) for detail in details if detail),
+            Line(f"{record['date'] or 'Undated'}: {figures}", None),
+            Line(record["hash"], lambda digest: source + " " + short_hash(digest)),
+        ]
+
+
+def _figure(name: str, record: ShownRow) -> Line:
+    words = "–" if record[name] is None else f"{record[name]:,}"
+    return Line(words, partial(line, style="text-align:right"), "unprinted")
+
+
+class ArchiveLog(Table):
+    """The table that `search_log` returns. `_scope` says which searches it can know of."""
+
+    _views = (_LogView,)
+    _scope = "Taken from the archive, empty and failed searches included."
+
+
+class FrameLog(ArchiveLog):
+    _scope = "If these rows came from CSV, empty and failed searches are only in search_log()."

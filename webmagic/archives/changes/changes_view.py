@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 
 import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.table import UncitedTable
-from webmagic.frames.views.markup import (
-    ADDED_TINT,
-    REMOVED_TINT,
-    WRAPPED,
-    badge,
-    bold,
-    changed,
-    dim,
-    frame_table,
-    isolated,
-    join,
-    line,
-    link,
-    note,
-    text,
-)
+from webmagic.frames.views import markup
+from webmagic.frames.views.markup import bold, dim, join, line, text
 from webmagic.frames.views.row_limits import unfolded_rows
-from webmagic.frames.views.static_view import has_only
-from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
-from webmagic.text import count, one_line
+from webmagic.frames.views.view import (
+    Column,
+    Line,
+    ShownRow,
+    Verdict,
+    View,
+    records_of,
+    tally,
+)
+from webmagic.text import count
 from webmagic.text.diff import ADDED, REMOVED, word_diff
 
 COLUMNS = ("url", "change", "diff")
@@ -42,68 +35,84 @@ _SHOWN_LINES = 24
 _CONTEXT = 160  # characters on each side of an edit
 _LONGEST_LINE = 1200
 # Translucent, so that the theme's own text colour reads on them, light or dark.
-_TINTS = {REMOVED: REMOVED_TINT, ADDED: ADDED_TINT}
-_TERMINAL = {REMOVED: "\x1b[31m", ADDED: "\x1b[32m"}
+_TINTS = {REMOVED: markup.REMOVED_TINT, ADDED: markup.ADDED_TINT}
+_TERMINAL = {f"    {REMOVED}": "\x1b[31m", f"    {ADDED}": "\x1b[32m"}
+
+
+class ChangesView(View):
+    """A count of each kind of change, and the rows with their diffs."""
+
+    layouts, margin, indent = (COLUMNS, SEARCH_COLUMNS), 12, 4
+
+    def suits(self) -> bool:
+        return super().suits() and bool(self.frame["change"].isin(_CHANGES).all())
+
+    @cached_property
+    def records(self) -> list[ShownRow]:
+        # When not all rows fit, the one that differs must not be the one left out.
+        return records_of(self.frame if self._is_whole else self._notable, self.shown)
+
+    @property
+    def _is_whole(self) -> bool:
+        return self.shown >= len(self.frame)
+
+    @cached_property
+    def _notable(self) -> pd.DataFrame:
+        frame = self.frame
+        return frame[
+            (frame["change"] != "same") | frame["diff"].astype(str).str.startswith(REDIRECTS)
+        ]
+
+    def columns(self) -> list[Column]:
+        return [Column("Change", _change), Column("Page", self._page, is_prose=True)]
+
+    def _page(self, record: ShownRow) -> list[Line]:
+        printed = _lines(record, None if self._is_whole else _SHOWN_LINES)
+        return [
+            Line(str(record["url"] or ""), lambda url: markup.link(url, text(url, 120)), "title"),
+            Line("", lambda _: join(_diff_html(_lines(record, _SHOWN_LINES)))),
+            *(Line(one, None) for one in printed),
+        ]
+
+    def group(self, record: ShownRow) -> Sequence[str]:
+        return (f"{record['query']} · {record['provider']}",) if record.get("query") else ()
+
+    def verdict(self) -> Verdict:
+        # A result that several searches list is counted once. An empty search has no URL.
+        repeated = self.frame.duplicated(["url", "change"]) & self.frame["url"].notna()
+        counts = tally(self.frame["change"][~repeated], _CHANGES)
+        return Verdict(f"{counts}." if counts else "Nothing to compare.")
+
+    def notes(self) -> list[str]:
+        if self._is_whole:
+            return []
+        if unlisted := len(self._notable) - len(self.records):
+            return [f"The table has {count(unlisted, 'more row')} that differ, and the rest."]
+        return ["Rows that are the same are not listed."]
+
+    def drawn_rows(self, records: list[ShownRow]) -> Markup:
+        if len(records) > unfolded_rows():  # the one that differs must not be folded away
+            records = sorted(records, key=lambda one: (one["change"] == "same", not one["diff"]))
+        return super().drawn_rows(records)
+
+    def plain(self, *, coloured: bool = False) -> str:
+        lines = super().plain().split("\n")
+        colours = (_TERMINAL.get(one[:6]) if coloured else None for one in lines)
+        return "\n".join(
+            f"    {colour}{one[4:]}\x1b[0m" if colour else one
+            for one, colour in zip(lines, colours, strict=True)
+        )
 
 
 class Changes(UncitedTable):
     """The table that `changes` returns."""
 
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        suits = has_only(self, COLUMNS, SEARCH_COLUMNS) and self["change"].isin(_CHANGES).all()
-        return ChangesView(self, shown) if suits else None
+    _views = (ChangesView,)
 
 
-class ChangesView:
-    """A count of each kind of change, and the rows with their diffs."""
-
-    def __init__(self, frame: pd.DataFrame, shown: int) -> None:
-        # A result that several searches list is counted once. An empty search has no URL.
-        repeated = frame.duplicated(["url", "change"]) & frame["url"].notna()
-        self.counts = Counter(frame["change"][~repeated].tolist())
-        self.whole = shown >= len(frame)
-        # When not all rows fit, the one that differs must not be the one left out.
-        worth_showing = frame if self.whole else frame[_is_notable(frame)]
-        self.records = records_of(worth_showing, shown)
-        self.unlisted = len(worth_showing) - len(self.records)
-
-    def summary(self) -> str:
-        tally = [f"{self.counts[one]:,} {one}" for one in _CHANGES if self.counts[one]]
-        return f"{', '.join(tally)}." if tally else "Nothing to compare."
-
-    def remark(self) -> str:
-        if self.unlisted:
-            return f"The table has {count(self.unlisted, 'more row')} that differ, and the rest."
-        return "" if self.whole else "Rows that are the same are not listed."
-
-    def plain(self, *, coloured: bool = False) -> str:
-        lines = []
-        for heading, records in self._groups():
-            lines += [one_line(heading)] * bool(heading)
-            for record in records:
-                lines.append(f"{record['change']:<12}{one_line(str(record['url'] or ''))}")
-                for part in map(one_line, _lines(record, None if self.whole else _SHOWN_LINES)):
-                    colour = _TERMINAL.get(part[:2]) if coloured else None
-                    lines.append(f"    {colour}{part}\x1b[0m" if colour else f"    {part}")
-        return "\n".join([*lines, *[""] * bool(lines), f"{self.summary()} {self.remark()}".strip()])
-
-    def html(self) -> Markup:
-        records = self.records
-        if len(records) > unfolded_rows():  # nor may the one that differs be folded away
-            records = sorted(records, key=lambda one: (one["change"] == "same", not one["diff"]))
-        listing = frame_table(["Change", "Page"], records, _cells, _group)
-        return line(bold(self.summary()), "margin-bottom:4px") + listing + note(self.remark())
-
-    def _groups(self) -> Iterator[tuple[str, Iterator[ShownRow]]]:
-        return groupby(self.records, _group)
-
-
-def _is_notable(frame: pd.DataFrame) -> pd.Series:
-    return (frame["change"] != "same") | frame["diff"].astype(str).str.startswith(REDIRECTS)
-
-
-def _group(record: ShownRow) -> str:
-    return f"{record['query']} · {record['provider']}" if record.get("query") else ""
+def _change(record: ShownRow) -> Line:
+    looks = {"same": dim, "gone": markup.badge, "unreachable": markup.badge}
+    return Line(record["change"], looks.get(record["change"], bold), "status")
 
 
 def _lines(record: ShownRow, most: int | None) -> list[str]:
@@ -114,13 +123,6 @@ def _lines(record: ShownRow, most: int | None) -> list[str]:
     half = most // 2
     gap = f"… {count(len(lines) - most, 'more line')} in the diff column …"
     return [*lines[:half], gap, *lines[-half:]]
-
-
-def _cells(record: ShownRow) -> list[Markup]:
-    url, change = str(record["url"] or ""), record["change"]
-    page = line(link(url, text(url, 120))) + join(_diff_html(_lines(record, _SHOWN_LINES)))
-    label = badge(change) if change in ("gone", "unreachable") else bold(change)
-    return [dim(change) if change == "same" else label, line(page, WRAPPED)]
 
 
 def _diff_html(lines: Sequence[str]) -> Iterator[Markup]:
@@ -157,10 +159,10 @@ def _words(mark: str, words: str, same: bool) -> str:
         words = f"{words[:_CONTEXT]} … {words[-_CONTEXT:]}"
     if same or not words:
         return words
-    return changed(words, is_added=mark == ADDED)
+    return markup.changed(words, is_added=mark == ADDED)
 
 
 def _marked(mark: str, content: Markup) -> Markup:
     style = f"background-color:{_TINTS[mark].format(0.15)};padding:2px 6px;margin-top:2px"
     sign = "−" if mark == REMOVED else "+"
-    return line(bold(sign) + " " + isolated(content), style)
+    return line(bold(sign) + " " + markup.isolated(content), style)

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from webmagic.errors import Code, WebError, warn
-from webmagic.frames.noted_table import NotedTable
-from webmagic.frames.views.static_view import size
+from webmagic.frames.noted_table import NotedTable, size
 from webmagic.storage.atomic_files import read_file, unwritable
 from webmagic.storage.objects import Objects, object_name
 from webmagic.storage.recording import subject_key

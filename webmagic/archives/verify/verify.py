@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from webmagic.archives.verify.check_objects import FAULTS, Finding, ObjectCheck, worst
+from webmagic.archives.stamps.stamp_files import StampFolder
+from webmagic.archives.verify.check_objects import (
+    FAULTS,
+    Finding,
+    ObjectCheck,
+    brief,
+    unusable,
+    worst,
+)
 from webmagic.archives.verify.check_pins import PinCheck
-from webmagic.archives.verify.check_stamps import StampCheck
 from webmagic.archives.verify.verify_view import Verification
+from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
 from webmagic.broker.uses import Use
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument
@@ -23,6 +32,9 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
 from webmagic.text import count, message_line
+
+if TYPE_CHECKING:
+    from cryptography.x509 import Certificate
 
 _NAMED_PLACES = 5
 _ONLY_THE_STORE = "With no archive, your own store was checked, which your readers will not have."
@@ -53,7 +65,7 @@ def verify(
     whole = sources.archives or ([session.archive] if session.archive else [])
     used = [one for named in theirs.values() for found in named.values() for one in found]
     archives = list({one.location: one for one in [*whole, *used]}.values())
-    stamps = StampCheck(session.home, archives)
+    stamps = _StampCheck(session.home, archives)
     check = _Check(archives, ObjectCheck(session.home.store.objects), stamps)
     for path, document in sources.documents.items():
         if theirs[path] and not (archives or document.uses):
@@ -76,7 +88,9 @@ def verify(
 class _Check:
     """Gathers the worst finding for each hash, over one call of `verify`."""
 
-    def __init__(self, archives: Sequence[Archive], store: ObjectCheck, stamps: StampCheck) -> None:
+    def __init__(
+        self, archives: Sequence[Archive], store: ObjectCheck, stamps: _StampCheck
+    ) -> None:
         self._objects = {one.location: ObjectCheck(one.objects, one) for one in archives}
         self._pins = {one.location: PinCheck(one) for one in archives}
         self._store = store
@@ -208,3 +222,46 @@ class _Check:
 def _cited_in(places: list[str]) -> str:
     more = f" and {len(places) - _NAMED_PLACES:,} more" if len(places) > _NAMED_PLACES else ""
     return f"cited in {', '.join(places[:_NAMED_PLACES])}{more}" if places else ""
+
+
+class _StampCheck:
+    """For one call of `verify`. Trust comes from webmagic and the settings, never an archive."""
+
+    def __init__(self, home: Home, archives: Iterable[Archive]) -> None:
+        self.faults: list[Finding] = []
+        self.times: dict[str, datetime] = {}  # the earliest, for each snapshot that is listed
+        self._untrusted: list[str] = []
+        stamps = []
+        for folder in map(StampFolder, archives):
+            self.faults += map(unusable, folder.unusable)
+            self.faults += (Finding("missing", brief(one.finding)) for one in folder.missing)
+            stamps += folder.stamps
+        roots = _roots(home) if stamps else []
+        for stamp in sorted(stamps, key=lambda one: one.token.time, reverse=True):
+            if stamp.token.is_trusted(roots):
+                self.times |= dict.fromkeys(stamp.manifest.hashes, stamp.token.time)
+            else:
+                self._untrusted.append(stamp.token.signer)
+
+    def remarks(self) -> list[str]:
+        if not self._untrusted:
+            return []
+        signers = ", ".join(sorted(set(self._untrusted))[:3])
+        return [
+            f"Ignored {count(len(self._untrusted), 'stamp')} signed as {signers}, for whom no "
+            "trusted root vouches. If you trust the authority, add its root to stamp.roots."
+        ]
+
+
+def _roots(home: Home) -> list[Certificate]:
+    """Verifying needs no settings, so a fault in them costs only the roots that they name."""
+    from webmagic.archives.stamps.rfc3161 import trusted_roots
+
+    try:
+        settings = home.settings_files.load()
+        if settings.load_error:
+            raise settings.load_error
+        return trusted_roots(settings["stamp.roots"], home.folders.config)
+    except WebError as error:
+        warn(f"Only the roots that ship with webmagic were trusted. {error}")
+        return trusted_roots([], home.folders.config)

@@ -3,121 +3,81 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
 
-from webmagic.archives.verify.verify_view import Verification
 from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
 from webmagic.citations.quotations.folding import fold
 from webmagic.citations.quotations.judge import FAULTS, STATUSES, QuotationRow
 from webmagic.frames.table import Table, UncitedTable
 from webmagic.frames.views import markup
-from webmagic.frames.views.results_view import wrapped
-from webmagic.frames.views.static_view import extent, has_only
-from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
+from webmagic.frames.views.view import (
+    HASH,
+    Column,
+    Line,
+    ShownRow,
+    Verdict,
+    View,
+    has_only,
+    status,
+    tally,
+)
 from webmagic.text import count, one_line
 from webmagic.text.words import LETTER
 
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+|\.\.\.|\S")
 _MAX_TOKENS = 2_000  # aligning takes quadratic time at worst
-_INDENT = " " * 14
 _WHAT_COUNTS = f"A quotation is {MIN_WORDS} or more words in quotation marks, or a block quote."
 
 
-class CheckedQuotations(Table):
-    """The table that `check_quotes` returns."""
+class _QuotationsView(View):
+    layouts, margin, indent, is_spaced = (QuotationRow._fields,), 14, 14, True
 
-    @classmethod
-    def of(cls, rows: Sequence[QuotationRow]) -> CheckedQuotations:
-        return cls(rows, columns=list(QuotationRow._fields))
+    def suits(self) -> bool:
+        return super().suits() and bool(self.frame["status"].isin(STATUSES).all())
 
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        suits = has_only(self, QuotationRow._fields) and self["status"].isin(STATUSES).all()
-        return _QuotationsView(self, shown) if suits else None
+    def columns(self) -> list[Column]:
+        return [
+            Column("Status", lambda one: status(one["status"], is_fault=one["status"] in FAULTS)),
+            Column("Quotation", _quotation, is_prose=True),
+            HASH,
+        ]
 
+    def verdict(self) -> Verdict:
+        if not (statuses := self.frame["status"].tolist()):
+            reason = f"was found, so none was checked. {_WHAT_COUNTS}"
+            return Verdict("No quotation", reason, is_fault=True)
+        among = f"among {count(len(statuses), 'quotation')}: {tally(statuses, STATUSES[::-1])}."
+        faults = sum(one in FAULTS for one in statuses)
+        return Verdict(count(faults, "fault") if faults else "No fault", among, bool(faults))
 
-class VerificationWithQuotations(UncitedTable):
-    """The table that `verify(quotes=True)` returns: the rows of hashes, then of quotations."""
-
-    _metadata = ["_hashes"]  # noqa: RUF012
-    _hashes: Verification | None = None
-
-    @classmethod
-    def of(cls, hashes: pd.DataFrame, rows: Sequence[QuotationRow]) -> VerificationWithQuotations:
-        records = [*hashes.to_dict("records"), *(row._asdict() for row in rows)]
-        table = cls(records, columns=[*hashes.columns, "quotation", "nearest"])
-        # pandas would take a frame that is assigned in the usual way for a column.
-        object.__setattr__(table, "_hashes", hashes)
-        return table
-
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        hashes = self._hashes
-        if hashes is None or not has_only(self, (*hashes.columns, "quotation", "nearest")):
-            return None
-        is_quotation = self["status"].isin(STATUSES)
-        if not self.index[~is_quotation].isin(hashes.index).all():
-            return None
-        hashes = hashes.loc[self.index[~is_quotation]]
-        if hashes["status"].tolist() != self.loc[~is_quotation, "status"].tolist():
-            return None
-        if not (view := hashes._view(shown)):
-            return None
-        quotations = _QuotationsView(self[is_quotation], shown)
-        are_sound = bool(hashes["status"].isin(("ok", "withheld")).all())
-        return _BothViews(view, quotations, are_sound)
-
-    def __getstate__(self) -> dict[str, object]:
-        # A pickle must not name the class of `_hashes`.
-        return Table(self).__getstate__()  # type: ignore[return-value]
+    def notes(self) -> list[str]:
+        return [f"{self.extent('quotation')}."] if self.shown < len(self.frame) else []
 
 
-class _QuotationsView:
-    def __init__(self, frame: pd.DataFrame, shown: int) -> None:
-        self.records = records_of(frame, shown)
-        self.counts = Counter(frame["status"].tolist())
-        self.total = len(frame)
-        self.faults = sum(self.counts[status] for status in FAULTS)
+class _BothViews(View):
+    """The view of the hashes and that of the quotations, with a fault where it is seen first."""
 
-    def verdict(self) -> tuple[str, str]:
-        if not self.total:
-            return "No quotation", f"was found, so none was checked. {_WHAT_COUNTS}"
-        tally = [f"{self.counts[one]:,} {one}" for one in STATUSES[::-1] if self.counts[one]]
-        among = f"among {count(self.total, 'quotation')}: {', '.join(tally)}."
-        return count(self.faults, "fault") if self.faults else "No fault", among
+    frame: VerificationWithQuotations
 
-    def plain(self) -> str:
-        lines = []
-        for record in self.records:
-            first, *rest = wrapped([f"“{record['quotation']}”"])
-            lines += [f"{record['status']:<14}{first}", *(_INDENT + line for line in rest)]
-            source = "".join(
-                f"[-{words}-]" if kind == "differs" else words for kind, words in _runs(record)[1]
-            )
-            details = [source and f"Source: {source}", record["where"], record["hash"]]
-            lines += [*wrapped(filter(None, details), _INDENT), ""]
-        return "\n".join([*lines, *self._notes(), " ".join(self.verdict())])
-
-    def html(self) -> Markup:
-        verdict, rest = self.verdict()
-        lead = markup.badge(verdict) if self.faults or not self.total else markup.bold(verdict)
-        listing = markup.frame_table(["Status", "Quotation", "Hash"], self.records, _cells)
-        summary = markup.line(markup.join([lead, rest], " "), "margin-bottom:4px")
-        return summary + listing + markup.join(map(markup.note, self._notes()))
-
-    def _notes(self) -> list[str]:
-        shown = len(self.records)
-        return [f"{extent(shown, self.total, 'quotation')}."] if shown < self.total else []
-
-
-class _BothViews(NamedTuple):
-    hashes: View
-    quotations: _QuotationsView
-    hashes_are_sound: bool
+    def suits(self) -> bool:
+        frame, hashes = self.frame, self.frame._hashes
+        if hashes is None or not has_only(frame, (*hashes.columns, "quotation", "nearest")):
+            return False
+        is_quotation = frame["status"].isin(STATUSES)
+        if not frame.index[~is_quotation].isin(hashes.index).all():
+            return False
+        hashes = hashes.loc[frame.index[~is_quotation]]
+        if hashes["status"].tolist() != frame.loc[~is_quotation, "status"].tolist():
+            return False
+        if not (view := hashes._view(self.shown)):
+            return False
+        self.hashes, self.quotations = view, _QuotationsView(frame[is_quotation], self.shown)
+        self.hashes_are_sound = bool(hashes["status"].isin(("ok", "withheld")).all())
+        return True
 
     def plain(self) -> str:
         """In a terminal the last line is the one that is read, so a fault goes there."""
@@ -129,8 +89,38 @@ class _BothViews(NamedTuple):
             return self.hashes.html() + self.quotations.html()
         hashes = self.hashes.html()
         # Their "No fault" must not catch the eye beside a quotation that failed.
-        is_folded = self.quotations.faults
+        is_folded = self.frame["status"].isin(FAULTS).any()
         return self.quotations.html() + (markup.folded("Hashes", hashes) if is_folded else hashes)
+
+
+class CheckedQuotations(Table):
+    """The table that `check_quotes` returns."""
+
+    _views = (_QuotationsView,)
+
+    @classmethod
+    def of(cls, rows: Sequence[QuotationRow]) -> CheckedQuotations:
+        return cls(rows, columns=list(QuotationRow._fields))
+
+
+class VerificationWithQuotations(UncitedTable):
+    """The table that `verify(quotes=True)` returns: the rows of hashes, then of quotations."""
+
+    _views = (_BothViews,)
+    _metadata = ["_hashes"]  # noqa: RUF012
+    _hashes: Table | None = None
+
+    @classmethod
+    def of(cls, hashes: pd.DataFrame, rows: Sequence[QuotationRow]) -> VerificationWithQuotations:
+        records = [*hashes.to_dict("records"), *(row._asdict() for row in rows)]
+        table = cls(records, columns=[*hashes.columns, "quotation", "nearest"])
+        # pandas would take a frame that is assigned in the usual way for a column.
+        object.__setattr__(table, "_hashes", hashes)
+        return table
+
+    def __getstate__(self) -> dict[str, object]:
+        # A pickle must not name the class of `_hashes`.
+        return Table(self).__getstate__()  # type: ignore[return-value]
 
 
 _Runs = list[tuple[str, str]]  # each is "same", "differs" or "around", with its words
@@ -169,24 +159,25 @@ def _cut(text: str, same: list[tuple[int, int]], edge: str) -> _Runs:
     return [run for run in runs if run[1]]
 
 
-def _cells(record: ShownRow) -> list[str]:
+def _quotation(record: ShownRow) -> list[Line]:
     ours, theirs = _runs(record)
-    quotation = markup.join(
+    marked = (
         markup.changed(words, is_added=True) if kind == "differs" else words for kind, words in ours
     )
-    source = markup.join(_source_words(kind, words) for kind, words in theirs)
-    rule = "border-left:2px solid #999;padding-left:8px;margin:3px 0"
-    parts = [
-        markup.line("“" + markup.isolated(quotation) + "”"),
-        markup.line(source and markup.isolated(source), rule),
-        markup.line(markup.dim(markup.text(record["where"])), "font-size:12px"),
-    ]
-    status = record["status"]
+    drawn = "“" + markup.isolated(markup.join(marked)) + "”"
+    source = "".join(f"[-{words}-]" if kind == "differs" else words for kind, words in theirs)
+    where = markup.line(markup.dim(markup.text(record["where"])), "font-size:12px")
     return [
-        markup.badge(status) if status in FAULTS else markup.text(status),
-        markup.line(markup.join(parts), markup.WRAPPED),
-        markup.short_hash(record["hash"]) if record["hash"] else "",
+        Line(f"“{record['quotation']}”", lambda _: drawn, "title", wraps=True),
+        Line(source and f"Source: {source}", lambda _: _drawn_source(theirs), wraps=True),
+        Line(str(record["where"] or ""), lambda _: where, wraps=True),
     ]
+
+
+def _drawn_source(runs: _Runs) -> Markup:
+    source = markup.join(_source_words(kind, words) for kind, words in runs)
+    rule = "border-left:2px solid #999;padding-left:8px;margin:3px 0"
+    return markup.line(source and markup.isolated(source), rule)
 
 
 def _source_words(kind: str, words: str) -> Markup:

@@ -16,8 +16,7 @@ from webmagic.documents.passages import question_terms, rank
 from webmagic.errors import Code, WebError
 from webmagic.frames.passages_table import place_label, readable
 from webmagic.frames.views import markup
-from webmagic.frames.views.results_view import wrapped
-from webmagic.frames.views.static_view import highlighted
+from webmagic.frames.views.view import wrapped
 from webmagic.text import one_line
 from webmagic.text.words import LETTER
 
@@ -60,7 +59,7 @@ class Match:
             markup.line(verdict + " " + markup.isolated(self._in_marks())),
             markup.line(markup.dim(markup.text(self._remark()))),
             markup.line(
-                nearest and highlighted(nearest, self._shared(nearest)), "margin-left:14px"
+                nearest and markup.highlighted(nearest, self._shared(nearest)), "margin-left:14px"
             ),
             markup.line(source + " " + markup.short_hash(self.hash), "font-size:12px"),
         ]

@@ -55,7 +55,7 @@ def _with_breaks(words: str) -> Markup:
 
 def join(pieces: Iterable[str], separator: str = "") -> Markup:
     """Concatenate markup and plain text. Unlike `text`, this keeps the text's white space."""
-    return escape(separator).join(map(_content, pieces))
+    return Markup(str(escape(separator)).join(map(_content, pieces)))
 
 
 def element(tag: LiteralString, content: str = "", **attributes: object) -> Markup:
@@ -99,6 +99,22 @@ def changed(words: str, *, is_added: bool) -> Markup:
     tint = (ADDED_TINT if is_added else REMOVED_TINT).format(0.4)
     style = f"background-color:{tint};text-decoration:none"
     return element("ins" if is_added else "del", words, style=style)
+
+
+def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> Markup:
+    """Return `words` as HTML, with the spans marked. They may overlap."""
+    joined: list[list[int]] = []
+    for start, end in sorted(spans):
+        if joined and not words[joined[-1][1] : start].strip():
+            joined[-1][1] = max(end, joined[-1][1])
+        else:
+            joined.append([start, end])
+    pieces: list[str] = []
+    done = 0
+    for start, end in joined:
+        pieces += [words[done:start], element("mark", words[start:end])]
+        done = end
+    return isolated(join([*pieces, words[done:]]))
 
 
 def line(content: str, style: str = "") -> Markup:
@@ -197,3 +213,14 @@ def wrapper(content: str) -> Markup:
     # JupyterLab honours the first class, and an HTML export the second. Without them,
     # "$5 to $10" is typeset as maths.
     return element("div", content, class_="mathjax_ignore tex2jax_ignore", style="text-align:left")
+
+
+def status_output(statuses: Sequence[tuple[str, str]], notes: Sequence[str] = ()) -> dict[str, str]:
+    """An output of status lines, each with the hash that it cites or "", and then notes."""
+    plain = [" · ".join(filter(None, status)) for status in statuses]
+    drawn = [
+        dim(text(words)) + (" " + dim("·") + " " + short_hash(digest) if digest else "")
+        for words, digest in statuses
+    ]
+    html = wrapper(join(line(one, "font-size:12px") for one in [*drawn, *map(text, notes)]))
+    return {"text/plain": "\n".join([*plain, *notes]), "text/html": str(html)}

@@ -1,4 +1,4 @@
-"""Which WARC records stand for a recording.
+"""An archive as WARC 1.1 records. Nothing of this machine or this moment goes in.
 
 A replay tool shows whatever stands at an address as that site's page. So only the site's own
 answer to a GET goes there, and all else goes under a `urn:`, with a label that says what it is.
@@ -6,28 +6,29 @@ answer to a GET goes there, and all else goes under a `urn:`, with a label that 
 
 from __future__ import annotations
 
+import gzip
+import hashlib
 import io
-from collections.abc import Mapping, Sequence
+import os
+import re
+import shutil
+import uuid
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from http.client import responses
+from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import urldefrag
 
 from w3lib.url import safe_url_string
 
 from webmagic import __version__
-from webmagic.archives.warc.warc_format import (
-    SOFTWARE,
-    header_lines,
-    record_id,
-    size_of,
-    write_record,
-)
 from webmagic.request.operations.add import SuppliedSnapshot
 from webmagic.request.operations.capture import HEADER_NAME, CaptureSnapshot
 from webmagic.request.operations.fetch import RENDERED_TYPE, FetchSnapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording
-from webmagic.text.hashes import hash_of
+from webmagic.text.hashes import PREFIX, chunks_of, hash_of
 from webmagic.text.urls import is_web_url
 
 Page = FetchSnapshot | CaptureSnapshot
@@ -40,6 +41,10 @@ _NOTICE = (
     "headers are rebuilt from the few that were kept, and credentials are masked. Webmagic-Content "
     "says what each record is. Records under urn:webmagic: are not a site's answer at its address."
 )
+_SOFTWARE = "software: webmagic"  # how the first record's block begins
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]+")
+_COMPRESSION = 6  # zlib's own default; gzip's 9 is much slower for little gain
 
 
 def is_page(recording: Recording) -> bool:
@@ -55,10 +60,10 @@ def write_warc(
         unique.setdefault(one.hash, one)
     date = max(one.recorded_at for one in unique.values())
     info = [("format", "WARC File Format 1.1"), ("description", _NOTICE)]
-    block = f"{SOFTWARE} {__version__}\r\n".encode() + header_lines(info)
+    block = f"{_SOFTWARE} {__version__}\r\n".encode() + _header_lines(info)
     identity = hash_of(" ".join([*(one.name for one in unique.values()), *sorted(stamps)]).encode())
     fields = _fields("warcinfo", identity, date, None, "application/warc-fields")
-    write_record(file, fields, io.BytesIO(block))
+    _write_record(file, fields, io.BytesIO(block))
     for one in unique.values():
         if one.hash in one.withheld:
             _write_withheld(file, one)
@@ -69,13 +74,13 @@ def write_warc(
     for name, content in sorted(stamps.items()):
         media_type = "application/timestamp-reply" if name.endswith(".tsr") else "text/plain"
         fields = _fields("resource", f"{identity}/{name}", date, f"urn:webmagic:{name}", media_type)
-        write_record(file, fields | {"Webmagic-Content": "stamp"}, io.BytesIO(content))
+        _write_record(file, fields | {"Webmagic-Content": "stamp"}, io.BytesIO(content))
 
 
 def _fields(kind: str, name: str, date: str, uri: str | None, media_type: str) -> dict[str, object]:
     return {
         "WARC-Type": kind,
-        "WARC-Record-ID": record_id(name),
+        "WARC-Record-ID": _record_id(name),
         "WARC-Date": date,
         "WARC-Target-URI": uri,
         "Content-Type": media_type,
@@ -91,7 +96,7 @@ def _write_withheld(file: BinaryIO, recording: Recording) -> None:
         "Webmagic-Request": recording.subject,
         "Webmagic-Provider": recording.provider or None,
     }
-    write_record(file, fields, io.BytesIO(recording.encode()))
+    _write_record(file, fields, io.BytesIO(recording.encode()))
 
 
 class _PageWriter:
@@ -140,7 +145,7 @@ class _PageWriter:
         ]
         encoding = "latin-1" if isinstance(self._snapshot, CaptureSnapshot) else "utf-8"
         head = f"HTTP/1.1 {status} {responses.get(status, 'Unknown')}\r\n".encode()
-        head += header_lines([*kept, ("Content-Length", size_of(body))], encoding) + b"\r\n"
+        head += _header_lines([*kept, ("Content-Length", _size_of(body))], encoding) + b"\r\n"
         self._write("response", label, "application/http; msgtype=response", body, url, head)
 
     def _write(
@@ -156,7 +161,7 @@ class _PageWriter:
         name = f"urn:webmagic:{snapshot.hash}:{label}"
         fields = _fields(kind, name, snapshot.retrieved_at, url or name, media_type)
         if label != "snapshot":
-            fields["WARC-Concurrent-To"] = record_id(f"urn:webmagic:{snapshot.hash}:snapshot")
+            fields["WARC-Concurrent-To"] = _record_id(f"urn:webmagic:{snapshot.hash}:snapshot")
         if label != "snapshot" and isinstance(snapshot, CaptureSnapshot) and snapshot.truncated:
             fields["WARC-Truncated"] = "unspecified"
         fields |= {
@@ -166,7 +171,7 @@ class _PageWriter:
             "Webmagic-Provider": snapshot.provider,
             "Webmagic-Notice": snapshot.notice,
         }
-        write_record(self._file, fields, payload, http_head)
+        _write_record(self._file, fields, payload, http_head)
 
 
 def _label_of(snapshot: Page) -> str:
@@ -200,3 +205,51 @@ def _replayable(url: str) -> str | None:
         return safe_url_string(urldefrag(url).url) if is_web_url(url) else None
     except ValueError:
         return None
+
+
+def _record_id(name: str) -> str:
+    return f"<{uuid.uuid5(uuid.NAMESPACE_URL, name).urn}>"
+
+
+def _header_lines(fields: Iterable[tuple[str, object]], encoding: str = "utf-8") -> bytes:
+    """A value may come from a stranger's archive, and must not start a line of its own."""
+    lines = (f"{name}: {value}" for name, value in fields if value is not None)
+    return "".join(_CONTROLS.sub(" ", line) + "\r\n" for line in lines).encode(encoding, "replace")
+
+
+def _write_record(
+    file: BinaryIO, fields: Mapping[str, object], payload: BinaryIO, http_head: bytes = b""
+) -> None:
+    """Append one record as a gzip member of its own, so that a replay tool can seek to it."""
+    of_block, of_payload = hashlib.sha256(http_head), hashlib.sha256()
+    for chunk in chunks_of(payload):
+        of_block.update(chunk)
+        of_payload.update(chunk)
+    measured = {
+        "WARC-Block-Digest": PREFIX + of_block.hexdigest(),
+        "WARC-Payload-Digest": PREFIX + of_payload.hexdigest(),
+        "Content-Length": len(http_head) + payload.tell(),
+    }
+    if fields["WARC-Type"] not in ("response", "resource"):
+        del measured["WARC-Payload-Digest"]  # the standard gives other types no payload
+    payload.seek(0)
+    with gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) as member:
+        member.write(b"WARC/1.1\r\n" + _header_lines({**fields, **measured}.items()) + b"\r\n")
+        member.write(http_head)
+        shutil.copyfileobj(payload, member)
+        member.write(b"\r\n\r\n")
+
+
+def _size_of(payload: BinaryIO) -> int:
+    size = payload.seek(0, os.SEEK_END)
+    payload.seek(0)
+    return size
+
+
+def is_our_warc(path: Path) -> bool:
+    try:
+        with gzip.open(path) as file:
+            head, _, block = file.read(1024).partition(b"\r\n\r\n")
+    except (OSError, EOFError, zlib.error):
+        return False
+    return head.startswith(b"WARC/") and block.startswith(_SOFTWARE.encode())

@@ -1,1 +1,0 @@
-"""Exporting an archive's pages as WARC 1.1, the format that libraries keep."""
