@@ -120,7 +120,9 @@ def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> Markup:
 def line(content: str, style: str = "") -> Markup:
     if not content:
         return Markup()
-    return element("div", content, style=style) if style else element("div", content)
+    if style:
+        return element("div", content, style=style)
+    return Markup(f"<div>{_content(content)}</div>")
 
 
 def note(words: str) -> Markup:
