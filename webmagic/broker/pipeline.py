@@ -6,7 +6,6 @@ Validation is the operation's, and the frame is the caller's to build. The steps
 from __future__ import annotations
 
 import contextlib
-import threading
 from collections.abc import Iterator
 
 from webmagic.broker import notebook_state
@@ -17,7 +16,6 @@ from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import STOPS_THE_BATCH, Job, Report
 from webmagic.broker.sending.blame import wrap_bugs
 from webmagic.errors import Code, Interrupted, WebError
-from webmagic.net.request_context import POLL_SECONDS, check_interrupt
 from webmagic.request.operation import UserRequest
 from webmagic.request.snapshot import timestamp
 from webmagic.storage.archive import Archive
@@ -144,31 +142,14 @@ class _Batch:
             if job.error:
                 self._keep_failure(job, job.error)
             elif not job.snapshot:
-                self._ask_once(job)
+                key = (job.request.key, context.mode, context.recording, id(context.settings))
+                context.home.single_flight.share(
+                    key, job, context.stop, self._ask_providers, _follow
+                )
             if self.replay:
                 self.replay.record(job, context.store.objects)
         job.done = True
         self.context.audit([job.entry()])
-
-    def _ask_once(self, job: Job) -> None:
-        """Let identical requests in flight, from any batch, share one call."""
-        context, in_flight = self.context, self.context.home.in_flight
-        key = (job.request.key, context.mode, context.recording, id(context.settings))
-        mine = (job, threading.Event())
-        while (first := in_flight.setdefault(key, mine)) is not mine:
-            leader: Job = first[0]
-            while not first[1].wait(POLL_SECONDS):
-                check_interrupt(context.stop)
-            # Someone else's interrupt or refusal at a prompt is no answer to this request.
-            if leader.snapshot and not (leader.error and leader.error.code in _PERSONAL):
-                job.attempts += leader.failures if leader.error else []
-                job.answer(leader.snapshot, "live" if leader.error else "cached")
-                return
-        try:
-            self._ask_providers(job)
-        finally:
-            del in_flight[key]
-            mine[1].set()
 
     def _ask_providers(self, job: Job) -> None:
         try:
@@ -194,3 +175,12 @@ class _Batch:
             job.error, error.attempts = error, list(job.attempts)
             self.context.audit([job.entry()])
             raise
+
+
+def _follow(job: Job, leader: Job) -> bool:
+    # Someone else's interrupt or refusal at a prompt is no answer to this request.
+    if not leader.snapshot or (leader.error and leader.error.code in _PERSONAL):
+        return False
+    job.attempts += leader.failures if leader.error else []
+    job.answer(leader.snapshot, "live" if leader.error else "cached")
+    return True

@@ -5,9 +5,9 @@ from __future__ import annotations
 import contextlib
 import threading
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from webmagic.config.folders import Folders
 from webmagic.config.keys import KnownSecrets
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
     from webmagic.net.client import Client
 
+Work = TypeVar("Work")
+
 
 class Home:
     """One for each `Web` in each process, shared by every batch and thread."""
@@ -33,7 +35,7 @@ class Home:
         self.known_secrets = KnownSecrets(self.vault)
         self.store = Store(folders.store)
         self.slots = KeyedSemaphore()
-        self.in_flight: dict[Hashable, tuple[Any, threading.Event]] = {}  # jobs, and their ends
+        self.single_flight = SingleFlight()
         self.granted: set[str] = set()  # what the user allowed for this kernel
         self.first_keys: dict[tuple[str, str], str | None] = {}  # by archive and request
         self.robots_files: dict[str, RobotsFile] = {}  # by origin
@@ -74,6 +76,35 @@ class KeyedSemaphore:
                     queue[limit - 1].set()
                 elif not queue:
                     del self._queues[name]
+
+
+class SingleFlight:
+    """Lets identical requests in flight share one call."""
+
+    def __init__(self) -> None:
+        self._leaders: dict[Hashable, tuple[Any, threading.Event]] = {}
+
+    def share(
+        self,
+        key: Hashable,
+        work: Work,
+        stop: threading.Event,
+        lead: Callable[[Work], None],
+        follow: Callable[[Work, Work], bool],
+    ) -> None:
+        """`follow` is given this work and a finished leader's, and says whether that will do."""
+        mine = (work, threading.Event())
+        while (in_flight := self._leaders.setdefault(key, mine)) is not mine:
+            leader, finished = in_flight
+            while not finished.wait(POLL_SECONDS):
+                check_interrupt(stop)
+            if follow(work, leader):
+                return
+        try:
+            lead(work)
+        finally:
+            del self._leaders[key]
+            mine[1].set()
 
 
 class RobotsFile(NamedTuple):
