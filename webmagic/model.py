@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
+
+if TYPE_CHECKING:
+    from webmagic.works.work import Hit
 
 MAX_LIMIT = 50_000  # rows for one query, and so what a limit of "all" asks for
 
@@ -105,50 +108,6 @@ class Reply:
         from w3lib.encoding import html_to_unicode
 
         return html_to_unicode(self.headers.get("content-type"), self.body)[1]
-
-
-class Name(NamedTuple):
-    """A name whose parts the source tells apart, so that nothing has to guess them."""
-
-    family: str  # the whole name, for an organisation or a person with one name
-    given: str = ""
-    suffix: str = ""
-
-    def __str__(self) -> str:
-        return ", ".join(filter(None, self))
-
-
-class Hit(NamedTuple):
-    """One search result, as plain text. The broker folds white space and cuts the snippet."""
-
-    url: str
-    title: str | None = None
-    snippet: str | None = None
-    author: str | None = None  # leave unset when `authors` is given
-    published: str | None = None  # YYYY-MM-DD, only when the day is really known
-    # The rest is for scholarly providers.
-    authors: Sequence[Name | str] = ()  # a `Name` wherever the service tells the parts apart
-    doi: str | None = None  # bare, such as 10.1000/xyz
-    year: int | None = None
-    venue: str | None = None
-    abstract: str | None = None
-    cited_by: int | None = None
-    open_access_url: str | None = None
-    retracted: bool | None = None  # None when the service does not say
-    work_type: str | None = None  # a CSL type, such as article-journal; "article" for preprints
-    volume: str | None = None
-    issue: str | None = None
-    pages: str | None = None  # or the article number, where there are none
-    pmid: str | None = None  # PubMed's id, as digits
-    editors: Sequence[Name | str] = ()
-    keywords: Sequence[str] = ()
-    publisher: str | None = None  # of a thesis or a report, the institution
-    series: str | None = None
-    isbn: str | None = None
-    genre: str | None = None  # the kind of thesis or report, such as "PhD thesis"
-    version: str | None = None  # of software or data
-    withdrawn: bool = False
-    captured_at: str | None = None  # ISO time, for a web archive's copy of a page
 
 
 class Hits(NamedTuple):

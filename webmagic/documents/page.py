@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
+from webmagic.works.work import Work
 
 _TRY_A_READER = "A hosted reader may get further: try --provider jina."
 _TRY_A_BROWSER = "Try --provider browser, or a hosted reader such as --provider jina."
@@ -16,21 +16,7 @@ PAYWALLED = "The page says that it is for subscribers, so this may be only part 
 NO_FULL_TEXT = "The file has only the article's abstract or record, not its full text."
 
 
-class Publication(Struct, frozen=True, omit_defaults=True):
-    """What else a scholarly page says for its citation. The field names are the stored format."""
-
-    work_type: str = ""  # as CSL names it
-    volume: str = ""
-    issue: str = ""
-    pages: str = ""
-    pmid: str = ""
-    publisher: str = ""
-    series: str = ""
-    isbn: str = ""
-    genre: str = ""
-    abstract: str = ""
-    editors: tuple[str, ...] = ()
-    keywords: tuple[str, ...] = ()
+Publication = Work
 
 
 class Page(NamedTuple):
@@ -53,7 +39,7 @@ class Page(NamedTuple):
     notice: str | None = None
     encoding: str | None = None
     page_starts: tuple[int, ...] = ()  # for a PDF, the offset in `text` of each page
-    publication: Publication | None = None
+    publication: Work | None = None  # what else a scholarly page says for its citation
     unread: bool = False  # its reader was stopped, and may finish another time
 
     @property

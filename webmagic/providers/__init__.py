@@ -1,21 +1,10 @@
 """The providers, and what a package needs in order to add one."""
 
 from webmagic.errors import Code, WebError
-from webmagic.model import (
-    Hit,
-    Hits,
-    Name,
-    Query,
-    Quota,
-    Reading,
-    Reply,
-    Request,
-    Setting,
-    Target,
-    Tier,
-)
+from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.providers.provider import Provider, Reader, SearchProvider
 from webmagic.providers.registry import built_in
+from webmagic.works.work import Hit, Name
 
 __all__ = [
     "Code",

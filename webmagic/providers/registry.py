@@ -4,12 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache
-from importlib import import_module
 from typing import TypeVar, overload
 
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import Setting, Tier
+from webmagic.providers.engines.bing import Bing
+from webmagic.providers.engines.brave_web import BraveWeb
+from webmagic.providers.engines.duckduckgo import DuckDuckGo
+from webmagic.providers.engines.searxng import SearXNG
+from webmagic.providers.fetchers.browser import Browser
+from webmagic.providers.fetchers.direct import Direct
+from webmagic.providers.fetchers.jina import Jina
+from webmagic.providers.fetchers.wayback import Wayback, WaybackIndex
 from webmagic.providers.provider import FetchProvider, Provider, Reader, SearchProvider
+from webmagic.providers.scholarly.arxiv import Arxiv
+from webmagic.providers.scholarly.crossref import Crossref
+from webmagic.providers.scholarly.europepmc import EuropePMC
+from webmagic.providers.scholarly.openalex import OpenAlex
+from webmagic.providers.scholarly.pubmed import PubMed
+from webmagic.providers.scholarly.semanticscholar import SemanticScholar
+from webmagic.providers.scholarly.wikipedia import Wikipedia
+from webmagic.providers.vendors.brave import Brave
+from webmagic.providers.vendors.exa import Exa
+from webmagic.providers.vendors.firecrawl import Firecrawl, FirecrawlKeyless
+from webmagic.providers.vendors.tavily import Tavily, TavilyKeyless
 
 ENTRY_POINT_GROUP = "webmagic.providers"
 
@@ -17,40 +35,19 @@ AnyProvider = TypeVar("AnyProvider", bound=Provider)
 
 _ROLES: dict[str, type[Provider]] = {"search": SearchProvider, "fetch": FetchProvider}
 # In the order that `auto` tries them.
-_BUILT_IN = {
-    "tavily": "vendors.tavily.Tavily",
-    "exa": "vendors.exa.Exa",
-    "brave": "vendors.brave.Brave",
-    "firecrawl": "vendors.firecrawl.Firecrawl",
-    "searxng": "engines.searxng.SearXNG",
-    "duckduckgo": "engines.duckduckgo.DuckDuckGo",
-    "bing": "engines.bing.Bing",
-    "brave-web": "engines.brave_web.BraveWeb",
-    "tavily-keyless": "vendors.tavily.TavilyKeyless",
-    "firecrawl-keyless": "vendors.firecrawl.FirecrawlKeyless",
-    "openalex": "scholarly.openalex.OpenAlex",
-    "crossref": "scholarly.crossref.Crossref",
-    "arxiv": "scholarly.arxiv.Arxiv",
-    "europepmc": "scholarly.europepmc.EuropePMC",
-    "pubmed": "scholarly.pubmed.PubMed",
-    "semanticscholar": "scholarly.semanticscholar.SemanticScholar",
-    "wikipedia": "scholarly.wikipedia.Wikipedia",
-    "direct": "fetchers.direct.Direct",
-    "browser": "fetchers.browser.Browser",
-    "jina": "fetchers.jina.Jina",
-    "wayback": "fetchers.wayback.Wayback",
+_BUILT_IN: dict[str, type[Provider]] = {
+    provider.name: provider
+    for provider in (
+        *(Tavily, Exa, Brave, Firecrawl),
+        *(SearXNG, DuckDuckGo, Bing, BraveWeb, TavilyKeyless, FirecrawlKeyless),
+        *(OpenAlex, Crossref, Arxiv, EuropePMC, PubMed, SemanticScholar, Wikipedia),
+        *(Direct, Browser, Jina, Wayback),
+    )
 }
 
 
 def built_in() -> dict[str, type[Provider]]:
-    return {name: _built_in(name) for name in _BUILT_IN}
-
-
-@cache
-def _built_in(name: str) -> type[Provider]:
-    module, _, attribute = _BUILT_IN[name].rpartition(".")
-    found: type[Provider] = getattr(import_module(f"webmagic.providers.{module}"), attribute)
-    return found
+    return dict(_BUILT_IN)
 
 
 @cache
@@ -81,17 +78,13 @@ def names(kind: str) -> list[str]:
     return [name for name, provider in every().items() if issubclass(provider, _ROLES[kind])]
 
 
-@cache
 def automatic() -> list[type[SearchProvider]]:
     """Return the chain. Plugins stay out of it, so that installing one never spends money."""
-    chain = []
-    for name in _BUILT_IN:
-        provider = _built_in(name)
-        if provider.tier is Tier.SCHOLARLY:
-            break
-        if issubclass(provider, SearchProvider):
-            chain.append(provider)
-    return chain
+    return [
+        provider
+        for provider in _BUILT_IN.values()
+        if issubclass(provider, SearchProvider) and provider.tier is not Tier.SCHOLARLY
+    ]
 
 
 @overload
@@ -101,10 +94,8 @@ def find(name: str, role: type[AnyProvider]) -> type[AnyProvider]: ...
 def find(name: str, role: type[Provider] = Provider) -> type[Provider]:
     """Return the provider of that name, which must be a subclass of `role`."""
     if (name, role) == ("wayback", SearchProvider):
-        from webmagic.providers.fetchers.wayback_index import WaybackIndex
-
         return WaybackIndex  # apart from its reader, since it takes addresses and not words
-    found = _built_in(name) if name in _BUILT_IN else plugins().get(name)
+    found = _BUILT_IN.get(name) or plugins().get(name)
     if isinstance(found, str):
         cause = f"The plugin {name} failed to load ({found})."
         raise WebError(Code.INVALID_INPUT, cause, "Upgrade or uninstall its package.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import unicodedata
+from webmagic.text.folding import fold
 
 # Chosen for the languages that have two family names or two given ones. Names that are as often
 # family names, such as Martin and Thomas, are left out.
@@ -33,5 +33,4 @@ _GIVEN_NAMES = frozenset(_NAMES.split())
 
 
 def is_given_name(word: str) -> bool:
-    plain = unicodedata.normalize("NFD", word.partition("-")[0]).encode("ascii", "ignore")
-    return plain.decode().lower() in _GIVEN_NAMES
+    return fold(word.partition("-")[0]) in _GIVEN_NAMES

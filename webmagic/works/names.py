@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
-from webmagic.model import Name
 from webmagic.works.given_names import is_given_name
+from webmagic.works.work import Name
 
 _HAN_OR_HANGUL = "\u3400-\u9fff\uac00-\ud7a3"
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff{_HAN_OR_HANGUL}"

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote
 
-from webmagic.model import Hit, Name
+from msgspec.structs import astuple, replace
+
 from webmagic.text import one_line
 from webmagic.text.dates import find_date, find_year
 from webmagic.text.marked_up import from_publisher
 from webmagic.text.urls import is_web_url
 from webmagic.works.identifiers import canonical_url, doi_of, pmid_of
 from webmagic.works.names import parse_name
-from webmagic.works.work_types import work_type_of
+from webmagic.works.work import Hit, Name, Work
 
 # A database's own page for a record needs a subscription, and is not the work.
 _DATABASE_PAGE = re.compile(
@@ -33,6 +33,43 @@ _AFTER_A_NAME = re.compile(
     r" ?\((?:\d+|[Ee]ds?\.?|Editor|Author|ORCID[^()]*|\S+@\S+)\)|, \d{4}-\d*\.?$"
 )
 
+# A line's first word is the CSL type, and its second the one that RIS writes.
+# Web of Science's types are single letters.
+_SPELLINGS = """
+article-journal: jour, jfull, ejour, inpr, abst, j, journal article, journalarticle,
+    review, letter, editorial, note, erratum, short survey, data paper, article in press,
+    ieee journals, ieee early access articles, electronic article
+article-magazine: mgzn, magazine article, magazinearticle, ieee magazines
+article-newspaper: news, newspaper article, newspaperarticle
+article: unpb, preprint, unpublished, unpublished work
+paper-conference: cpaper, conf, c, inproceedings, conference, conference paper, conferencepaper,
+    proceedings paper, conference proceeding, conference proceedings, ieee conferences
+chapter: chap, echap, incollection, inbook, book chapter, book section, booksection
+book: book, ebook, edbook, b, proceedings, collection, mvbook, booklet, edited book, electronic book
+thesis: thes, phdthesis, mastersthesis, dissertation, dissertation/thesis
+report: rprt, govdoc, techreport, government document
+dataset: data, data set
+software: comp, computer program, computerprogram
+webpage: elec, web, online, electronic, www, web page
+post-weblog: blog, blogpost
+entry-encyclopedia: encyc, inreference, encyclopedia, encyclopediaarticle
+patent: pat, p
+standard: stand, ieee standards
+manuscript: manscpt
+"""
+_WORDS = {
+    kind: words.split(",")
+    for kind, words in re.findall(r"(\S+): (.*)", _SPELLINGS.replace("\n ", " "))
+}
+_TYPES = {word.strip(): kind for kind, words in _WORDS.items() for word in (kind, *words)}
+_TYPES["article"] = "article-journal"  # only CSL means a preprint by that
+RIS_TYPES = {kind: words[0].upper() for kind, words in _WORDS.items()}
+
+
+def work_type_of(kinds: Iterable[str]) -> str | None:
+    words = (word.strip().lower() for kind in kinds for word in kind.split(";"))
+    return next((_TYPES[word] for word in words if word in _TYPES), None)
+
 
 class ExportError(Exception):
     """Why a file cannot be read. The cause follows the file's name in a sentence."""
@@ -48,72 +85,54 @@ def unreadable(place: str, fault: str, text: str = "") -> ExportError:
     return ExportError(cause, "Nothing was added. Correct that record, or export the file again.")
 
 
-@dataclass(kw_only=True)
-class Record:
-    """Text as the file has it. Anything absent is empty."""
+class ExportedWork(Work, frozen=True, kw_only=True):
+    """A work's fields as the file spells them, and the text from which the others are found."""
 
     place: str  # for errors, such as "record 3, at line 40,"
     kinds: Sequence[str] = ()  # its type in the file's words, the most telling first
-    title: str = ""
-    authors: Sequence[Name | str] = ()
-    editors: Sequence[Name | str] = ()
-    year: str = ""
+    written_year: str = ""
     date: str = ""
-    venue: str = ""
-    series: str = ""
-    volume: str = ""
-    issue: str = ""
-    pages: str = ""
     last_page: str = ""
     article_number: str = ""
-    doi: str = ""
-    pmid: str = ""
     urls: Sequence[str] = ()
-    abstract: str = ""
-    keywords: Sequence[str] = ()
-    publisher: str = ""
-    isbn: str = ""
-    genre: str = ""
-    version: str = ""
-    cited_by: str = ""
+    times_cited: str = ""
     note: str = ""
-    retracted: bool = False
 
 
-def hit_of(record: Record) -> Hit:
+def hit_of(record: ExportedWork) -> Hit:
+    """Return the record as a search would have listed it. A field with no rule here is kept."""
     urls = [url for url in map(str.strip, record.urls) if is_web_url(url)]
     addresses = [canonical_url(url) for url in urls if re.search(r"doi\.org|pubmed|/med/", url)]
-    doi = doi_of(record.doi) or _first(doi_of("", address) for address in addresses)
-    pmid = pmid_of(record.pmid) or _first(pmid_of("", address) for address in addresses)
+    doi = doi_of(record.doi or "") or _first(doi_of("", address) for address in addresses)
+    pmid = pmid_of(record.pmid or "") or _first(pmid_of("", address) for address in addresses)
     title, abstract, authors = _text(record.title), _text(record.abstract), _names(record.authors)
     if not (title or authors or doi or pmid or urls or record.venue):
         raise unreadable(record.place, "has no title, author, address or identifier")
     kind = work_type_of(record.kinds)
-    year = find_year(record.year) or find_year(record.date)
-    day = _day(record.date, year) or _day(record.year, year)
+    year = find_year(record.written_year) or find_year(record.date)
     said = " ".join(record.kinds).lower()
-    return Hit(
-        _address(urls, doi, pmid),
-        title,
+    cited = re.fullmatch("[0-9]{1,9}", record.times_cited)
+    return replace(
+        Hit(*astuple(record)[: len(Work.__struct_fields__)]),
+        url=_address(urls, doi, pmid),
+        title=title,
         snippet=abstract,
-        published=day,
+        published=_day(record.date, year) or _day(record.written_year, year),
         authors=authors,
         doi=doi,
         year=year,
         venue=_text(record.venue),
         abstract=abstract,
-        cited_by=int(record.cited_by) if re.fullmatch("[0-9]{1,9}", record.cited_by) else None,
+        cited_by=int(cited[0]) if cited else None,
         retracted=record.retracted or "retracted" in said or "RETRACTED." in record.note or None,
         work_type=kind,
-        volume=record.volume,
-        issue=record.issue,
         pages=_pages(record),
         pmid=pmid,
         editors=_names(record.editors),
         keywords=[word.strip(" *") for word in record.keywords],
         publisher=_text(record.publisher),
         series=_text(record.series),
-        isbn=_isbn(record.isbn) if kind != "article-journal" else None,
+        isbn=_isbn(record.isbn or "") if kind != "article-journal" else None,
         genre=record.genre if kind in ("thesis", "report") else None,
         version=record.version if kind in ("software", "dataset") else None,
         withdrawn="withdrawn publication" in said or "WITHDRAWN." in record.note,
@@ -129,7 +148,8 @@ def _first(values: Iterable[str]) -> str:
     return next(filter(None, values), "")
 
 
-def _text(text: str) -> str | None:
+def _text(text: str | None) -> str | None:
+    text = text or ""
     plain = from_publisher(text) if "<" in text or "&" in text else text.strip()
     return None if not plain or _PLACEHOLDER.fullmatch(plain) else plain
 
@@ -155,8 +175,8 @@ def _day(text: str, year: int | None) -> str | None:
     return day if day and int(day[:4]) == year and not day.endswith("-01") else None
 
 
-def _pages(record: Record) -> str:
-    first, last = record.pages.strip(), record.last_page.strip()
+def _pages(record: ExportedWork) -> str:
+    first, last = (record.pages or "").strip(), record.last_page.strip()
     pages = f"{first}-{last}" if first and last not in ("", first, "+") else first
     pages = re.sub(r"\s*[-‐‑–—]+\s*", "-", pages).removesuffix("-+").strip("-")
     return _text(pages) or record.article_number.removeprefix("UNSP ").removeprefix("ARTN ")

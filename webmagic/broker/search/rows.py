@@ -6,19 +6,13 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from webmagic.model import Hit, Name, Query
-from webmagic.request.operations.search import SearchRow
+from webmagic.model import Query
 from webmagic.text import count, one_line, strip_controls
 from webmagic.text.dates import iso_day
 from webmagic.text.urls import host_of, is_on_domain, is_web_url
+from webmagic.works.work import TEXT_FIELDS, Hit, Name
 
 MAX_SNIPPET_CHARS = 400
-
-_LINES = (
-    *("title", "author", "doi", "venue", "abstract", "work_type"),
-    *("volume", "issue", "pages", "pmid", "publisher", "series", "isbn", "genre", "version"),
-    "captured_at",
-)
 
 
 def web_url(url: str | None) -> str | None:
@@ -26,16 +20,15 @@ def web_url(url: str | None) -> str | None:
     return cleaned if is_web_url(cleaned) and host_of(cleaned) else None
 
 
-def tidy(hit: Hit) -> SearchRow | None:
+def tidy(hit: Hit) -> Hit | None:
     """Return the hit's known fields, or None if it does not link to a web page."""
     url = web_url(hit.url)
     return row_of(hit, url) if url else None
 
 
-def row_of(hit: Hit, url: str) -> SearchRow:
+def row_of(hit: Hit, url: str) -> Hit:
     authors = _tidy_names(hit.authors)
-    fields: dict[str, Any] = {name: one_line(getattr(hit, name) or "") for name in _LINES}
-    fields |= {
+    fields: dict[str, Any] = {
         "snippet": one_line(hit.snippet or "", MAX_SNIPPET_CHARS),
         "authors": list(map(str, authors)),
         "names": authors if any(isinstance(name, Name) for name in authors) else [],
@@ -48,7 +41,8 @@ def row_of(hit: Hit, url: str) -> SearchRow:
         "cited_by": whole_number(hit.cited_by),
         "retracted": None if hit.retracted is None else bool(hit.retracted),
     }
-    return SearchRow(url, **{name: one for name, one in fields.items() if one not in ("", [])})
+    fields |= {x: one_line(getattr(hit, x) or "") for x in TEXT_FIELDS if x not in fields}
+    return Hit(url, **{name: one for name, one in fields.items() if one not in ("", [])})
 
 
 def _tidy_names(names: Sequence[Name | str]) -> list[Name | str]:
@@ -64,7 +58,7 @@ def whole_number(value: Any) -> int | None:
     return None if value is None else int(value)
 
 
-def is_on_wanted_domain(row: SearchRow, query: Query) -> bool:
+def is_on_wanted_domain(row: Hit, query: Query) -> bool:
     if not (query.sites or query.exclude):
         return True
     host = host_of(row.url)
@@ -72,7 +66,7 @@ def is_on_wanted_domain(row: SearchRow, query: Query) -> bool:
     return included and not any(is_on_domain(host, domain) for domain in query.exclude)
 
 
-def is_known_older(row: SearchRow, query: Query) -> bool:
+def is_known_older(row: Hit, query: Query) -> bool:
     if not query.since:
         return False
     if row.published:
@@ -80,7 +74,7 @@ def is_known_older(row: SearchRow, query: Query) -> bool:
     return row.year is not None and row.year < query.since.start.year
 
 
-def is_known_newer(row: SearchRow, query: Query) -> bool:
+def is_known_newer(row: Hit, query: Query) -> bool:
     if not query.until:
         return False
     if row.published:
@@ -88,7 +82,7 @@ def is_known_newer(row: SearchRow, query: Query) -> bool:
     return row.year is not None and row.year > query.until.year
 
 
-def filtered(rows: Sequence[SearchRow], query: Query) -> list[SearchRow]:
+def filtered(rows: Sequence[Hit], query: Query) -> list[Hit]:
     """Vendors' filters leak, so ours have the last word."""
     return [
         row
@@ -98,9 +92,7 @@ def filtered(rows: Sequence[SearchRow], query: Query) -> list[SearchRow]:
     ]
 
 
-def filter_notices(
-    received: Sequence[SearchRow], kept: Sequence[SearchRow], query: Query
-) -> list[str]:
+def filter_notices(received: Sequence[Hit], kept: Sequence[Hit], query: Query) -> list[str]:
     notices = []
     if elsewhere := sum(not is_on_wanted_domain(row, query) for row in received):
         notices.append(f"Dropped {count(elsewhere, 'row')} outside the domain filter.")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from webmagic.documents.page import Page, Publication
+from webmagic.documents.page import Page
 from webmagic.text import one_line
 from webmagic.text.dates import day_from_parts, find_year, iso_day
 from webmagic.works.identifiers import find_doi
+from webmagic.works.work import Work
 
 # Marks and members' lists within a title or a name, and second forms of a formula.
 _ASIDES = ("xref", "fn", "contrib-group", "tex-math", "annotation")
@@ -45,11 +46,11 @@ def read_metadata(article: Element) -> Page:
     )
 
 
-def _publication(article: Element, meta: Element) -> Publication:
+def _publication(article: Element, meta: Element) -> Work:
     ends = dict.fromkeys(filter(None, (text_of(meta.find(tag)) for tag in ("fpage", "lpage"))))
     summary = next((one for one in meta.findall("abstract") if not one.get("abstract-type")), None)
     parts = () if summary is None else (one for one in summary.iter() if one.tag in ("title", "p"))
-    return Publication(
+    return Work(
         volume=text_of(meta.find("volume")),
         issue=text_of(meta.find("issue")),
         pages="-".join(ends) or text_of(meta.find("elocation-id")),
@@ -57,7 +58,7 @@ def _publication(article: Element, meta: Element) -> Publication:
         publisher=text_of(article.find("front/journal-meta/publisher/publisher-name")),
         abstract=" ".join(map(text_of, parts)).removeprefix("Abstract "),
         keywords=tuple(map(text_of, meta.iterfind("kwd-group/kwd"))),
-    )
+    ).without_blanks()
 
 
 def _authors(meta: Element) -> Iterator[Element]:

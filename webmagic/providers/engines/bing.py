@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs, urlsplit
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Request
+from webmagic.model import Hits, Query, Request
 from webmagic.providers.common.region_codes import with_script
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.engines.off_topic import is_off_topic
 from webmagic.providers.engines.result_page import ResultPage, link_of, text_of
 from webmagic.text.dates import split_dateline
 from webmagic.text.urls import is_web_url
+from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser as Page

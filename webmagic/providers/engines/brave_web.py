@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from webmagic.model import Hit, Hits, Query, Request
+from msgspec.structs import replace
+
+from webmagic.model import Hits, Query, Request
 from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, country_only
 from webmagic.providers.common.unsupported import needs_country, needs_period, unknown_region
 from webmagic.providers.engines.result_page import ResultPage, link_of, text_of, unknown_layout
@@ -14,6 +16,7 @@ from webmagic.providers.provider import ALL_FILTERS
 from webmagic.providers.vendors import brave
 from webmagic.text.dates import iso_day, split_dateline
 from webmagic.text.urls import is_web_url
+from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser as Page
@@ -95,7 +98,7 @@ class BraveWeb(ResultPage):
         if page.css_first(self.no_results_marker):
             notices.append(f"{self.name} says that these are poor matches.")
         ages = dict(_PAGE_AGE.findall(data))
-        rows = [row._replace(published=row.published or iso_day(ages.get(row.url))) for row in rows]
+        rows = [replace(row, published=row.published or iso_day(ages.get(row.url))) for row in rows]
         return Hits(rows, notices=notices + country_only(self.name, query.region))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from webmagic.model import Hit, Query, Request
+from webmagic.model import Query, Request
 from webmagic.providers.common.region_codes import duckduckgo_region
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.common.unsupported import needs_period, too_long, unknown_region
@@ -15,6 +15,7 @@ from webmagic.providers.engines.result_page import ResultPage, link_of, text_of
 from webmagic.providers.provider import ALL_FILTERS
 from webmagic.text.dates import iso_day
 from webmagic.text.urls import is_web_url
+from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser as Page

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from webmagic.model import Hit
+from webmagic.text.folding import fold
+from webmagic.text.words import HANGUL, LETTER, UNSPACED
+from webmagic.works.work import Hit
 
 _LEAST_SHARE = 0.2  # saved decoys score up to 0.13, and good pages from 0.74
 _OPERATOR = re.compile(
@@ -20,7 +21,7 @@ _OPERATOR = re.compile(
     re.VERBOSE,
 )
 # Scripts that put no space between words, or none before a word's endings.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = UNSPACED + HANGUL
 _HIRAGANA = "[\u3040-\u309f]+"
 # Any page in the language has these, so finding them shows nothing.
 # fmt: off
@@ -44,7 +45,7 @@ def is_off_topic(query: str, rows: Sequence[Hit]) -> bool:
     if not terms:
         return False
     patterns = [re.compile("|".join(map(_pattern, forms))) for forms in terms]
-    texts = [_fold(f"{row.title or ''} {row.snippet or ''} {unquote(row.url)}") for row in rows]
+    texts = [fold(f"{row.title or ''} {row.snippet or ''} {unquote(row.url)}") for row in rows]
     found = sum(bool(pattern.search(text)) for pattern in patterns for text in texts)
     return found < _LEAST_SHARE * len(patterns) * len(texts)
 
@@ -56,7 +57,7 @@ def _terms(query: str) -> list[list[str]]:
     for chunk in _OPERATOR.sub(" ", query).split():
         if chunk in ("OR", "|"):
             joining = bool(terms)
-        elif words := _words(_fold(chunk)):
+        elif words := _words(fold(chunk)):
             if joining:
                 terms[-1] += words
             else:
@@ -67,7 +68,7 @@ def _terms(query: str) -> list[list[str]]:
 
 def _words(text: str) -> list[str]:
     words = []
-    for run, word in re.findall(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)", text):
+    for run, word in re.findall(rf"([{_UNSPACED}]+)|({LETTER}+)", text):
         if word:
             words.append(word)
             continue
@@ -83,10 +84,3 @@ def _pattern(word: str) -> str:
     if len(word) < 4:
         return rf"(?<![a-z]){word}(?:e?s)?(?![a-z])"
     return word[: min(max(4, len(word) - 3), 6)]  # a rough stem, found inside compounds too
-
-
-def _fold(text: str) -> str:
-    """Ignore case and accents, as engines do."""
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i").replace("đ", "d"))
-    bare = "".join(letter for letter in letters if unicodedata.category(letter)[0] != "M")
-    return unicodedata.normalize("NFC", bare)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reply
+from webmagic.model import Hits, Query, Reply
 from webmagic.providers.provider import SearchProvider
 from webmagic.text import count
+from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser as Page

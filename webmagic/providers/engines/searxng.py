@@ -6,13 +6,14 @@ import re
 from typing import Any
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reply, Request, Tier
+from webmagic.model import Hits, Query, Reply, Request, Tier
 from webmagic.providers.common.json_fields import items, needed
 from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.common.unsupported import needs_period
 from webmagic.providers.provider import ALL_FILTERS, SearchProvider
 from webmagic.text import one_line, string
 from webmagic.text.dates import iso_day
+from webmagic.works.work import Hit
 
 _ROOM_FOR_EXCLUSIONS = 400  # the least that its usual engines take
 # At the start of a word, "<120" sets its timeout, "!x" chooses engines and ":xx" a language.

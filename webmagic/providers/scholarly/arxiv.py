@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import needed
 from webmagic.providers.scholarly import query_syntax
 from webmagic.providers.scholarly.catalogue import (
@@ -20,6 +20,7 @@ from webmagic.providers.scholarly.catalogue import (
 from webmagic.providers.scholarly.query_syntax import QueryTerm
 from webmagic.text import one_line
 from webmagic.text.dates import iso_day
+from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

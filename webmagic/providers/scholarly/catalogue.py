@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, ClassVar
 from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Name, Query, Reply, Tier
+from webmagic.model import Hits, Query, Reply, Tier
 from webmagic.providers.provider import SearchProvider
 from webmagic.providers.scholarly import query_syntax
 from webmagic.request.typed.work_names import chase_in
 from webmagic.text import string
 from webmagic.works.identifiers import doi_in_field
 from webmagic.works.names import is_title, parse_name
+from webmagic.works.work import Hit, Name
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

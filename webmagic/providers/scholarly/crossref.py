@@ -6,7 +6,7 @@ import re
 from itertools import takewhile
 from typing import Any
 
-from webmagic.model import Hit, Hits, Name, Query, Reply, Request
+from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed
 from webmagic.providers.scholarly.catalogue import (
     CSL_TYPES,
@@ -17,6 +17,7 @@ from webmagic.providers.scholarly.catalogue import (
 from webmagic.text import string
 from webmagic.text.dates import day_from_parts
 from webmagic.text.marked_up import from_publisher
+from webmagic.works.work import Hit, Name
 
 # Without a selection each work brings its reference list, and a page outgrows the size cap.
 _FIELDS = (

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from webmagic.errors import Code, WebError
-from webmagic.model import MAX_LIMIT, Hit, Hits, Name, Query, Reply, Request
+from webmagic.model import MAX_LIMIT, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed
 from webmagic.providers.common.unsupported import too_long
 from webmagic.providers.scholarly import query_syntax
@@ -17,6 +17,7 @@ from webmagic.request.typed.work_names import WorkIds
 from webmagic.text import string
 from webmagic.text.dates import iso_day, unpadded_day
 from webmagic.text.marked_up import from_publisher
+from webmagic.works.work import Hit, Name
 
 _FIELDS = "[A-Z][A-Z_]+|sort_date|sort_cited|(?i:title|abstract|auth|journal|doi|src|kw|mesh)"
 _WITHDRAWN = ("preprint-withdrawal", "preprint-removal")

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
-from webmagic.model import MAX_LIMIT, Hit, Hits, Query, Reply, Request
+from webmagic.model import MAX_LIMIT, Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
 from webmagic.providers.scholarly import query_syntax
 from webmagic.providers.scholarly.catalogue import (
@@ -25,6 +25,7 @@ from webmagic.text import string
 from webmagic.text.dates import unpadded_day
 from webmagic.text.marked_up import from_publisher
 from webmagic.text.urls import is_web_url
+from webmagic.works.work import Hit
 
 _FIELDS = (
     "id,doi,title,type,publication_year,publication_date,authorships,primary_location,biblio,"

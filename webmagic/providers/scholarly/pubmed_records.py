@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from webmagic.model import Hit, Name
+from msgspec.structs import replace
+
 from webmagic.providers.scholarly.catalogue import bare_doi, parse_xml
 from webmagic.text import one_line
 from webmagic.text.dates import day_from_parts, find_date, find_year
+from webmagic.works.work import Hit, Name
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -38,7 +40,8 @@ def _article(record: Element) -> Hit:
     title = _title(_text(article, "ArticleTitle")) or _text(article, "VernacularTitle")
     pmcid = _text(ids, "ArticleId[@IdType='pmc']")
     is_withdrawn = re.match(r"WITHDRAWN\b", title or "")
-    return _common(citation, article)._replace(
+    return replace(
+        _common(citation, article),
         title=title,
         published=min(filter(None, days), default=None),
         year=find_year(_text(issue, "PubDate/Year") or _text(issue, "PubDate/MedlineDate") or ""),
@@ -63,7 +66,8 @@ def _book(record: Element) -> Hit:
     date = book.find("PubDate") if date is None else date
     doi = _text(document, "ArticleIdList/ArticleId[@IdType='doi']")
     hit = _common(document, document)
-    return hit._replace(
+    return replace(
+        hit,
         title=chapter or book_title,
         authors=hit.authors or _names(book, "authors"),
         editors=_names(book, "editors") or _names(document, "editors"),

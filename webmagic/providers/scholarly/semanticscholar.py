@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, items, needed
 from webmagic.providers.scholarly.catalogue import RankingProvider, bare_doi
 from webmagic.text import string
 from webmagic.text.dates import unpadded_day
 from webmagic.text.marked_up import from_publisher
+from webmagic.works.work import Hit
 
 _FIELDS = (
     "title,url,abstract,year,publicationDate,authors,externalIds,venue,journal,"

@@ -8,11 +8,12 @@ from urllib.parse import quote
 
 from webmagic import __version__
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reply, Request
+from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, integer, needed
 from webmagic.providers.scholarly.catalogue import ScholarlyProvider
 from webmagic.text import string
 from webmagic.text.marked_up import from_highlighted
+from webmagic.works.work import Hit
 
 _EDITION = re.compile(r"https://([\w-]+)\.wikipedia\.org")
 _ERROR_CODES = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reply, Request, Since, Tier
+from webmagic.model import Hits, Query, Reply, Request, Since, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed
 from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, brave_language
 from webmagic.providers.common.site_operators import with_site_operators
@@ -15,6 +15,7 @@ from webmagic.providers.provider import ALL_FILTERS, SearchProvider
 from webmagic.text import string
 from webmagic.text.dates import iso_day
 from webmagic.text.marked_up import from_highlighted
+from webmagic.works.work import Hit
 
 # Brave answers 422 to a bad key and a bad request alike, and 429 to haste and a spent quota.
 _CODES: Mapping[str | None, Code] = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Reading, Reply, Request, Setting, Target, Tier
+from webmagic.model import Hits, Query, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
 from webmagic.providers.common.region_codes import country_only
 from webmagic.providers.common.unsupported import needs_country, too_many_sites
@@ -14,6 +14,7 @@ from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import one_line, string
 from webmagic.text.dates import iso_day
 from webmagic.text.marked_up import from_markdown
+from webmagic.works.work import Hit
 
 _MAX_DOMAINS = 1200
 # Where the status misleads: this 402 means that no key arrived, and these 403s blame no key.

@@ -6,19 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
-from webmagic.model import (
-    Hit,
-    Hits,
-    Query,
-    Quota,
-    Reading,
-    Reply,
-    Request,
-    Setting,
-    Since,
-    Target,
-    Tier,
-)
+from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Since, Target, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed
 from webmagic.providers.common.region_codes import country_only
 from webmagic.providers.common.unsupported import needs_country, too_long
@@ -26,6 +14,7 @@ from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import string
 from webmagic.text.dates import iso_day
 from webmagic.text.marked_up import from_markdown
+from webmagic.works.work import Hit
 
 
 class _FirecrawlSearch(SearchProvider):

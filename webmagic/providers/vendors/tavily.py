@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hit, Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
+from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
 from webmagic.providers.common.region_codes import TAVILY_COUNTRIES
 from webmagic.providers.common.unsupported import too_long, too_many_sites, unknown_region
@@ -16,6 +16,7 @@ from webmagic.text import one_line, string
 from webmagic.text.dates import http_day, iso_day
 from webmagic.text.marked_up import from_markdown
 from webmagic.text.option_names import spell
+from webmagic.works.work import Hit
 
 # A target's status comes only inside free text, such as "404 page not found".
 _TARGET_STATUS = re.compile(r"(?:^|\b(?:HTTP|status|code|error):? )([45]\d\d)\b(?! ?m?s\b)", re.I)

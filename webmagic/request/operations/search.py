@@ -13,7 +13,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Struct, field, to_builtins
 
 from webmagic.errors import Code, WebError
-from webmagic.model import MAX_LIMIT, Name, Query, Since
+from webmagic.model import MAX_LIMIT, Query, Since
 from webmagic.request.operation import Operation, QueryRequest, UserRequest
 from webmagic.request.options import (
     CacheOptions,
@@ -29,6 +29,7 @@ from webmagic.request.typed.region_notation import parse_region
 from webmagic.request.typed.work_names import chase_in
 from webmagic.text import count, one_line
 from webmagic.text.urls import bare_domain
+from webmagic.works.work import Hit
 
 MAX_QUERY_CHARS = 10_000
 _FORMAT_1_LIMIT = 1000
@@ -139,35 +140,7 @@ def _since_today(since: str) -> Since:
     return Since(date.fromisoformat(since), None, today)
 
 
-class SearchRow(Struct, omit_defaults=True):
-    url: str
-    title: str | None = None
-    snippet: str | None = None
-    author: str | None = None
-    authors: list[str] | None = None
-    published: str | None = None
-    year: Int64 | None = None
-    doi: str | None = None
-    venue: str | None = None
-    abstract: str | None = None
-    cited_by: Int64 | None = None
-    open_access_url: str | None = None
-    retracted: bool | None = None
-    work_type: str | None = None
-    volume: str | None = None
-    issue: str | None = None
-    pages: str | None = None
-    pmid: str | None = None
-    names: list[Name | str] | None = None  # `authors` again, if any came in parts
-    editors: list[Name | str] | None = None
-    keywords: list[str] | None = None
-    publisher: str | None = None
-    series: str | None = None
-    isbn: str | None = None
-    genre: str | None = None
-    version: str | None = None
-    withdrawn: bool = False
-    captured_at: str | None = None
+SearchRow = Hit
 
 
 class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
@@ -176,7 +149,7 @@ class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
 
     request: SearchRequest
     scholarly: bool
-    rows: list[SearchRow] = field(default_factory=list)
+    rows: list[Hit] = field(default_factory=list)
     sent: str | None = None
     total: Int64 | None = None
 
@@ -248,7 +221,7 @@ class Search(Operation):
             "query": on_each_row("query"),
             "url": [row.url or None for row in rows],  # an imported record may have none
             "position": [position for size in sizes for position in range(1, size + 1)],
-            "author": ["; ".join(row.authors) if row.authors else row.author for row in rows],
+            "author": [row.author_line for row in rows],
         }
         names = [*(SCHOLARLY_COLUMNS if any(one.scholarly for one in snapshots) else COLUMNS)]
         if any(one.provider == "wayback" for one in snapshots):

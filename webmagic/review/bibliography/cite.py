@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import hashlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 from markupsafe import Markup
+from msgspec.structs import asdict
 
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, suggestion, warn
@@ -24,19 +26,14 @@ from webmagic.frames.views.markup import (
 )
 from webmagic.frames.views.static_view import StaticView, extent, has_only
 from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
-from webmagic.review.bibliography.merge import works_in
-from webmagic.review.bibliography.saving import BibliographyFormat, save
+from webmagic.review.bibliography.merge import entries_in
+from webmagic.storage.atomic_files import AtomicFile, read_file
 from webmagic.text import count, one_line
 from webmagic.text.option_names import spell
-from webmagic.works.cite_keys import keyed
-from webmagic.works.formats import bibtex_writer, csl_writer, ris_writer
+from webmagic.works.entry import CHECKSUM, SIGNATURE, Entry, keyed
+from webmagic.works.formats.supported import USE_A_SUFFIX, WRITERS, Writer
 
 COLUMNS = ("key", "type", "title", "author", "year", "doi", "url", "evidence", "accessed", "hash")
-_FORMATS: dict[str, BibliographyFormat] = {
-    ".bib": bibtex_writer,
-    ".ris": ris_writer,
-    ".json": csl_writer,
-}
 
 
 def cite(
@@ -47,19 +44,22 @@ def cite(
     notes: str | Iterable[str] | None = None,
     titles: bool = True,
 ) -> pd.DataFrame:
-    if not (form := _FORMATS.get(path.suffix.lower())):
+    if not (form := WRITERS.get(path.suffix.lower())):
         cause = f"The suffix of {path.name or path} names no bibliography format."
-        raise WebError(Code.INVALID_INPUT, cause, "Use .bib, .ris, or .json for CSL-JSON.")
+        raise WebError(Code.INVALID_INPUT, cause, USE_A_SUFFIX)
     require(frame, "cite", ["url", "title", "retrieved_at", "hash"], "search, fetch or dedupe")
-    works = keyed(works_in(session, frame, _note_columns(frame, notes), titles=titles))
-    save(path.expanduser(), works, form)
+    works = keyed(entries_in(session, frame, _note_columns(frame, notes), titles=titles))
+    _save(path.expanduser(), works, form)
     if not works:
         warn(f"The table has no rows, so {path.name} has no entries.")
     for flag in ("retracted", "withdrawn"):
         if keys := [key for key, work in works.items() if getattr(work, flag)]:
             warn(f"{path.name} cites {count(len(keys), f'{flag} work')}: {', '.join(keys)}")
     rows = [
-        work._asdict() | {"key": key, "author": "; ".join(map(str, work.authors))}
+        asdict(work)
+        | work.evidence._asdict()
+        | {"key": key, "type": work.work_type, "author": work.author_line}
+        | {"evidence": work.evidence.level}
         for key, work in works.items()
     ]
     cited = Bibliography({name: [one[name] or None for one in rows] for name in COLUMNS})
@@ -76,6 +76,50 @@ def _note_columns(frame: pd.DataFrame, notes: str | Iterable[str] | None) -> lis
             nearest = suggestion(str(name), list(map(str, frame.columns)))
             raise WebError(Code.INVALID_INPUT, cause, nearest or "Name the table's own columns.")
     return names
+
+
+def _save(path: Path, works: Mapping[str, Entry], form: Writer) -> None:
+    """Replace a bibliography, unless that would lose something of its owner's.
+
+    Each entry carries a checksum of its own text, so an edit shows on any machine.
+    """
+    # In order of key, so that sorting the table does not change the file.
+    content = form.join([_sealed(form.write(key, works[key])) for key in sorted(works)])
+    try:
+        old = (read_file(path) or b"").decode("utf-8-sig", errors="replace")
+        pieces = [piece.strip() for piece in form.split(old.replace("\r\n", "\n")) if piece.strip()]
+        if foreign := next((piece for piece in pieces if not _is_ours(piece, form)), None):
+            cause = f"{path} holds an entry, an edit or a comment that cite did not write, which "
+            cause += f"would be lost. The first is in: {one_line(foreign[:400], 70)}"
+            fix = (
+                "Name another file, or move your changes into the table (see notes) and delete it."
+            )
+            raise WebError(Code.INVALID_INPUT, cause, fix)
+        if pieces and not works:
+            cause = f"The table has no rows, so every entry in {path} would be lost."
+            raise WebError(Code.INVALID_INPUT, cause, "Check the screening, or delete that file.")
+        target = path.resolve()  # a link to a shared bibliography stays a link
+        with AtomicFile(target.parent) as atomic:
+            atomic.file.write(content.encode())
+            atomic.commit(target)
+    except OSError as error:
+        cause = f"Cannot write {path}: {error.strerror or error}."
+        raise WebError(Code.INVALID_INPUT, cause, "Name a file in a writable folder.") from None
+
+
+def _sealed(entry: str) -> str:
+    """Fill in the checksum, which is the last field."""
+    before, label, after = entry.rpartition(CHECKSUM)
+    # White space is left out, since git and editors change it unasked.
+    digest = hashlib.sha256("".join(entry.split()).encode(errors="replace")).hexdigest()
+    return f"{before}{label} {digest[:8]}{after}"
+
+
+def _is_ours(piece: str, form: Writer) -> bool:
+    before, label, after = piece.rpartition(CHECKSUM)
+    if not label:
+        return SIGNATURE in piece and bool(form.former_entry and form.former_entry.fullmatch(piece))
+    return _sealed(before + label + after[len(" 01234567") :]) == piece
 
 
 class Bibliography(Table):

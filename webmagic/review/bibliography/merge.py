@@ -12,16 +12,16 @@ from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import origins
 from webmagic.frames.validate import texts
-from webmagic.review.bibliography.describe import work_of
-from webmagic.review.bibliography.source_records import (
+from webmagic.review.bibliography.describe import entry_of
+from webmagic.review.bibliography.sources import (
     ROW_COLUMNS,
-    SourceRecord,
-    SourceRecords,
+    Source,
+    Sources,
     record_in_row,
 )
 from webmagic.review.duplicates.grouping import WorkIdentity, identify, identities, work_numbers
 from webmagic.text import count, one_line
-from webmagic.works.entry import Work
+from webmagic.works.entry import Entry
 
 _RANGE = re.compile(r"\d{1,4}[-/]\d{1,4}")
 # As in 10-Dec, 10. Okt, Dec-45, 12/10/2027 and 2027-12-10 00:00:00.
@@ -30,16 +30,16 @@ _AS_DATE = re.compile(r"\d+(?:-|\. )[^\W\d]{3,4}\.?|[^\W\d]{3,4}\.?-\d+|\d+([-/.
 
 class _Row(NamedTuple):
     work: WorkIdentity
-    records: list[SourceRecord]  # its own snapshot's first
+    records: list[Source]  # its own snapshot's first
     corrections: dict[str, Any]
     notes: list[str]
 
 
-def works_in(
+def entries_in(
     session: Session, frame: pd.DataFrame, notes: Sequence[str], *, titles: bool
-) -> list[Work]:
-    stored = SourceRecords(session)
-    rows = _rows_of(frame, stored, notes)
+) -> list[Entry]:
+    stored = Sources(session)
+    rows = _with_declared_dois(list(_read_rows(frame, stored, notes)))
     if stored.absent:
         warn(
             f"{count(len(stored.absent), 'snapshot')} of the table could not be found, so "
@@ -48,16 +48,10 @@ def works_in(
     grouped: dict[int, list[_Row]] = {}
     for row, number in zip(rows, work_numbers([x.work for x in rows], titles=titles), strict=True):
         grouped.setdefault(number, []).append(row)
-    return list(map(_work, _without_screened_out(list(grouped.values()), stored)))
+    return list(map(_entry, _without_screened_out(list(grouped.values()), stored)))
 
 
-def _rows_of(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str]) -> list[_Row]:
-    rows = list(_read_rows(frame, stored, notes))
-    named = _with_declared_dois([row.work for row in rows], [row.records[0] for row in rows])
-    return [row._replace(work=work) for row, work in zip(rows, named, strict=True)]
-
-
-def _read_rows(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str]) -> Iterator[_Row]:
+def _read_rows(frame: pd.DataFrame, stored: Sources, notes: Sequence[str]) -> Iterator[_Row]:
     table = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
     noted = {one_line(name): texts(frame, name) for name in notes}
     rows = zip(table, identities(frame), origins(frame), strict=True)
@@ -68,7 +62,7 @@ def _read_rows(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str])
         if not (shown.url.strip() or shown.facts):
             cause = f"Row {number + 1} of the table has no url or title."
             raise WebError(Code.INVALID_INPUT, cause, "Fill it in, or leave the row out.")
-        digests = dict.fromkeys([shown.hash, *(origin.hash for origin in found)])
+        digests = dict.fromkeys([shown.evidence.hash, *(origin.hash for origin in found)])
         held = [stored.record(digest, work) for digest in digests]
         records = [held[0] or shown, *filter(None, held[1:])]
         said = ((name, one_line(column[number])) for name, column in noted.items())
@@ -76,14 +70,14 @@ def _read_rows(frame: pd.DataFrame, stored: SourceRecords, notes: Sequence[str])
         yield _Row(work, records, _corrections(shown, records), own)
 
 
-def _without_screened_out(groups: list[list[_Row]], stored: SourceRecords) -> list[list[_Row]]:
+def _without_screened_out(groups: list[list[_Row]], stored: Sources) -> list[list[_Row]]:
     """Leave out a stacked page whose work the table's own catalogue searches list, but no row."""
     records = (record for group in groups for row in group for record in row.records)
-    listed = [one for one in records if one.catalogued and one.evidence == "listed"]
-    searches, in_table = {one.hash for one in listed}, {one.url for one in listed}
+    listed = [one for one in records if one.catalogued and one.evidence.level == "listed"]
+    searches, in_table = {one.evidence.hash for one in listed}, {one.url for one in listed}
 
     def is_screened_out(row: _Row) -> bool:
-        if not row.work.fetched or any(one.hash in searches for one in row.records):
+        if not row.work.fetched or any(one.evidence.hash in searches for one in row.records):
             return False
         work = identify(row.records[0].url)  # by its address alone
         urls = {one.url for search in searches if (one := stored.record(search, work))}
@@ -98,16 +92,14 @@ def _without_screened_out(groups: list[list[_Row]], stored: SourceRecords) -> li
     return kept
 
 
-def _work(rows: list[_Row]) -> Work:
+def _entry(rows: list[_Row]) -> Entry:
     records = [record for row in rows for record in row.records]
     corrections = {name: value for row in rows for name, value in row.corrections.items()}
-    work = work_of([row.work for row in rows], records, corrections)
-    return work._replace(user_notes=tuple(dict.fromkeys(x for row in rows for x in row.notes)))
+    notes = list(dict.fromkeys(note for row in rows for note in row.notes))
+    return entry_of([row.work for row in rows], records, corrections, notes)
 
 
-def _with_declared_dois(
-    named: list[WorkIdentity], records: list[SourceRecord]
-) -> list[WorkIdentity]:
+def _with_declared_dois(rows: list[_Row]) -> list[_Row]:
     """Let a publisher's page go by the DOI that it declares, unless that may be another's.
 
     One printed in a PDF could be a reference's, and pages of different titles may all give
@@ -115,20 +107,19 @@ def _with_declared_dois(
     """
     declared: dict[int, str] = {}
     titles: dict[str, set[str | None]] = {}
-    for number, record in enumerate(records):
-        doi = identify(record.url, record.facts.get("doi", "")).doi
-        if doi and named[number].fetched and not (named[number].doi or record.from_pdf):
+    for number, row in enumerate(rows):
+        record = row.records[0]
+        doi = identify(record.url, record.facts.get("doi", "")).ids.doi
+        if doi and row.work.fetched and not (row.work.ids.doi or record.from_pdf):
             declared[number] = doi
             titles.setdefault(doi, set()).add(record.facts.get("title"))
-    return [
-        one._replace(doi=declared[number])
-        if number in declared and len(titles[declared[number]]) == 1
-        else one
-        for number, one in enumerate(named)
-    ]
+    for number, doi in declared.items():
+        if len(titles[doi]) == 1:
+            rows[number] = rows[number]._replace(work=rows[number].work.with_doi(doi))
+    return rows
 
 
-def _corrections(shown: SourceRecord, records: list[SourceRecord]) -> dict[str, Any]:
+def _corrections(shown: Source, records: list[Source]) -> dict[str, Any]:
     """Return what the row says and no snapshot does, which its owner must have typed."""
     return {
         name: value

@@ -5,30 +5,25 @@ from __future__ import annotations
 import html
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from webmagic.frames.validate import year_in
+from webmagic.text.folding import without_accents
+from webmagic.works.names import PARTICLES
+from webmagic.works.work import Work
+
+DESCRIBING = ("title", "author", "year", "venue", "volume", "issue", "pages")
 
 _WORD = re.compile(r"[^\W_]+")
 _NUMBER = re.compile(r"\d{1,12}")
 _TAG = re.compile(r"</?[a-z][a-z:]*(?: [^<>]*)?>|\\[a-z]+(?=\{)|\\[^a-z\s]|[{}']")
 _UNKNOWN = frozenset({"unknown", "anonymous", "anon", "n/a", "na", "none", "[anonymous]"})
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa", "μ": "mu"}
-_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "™": ""}
-_ACCENTS = dict.fromkeys(map(chr, range(0x300, 0x370)), "")
-_PLAIN = str.maketrans(_GREEK | _LETTERS | _ACCENTS)
+_SPELLED = str.maketrans(_GREEK | {"’": "'", "™": ""})
 _SMALL_WORDS = frozenset({"the", "an", "and", "of", "in", "on", "for", "to", "de", "la", "fur"})
-_PARTICLES = _SMALL_WORDS - {"an", "to"} | {
-    "van",
-    "von",
-    "der",
-    "den",
-    "le",
-    "da",
-    "di",
-    "al",
-    "jr",
-}
+# Bin and Du are as often Chinese names.
+_NOT_NAMES = (_SMALL_WORDS | PARTICLES | {"jr"}) - {"an", "to", "bin", "du"}
 
 # What a database appends: "[Review] [33 refs]", "[Erratum appears in …", "(Structured abstract)".
 _APPENDED = re.compile(
@@ -57,18 +52,6 @@ _MONTH = re.compile("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _LONGEST = 600  # characters compared of any one field
 
 
-class WorkCells(NamedTuple):
-    """The cells that describe a work, as the table has them."""
-
-    title: str = ""
-    author: str = ""
-    year: str = ""
-    venue: str = ""
-    volume: str = ""
-    issue: str = ""
-    pages: str = ""
-
-
 class Description(NamedTuple):
     """A record in a form that can be compared. Anything unknown is empty or 0."""
 
@@ -87,19 +70,27 @@ class Description(NamedTuple):
     signs: str  # the title's, which its words leave out: "HER2+" or "<7%"
 
 
-def describe(record: WorkCells) -> Description:
+def work_in_cells(cells: Sequence[str]) -> Work:
+    """Read a row's `DESCRIBING` cells. A year such as "in press" is 0, and a blank one None."""
+    given: dict[str, Any] = {name: x for name, x in zip(DESCRIBING, cells, strict=True) if x}
+    if "year" in given:
+        given["year"] = year_in(given["year"]) or 0
+    return Work(**given)
+
+
+def describe(record: Work) -> Description:
     title, author = _plain(record.title), _plain(record.author, keep_case=True)
     if "[" in title or "(" in title:
         title = _APPENDED.sub("", title)
     part = _PART.search(title)
-    issue = _plain(record.issue)
-    year, volume = year_in(record.year) or 0, _number(record.volume)
+    issue, pages = _plain(record.issue), (record.pages or "").strip()
+    year, volume = record.year or 0, _number(record.volume or "")
     return Description(
         tuple([_NUMERALS.get(word, word) for word in _words(title)]),
         year,
         0 if volume == year else volume,  # the year stands in where a database knows no volume
-        *_page_range(record.pages.strip().lower()),
-        bool(_ARTICLE_NUMBER.fullmatch(record.pages.strip())),
+        *_page_range(pages.lower()),
+        bool(_ARTICLE_NUMBER.fullmatch(pages)),
         "supplement" if _SUPPLEMENT.search(issue) else str(_number(issue) or ""),
         family_name(people(author)[0]),
         author,
@@ -120,7 +111,7 @@ def name_words(name: str) -> list[str]:
     # In "SMITH JA" capitals do not mark the initials, but the family name comes first.
     spelled = [word for word in words if not (word.isupper() and len(word) < 4)] or words[:1]
     folded = [word.casefold() for word in spelled]
-    return [word for word in folded if word not in _PARTICLES] or folded
+    return [word for word in folded if word not in _NOT_NAMES] or folded
 
 
 def family_name(name: str) -> tuple[str, ...]:
@@ -128,13 +119,14 @@ def family_name(name: str) -> tuple[str, ...]:
     return tuple(name_words(before) if comma else name_words(name)[-1:])
 
 
-def _plain(cell: str, *, keep_case: bool = False) -> str:
-    text = html.unescape(cell[:_LONGEST]).strip()
+def _plain(cell: str | None, *, keep_case: bool = False) -> str:
+    text = html.unescape((cell or "")[:_LONGEST]).strip()
     if text.lower() in _UNKNOWN:
         return ""
     text = text if keep_case else text.casefold()
     if not text.isascii():
-        text = unicodedata.normalize("NFKD", text.translate(_PLAIN)).translate(_PLAIN)
+        text = without_accents(text.translate(_SPELLED)).translate(_SPELLED)
+        text = unicodedata.normalize("NFD", text)  # lengths count a Korean syllable's letters
     return _TAG.sub("", text)
 
 

@@ -8,11 +8,13 @@ from itertools import product
 from typing import NamedTuple
 
 import pandas as pd
+from msgspec.structs import replace
 
 from webmagic.frames.validate import texts
 from webmagic.request.typed.addresses import has_masked_secret
+from webmagic.request.typed.work_names import WorkIds
 from webmagic.review.duplicates import likeness
-from webmagic.review.duplicates.descriptions import Description, WorkCells, describe
+from webmagic.review.duplicates.descriptions import DESCRIBING, Description, describe, work_in_cells
 from webmagic.works.identifiers import (
     arxiv_id_of,
     canonical_url,
@@ -21,6 +23,7 @@ from webmagic.works.identifiers import (
     pmcid_in_url,
     pmid_of,
 )
+from webmagic.works.work import Work
 
 _LIVE = "today"  # sorts after any capture's time
 _COMPARED = 12  # descriptions that stand for a work, however many rows it has
@@ -29,25 +32,23 @@ _COMPARED = 12  # descriptions that stand for a work, however many rows it has
 class WorkIdentity(NamedTuple):
     """What one row says about which work it is. Anything unknown is ""."""
 
-    doi: str
-    arxiv: str
+    ids: WorkIds
     address: str
     open_copy: str = ""
     redirect: str = ""
     fetched: bool = False
-    pmid: str = ""
-    pmcid: str = ""
     version: str = ""  # of a page that was read: the time of its capture, or `_LIVE`
-    record: WorkCells = WorkCells()
+    record: Work = Work()  # only what `describe` reads
 
     @property
     def names(self) -> tuple[str, str, str]:
         """The identifiers of which a work has only one."""
-        return self.doi, self.arxiv, self.pmid
+        return self.ids.doi, self.ids.arxiv, self.ids.pmid
 
     @property
     def is_catalogued(self) -> bool:
-        return bool(self.record.year or self.record.venue or (self.doi and not self.fetched))
+        is_listed = self.ids.doi and not self.fetched
+        return bool(self.record.year is not None or self.record.venue or is_listed)
 
     @property
     def is_page(self) -> bool:
@@ -57,7 +58,10 @@ class WorkIdentity(NamedTuple):
     @property
     def is_blank(self) -> bool:
         """Whether the row is empty, as the last rows of a spreadsheet often are."""
-        return not (self.address or self.fetched or any(self.names) or any(self.record))
+        return not (self.address or self.fetched or any(self.names) or self.record != Work())
+
+    def with_doi(self, doi: str) -> WorkIdentity:
+        return self._replace(ids=self.ids._replace(doi=doi))
 
     def contradicts(self, other: WorkIdentity) -> bool:
         pairs = zip(self.names, other.names, strict=True)
@@ -70,28 +74,23 @@ def identify(url: str, doi: str = "", open_access_url: str = "", pmid: str = "")
     doi = doi_of(doi, address)
     if arxiv := arxiv_id_of(doi):
         doi = ""  # the journal's DOI for the same paper must not count as a conflict
-    return WorkIdentity(
-        doi,
-        arxiv or arxiv_id_of(address) or arxiv_id_of(open_copy),
-        address,
-        open_copy,
-        pmid=pmid_of(pmid, address),
-        pmcid=pmcid_in_url(address) or pmcid_in_url(open_copy),
-    )
+    arxiv = arxiv or arxiv_id_of(address) or arxiv_id_of(open_copy)
+    pmcid = pmcid_in_url(address) or pmcid_in_url(open_copy)
+    return WorkIdentity(WorkIds(doi, pmid_of(pmid, address), pmcid, arxiv), address, open_copy)
 
 
 def identities(frame: pd.DataFrame) -> list[WorkIdentity]:
     named = map(identify, *(texts(frame, n) for n in ("url", "doi", "open_access_url", "pmid")))
-    records = map(WorkCells, *(texts(frame, name) for name in WorkCells._fields))
+    records = map(work_in_cells, zip(*(texts(frame, name) for name in DESCRIBING), strict=True))
     fetches = map(_Fetch, *(texts(frame, name) for name in _Fetch._fields))
     found = [
         _with_fetch(one._replace(record=record), fetch)
         for one, record, fetch in zip(named, records, fetches, strict=True)
     ]
     # A page may declare the DOI of its preprint, or of its book. The catalogue knows better.
-    listed = {one.address for one in found if one.doi and not one.is_page}
+    listed = {one.address for one in found if one.ids.doi and not one.is_page}
     return [
-        one._replace(doi=doi_of("", one.address))
+        one.with_doi(doi_of("", one.address))
         if one.is_page and (one.address in listed or doi_of("", one.address))
         else one
         for one in found
@@ -146,12 +145,12 @@ def match(rows: Sequence[WorkIdentity], *, titles: bool = True) -> Matches:
 
 def _join_by_identifiers(works: _Works, rows: Sequence[WorkIdentity]) -> None:
     at_address = _rows_by(row.address for row in rows)
-    with_doi = _rows_by(row.doi for row in rows)
+    with_doi = _rows_by(row.ids.doi for row in rows)
     for reason, named in (
-        ("pmid", _rows_by(row.pmid for row in rows)),
+        ("pmid", _rows_by(row.ids.pmid for row in rows)),
         ("doi", with_doi),
-        ("arxiv", _rows_by(row.arxiv for row in rows)),
-        ("pmcid", _rows_by(row.pmcid for row in rows)),
+        ("arxiv", _rows_by(row.ids.arxiv for row in rows)),
+        ("pmcid", _rows_by(row.ids.pmcid for row in rows)),
         ("url", at_address),
     ):
         for sharing in named.values():
@@ -165,7 +164,7 @@ def _join_by_identifiers(works: _Works, rows: Sequence[WorkIdentity]) -> None:
                 works.join(group, "doi")
     # A dead link often redirects to a front page, which is not the work that a search listed.
     listed = {row.address for row in rows if not row.fetched}
-    redirects = (row.redirect if row.doi or row.address not in listed else "" for row in rows)
+    redirects = (row.redirect if row.ids.doi or row.address not in listed else "" for row in rows)
     for reason, pointers in (
         ("open copy", _rows_by(row.open_copy for row in rows)),
         ("redirect", _rows_by(redirects)),
@@ -207,7 +206,7 @@ def _with_captures_apart(rows: Sequence[WorkIdentity]) -> list[WorkIdentity]:
         if row.version:
             latest[row.address] = max(row.version, latest.get(row.address, ""))
     return [
-        WorkIdentity("", "", f"{row.version} {row.address}")
+        WorkIdentity(WorkIds(), f"{row.version} {row.address}")
         if row.version and row.version != latest[row.address]
         else row
         for row in rows
@@ -218,7 +217,7 @@ def _join_by_descriptions(works: _Works, rows: Sequence[WorkIdentity]) -> None:
     described: dict[Description, list[int]] = {}
     for row, identity in enumerate(rows):
         # Web pages have none of these, and many share a title, an author and a date.
-        if identity.record.year or identity.record.volume:
+        if identity.record.year is not None or identity.record.volume:
             described.setdefault(works.description(row), []).append(row)
     # In order of content, so that the order of the rows decides nothing.
     records = sorted(described)
@@ -266,18 +265,18 @@ class _Works:
 
     def description(self, row: int) -> Description:
         one = self._rows[row]
-        is_preprint = one.arxiv and not (one.record.venue or one.doi)
-        return self._describe(one.record._replace(venue="arXiv") if is_preprint else one.record)
+        is_preprint = one.ids.arxiv and not (one.record.venue or one.ids.doi)
+        return self._describe(replace(one.record, venue="arXiv") if is_preprint else one.record)
 
     def told_apart(self, rows: list[int], pages: Container[int] = ()) -> list[list[int]]:
         """Split rows that share a name, if their records show that it is not one work's."""
-        by_record: dict[WorkCells, list[int]] = {}
+        by_record: dict[Work, list[int]] = {}
         undescribed = []
         for row in rows:
             one = self._rows[row]
             # Other titles prove nothing: a page's may be its site's, an engine rewrites them, and
             # a preprint's changes.
-            trusted = row in pages or (one.is_catalogued and not (one.fetched or one.arxiv))
+            trusted = row in pages or (one.is_catalogued and not (one.fetched or one.ids.arxiv))
             if trusted and one.record.title:
                 by_record.setdefault(one.record, []).append(row)
             else:
@@ -308,7 +307,7 @@ class _Works:
             return False
         ours, theirs = (
             # A preprint has its own year and venue.
-            [row for row in self._members.get(root, [root]) if not self._rows[row].arxiv]
+            [row for row in self._members.get(root, [root]) if not self._rows[row].ids.arxiv]
             for root in roots
         )
         return any(

@@ -1,21 +1,25 @@
-"""BibTeX and biblatex, through bibtexparser."""
+"""BibTeX and biblatex, read through bibtexparser, which is slow to import and so waits until then.
+
+What is written suits classic bibtex, biblatex and pandoc alike, and its text never runs.
+"""
 
 from __future__ import annotations
 
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from bibtexparser.entrypoint import parse_string
-from bibtexparser.middlewares.names import (
-    parse_single_name_into_parts,
-    split_multiple_persons_names,
-)
-from bibtexparser.model import Block, Entry, ImplicitComment, ParsingFailedBlock, String
+from webmagic.works.entry import CHECKSUM, Entry
+from webmagic.works.formats.latex import from_latex, given_name_to_latex, to_latex
+from webmagic.works.names import particle_of
+from webmagic.works.record import ExportedWork, split_list, unreadable
+from webmagic.works.work import Name
 
-from webmagic.model import Name
-from webmagic.works.formats.bibtex_text import from_latex
-from webmagic.works.record import Record, split_list, unreadable
+if TYPE_CHECKING:
+    from bibtexparser import model
 
 # It would print its own account of each fault that is raised here.
 for _library in ("bibtexparser", "pylatexenc"):
@@ -29,17 +33,40 @@ _GENRES = {"phdthesis": "PhD thesis", "mastersthesis": "Master's thesis"}
 _GENRES["mathesis"] = _GENRES["mastersthesis"]
 _INHERITED = ("booktitle", "editor", "publisher", "year", "date", "series", "volume", "isbn")
 
+FORMER_ENTRY = re.compile(
+    r"@\w+\{.*,\n(?:  (?:author|title|journal|booktitle|series|institution|howpublished|year|date"
+    r"|volume|number|pages|doi|eprint|archiveprefix|url|urldate|options|key) = \{.*\},\n)*"
+    r"  note = \{.*(?:[0-9a-f]{64}|snapshot)\},\n\}"
+)
 
-def read(text: str) -> Iterator[Record]:
+# The entry type, and the field that holds the venue.
+_TYPES = {
+    "article-journal": ("article", "journal"),
+    "paper-conference": ("inproceedings", "booktitle"),
+    "chapter": ("incollection", "booktitle"),
+    "book": ("book", "series"),
+    "report": ("techreport", "institution"),
+    "thesis": ("phdthesis", "school"),
+    # Classic styles warn of these two, and then set them as they do "misc".
+    "software": ("software", "howpublished"),
+    "dataset": ("dataset", "howpublished"),
+}
+_PAIRED = re.compile(r"[^{}]*+(?:\{[^{}]*+\}[^{}]*+)*+")
+
+
+def read(text: str) -> Iterator[ExportedWork]:
+    from bibtexparser import model
+    from bibtexparser.entrypoint import parse_string
+
     text = _COMMENTED_OUT.sub("", text)  # which bibtexparser would read
     strings: dict[str, str] = {}
-    entries: list[tuple[str, Entry, dict[str, str]]] = []
+    entries: list[tuple[str, model.Entry, dict[str, str]]] = []
     for block in parse_string(text, parse_stack=[]).blocks:
         place = f"the one at line {(block.start_line or 0) + 1}"
         readable = _readable(block, place)
-        if isinstance(readable, String):
+        if isinstance(readable, model.String):
             strings[readable.key.lower()] = _value(readable.value, strings)
-        elif isinstance(readable, Entry):
+        elif isinstance(readable, model.Entry):
             entries.append((place, readable, _fields(readable, strings, place)))
     by_key = {entry.key.lower(): fields for _, entry, fields in entries}
     for place, entry, fields in entries:
@@ -49,7 +76,9 @@ def read(text: str) -> Iterator[Record]:
         yield _record(f"{place} (“{entry.key[:60]}”)", entry.entry_type.lower(), fields)
 
 
-def _readable(block: Block, place: str) -> Block:
+def _readable(block: model.Block, place: str) -> model.Block:
+    from bibtexparser.model import ImplicitComment, ParsingFailedBlock
+
     # A repeated key or field loses nothing, and Scopus writes both.
     while isinstance(block, ParsingFailedBlock):
         if block.ignore_error_block is None:
@@ -64,7 +93,7 @@ def _readable(block: Block, place: str) -> Block:
     return block
 
 
-def _fields(entry: Entry, strings: dict[str, str], place: str) -> dict[str, str]:
+def _fields(entry: model.Entry, strings: dict[str, str], place: str) -> dict[str, str]:
     fields: dict[str, str] = {}
     for field in entry.fields:
         name, written = field.key.lower(), field.value
@@ -99,7 +128,7 @@ def _operands(written: str, *, at_gaps: bool = False) -> list[str]:
     return [part.strip() for part in [*parts, written[start:]] if part.strip()]
 
 
-def _record(place: str, kind: str, fields: dict[str, str]) -> Record:
+def _record(place: str, kind: str, fields: dict[str, str]) -> ExportedWork:
     def raw(*names: str) -> str:
         return next((fields[name] for name in names if fields.get(name)), "")
 
@@ -118,13 +147,13 @@ def _record(place: str, kind: str, fields: dict[str, str]) -> Record:
     # Scopus calls a chapter or a conference paper an article or a book, and says more in `type`.
     said = [text("document_type", "type")] if raw("source") == "Scopus" or kind == "misc" else []
     keywords = [split_list(text(name)) for name in ("author_keywords", "keywords", "keyword")]
-    return Record(
+    return ExportedWork(
         place=place,
         kinds=[*said, kind, *["preprint"] * bool(is_arxiv)],
         title=": ".join(filter(None, [text("title"), text("subtitle")])),
         authors=_names(raw("author")),
         editors=_names(raw("editor")),
-        year=raw("year"),
+        written_year=raw("year"),
         date=raw("date") or " ".join(filter(None, [raw("month"), raw("day")])),
         venue=text("journal", "journaltitle", "booktitle", "eventtitle")
         or ("" if "://" in where else text("howpublished")),
@@ -142,12 +171,14 @@ def _record(place: str, kind: str, fields: dict[str, str]) -> Record:
         isbn=raw("isbn"),
         genre=_GENRES.get(raw("type")) or text("type") or _GENRES.get(kind, ""),
         version=text("version"),
-        cited_by=cited[1] if cited else raw("times-cited"),
+        times_cited=cited[1] if cited else raw("times-cited"),
         note=note,
     )
 
 
 def _names(written: str) -> list[Name | str]:
+    from bibtexparser.middlewares.names import split_multiple_persons_names
+
     if not re.search(r"[{\\~]", written):
         return list(map(_plain_name, re.split("(?i) and ", written)))
     return list(map(_name, split_multiple_persons_names(written)))
@@ -163,6 +194,8 @@ def _plain_name(written: str) -> Name | str:
 
 def _name(written: str) -> Name | str:
     """Keep what braces hold together, such as an organisation or a family name of two words."""
+    from bibtexparser.middlewares.names import parse_single_name_into_parts
+
     parts = parse_single_name_into_parts(written, strict=False)
     family, given, suffix = (
         from_latex(" ".join(words)) for words in ([*parts.von, *parts.last], parts.first, parts.jr)
@@ -171,3 +204,79 @@ def _name(written: str) -> Name | str:
     if is_one_word or any(re.match(r"\{(?!\\).* ", word) for word in parts.last):
         return Name(family, given, suffix)
     return _plain_name(from_latex(written))
+
+
+def join(entries: list[str]) -> str:
+    return "\n".join(entries)
+
+
+def split(text: str) -> list[str]:
+    return re.split(r"^(?=@)|(?<=^\})", text, flags=re.MULTILINE)
+
+
+def write(key: str, work: Entry) -> str:
+    kind, venue_field = _TYPES.get(work.work_type, ("misc", "howpublished"))
+    is_thesis = work.work_type == "thesis"
+    if is_thesis and re.match(r"(?i)master|m\.?(?:a|sc?|phil|eng)\b", work.genre or ""):
+        kind = "mastersthesis"
+    places = {"series": work.series, "publisher": work.publisher}
+    if venue_field in ("school", "institution"):
+        places[venue_field] = places.pop("publisher") or work.venue
+    else:
+        places[venue_field] = work.venue or places.get(venue_field, "")
+    fields = {
+        "author": " and ".join(map(_written_name, work.authors)),
+        "editor": " and ".join(map(_written_name, work.editors)),
+        "title": _title(work.title),
+        **{name: to_latex(text) for name, text in places.items()},
+        # Without a type of its own, every thesis would be printed as a PhD's.
+        "type": to_latex(work.genre or ("Thesis" if is_thesis else "")),
+        "version": to_latex(work.version),
+        "year": str(work.year or ""),
+        "date": work.published,
+        "volume": to_latex(work.volume),
+        "number": to_latex(work.issue),
+        "pages": "--".join(map(to_latex, re.split(r"[-–]+", work.pages or ""))),
+        "isbn": to_latex(work.isbn),
+        "pmid": work.pmid,
+        "doi": _verbatim(work.doi or ""),
+        "eprint": work.arxiv,
+        "archiveprefix": work.arxiv and "arXiv",
+        "url": _verbatim(work.url),
+        "urldate": work.evidence.accessed,
+        # Left to itself, biblatex would drop the "van" of "van Dyke" from a citation.
+        "options": "useprefix=true" if any(particle_of(name) for name in work.authors) else "",
+        "key": "" if work.authors else key,  # what classic styles sort by, lacking an author
+        "note": work.note,
+        "abstract": to_latex(work.abstract),
+        "keywords": to_latex(work.keyword_list),
+        "annote": to_latex("; ".join(work.user_notes)),
+        "checksum": CHECKSUM,
+    }
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@{kind}{{{key},\n{lines}}}\n"
+
+
+def _title(title: str) -> str:
+    """Brace the words whose case matters, which styles would otherwise change."""
+    paired = bool(_PAIRED.fullmatch(title))
+    pieces = re.split(r"([^\W_]+(?:['’][^\W_]+)*)", unicodedata.normalize("NFC", title))
+    for place, piece in enumerate(pieces):
+        # Styles raise first letters as well, which spoils "p53", "β" and a command's name.
+        is_symbol = re.match(r"[a-z]+\d|[α-ω]", piece) or pieces[place - 1].endswith("slash{}")
+        is_kept = place % 2 and (piece != piece.lower() or is_symbol)
+        pieces[place] = f"{{{piece}}}" if is_kept else to_latex(piece, paired)
+    return "".join(pieces)
+
+
+def _written_name(name: Name) -> str:
+    if not name.given:
+        return f"{{{to_latex(name.family)}}}"
+    given = given_name_to_latex(name.given)
+    written = ", ".join(filter(None, [to_latex(name.family), name.suffix, given]))
+    return re.sub(r"(?i)(?<=\s)and(?=\s)", r"{\g<0>}", written)
+
+
+def _verbatim(address: str) -> str:
+    """These fields take no escapes, so whatever TeX could obey is percent-encoded."""
+    return quote(address, safe="!#$%&'()*+,/:;<=>?@[]~", errors="replace")

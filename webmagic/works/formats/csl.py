@@ -1,4 +1,4 @@
-"""CSL-JSON, as Zotero, Mendeley and pandoc write it."""
+"""CSL-JSON, as Zotero, Mendeley and pandoc write it, and for pandoc, Quarto and Zotero."""
 
 from __future__ import annotations
 
@@ -7,13 +7,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from webmagic.model import Name
-from webmagic.works.record import ExportError, Record, split_list, unreadable
+from webmagic.works.entry import CHECKSUM, Entry
+from webmagic.works.names import particle_of
+from webmagic.works.record import ExportedWork, ExportError, split_list, unreadable
+from webmagic.works.work import Name
 
+FORMER_ENTRY = re.compile(
+    r'\{\n(?:  "(?:id|type|author|title|container-title|issued|volume|issue|page|DOI|number|URL'
+    r'|accessed)": .*\n(?:    .*\n|  [\]}],\n)*)+  "note": ".*(?:[0-9a-f]{64}|snapshot)"\n\}'
+)
 _SPACE = re.compile(r"\s*")
 
 
-def read(text: str) -> Iterator[Record]:
+def read(text: str) -> Iterator[ExportedWork]:
     for number, item in enumerate(_items(text), 1):
         place = f"item {number}"
         if not isinstance(item, dict):
@@ -38,7 +44,7 @@ def _items(text: str) -> Iterator[Any]:
         yield from value if isinstance(value, list) else [value]
 
 
-def _record(place: str, item: dict[str, Any]) -> Record:
+def _record(place: str, item: dict[str, Any]) -> ExportedWork:
     def text(*names: str) -> str:
         return next(filter(None, (_text(item.get(name)) for name in names)), "")
 
@@ -47,7 +53,7 @@ def _record(place: str, item: dict[str, Any]) -> Record:
     kind, note, keywords = text("type"), text("note"), item.get("keyword") or ""
     # Zotero keeps what it has no field for in the note.
     extra = dict(re.findall(r"\b(PMID|DOI): *(\S+)", note))
-    return Record(
+    return ExportedWork(
         place=place,
         kinds=["preprint" if kind == "article" else kind],
         title=text("title"),
@@ -106,3 +112,63 @@ def _date(issued: Any) -> str:
     parts = (issued.get("date-parts") or [[]])[0]
     written = "-".join(filter(None, map(_text, parts if isinstance(parts, list) else [parts])))
     return written or _text(issued.get("raw") or issued.get("literal"))
+
+
+def join(entries: list[str]) -> str:
+    items = ",\n".join(entries).replace("\n", "\n  ")
+    return f"[\n  {items}\n]\n" if entries else "[]\n"
+
+
+def split(text: str) -> list[str]:
+    try:
+        items = json.loads(text)
+    except (ValueError, RecursionError):
+        return [text]
+    return list(map(_written, items)) if isinstance(items, list) else [text]
+
+
+def _written(item: Any) -> str:
+    return json.dumps(item, ensure_ascii=False, indent=2)
+
+
+def write(key: str, work: Entry) -> str:
+    fields = {
+        "id": key,
+        "type": work.work_type,
+        "author": [_written_name(name) for name in work.authors],
+        "editor": [_written_name(name) for name in work.editors],
+        "title": work.title,
+        "container-title": work.venue,
+        "collection-title": work.series,
+        "publisher": work.publisher,
+        "genre": work.genre,
+        "version": work.version,
+        "issued": _written_date(work.published or str(work.year or "")),
+        "volume": work.volume,
+        "issue": work.issue,
+        "page": work.pages,
+        "ISBN": work.isbn,
+        "PMID": work.pmid,
+        "DOI": work.doi,
+        "number": work.work_type == "article" and work.arxiv and f"arXiv:{work.arxiv}",
+        "URL": work.url,
+        "accessed": _written_date(work.evidence.accessed),
+        "note": work.note,
+        "abstract": work.abstract,
+        "keyword": work.keyword_list,
+        "annote": "; ".join(work.user_notes),
+        "custom": {"checksum": CHECKSUM},
+    }
+    return _written({name: value for name, value in fields.items() if value})
+
+
+def _written_name(name: Name) -> dict[str, str]:
+    if not name.given:
+        return {"literal": name.family}
+    family = name.family.removeprefix(particle_of(name)).strip()
+    parts = name._asdict() | {"family": family, "non-dropping-particle": particle_of(name)}
+    return {part: value for part, value in parts.items() if value}
+
+
+def _written_date(text: str) -> dict[str, Any] | None:
+    return {"date-parts": [[int(part) for part in text.split("-")]]} if text else None

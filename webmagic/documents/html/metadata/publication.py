@@ -10,8 +10,8 @@ import re
 
 from webmagic.documents.html.dom.head import Head
 from webmagic.documents.html.metadata.authors import names_in_tags
-from webmagic.documents.page import Publication
 from webmagic.text import one_line
+from webmagic.works.work import Work
 
 # The first tag that a page has tells its kind.
 _KIND_TAGS = {
@@ -38,7 +38,7 @@ _TAG = re.compile(r"</?(?:\w+:)?(?:p|i|b|em|strong|h\d|title|sec|br|div|span|su[
 _MAX_ABSTRACT_CHARS = 20_000
 
 
-def publication_in(head: Head) -> Publication | None:
+def publication_in(head: Head) -> Work | None:
     if not any(
         name.startswith(("citation_", "bepress_", "prism.", "eprints.")) for name in head.meta
     ):
@@ -55,7 +55,7 @@ def publication_in(head: Head) -> Publication | None:
     institution = tag("dissertation_institution") or tag("technical_report_institution")
     keywords = (*head.meta.get("citation_keywords", ()), *head.meta.get("citation_keyword", ()))
     abstract = next(iter(head.meta.get("citation_abstract", ())), "")[:_MAX_ABSTRACT_CHARS]
-    found = Publication(
+    found = Work(
         work_type=kind or _EPRINTS_KINDS.get(head.first("eprints.type"), ""),
         volume=tag("volume", "prism.volume", "eprints.volume"),
         issue=tag("issue", "prism.number", "eprints.number") or tag("technical_report_number"),
@@ -68,5 +68,5 @@ def publication_in(head: Head) -> Publication | None:
         abstract=one_line(_TAG.sub(" ", abstract)),
         editors=names_in_tags(head.meta.get("citation_editor", ())),
         keywords=tuple(filter(None, (one_line(x) for line in keywords for x in line.split(";")))),
-    )
-    return None if found == Publication() else found
+    ).without_blanks()
+    return None if found == Work() else found

@@ -1,4 +1,4 @@
-"""BibTeX's text as plain text.
+"""The LaTeX within a BibTeX field, to and from plain text.
 
 Databases leave %, &, $ and ~ bare, which TeX would obey. So only what is plainly a command or a
 formula goes to pylatexenc, a piece at a time, and whatever it does not know stays as written.
@@ -42,6 +42,26 @@ _STYLE = re.compile(
     r"|it|em|bf|sc|tt|rm|sl|itshape|bfseries|scshape|upshape|relax|protect|ensuremath|par)"
 )
 
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": "$|$",  # pandoc drops \textbar, and the default font has a dash there
+        "`": r"\textasciigrave{}",
+    }
+)
+# BibTeX counts braces even after a backslash, so an odd one brings an unseen partner.
+_PARTNERED = _ESCAPES | str.maketrans({"{": r"\{\vphantom{\}}", "}": r"\vphantom{\{}\}"})
+_WITHIN_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0307\u0308\u030a\u030c\u0327", "`'^~.\"rvc", strict=True)
+)
+_LETTERS = {"Ø": r"{\O}", "Ł": r"{\L}", "Æ": r"{\AE}"}
+
 
 def from_latex(text: str) -> str:
     return unicodedata.normalize("NFC", _PIECE.sub(_plain, text))
@@ -80,3 +100,20 @@ def _converter() -> Any:
     from pylatexenc.latex2text import LatexNodes2Text
 
     return LatexNodes2Text()
+
+
+def to_latex(text: str | None, paired: bool = False) -> str:
+    escapes = _ESCAPES if paired else _PARTNERED
+    return _WITHIN_LIGATURE.sub("{}", unicodedata.normalize("NFC", text or "").translate(escapes))
+
+
+def given_name_to_latex(given: str) -> str:
+    # Classic bibtex abbreviates a name to its first byte, which is half of an accented letter.
+    return re.sub(r"(?<![^\s.-])[^\x00-\x7f]", _initial, to_latex(given))
+
+
+def _initial(found: re.Match[str]) -> str:
+    base, *marks = list(unicodedata.normalize("NFD", found[0]))
+    if base.isascii() and (accent := _ACCENTS.get("".join(marks))):
+        return f"{{\\{accent}{{{base}}}}}"
+    return _LETTERS.get(found[0], found[0])

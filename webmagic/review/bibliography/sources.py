@@ -3,31 +3,30 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from webmagic.broker.session import Session
-from webmagic.documents.page import Publication
 from webmagic.frames.provenance import held_snapshot
 from webmagic.frames.validate import day_in, is_true, year_in
-from webmagic.model import Name
 from webmagic.request.operations.add import SUPPLIED
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.operations.records import RecordsSnapshot
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
-from webmagic.review.duplicates.descriptions import WorkCells, describe
+from webmagic.review.duplicates.descriptions import DESCRIBING, describe, work_in_cells
 from webmagic.review.duplicates.grouping import WorkIdentity, identify
 from webmagic.text import one_line
 from webmagic.text.hashes import is_hash
+from webmagic.works.entry import Evidence
+from webmagic.works.work import TEXT_FIELDS, Name, Work
 
-_TEXTS = (
-    *("title", "published", "doi", "venue", "site", "work_type", "volume", "issue", "pages"),
-    *("pmid", "abstract", "publisher", "series", "isbn", "genre", "version"),
-)
+# These say how a work was listed, and are no part of its citation.
+_UNCITED = ("snippet", "author", "open_access_url", "captured_at")
+_TEXTS = ("site", *(name for name in TEXT_FIELDS if name not in _UNCITED))
 ROW_COLUMNS = (
     *("url", "title", "author", "published", "year", "doi", "venue", "retracted"),
     *("abstract", "volume", "issue", "pages", "pmid"),
@@ -35,54 +34,42 @@ ROW_COLUMNS = (
 )
 
 
-class SourceRecord(NamedTuple):
+class Source(NamedTuple):
     """What one search or fetch said about one work."""
 
     url: str
-    facts: dict[str, Any]  # only those that are known
-    evidence: str
-    accessed: str
-    hash: str
-    catalogued: bool  # a catalogue's record, rather than what a page says of itself
+    facts: dict[str, Any]  # those of a `Work`'s fields that are known, and a page's `site`
+    evidence: Evidence
+    catalogued: bool = False  # a catalogue's record, rather than what a page says of itself
     from_pdf: bool = False
-    captured: str = ""  # the day of a third party's copy, such as the Wayback Machine's
-    supplied: bool = False  # the user gave the file, and nothing was fetched
-    names: tuple[Name | str, ...] = ()  # its authors in parts, where the source gave them so
+    names: Sequence[Name | str] = ()  # its authors in parts, where the source gave them so
 
 
-def record_in_row(row: Mapping[str, str]) -> SourceRecord:
+def record_in_row(row: Mapping[str, str]) -> Source:
     facts = _facts(
         {
             **row,
-            "authors": row["author"].split("; "),
+            "authors": [row["author"]],
             "published": day_in(row["published"]),
             "year": year_in(row["year"]) or year_in(row["published"]),
             "retracted": is_true(row["retracted"]),
         }
     )
-    catalogued = bool(row["doi"] or row["venue"])
     digest = row["hash"] if is_hash(row["hash"]) else ""
-    evidence = _evidence(row["status"], row["full_text"].lower() == "false") if digest else "unread"
-    return SourceRecord(
-        row["url"],
-        facts,
-        evidence,
-        day_in(row["retrieved_at"]),
-        digest,
-        catalogued,
-        supplied=row["provider"] == SUPPLIED,
-    )
+    level = _level(row["status"], row["full_text"].lower() == "false") if digest else "unread"
+    seen = Evidence(level, day_in(row["retrieved_at"]), digest, "", row["provider"] == SUPPLIED)
+    return Source(row["url"], facts, seen, catalogued=bool(row["doi"] or row["venue"]))
 
 
-class SourceRecords:
+class Sources:
     """Reads each snapshot once, and keeps what a citation needs rather than the pages' text."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._records: dict[str, dict[str, list[tuple[WorkIdentity, SourceRecord]]]] = {}
+        self._records: dict[str, dict[str, list[tuple[WorkIdentity, Source]]]] = {}
         self.absent: set[str] = set()
 
-    def record(self, digest: str, work: WorkIdentity) -> SourceRecord | None:
+    def record(self, digest: str, work: WorkIdentity) -> Source | None:
         """Return what a snapshot says about a work, if it is stored here."""
         if digest not in self._records:
             snapshot = held_snapshot(self._session, digest)
@@ -101,46 +88,34 @@ class SourceRecords:
 
 
 @lru_cache(maxsize=4096)
-def _title_key(title: str) -> str:
-    return " ".join(describe(WorkCells(title)).title)
+def _title_key(title: str | None) -> str:
+    return " ".join(describe(Work(title=title)).title)
 
 
 def _resemblance(work: WorkIdentity, other: WorkIdentity) -> tuple[bool, int]:
     same_title = _title_key(work.record.title) == _title_key(other.record.title)
-    return same_title, sum(map(operator.eq, work.record, other.record))
+    return same_title, sum(map(operator.eq, astuple(work.record), astuple(other.record)))
 
 
-def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[WorkIdentity, SourceRecord]]]:
+def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[WorkIdentity, Source]]]:
     day = snapshot.retrieved_at[:10]
     if isinstance(snapshot, FetchSnapshot):
-        evidence = _evidence(snapshot.status, snapshot.full_text is False)
-        is_pdf = snapshot.document == "pdf"
-        facts = _facts(asdict(snapshot) | asdict(snapshot.publication or Publication()))
-        page = SourceRecord(snapshot.url, facts, evidence, day, snapshot.hash, False, is_pdf)
-        page = page._replace(
-            captured=day_in(snapshot.captured_at or ""), supplied=snapshot.provider == SUPPLIED
-        )
+        level = _level(snapshot.status, snapshot.full_text is False)
+        captured = day_in(snapshot.captured_at or "")
+        seen = Evidence(level, day, snapshot.hash, captured, snapshot.provider == SUPPLIED)
+        facts = _facts(asdict(snapshot.publication or Work()) | asdict(snapshot))
+        page = Source(snapshot.url, facts, seen, from_pdf=snapshot.document == "pdf")
         return {"": [(identify(page.url), page)]}
     if not isinstance(snapshot, SearchSnapshot):
         return {}
-    named: dict[str, list[tuple[WorkIdentity, SourceRecord]]] = {}
+    named: dict[str, list[tuple[WorkIdentity, Source]]] = {}
+    seen = Evidence("listed", day, snapshot.hash, supplied=isinstance(snapshot, RecordsSnapshot))
     for row in snapshot.rows:
-        authors = row.authors or [row.author or ""]
-        cells = asdict(row) | {"authors": authors, "author": "; ".join(authors)}
-        record = SourceRecord(
-            row.url,
-            _facts(cells),
-            "listed",
-            day,
-            snapshot.hash,
-            snapshot.scholarly,
-            supplied=isinstance(snapshot, RecordsSnapshot),
-            names=tuple(row.names or ()),
-        )
+        author = row.author_line or ""
+        cells = asdict(row) | {"authors": [author], "author": author}
+        record = Source(row.url, _facts(cells), seen, snapshot.scholarly, names=row.names)
         work = identify(row.url, row.doi or "", row.open_access_url or "", row.pmid or "")
-        work = work._replace(
-            record=WorkCells(*(str(cells[name] or "") for name in WorkCells._fields))
-        )
+        work = work._replace(record=work_in_cells([str(cells[x] or "") for x in DESCRIBING]))
         for name in filter(None, (*work.names, work.address, _title_key(work.record.title))):
             named.setdefault(name, []).append((work, record))
     return named
@@ -157,5 +132,5 @@ def _facts(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in facts.items() if value}
 
 
-def _evidence(status: str, is_part: bool) -> str:
+def _level(status: str, is_part: bool) -> str:
     return {"": "listed", "ok": "partial" if is_part else "read"}.get(status, "unread")

@@ -12,7 +12,7 @@ from webmagic.errors import WebError
 from webmagic.works.formats.delimited import DELIMITERS, DelimitedRow, rows_of, table_headed
 from webmagic.works.given_names import is_given_name
 from webmagic.works.names import is_organisation, starts_with_particle
-from webmagic.works.record import ExportError, Record, split_list, unreadable
+from webmagic.works.record import ExportedWork, ExportError, split_list, unreadable
 
 
 def _letters(heading: str) -> str:
@@ -28,7 +28,7 @@ _HEADINGS = {
         "editors": "editors, editor, book editors, be",
         "kinds": "document type, item type, document identifier, content type, publication type, "
         "type, dt, pt",
-        "year": "year, publication year, published year, pubyear, py",
+        "written_year": "year, publication year, published year, pubyear, py",
         "date": "date, publication date, date of publication, pubdate, published, pd",
         "venue": "source title, publication title, journal, journal/book, venue, pubtitle, so, "
         "source",
@@ -46,7 +46,7 @@ _HEADINGS = {
         "manual tags, automatic tags, mesh terms, subjects, de",
         "publisher": "publisher, pu",
         "isbn": "isbn, isbns, bn",
-        "cited_by": "cited by, article citation count, times cited, tc",
+        "times_cited": "cited by, article citation count, times cited, tc",
     }.items()
 }
 _TITLE_ROWS = 10
@@ -70,7 +70,7 @@ def _title_heading(opening: str) -> str | None:
     return None
 
 
-def read(text: str) -> Iterator[Record]:
+def read(text: str) -> Iterator[ExportedWork]:
     heading = _title_heading(text) or ""
     if heading == "ti" and "\tTI\t" in text[:2000]:
         # Web of Science quotes nothing, so a title may begin with a quotation mark.
@@ -101,7 +101,7 @@ def read(text: str) -> Iterator[Record]:
         yield _record(row, places)
 
 
-def _record(row: DelimitedRow, places: dict[str, list[int]]) -> Record:
+def _record(row: DelimitedRow, places: dict[str, list[int]]) -> ExportedWork:
     cells = {
         field: [cell for at in where if at < len(row.cells) and (cell := row.cells[at].strip())]
         for field, where in places.items()
@@ -112,13 +112,13 @@ def _record(row: DelimitedRow, places: dict[str, list[int]]) -> Record:
         "keywords": [word for cell in cells.pop("keywords") for word in split_list(cell)],
     }
     first = {field: found[0] if found else "" for field, found in cells.items()}
-    for field in ("pmid", "volume", "issue", "pages", "last_page", "cited_by"):
+    for field in ("pmid", "volume", "issue", "pages", "last_page", "times_cited"):
         first[field] = _number(first[field])
     is_named = first["title"] and first["title"].lower() not in ("total", "totals", "sum")
     if not (is_named or first["doi"] or first["pmid"] or first["venue"] or lists["urls"]):
         raise unreadable(f"line {row.line}", "has no title, source, address or DOI", row.raw)
     people = {field: _names(first.pop(field)) for field in ("authors", "editors")}
-    return Record(place=f"line {row.line}", **lists, **people, **first)  # type: ignore[arg-type]
+    return ExportedWork(place=f"line {row.line}", **lists, **people, **first)  # type: ignore[arg-type]
 
 
 def _number(cell: str) -> str:
