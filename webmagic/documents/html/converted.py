@@ -27,10 +27,9 @@ def markdown_of(html: str, url: str) -> str:
 
 
 def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
-    from webmagic.documents.html.html_grids import text_grids
-    from webmagic.documents.tables.dataframes import data_frames
+    from webmagic.documents.html.table_frames import table_frames
 
-    return data_frames(text_grids(_blocks(html)), language)
+    return table_frames(_blocks(html), language)
 
 
 def _blocks(html: str) -> SegmentedPage:

@@ -36,14 +36,13 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
 
 
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    from webmagic.documents.html.html_grids import text_grids
-    from webmagic.documents.tables.dataframes import data_frames
+    from webmagic.documents.html.table_frames import table_frames
 
     _, html = decode_html(file, content_type, url)
     if not _TABLE.search(html):
         return []
     parsed = parse(html, only_tables=True)
-    return data_frames(text_grids(parsed.doc), parsed.head.language)
+    return table_frames(parsed.doc, parsed.head.language)
 
 
 def read_whole_text(file: BinaryIO, content_type: str | None, url: str) -> str:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from html import escape
 from xml.etree.ElementTree import Element, SubElement
 
-from webmagic.documents.office.word_math import mathml_of
 from webmagic.documents.safe_xml import local_name
 
 # Characters for private use carry an index through mammoth, which would escape markup.
@@ -21,6 +21,16 @@ _PROPERTIES_READ = {
     "pPr": ("pStyle", "numPr", "rPr"),
     "tcPr": ("gridSpan", "vMerge"),
 }
+# The MathML element, and the parts that are its arguments.
+_SHAPES = {
+    "f": ("mfrac", "num", "den"),
+    "sSup": ("msup", "e", "sup"),
+    "sSub": ("msub", "e", "sub"),
+    "sSubSup": ("msubsup", "e", "sub", "sup"),
+    "limLow": ("munder", "e", "lim"),
+    "limUpp": ("mover", "e", "lim"),
+}
+_ACCENTS = {"\u0302": "^", "\u0303": "~", "\u0304": "¯", "\u0305": "¯", "\u20d7": "→"}
 
 
 class BodyRewriter:
@@ -125,7 +135,7 @@ class BodyRewriter:
 
     def _replace_equation(self, equation: Element, display: str) -> None:
         lines = equation.findall("{*}oMath") or [equation]
-        markup = " ".join(f'<math display="{display}">{mathml_of(one)}</math>' for one in lines)
+        markup = " ".join(f'<math display="{display}">{_mathml_of(one)}</math>' for one in lines)
         equation[:] = self._run(markup)
         equation.tag = self._namespace + "r"
 
@@ -185,3 +195,55 @@ def _integer(element: Element | None) -> int | None:
 
 def _is_on(element: Element | None) -> bool:
     return element is not None and _attribute(element) not in ("0", "false", "off")
+
+
+def _mathml_of(element: Element | None) -> str:
+    """Translate an equation (OMML) to one MathML element, which Markdown will show as TeX."""
+    if element is None:
+        return "<mrow></mrow>"
+    tag = local_name(element.tag)
+
+    def part(name: str) -> str:
+        return _mathml_of(element.find(f"{{*}}{name}"))
+
+    def setting(name: str, default: str) -> str:
+        found = element.find(f"{{*}}{tag}Pr/{{*}}{name}")
+        return default if found is None else escape(next(iter(found.attrib.values()), "1"))
+
+    def each(name: str, wrapper: str = "{}") -> str:
+        return "".join(wrapper.format(_mathml_of(one)) for one in element.findall(f"{{*}}{name}"))
+
+    if tag in _SHAPES:
+        name, *parts = _SHAPES[tag]
+        no_bar = ' linethickness="0"' if setting("type", "") == "noBar" else ""
+        return f"<{name}{no_bar}>{''.join(map(part, parts))}</{name}>"
+    match tag:
+        case "t":
+            return f"<mo>{escape(element.text or '')}</mo>"
+        case "rad" if _is_blank(element.find("{*}deg")):
+            return f"<msqrt>{part('e')}</msqrt>"
+        case "rad":
+            return f"<mroot>{part('e')}{part('deg')}</mroot>"
+        case "nary":
+            limits = f"<mo>{setting('chr', '∫')}</mo>{part('sub')}{part('sup')}"
+            return f"<mrow><msubsup>{limits}</msubsup>{part('e')}</mrow>"
+        case "sPre":
+            return f"<mrow><msubsup><mi></mi>{part('sub')}{part('sup')}</msubsup>{part('e')}</mrow>"
+        case "d":
+            ends = f'open="{setting("begChr", "(")}" close="{setting("endChr", ")")}"'
+            return f'<mfenced {ends} separators="{setting("sepChr", "|")}">{each("e")}</mfenced>'
+        case "acc" | "bar":
+            mark = "¯" if tag == "bar" else setting("chr", "\u0302")
+            return f"<mover>{part('e')}<mo>{_ACCENTS.get(mark, mark)}</mo></mover>"
+        case "m":
+            return f"<mtable>{each('mr')}</mtable>"
+        case "mr":
+            return f"<mtr>{each('e')}</mtr>"
+        case "eqArr":
+            return f"<mtable>{each('e', '<mtr>{}</mtr>')}</mtable>"
+    shown = (one for one in element if not one.tag.endswith(("Pr", "}del", "}moveFrom")))
+    return f"<mrow>{''.join(map(_mathml_of, shown))}</mrow>"
+
+
+def _is_blank(element: Element | None) -> bool:
+    return element is None or not "".join(element.itertext()).strip()

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import threading
 from contextlib import closing
+from itertools import groupby
 from typing import BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium
 
 from webmagic.documents.page import Page
 from webmagic.documents.pdf import first_page as metadata
-from webmagic.documents.pdf import notices, to_markdown
+from webmagic.documents.pdf import to_markdown
 from webmagic.documents.pdf.geometry import Block
 from webmagic.documents.pdf.layout import Layout, read_layouts
 from webmagic.documents.pdf.plots import without_dense_plots
 from webmagic.documents.pdf.prose import structure
-from webmagic.documents.pdf.prose.margins import drop_running_text
 from webmagic.documents.pdf.prose.paragraphs import blocks_of
 from webmagic.documents.pdf.tables.find import find_tables
 from webmagic.documents.pdf.words import PageWords, read_words
-from webmagic.text import one_line
+from webmagic.text import count, one_line
 
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 30_000_000
@@ -29,12 +29,21 @@ _PDFIUM = threading.Lock()  # the library is not thread-safe, even across docume
 _BYTES = "webmagic.open() gives its bytes."
 _LOCKED = (4, 5)  # PDFium's codes for a password, and for an unknown security scheme
 _PROPERTIES = ("Title", "Author", "Creator", "Producer")
+NO_TEXT = "No text was found on {}: blank, scanned or damaged."
+GARBLED = "The text may be garbled on {}, where a font does not say which letters it draws."
+OCR = "The text is a hidden layer on {}, as OCR leaves over a scan, and may have mistakes."
+LIGATURES = "Letters may be missing on {}, where a font gives a pair such as fi as one letter."
+NO_LAYOUT = "The layout of {} could not be read, so columns, tables and form fields may be wrong."
+
+_GARBLED_SHARE = 0.1
+_GARBLED_LETTERS = 30  # a line's worth, however much else the page has
+_RANGES_LISTED = 10
 
 
 class _ReadPage(NamedTuple):
     blocks: list[Block]
     height: float = 0
-    doubt: str | None = notices.NO_TEXT
+    doubt: str | None = NO_TEXT
     damaged: bool = False
 
 
@@ -64,11 +73,11 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
         fault = "is damaged" if is_damaged else "has no text, and may be a scan that needs OCR"
         return page._replace(notice=f"The PDF {fault}. {_BYTES}")
 
-    drop_running_text(pages, [each.height for each in read], body_size)
+    structure.drop_running_text(pages, [each.height for each in read], body_size)
     structure.mark_headings(pages, body_size, body_bold)
     structure.join_broken_paragraphs(pages)
     text, starts = to_markdown.write(pages)
-    notice = notices.notice([each.doubt for each in read])
+    notice = _notice([each.doubt for each in read])
     return page._replace(text=text, page_starts=starts, notice=notice)
 
 
@@ -105,7 +114,36 @@ def _read_pages(pdf: pdfium.PdfDocument, body: bytes) -> list[_ReadPage] | None:
 def _read_page(found: PageWords | None, layout: Layout | None) -> _ReadPage:
     if not found or not found.words:
         return _ReadPage([], damaged=found is None)
-    doubt = notices.doubt_about(found) or (None if layout else notices.NO_LAYOUT)
+    doubt = _doubt_about(found) or (None if layout else NO_LAYOUT)
     layout = layout or Layout()
     tables, words = find_tables([*found.words, *layout.answers], layout)
     return _ReadPage(blocks_of(words, tables, layout.regions), found.height, doubt)
+
+
+def _doubt_about(page: PageWords) -> str | None:
+    """Return the notice for a page that has words. Odd symbols in formulas do not earn one."""
+    doubtful = [*page.unmapped, *(w.text for w in page.words if w.text.count("\ufffd") > 1)]
+    in_words = sum(len(text) for text in doubtful if len(text) > 3)
+    share = sum(len(text) for text in doubtful if text != "\ufffd") / sum(
+        len(w.text) for w in page.words
+    )
+    lost = sum(word.text == "\ufffd" for word in page.words) / len(page.words)
+    if in_words >= _GARBLED_LETTERS or share >= _GARBLED_SHARE or lost > 0.5:
+        return GARBLED
+    return OCR if page.invisible else LIGATURES if page.drops_ligatures else None
+
+
+def _notice(doubts: list[str | None]) -> str | None:
+    """Say which pages cannot be trusted. `doubts` has a notice, or None, for each page."""
+    sentences = []
+    for doubt in dict.fromkeys(filter(None, doubts)):
+        numbers = [number for number, each in enumerate(doubts, 1) if each == doubt]
+        share = f"{len(numbers):,} of {count(len(doubts), 'page')}"
+        sentences.append(doubt.format(f"{share} ({_ranges(numbers)})"))
+    return " ".join(sentences) or None
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    listed = [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+    return ", ".join(listed[:_RANGES_LISTED]) + ("…" if len(listed) > _RANGES_LISTED else "")

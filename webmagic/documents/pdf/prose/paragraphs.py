@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from statistics import median
 
+import numpy as np
+from numpy.typing import NDArray
+
 from webmagic.documents.pdf.characters import RIGHT_TO_LEFT
 from webmagic.documents.pdf.geometry import Block, Box, Line, PdfTable, Word, overlap
 from webmagic.documents.pdf.lines import joined_across, phrases_of, turned_text
-from webmagic.documents.pdf.prose.order import in_reading_order
-from webmagic.documents.pdf.prose.ornaments import with_drop_capitals, without_line_numbers
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦\ufffd] ?(?=\S)|[-–o] (?=[^\W\d])")
 NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]+)\)|[a-z]\)|\[\d{1,3}\]) ")
@@ -22,11 +25,12 @@ SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹, ]*$")
 _MARKER = re.compile(r"\W|o|[(\[]?(?:[\d.]{1,8}|[A-Za-z]|[ivxIVX]+)[.)\]]?")
 _MONOSPACED = re.compile(r"courier|mono(?!type)|consol|cmtt|sftt|menlo", re.IGNORECASE)
 _LOOK_BACK = 40  # lines, which is several rows of the widest page
+_FEWEST_NUMBERED_LINES = 8
 
 
 def blocks_of(words: list[Word], tables: list[PdfTable], regions: Sequence[Box]) -> list[Block]:
     """`words` are those outside the tables, and `regions` give the order of reading."""
-    upright = with_drop_capitals(without_line_numbers([word for word in words if word.upright]))
+    upright = _with_drop_capitals(_without_line_numbers([word for word in words if word.upright]))
     phrases = phrases_of(upright, 0.8)
     lines = joined_across(phrases, partial(_is_one_line, regions))
     is_typewritten = sum(map(_is_monospaced, lines)) > 0.85 * len(lines)
@@ -38,7 +42,7 @@ def blocks_of(words: list[Word], tables: list[PdfTable], regions: Sequence[Box])
             right = max(line.right for line in stack)
             blocks += (_block(part, right) for part in _paragraphs(stack))
     blocks += [Block("table", table.box, rows=table.rows) for table in tables]
-    blocks = in_reading_order(blocks, regions)
+    blocks = _in_reading_order(blocks, regions)
     if turned := [word for word in words if not word.upright]:
         blocks.append(Block("paragraph", Box.around(turned), [turned_text(turned)], aside=True))
     return blocks
@@ -159,3 +163,105 @@ def _block(lines: list[Line], right: float) -> Block:
     last = lines[-1]
     block.ends_full = len(last.text) > 25 and last.right > right - 6 * last.size
     return block
+
+
+def _without_line_numbers(words: list[Word]) -> list[Word]:
+    """A manuscript counts its lines in the left margin, beside sentences that run on."""
+    edge = min((word.left for word in words if not word.text.isdecimal()), default=0)
+    numbers = [word for word in words if word.right < edge and len(word.text) < 6]
+    if len(numbers) < _FEWEST_NUMBERED_LINES:
+        return words
+    numbers.sort(key=lambda word: word.baseline)
+    counts_up = sum(int(b.text) - int(a.text) in (1, 5) for a, b in pairwise(numbers))
+    starts = [word for word in words if edge <= word.left < edge + 2]
+    runs_on = sum(word.text[0].islower() for word in starts) > len(numbers) / 5
+    if counts_up < 0.8 * len(numbers) or not runs_on or len(words) < 6 * len(numbers):
+        return words
+    dropped = set(numbers)
+    return [word for word in words if word not in dropped]
+
+
+def _with_drop_capitals(words: list[Word]) -> list[Word]:
+    """Put a letter that is several lines tall back at the start of its word."""
+    result = list(words)
+    for at, (capital, rest) in enumerate(pairwise(words)):
+        is_tall = (
+            capital.size > 1.9 * rest.size and capital.baseline > rest.baseline + rest.size / 2
+        )
+        if not (is_tall and len(capital.text) == 1 and capital.text.isupper()):
+            continue
+        if (
+            abs(rest.left - capital.right) < rest.size
+            and abs(rest.top - capital.top) < capital.size
+        ):
+            # "A study" is set further from its capital than the rest of "After" is.
+            gap = rest.size / 3 if rest.left - capital.right > 0.5 * rest.size else 0
+            result[at] = replace(rest, text=capital.text, left=capital.left, right=rest.left - gap)
+    return result
+
+
+def _in_reading_order(blocks: list[Block], regions: Sequence[Box]) -> list[Block]:
+    """Follow liteparse's `regions`, but finish each column of prose before starting the next.
+
+    liteparse cuts across both columns wherever each has a space at the same height.
+    """
+    sides = np.array(regions).reshape(-1, 4).T
+    blocks = sorted(blocks, key=lambda b: (_region(b.box, sides), b.box.top, b.box.left))
+    ordered = _by_column(blocks)
+    # A caption that is not centred on its table may fall in a later region, and name the next.
+    for at in range(len(ordered) - 1):
+        table, after = ordered[at : at + 2]
+        if table.kind == "table" and _stands_on(after.box, table.box):
+            ordered[at : at + 2] = after, table
+    return ordered
+
+
+def _stands_on(upper: Box, lower: Box) -> bool:
+    return overlap(upper, lower) > 0 and -4 < lower.top - upper.bottom < 30
+
+
+def _region(box: Box, sides: NDArray[np.float64]) -> int:
+    """Return the number of the smallest region in which a box starts, or of the nearest."""
+    if not sides.size:
+        return 0
+    x, y = box.left + 2, box.top + min(4, (box.bottom - box.top) / 2)
+    left, top, right, bottom = sides
+    distances = abs(np.minimum(np.maximum(left, x), right) - x)
+    distances += abs(np.minimum(np.maximum(top, y), bottom) - y)
+    areas = (right - left) * (bottom - top)
+    return int(np.where(distances == distances.min(), areas, np.inf).argmin())
+
+
+def _by_column(blocks: list[Block]) -> list[Block]:
+    prose = [block for block in blocks if _is_prose(block)]
+    gutters = {
+        round((one.box.right + other.box.left) / 2)
+        for one in prose
+        for other in prose
+        if one.box.right < other.box.left - 2
+        and one.box.top < other.box.bottom
+        and other.box.top < one.box.bottom
+    }
+    if not gutters:
+        return blocks
+    crossing = {x: [b for b in blocks if b.box.left < x < b.box.right] for x in sorted(gutters)}
+    gutter = min(crossing, key=lambda x: len(crossing[x]))
+    dividers = sorted(crossing[gutter], key=lambda block: block.box.top)
+    tops = [block.box.top for block in dividers]
+    bands: list[list[Block]] = [[] for _ in range(len(dividers) + 1)]
+    for block in blocks:
+        if block not in dividers:
+            bands[bisect(tops, block.box.top)].append(block)
+    is_reversed = sum(bool(RIGHT_TO_LEFT.match(b.lines[0])) for b in prose) > len(prose) / 2
+    ordered = []
+    for at, band in enumerate(bands):
+        sides = [[b for b in band if (b.box.left < gutter) is is_left] for is_left in (True, False)]
+        if any(map(_is_prose, band)):
+            first, second = sides[::-1] if is_reversed else sides
+            band = _by_column(first) + _by_column(second)
+        ordered += band + dividers[at : at + 1]
+    return ordered
+
+
+def _is_prose(block: Block) -> bool:
+    return len(block.lines) > 2 and sum(map(len, block.lines)) > 25 * len(block.lines)

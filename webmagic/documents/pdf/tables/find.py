@@ -12,8 +12,7 @@ from webmagic.documents.pdf.tables import extent
 from webmagic.documents.pdf.tables.aligned import aligned_rows
 from webmagic.documents.pdf.tables.cells import is_figure
 from webmagic.documents.pdf.tables.columns import phrase_rows
-from webmagic.documents.pdf.tables.drawn_rules import Frame, frames, joined
-from webmagic.documents.pdf.tables.ruled import RuledGrid
+from webmagic.documents.pdf.tables.ruled import Frame, RuledGrid, frames, joined
 
 _FIGURE = re.compile("fig|chart", re.IGNORECASE)
 

@@ -1,9 +1,12 @@
-"""Give a table cell's text without Markdown or footnote marks."""
+"""Turn each data table of a parsed page into a DataFrame, without Markdown or footnote marks."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import cache, partial
 
+import pandas as pd
 from selectolax.lexbor import LexborNode
 
 from webmagic.documents.html.dom.document import (
@@ -12,8 +15,12 @@ from webmagic.documents.html.dom.document import (
     LINE_BREAK,
     Formula,
     HtmlCell,
+    HtmlTable,
     SegmentedPage,
 )
+from webmagic.documents.html.dom.parser_limits import too_large
+from webmagic.documents.html.dom.table_grid import is_banner, lay_out, split_head
+from webmagic.documents.tables.dataframes import TextGrid, data_frames
 from webmagic.text import one_line
 
 _SMALL = {
@@ -25,7 +32,32 @@ _WORDS_OF_A_LINE = re.compile(r"\S(?:.*\S)?")
 _NOTE = re.compile(r"\[.{1,30}\]|[*†‡§¶]+")
 
 
-def cell_text(doc: SegmentedPage, cell: HtmlCell | None) -> str:
+def table_frames(doc: SegmentedPage, language: str | None) -> list[pd.DataFrame]:
+    """Return the tables in the order in which they begin."""
+    tables = sorted(doc.tables, key=lambda entry: entry[0])
+    return data_frames((_as_text(doc, table) for _, table in tables), language)
+
+
+def _as_text(doc: SegmentedPage, table: HtmlTable) -> TextGrid:
+    grid = lay_out(table)
+    if grid is None:
+        raise too_large("a table whose spans cover far more slots than it has cells")
+    text_of: Callable[[HtmlCell | None], str] = partial(_cell_text, doc)
+    if any(row.cells != line for row, line in zip(table.rows, grid, strict=True)):
+        text_of = cache(text_of)  # a cell that spans is met many times
+    banners, head, body = split_head(table, grid, doc)
+    notes: list[str] = []
+    while len(body) > 1 and is_banner(body[-1]):
+        notes.append(one_line(text_of(body.pop()[0])))
+    return TextGrid(
+        [[*map(text_of, line)] for line in head],
+        [[text_of(line[0])] if is_banner(line) else [*map(text_of, line)] for line in body],
+        one_line(" ".join(map(text_of, (table.caption, *banners)))),
+        [note for note in reversed(notes) if note],
+    )
+
+
+def _cell_text(doc: SegmentedPage, cell: HtmlCell | None) -> str:
     """Lines are joined with a line feed, so that two numbers never fuse into one."""
     if cell is None:
         return ""
