@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from webmagic.documents import sniff
@@ -15,26 +14,30 @@ from webmagic.text import one_line
 if TYPE_CHECKING:
     import pandas as pd
 
+# Each takes the open file, the Content-Type header and the URL.
+TextReader = Callable[[BinaryIO, str | None, str], Page]
+TableReader = Callable[[BinaryIO, str | None, str], "list[pd.DataFrame]"]
+
 
 class Format(NamedTuple):
     """One document format. Each is a constant in `FORMATS`.
 
-    Its functions are named as "module:function" within this package, so that a parser is imported
-    only when a body needs it. Both take the open file, the Content-Type header and the URL.
+    `text_reader` and `table_reader` import a reader and return it, so that a parser is loaded only
+    when a body needs it.
     """
 
     name: str  # `Page.format`, and `document` in a snapshot
     description: str  # completes "this is ..." in a message
     recognises: Callable[[sniff.Sample], bool]
-    text_reader: str | None
-    table_reader: str | None
+    text_reader: Callable[[], TextReader] | None
+    table_reader: Callable[[], TableReader] | None
     version: int  # raise it with any change to what such a body reads as
     isolated: bool = False  # read in a worker process, since a file can exhaust its parser
 
     def read_text(self, file: BinaryIO, content_type: str | None, url: str) -> Page:
         if self.text_reader is None:
             return Page(format=self.name)
-        read: Callable[..., Page] = resolve_name(f"{__package__}.{self.text_reader}")
+        read = self.text_reader()
         try:
             with self._naming_failures():
                 return read(file, content_type, url)
@@ -49,9 +52,9 @@ class Format(NamedTuple):
                 f"tables() reads {', '.join(others)} or {last}, and this is {self.description}.",
                 "Read its bytes instead, as in pd.read_csv(webmagic.open(url)).",
             )
-        read = resolve_name(f"{__package__}.{self.table_reader}")
+        read = self.table_reader()
         with self._naming_failures():
-            return list(read(file, content_type, url))
+            return read(file, content_type, url)
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:
@@ -68,56 +71,89 @@ class Format(NamedTuple):
             raise WebError(Code.INVALID_INPUT, cause, "webmagic.open() gives its bytes.") from None
 
 
+def _pdf_text() -> TextReader:
+    from webmagic.documents.pdf.read_pdf import read_text
+
+    return read_text
+
+
+def _pdf_tables() -> TableReader:
+    from webmagic.documents.pdf.tables.frames import read_tables
+
+    return read_tables
+
+
+def _docx_text() -> TextReader:
+    from webmagic.documents.office.docx import read_text
+
+    return read_text
+
+
+def _docx_tables() -> TableReader:
+    from webmagic.documents.office.docx import read_tables
+
+    return read_tables
+
+
+def _xlsx_tables() -> TableReader:
+    from webmagic.documents.office.xlsx import read_tables
+
+    return read_tables
+
+
+def _jats_text() -> TextReader:
+    from webmagic.documents.jats.read_jats import read_text
+
+    return read_text
+
+
+def _jats_tables() -> TableReader:
+    from webmagic.documents.jats.read_jats import read_tables
+
+    return read_tables
+
+
+def _feed_text() -> TextReader:
+    from webmagic.documents.feed import read_text
+
+    return read_text
+
+
+def _html_text() -> TextReader:
+    from webmagic.documents.html.read_html import read_text
+
+    return read_text
+
+
+def _html_tables() -> TableReader:
+    from webmagic.documents.html.read_html import read_tables
+
+    return read_tables
+
+
+def _plain_text() -> TextReader:
+    from webmagic.documents.plain import read_text
+
+    return read_text
+
+
 # The first that recognises a body reads it. A new format takes bodies from one of these, usually
 # "data": raise that one's version too, so that its cached pages are read again.
 FORMATS = (
+    Format("pdf", "a PDF", sniff.is_pdf, _pdf_text, _pdf_tables, version=4, isolated=True),
     Format(
-        "pdf",
-        "a PDF",
-        sniff.is_pdf,
-        "pdf.read_pdf:read_text",
-        "pdf.tables.frames:read_tables",
-        version=4,
-        isolated=True,
+        "docx", "a Word file", sniff.is_docx, _docx_text, _docx_tables, version=1, isolated=True
     ),
     Format(
-        "docx",
-        "a Word file",
-        sniff.is_docx,
-        "office.docx:read_text",
-        "office.docx:read_tables",
-        version=1,
-        isolated=True,
+        "xlsx", "an Excel workbook", sniff.is_xlsx, None, _xlsx_tables, version=1, isolated=True
     ),
     Format(
-        "xlsx",
-        "an Excel workbook",
-        sniff.is_xlsx,
-        None,
-        "office.xlsx:read_tables",
-        version=1,
-        isolated=True,
+        "jats", "a JATS article", sniff.is_jats, _jats_text, _jats_tables, version=1, isolated=True
     ),
-    Format(
-        "jats",
-        "a JATS article",
-        sniff.is_jats,
-        "jats.read_jats:read_text",
-        "jats.read_jats:read_tables",
-        version=1,
-        isolated=True,
-    ),
-    Format("feed", "a feed", sniff.is_feed, "feed:read_text", None, version=1, isolated=True),
-    Format(
-        "html",
-        "HTML",
-        sniff.is_html,
-        "html.read_html:read_text",
-        "html.read_html:read_tables",
-        version=4,
-    ),
-    Format("text", "plain text", sniff.is_text, "plain:read_text", None, version=4),
-    Format("data", "a data file", lambda sample: True, "plain:read_data", None, version=4),
+    Format("feed", "a feed", sniff.is_feed, _feed_text, None, version=1, isolated=True),
+    Format("html", "HTML", sniff.is_html, _html_text, _html_tables, version=4),
+    Format("text", "plain text", sniff.is_text, _plain_text, None, version=4),
+    Format("data", "a data file", lambda sample: True, None, None, version=4),
 )
 _VERSIONS = {each.name: each.version for each in FORMATS}
 

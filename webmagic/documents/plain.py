@@ -23,10 +23,6 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     return with_encoding(Page(text, format="text"), encoding, file)
 
 
-def read_data(file: BinaryIO, content_type: str | None, url: str) -> Page:
-    return Page(format="data")
-
-
 def size_of(file: BinaryIO) -> int:
     """Return the file's length, and leave it at its start."""
     size = file.seek(0, os.SEEK_END)

@@ -17,7 +17,6 @@ from webmagic.documents.html.to_markdown.inline import InlineWriter
 from webmagic.documents.html.to_markdown.link_targets import Links
 from webmagic.documents.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCOVERED, Page
 from webmagic.documents.plain import decode, size_of, with_encoding
-from webmagic.errors import WebError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,11 +27,8 @@ _TABLE = re.compile("<table", re.IGNORECASE)
 
 
 def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
-    try:
-        encoding, html = decode_html(file, content_type, url)
-        return with_encoding(read_html(html, url), encoding, file)
-    except WebError as error:
-        return Page(notice=str(error))
+    encoding, html = decode_html(file, content_type, url)
+    return with_encoding(read_html(html, url), encoding, file)
 
 
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:

@@ -8,7 +8,9 @@ from webmagic.documents.html.metadata.authors import split_names
 from webmagic.documents.pdf.geometry import END_SCRIPT, SUPERSCRIPT, Block
 from webmagic.documents.pdf.prose.hyphens import LineJoiner
 from webmagic.text import one_line
+from webmagic.text.folding import fold, fold_to_letters
 from webmagic.works.identifiers import find_doi
+from webmagic.works.names import PARTICLES
 
 _LEFTOVER_TITLE = re.compile(
     r"""^microsoft\ \w+\ -\  | ^(?:untitled|unknown|no\ title|sans\ titre|unbenannt)\b
@@ -34,7 +36,6 @@ _PRINTED_DOI = re.compile(r"\bdoi(?:\.org/|:? ?)(10\.\S+)", re.IGNORECASE)
 _MARK = rf"[\d⁰¹²³⁴-⁹*†‡§∗]+|{SUPERSCRIPT}[^{END_SCRIPT}]*{END_SCRIPT}"
 _AFFILIATION_MARK = re.compile(rf"\s*(?:{_MARK})(?:\s*,?\s*(?:{_MARK}))*+")
 _NAME_WORD = re.compile(r"[^\W\d_][^\W\d_]*(?:[-'’.][^\W\d_]*)*")
-_PARTICLES = ("van", "von", "de", "der", "den", "da", "del", "di", "la", "le", "bin", "al")
 
 
 def title_and_authors(
@@ -42,17 +43,19 @@ def title_and_authors(
 ) -> tuple[str | None, tuple[str, ...]]:
     """The properties come first, unless they hold what a program or a computer left there."""
     printed_title, printed_authors = _heading(first_page, body_size)
-    page = _letters(" ".join(line for block in first_page for line in block.lines))
-    makers = _letters(f"{properties['Creator']} {properties['Producer']}")
+    page = fold_to_letters(" ".join(line for block in first_page for line in block.lines))
+    makers = fold_to_letters(f"{properties['Creator']} {properties['Producer']}")
     title, author = properties["Title"], properties["Author"]
-    if _LEFTOVER_TITLE.search(title) or _letters(title) == _letters(properties["Creator"]):
+    if _LEFTOVER_TITLE.search(title) or fold_to_letters(title) == fold_to_letters(
+        properties["Creator"]
+    ):
         title = ""
     elif printed_title and not _shares_words(title, page):
         title = ""  # a template's, or that of the document that this one was copied from
     is_one_word = " " not in author and "," not in author and author.isascii()
     is_printed = re.search(rf"\b{re.escape(author)}\b", " ".join(_lines(first_page)))
     if _NOT_AN_AUTHOR.fullmatch(author) or (
-        not is_printed and (is_one_word or _letters(author) in makers)
+        not is_printed and (is_one_word or fold_to_letters(author) in makers)
     ):
         author = ""
     return title or printed_title or None, split_names(author) or printed_authors
@@ -69,12 +72,8 @@ def _lines(blocks: list[Block]) -> list[str]:
     return [line for block in blocks for line in block.lines] + cells
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).casefold()
-
-
 def _shares_words(title: str, page: str) -> bool:
-    words = re.findall(r"\w{4,}", title.casefold())
+    words = re.findall(r"\w{4,}", fold(title))
     return sum(word in page for word in words) >= len(words) / 3
 
 
@@ -109,5 +108,5 @@ def _authors(below_title: list[str]) -> tuple[str, ...]:
 
 
 def _is_name(text: str) -> bool:
-    words = [word for word in text.split() if word not in _PARTICLES]
+    words = [word for word in text.split() if word not in PARTICLES]
     return 1 < len(words) <= 5 and all(w[0].isupper() and _NAME_WORD.fullmatch(w) for w in words)

@@ -48,6 +48,13 @@ class _ReadPage(NamedTuple):
 
 
 def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
+    page, pages = read_blocks(file)
+    text, starts = to_markdown.write(pages)
+    return page._replace(text=text, page_starts=starts) if pages else page
+
+
+def read_blocks(file: BinaryIO) -> tuple[Page, list[list[Block]]]:
+    """Return the metadata and each page's blocks. With no pages, the notice says why."""
     try:
         with _PDFIUM:
             with closing(pdfium.PdfDocument(file)) as pdf:  # what is no PDF is never loaded whole
@@ -58,7 +65,8 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
                 read = _read_pages(pdf, body)
     except pdfium.PdfiumError as error:
         fault = "locked with a password" if error.err_code in _LOCKED else "damaged"
-        return Page(format="pdf", notice=f"The PDF is {fault}, so its text was not read. {_BYTES}")
+        notice = f"The PDF is {fault}, so its text was not read. {_BYTES}"
+        return Page(format="pdf", notice=notice), []
 
     pages = [page.blocks for page in read or ()]
     first_page = list(pages[0]) if pages else []
@@ -67,18 +75,18 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     page = Page(format="pdf", title=title, authors=authors, doi=metadata.printed_doi(first_page))
     if read is None:
         limits = f"{MAX_PAGES:,} pages or {MAX_CHARACTERS:,} characters"
-        return page._replace(notice=f"The PDF has more than {limits} and was not read. {_BYTES}")
+        return page._replace(
+            notice=f"The PDF has more than {limits} and was not read. {_BYTES}"
+        ), []
     if not any(pages):
         is_damaged = any(each.damaged for each in read)
         fault = "is damaged" if is_damaged else "has no text, and may be a scan that needs OCR"
-        return page._replace(notice=f"The PDF {fault}. {_BYTES}")
+        return page._replace(notice=f"The PDF {fault}. {_BYTES}"), []
 
     structure.drop_running_text(pages, [each.height for each in read], body_size)
     structure.mark_headings(pages, body_size, body_bold)
     structure.join_broken_paragraphs(pages)
-    text, starts = to_markdown.write(pages)
-    notice = _notice([each.doubt for each in read])
-    return page._replace(text=text, page_starts=starts, notice=notice)
+    return page._replace(notice=_notice([each.doubt for each in read])), pages
 
 
 def _property(pdf: pdfium.PdfDocument, name: str) -> str:

@@ -55,6 +55,17 @@ class LineJoiner:
             after = after.replace(" ", "\n", 1)
         return before if keep else before[:-1], after
 
+    def join_all(self, lines: list[str]) -> str:
+        pieces = lines[:1]
+        for line in lines[1:]:
+            pieces[-1:] = self.join(pieces[-1], line)
+        return "".join(pieces)
+
+    def join_cell(self, cell: str) -> list[str]:
+        """Numbers on lines of their own stay apart, or 12 above 700 would read as one."""
+        parts = re.split(r"(?<=\d)\n(?=\d)", cell)
+        return [self.join_all(part.split("\n")).replace("\n", " ") for part in parts]
+
     def _is_compound(self, before: str, left: str, right: str) -> bool:
         if self._never_divides or (right[0].isupper() != left[-1].isupper()):
             return True

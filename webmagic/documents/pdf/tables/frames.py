@@ -1,79 +1,92 @@
-"""Read a PDF's tables from the pipe tables of its text, so that the two always agree."""
+"""Build DataFrames from the table blocks of a PDF, which its text shows too."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO, NamedTuple
 
+import pandas as pd
+
+from webmagic.documents.pdf.geometry import SUPERSCRIPT, Block
 from webmagic.documents.pdf.prose.structure import CAPTION
-from webmagic.documents.pdf.read_pdf import read_text
+from webmagic.documents.pdf.read_pdf import read_blocks
 from webmagic.documents.pdf.tables.cells import is_datum, is_measurement
+from webmagic.documents.pdf.to_markdown import SCRIPT, is_list, joiner_of
 from webmagic.documents.tables.dataframes import TextGrid, data_frames
 from webmagic.errors import Code, WebError
 from webmagic.text import one_line
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _NEARBY = 1_000  # characters in which a caption is looked for
-_PIPE_TABLE = re.compile(r"^\| .* \|\n\|(?: --- \|)+(?:\n\| .* \|$)*", re.MULTILINE)
 _FIGURE_OR_SENTENCE = re.compile(r"(?i:fig|chart)|\S+ \S+(?<![.:]) [a-z]")  # "Table 2 shows"
-_MARKUP = re.compile(r"\\(?P<escaped>[^\w\s]|_)|<br>|</?su[bp]>")
-_PLAIN = {"<br>": "\n", "<sup>": "^", "<sub>": "_"}
 _NOTE_MARK = re.compile(r"(?<=[\d%)]) ?[*∗†‡§¶]+$")
 
 
+class PlainBlock(NamedTuple):
+    """A table, a whole paragraph or a whole list, in plain text."""
+
+    page: int
+    text: str
+    rows: list[list[str]]
+
+
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    page = read_text(file, content_type, url)
-    if not page.text:  # an empty list would say that it has no tables
+    page, pages = read_blocks(file)
+    if not any(pages):  # an empty list would say that it has no tables
         raise WebError(Code.INVALID_INPUT, page.notice or "", "Use a copy whose text can be read.")
-    grids = []
-    tables = dict(pipe_tables(page.text))
-    captions = _captions(page.text, list(tables))
-    for ((start, _), rows), caption in zip(tables.items(), captions, strict=True):
-        depth = _header_rows(rows)
+    blocks, grids = plain_blocks(pages), []
+    tables = [block for block in blocks if block.rows]
+    for table, caption in zip(tables, _captions(blocks), strict=True):
+        depth = _header_rows(table.rows)
         grids.append(
             TextGrid(
-                [row for row in rows[:depth] if any(row)],
-                [[_NOTE_MARK.sub("", cell) for cell in row] for row in rows[depth:]],
-                caption=caption,
+                [row for row in table.rows[:depth] if any(row)],
+                [[_NOTE_MARK.sub("", cell) for cell in row] for row in table.rows[depth:]],
+                caption=one_line(caption),
                 notes=[page.notice] if page.notice else [],
-                attrs={"page": bisect_right(page.page_starts, start)},
+                attrs={"page": table.page},
             )
         )
     return data_frames(grids)
 
 
-def pipe_tables(text: str) -> Iterator[tuple[tuple[int, int], list[list[str]]]]:
-    """Yield the span and the cells of each table in a PDF's Markdown."""
-    for found in _PIPE_TABLE.finditer(text):
-        first, _, *rest = found[0].split("\n")
-        rows = [[_plain(cell) for cell in line[2:-2].split(" | ")] for line in (first, *rest)]
-        yield found.span(), rows
+def plain_blocks(pages: list[list[Block]]) -> list[PlainBlock]:
+    joiner, is_in_list = joiner_of(pages), False
+    plain: list[PlainBlock] = []
+    for number, blocks in enumerate(pages, 1):
+        for block in blocks:
+            text = "" if block.kind == "code" else _plain(joiner.join_all(block.lines))
+            if block.continues or (is_in_list and is_list(block)):
+                plain[-1] = plain[-1]._replace(text="".join(joiner.join(plain[-1].text, text)))
+            else:
+                rows = [[_plain("\n".join(joiner.join_cell(c))) for c in row] for row in block.rows]
+                plain.append(PlainBlock(number, text, rows))
+                is_in_list = is_list(block)
+    return plain
 
 
-def _captions(text: str, spans: list[tuple[int, int]]) -> list[str]:
+def _plain(text: str) -> str:
+    return SCRIPT.sub(lambda found: ("^" if found[1] == SUPERSCRIPT else "_") + found[2], text)
+
+
+def _captions(blocks: list[PlainBlock]) -> list[str]:
     """Return each table's "Table 1…". A document has them all above, or all below."""
-    above = [_caption_above(text[max(0, start - _NEARBY) : start]) for start, _ in spans]
-    below = [
-        text[end : end + _NEARBY].removeprefix("\n\n").partition("\n\n")[0] for _, end in spans
-    ]
-    below = [caption if _is_caption(caption) else "" for caption in below]
-    chosen = max(above, below, key=lambda captions: sum(map(bool, captions)))
-    return [one_line(_plain(caption)) for caption in chosen]
+    places = [at for at, block in enumerate(blocks) if block.rows]
+    above = [_caption_above(blocks[max(0, at - 3) : at]) for at in places]
+    after = (blocks[at + 1].text[:_NEARBY] if at + 1 < len(blocks) else "" for at in places)
+    below = [text if _is_caption(text) else "" for text in after]
+    return max(above, below, key=lambda captions: sum(map(bool, captions)))
 
 
-def _caption_above(text: str) -> str:
-    paragraphs = [paragraph.lstrip("# ") for paragraph in text.split("\n\n")[-4:-1]]
-    for at, paragraph in reversed(list(enumerate(paragraphs))):
-        if paragraph.endswith("|"):
+def _caption_above(blocks: list[PlainBlock]) -> str:
+    texts: list[str] = []
+    for block in reversed(blocks):
+        texts.insert(0, block.text)
+        if block.rows or sum(map(len, texts)) > _NEARBY:
             break
-        if _is_caption(paragraph):
-            is_bare = len(paragraph.split()) <= 2  # its title is a paragraph of its own
-            return " ".join(paragraphs[at : at + 1 + is_bare])
+        if _is_caption(block.text):
+            is_bare = len(block.text.split()) <= 2  # its title is a paragraph of its own
+            return " ".join(texts[: 1 + is_bare])
     return ""
 
 
@@ -81,12 +94,8 @@ def _is_caption(text: str) -> bool:
     return bool(CAPTION.match(text)) and not _FIGURE_OR_SENTENCE.match(text)
 
 
-def _plain(markdown: str) -> str:
-    return _MARKUP.sub(lambda found: found["escaped"] or _PLAIN.get(found[0], ""), markdown)
-
-
 def _header_rows(rows: list[list[str]]) -> int:
-    """Markdown has one row of names, where a page may have several or none."""
+    """Count the rows of names, of which a table may have several or none."""
     first = [cell for cell in rows[0][1:] if cell]
     if rows[0][0] and sum(map(is_datum, first)) > len(first) / 2:
         return 0  # as in a table that goes on from the page before
