@@ -12,6 +12,7 @@ from webmagic.documents.html.dom.boilerplate import (
     BOX_CLASSES,
     INLINE_CLASSES,
     ROLES,
+    Attributes,
     awaits_script,
     is_hidden,
     is_page_footer,
@@ -82,292 +83,312 @@ def walk(
 
     The sets hold the `mem_id` of elements: those that a style strikes out, and, if there are any,
     the only ones to enter outside a table.
-
-    This loop is a third of a page's reading time, so it is one function over local variables.
     """
-    doc = SegmentedPage()
-    parts, marks, blocks, texts = doc.parts, doc.marks, doc.blocks, doc.texts
-    starts, ends, labels = doc.starts, doc.ends, doc.labels
-    own_labels, linked_sizes = doc.own_labels, doc.linked
-    is_content, is_readable = BOX_CLASSES.isdisjoint, INLINE_CLASSES.isdisjoint
-    element_of = _ELEMENTS.get
+    return _Segmenter(skip_boilerplate, struck).walk(root, only)
 
-    stack: list[tuple[LexborNode, int, Any]] = [(root, BOX, (0, 0, (), root.tag, root.attributes))]
-    spans: tuple[Span, ...] = ()
-    containers: tuple[Container, ...] = ()
-    lists: list[list[int]] = [[0, 0, -1]]  # the next number, the step, and where it began
-    tables: list[OpenTable] = []
-    # The running block, which begins with its first visible text.
-    start, first_spans, linked, lead = -1, spans, 0, ""
-    links_open = 0
-    last_break = -9
 
-    def end_block() -> None:
-        nonlocal start, linked, lead
-        end = len(parts)
-        blocks.append((start, end, first_spans, containers))
-        texts.append(parts[start] if end - start == 1 else "".join(parts[start:]))
-        linked_sizes.append(linked)
-        own_labels.append(lead)
-        start, linked, lead = -1, 0, ""
-        if tables:  # a table may yet be taken whole, and its cells then hold lines
-            marks[end] = LINE_BREAK
-            parts.append(" ")
+class _Segmenter:
+    """The state of one walk.
 
-    node: LexborNode | None = root.first_child
-    while True:
-        if node is None:  # leave the element whose children are done
-            element, kind, state = stack.pop()
-            if kind == SPAN:
-                links_open -= spans[-1][0] == "link"
-                spans = spans[:-1]
-                if start >= 0 or tables:
-                    marks[len(parts)] = END
-                    parts.append("")
-            elif kind:
-                if start >= 0:
-                    end_block()
-                lead = ""
-                first, first_part, outer_containers, label, attributes = state
-                if kind > BOX:
-                    containers = outer_containers
-                    if kind == LIST:
-                        lists.pop()
-                    elif kind == CELL and tables:
-                        is_blank = len(blocks) == first and IMAGE not in map(
-                            marks.get, range(first_part, len(parts))
-                        )
-                        if is_blank and label != "caption" and (value := icon_value(element)):
-                            marks[len(parts)], doc.alts[len(parts)] = IMAGE, value
-                            parts.append("")
-                        cell = cell_of(label, attributes, first_part, len(parts))
-                        tables[-1].add(label, cell, len(blocks) - first)
-                    elif kind == TABLE:
-                        tables.pop().close(doc, tables, first, first_part, containers)
-                last = len(blocks)
-                if last > first:
-                    if attributes:
-                        if names := attributes.get("class"):
-                            label = f"{label} {names[:240]}"
-                        if not names or len(attributes) > 1:
-                            if "id" in attributes:
-                                label = f"{label} {attributes['id']}"
-                            if "role" in attributes:
-                                label = f"{label} {attributes['role']}"
-                            if "itemprop" in attributes:
-                                label = f"{label} {attributes['itemprop']}"
-                    if last - first == 1 and stack:
-                        own_labels[first] += " " + label
-                    elif ends and ends[-1] == last and starts[-1] == first:
-                        labels[-1] += " " + label
-                    else:
-                        starts.append(first)
-                        ends.append(last)
-                        labels.append(label)
-                if not stack:
-                    return doc
-            node = element.next
-            if node is None:
-                continue
+    The methods that enter an element return the node to visit next: its first child, or its
+    sibling if it is passed over. Walking is a third of a page's reading time, so the commonest
+    cases come first and make the fewest calls.
+    """
 
-        number = node.tag_id
-        if number == _TEXT:
-            if start >= 0 or not node.is_empty_text_node:
-                text = node.text_content or ""
-                if start < 0 and not text.isspace():
-                    start, first_spans = len(parts), spans
-                if start >= 0:
-                    parts.append(text)
-                    if links_open:
-                        linked += len(text)
-            node = node.next
-            if node is None or (number := node.tag_id) == _TEXT:
-                continue
+    def __init__(self, skip_boilerplate: bool, struck: Set[int]) -> None:
+        self.skip_boilerplate, self.struck = skip_boilerplate, struck
+        self.doc = doc = SegmentedPage()
+        self.parts, self.marks, self.blocks = doc.parts, doc.marks, doc.blocks
+        # What is open. A box keeps its first block and part, outer containers, tag and attributes.
+        self.stack: list[tuple[LexborNode, int, Any]] = []
+        self.spans: tuple[Span, ...] = ()
+        self.containers: tuple[Container, ...] = ()
+        self.lists = [[0, 0, -1]]  # the next number, the step, and where it began
+        self.tables: list[OpenTable] = []
+        self.links_open = 0
+        # The running block, which begins with its first visible text.
+        self.start = -1  # its first part, or -1 between blocks
+        self.first_spans = self.spans
+        self.linked = 0
+        self.lead = ""  # the classes of the inline element that it begins with
+        self.last_break = -1
 
-        tag, kind = element_of(number, _OTHER)
-        if kind == SKIP or (only and not tables and node.mem_id not in only):
-            node = node.next
-            continue
-        if kind == BUTTON:  # inside a sentence it is a word of that sentence
-            kind = BOX if start < 0 else INLINE
-        child = node.first_child
+    def walk(self, root: LexborNode, only: Set[int]) -> SegmentedPage:
+        stack, parts, element_of = self.stack, self.parts, _ELEMENTS.get
+        stack.append((root, BOX, (0, 0, (), root.tag, root.attributes)))
+        node: LexborNode | None = root.first_child
+        while True:
+            while node is None:  # leave the element whose children are done
+                element, kind, state = stack.pop()
+                if kind == SPAN:
+                    self._close_span()
+                elif kind != INLINE:
+                    self._leave_box(element, kind, state)
+                    if not stack:
+                        return self.doc
+                node = element.next
 
-        # A long table is all cells of plain text. This does for one what the steps below would.
-        if (
-            kind == CELL
-            and child is not None
-            and child.tag_id == _TEXT
-            and child.next is None
-            and start < 0
-            and tables
-            and tag != "caption"
-            and not (spans or struck or node.attributes)
-            and not (text := child.text_content or " ").isspace()
-        ):
-            position = len(parts)
-            blocks.append((position, position + 1, spans, containers))
-            texts.append(text)
-            linked_sizes.append(0)
-            own_labels.append(" " + tag)
-            marks[position + 1], lead = LINE_BREAK, ""
-            parts += text, " "
-            tables[-1].add(tag, HtmlCell(position, position + 2, tag == "th", 1, 1), 1)
-            node = node.next
-            continue
-
-        if kind >= BOX:
-            if start >= 0:
-                end_block()
-            lead = ""
-            if child is None and kind < ROW:
+            number = node.tag_id
+            if number == _TEXT:
+                if self.start >= 0 or not node.is_empty_text_node:
+                    text = node.text_content or ""
+                    if self.start < 0 and not text.isspace():
+                        self.start, self.first_spans = len(parts), self.spans
+                    if self.start >= 0:
+                        parts.append(text)
+                        if self.links_open:
+                            self.linked += len(text)
                 node = node.next
-                continue
-            attributes = node.attributes
-            if attributes or tag in ("nav", "footer"):
-                names = attributes.get("class") or ""
-                if (
-                    (
-                        not is_content(names.split())
-                        or tag == "nav"
-                        or ("role" in attributes and attributes["role"] in ROLES)
-                        or (tag == "footer" and not containers and is_page_footer(names))
-                    )
-                    and skip_boilerplate
-                    and kind < TABLE
-                ):
-                    doc.boilerplate.append(node)
-                    node = node.next
+                if node is None or (number := node.tag_id) == _TEXT:
                     continue
-                if (
-                    ("style" in attributes or "hidden" in attributes)
-                    and is_hidden(attributes)
-                    and not awaits_script(node)
-                ):
-                    node = node.next
-                    continue
-            position = len(parts)
-            stack.append((node, kind, (len(blocks), position, containers, tag, attributes)))
-            if kind == BOX:  # the commonest, spared the other tests
-                pass
-            elif kind == ITEM:
-                counter = lists[-1]
-                if counter[1] and "value" in attributes:
-                    counter[0] = _integer(attributes["value"], counter[0])
-                if len(containers) < _MAX_NESTING:
-                    ordinal = max(counter[0], 0) + 1 if counter[1] else 0
-                    containers = (*containers, (tag, ordinal, position, counter[2]))
-                counter[0] += counter[1]
-            elif kind == LIST:
-                lists.append(
-                    [*_numbering(node, attributes), position] if tag == "ol" else [0, 0, position]
-                )
-            elif kind == CONTAINER:
-                if tag == "blockquote":
-                    doc.has_quotes = True
-                else:
-                    doc.headings.append((len(blocks), tag))
-                if len(containers) < _MAX_NESTING:
-                    containers = (*containers, (tag, 0, position, position))
-            elif kind == PRE:
-                code = read_code(node, MAX_DEPTH - len(stack))
-                if code.text:
-                    doc.wholes[len(blocks)] = code
-                    start, first_spans = position, ()
-                    parts.append(code.text)
-                child = None
-            elif kind == TABLE:
-                tables.append(OpenTable(attributes))
-            elif kind == ROW and tables:
-                tables[-1].rows.append(HtmlRow(node.parent, []))
-        elif kind <= SPAN:
-            if child is None:
+
+            tag, kind = element_of(number, _OTHER)
+            is_wanted = kind != SKIP and (not only or self.tables or node.mem_id in only)
+            if not is_wanted or (kind == CELL and self._add_plain_cell(node, tag)):
                 node = node.next
-                continue
-            attributes = node.attributes
-            if attributes:
-                if names := attributes.get("class"):
-                    if not is_readable(names.split()) or (
-                        "MathJax" in names and is_typeset_copy(node)
-                    ):
-                        node = node.next
-                        continue
-                    if start < 0:
-                        lead = names
-                if (
-                    ("style" in attributes or "hidden" in attributes)
-                    and is_hidden(attributes)
-                    and child.tag != "math"
-                    and node.css_first("math, p") is None
-                ):
-                    node = node.next
-                    continue
-                if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
-                    doc.times.append((len(blocks), attributes["datetime"] or ""))
-                elif (
-                    names and ("uthor" in names or "username" in names or "creator" in names)
-                ) or ("rel" in attributes and attributes["rel"] == "author"):
-                    doc.authors.append((len(blocks), node))
-            if kind == SPAN:
-                if len(spans) < _MAX_NESTING and (tag != "a" or "href" in attributes):
-                    span = (_STYLES[tag], node)
-                    if start >= 0 or tables:
-                        marks[len(parts)] = span
-                        parts.append("")
-                    spans = (*spans, span)
-                    links_open += tag == "a"
-                else:
-                    kind = INLINE
-            stack.append((node, kind, None))
-        else:
-            if kind == BREAK:
-                if start >= 0:
-                    if last_break > start and not "".join(parts[last_break:]).strip():
-                        end_block()  # two line breaks make a paragraph
-                    else:
-                        last_break = len(parts)
-                        marks[last_break] = LINE_BREAK
-                        parts.append(" ")
+            elif kind >= BOX:
+                node = self._enter_box(node, tag, kind)
+            elif kind <= SPAN:
+                node = self._enter_inline(node, tag, kind)
+            elif kind == BUTTON and self.start < 0:
+                node = self._enter_box(node, tag, BOX)
+            elif kind == BUTTON:  # inside a sentence it is a word of that sentence
+                node = self._enter_inline(node, tag, INLINE)
+            elif kind == BREAK:
+                self._break_line()
+                node = node.next
             else:
-                attributes = node.attributes
-                if formula := formula_of(node, tag, attributes):
-                    if start < 0:
-                        start, first_spans = len(parts), spans
-                    marks[len(parts)] = formula
-                    parts.append(formula.tex)
-                    doc.formulas.add(len(blocks))
-                elif kind == PICTURE:
-                    doc.images.append(len(blocks))
-                    if start >= 0 and "emoji" in (attributes.get("class") or ""):
-                        parts.append(attributes.get("alt") or "")
-                    elif tables and (alt := attributes.get("alt")):
-                        marks[len(parts)], doc.alts[len(parts)] = IMAGE, alt
-                        parts.append("")
-            node = node.next
-            continue
+                self._add_formula_or_picture(node, tag, kind)
+                node = node.next
 
-        if len(stack) > MAX_DEPTH:
+    def _enter_box(self, node: LexborNode, tag: str, kind: int) -> LexborNode | None:
+        if self.start >= 0:
+            self._end_block()
+        self.lead = ""
+        child = node.first_child
+        if child is None and kind < ROW:
+            return node.next
+        attributes = node.attributes
+        if attributes or tag in ("nav", "footer"):
+            names = attributes.get("class") or ""
+            is_boilerplate = (
+                not BOX_CLASSES.isdisjoint(names.split())
+                or tag == "nav"
+                or ("role" in attributes and attributes["role"] in ROLES)
+                or (tag == "footer" and not self.containers and is_page_footer(names))
+            )
+            if is_boilerplate and self.skip_boilerplate and kind < TABLE:
+                self.doc.boilerplate.append(node)
+                return node.next
+            may_hide = "style" in attributes or "hidden" in attributes
+            if may_hide and is_hidden(attributes) and not awaits_script(node):
+                return node.next
+        state = (len(self.blocks), len(self.parts), self.containers, tag, attributes)
+        self.stack.append((node, kind, state))
+        if len(self.stack) > MAX_DEPTH:
             raise too_deep()
-        if (
-            struck
-            and child is not None
-            # A cell starts afresh, so it repeats the line through its row.
-            and (node.mem_id in struck or (kind == CELL and _is_struck(spans)))
-            and (kind == CELL or not _is_struck(spans))
-            and len(spans) < _MAX_NESTING
-        ):  # as if a <del> held its children
-            spans = (*spans, ("del", node))
-            if start >= 0 or tables:
-                marks[len(parts)] = spans[-1]
-                parts.append("")
-            stack.append((node.last_child or child, SPAN, None))
-        node = child
+        if kind != BOX:
+            self._open_structure(node, tag, kind, attributes)
+            if kind == PRE:  # which was read whole
+                return None
+        if self.struck and child is not None:
+            self._strike(node, kind, child)
+        return child
+
+    def _open_structure(
+        self, node: LexborNode, tag: str, kind: int, attributes: Attributes
+    ) -> None:
+        """Begin a list, item, heading, quote, listing, table or row."""
+        position = len(self.parts)
+        if kind == ITEM:
+            counter = self.lists[-1]
+            if counter[1] and "value" in attributes:
+                counter[0] = _integer(attributes["value"], counter[0])
+            if len(self.containers) < _MAX_NESTING:
+                ordinal = max(counter[0], 0) + 1 if counter[1] else 0
+                self.containers += ((tag, ordinal, position, counter[2]),)
+            counter[0] += counter[1]
+        elif kind == LIST:
+            first, step = _numbering(node, attributes) if tag == "ol" else (0, 0)
+            self.lists.append([first, step, position])
+        elif kind == CONTAINER:
+            if tag == "blockquote":
+                self.doc.has_quotes = True
+            else:
+                self.doc.headings.append((len(self.blocks), tag))
+            if len(self.containers) < _MAX_NESTING:
+                self.containers += ((tag, 0, position, position),)
+        elif kind == PRE and (code := read_code(node, MAX_DEPTH - len(self.stack))).text:
+            self.doc.wholes[len(self.blocks)] = code
+            self.start, self.first_spans = position, ()
+            self.parts.append(code.text)
+        elif kind == TABLE:
+            self.tables.append(OpenTable(attributes))
+        elif kind == ROW and self.tables:
+            self.tables[-1].rows.append(HtmlRow(node.parent, []))
+
+    def _leave_box(self, element: LexborNode, kind: int, state: Any) -> None:
+        """Close it, and label the blocks that it holds with its tag and names."""
+        if self.start >= 0:
+            self._end_block()
+        self.lead = ""
+        doc = self.doc
+        first, first_part, containers, label, attributes = state
+        if kind != BOX:
+            self.containers = containers
+            if kind == LIST:
+                self.lists.pop()
+            elif kind == CELL and self.tables:
+                self._close_cell(element, state)
+            elif kind == TABLE:
+                self.tables.pop().close(doc, self.tables, first, first_part, containers)
+        last = len(self.blocks)
+        if last <= first:
+            return
+        if attributes:
+            if names := attributes.get("class"):
+                label = f"{label} {names[:240]}"
+            if not names or len(attributes) > 1:
+                for name in ("id", "role", "itemprop"):
+                    if name in attributes:
+                        label = f"{label} {attributes[name]}"
+        if last - first == 1 and self.stack:
+            doc.own_labels[first] += " " + label
+        elif doc.ends and doc.ends[-1] == last and doc.starts[-1] == first:
+            doc.labels[-1] += " " + label
+        else:
+            doc.starts.append(first)
+            doc.ends.append(last)
+            doc.labels.append(label)
+
+    def _close_cell(self, element: LexborNode, state: Any) -> None:
+        first, first_part, _, tag, attributes = state
+        blocks = len(self.blocks) - first
+        marks = map(self.marks.get, range(first_part, len(self.parts)))
+        if not blocks and tag != "caption" and IMAGE not in marks and (icon := icon_value(element)):
+            self._add_image(icon)
+        self.tables[-1].add(tag, cell_of(tag, attributes, first_part, len(self.parts)), blocks)
+
+    def _add_plain_cell(self, node: LexborNode, tag: str) -> bool:
+        """A long table is all cells of plain text. Take one in a single step, if this is one."""
+        child = node.first_child
+        if child is None or child.tag_id != _TEXT or child.next is not None or tag == "caption":
+            return False
+        if self.start >= 0 or not self.tables or self.spans or self.struck or node.attributes:
+            return False
+        if (text := child.text_content or " ").isspace():
+            return False
+        doc, position = self.doc, len(self.parts)
+        doc.blocks.append((position, position + 1, (), self.containers))
+        doc.texts.append(text)
+        doc.linked.append(0)
+        doc.own_labels.append(" " + tag)
+        doc.marks[position + 1], self.lead = LINE_BREAK, ""
+        doc.parts += text, " "
+        self.tables[-1].add(tag, HtmlCell(position, position + 2, tag == "th", 1, 1), 1)
+        return True
+
+    def _enter_inline(self, node: LexborNode, tag: str, kind: int) -> LexborNode | None:
+        if (child := node.first_child) is None:
+            return node.next
+        if attributes := node.attributes:
+            if names := attributes.get("class"):
+                is_copy = "MathJax" in names and is_typeset_copy(node)
+                if is_copy or not INLINE_CLASSES.isdisjoint(names.split()):
+                    return node.next
+                if self.start < 0:
+                    self.lead = names
+            hides = ("style" in attributes or "hidden" in attributes) and is_hidden(attributes)
+            if hides and child.tag != "math" and node.css_first("math, p") is None:
+                return node.next
+            if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
+                self.doc.times.append((len(self.blocks), attributes["datetime"] or ""))
+            elif (names and ("uthor" in names or "username" in names or "creator" in names)) or (
+                "rel" in attributes and attributes["rel"] == "author"
+            ):
+                self.doc.authors.append((len(self.blocks), node))
+        if kind == SPAN and len(self.spans) < _MAX_NESTING and (tag != "a" or "href" in attributes):
+            self._open_span((_STYLES[tag], node))
+            self.links_open += tag == "a"
+        else:
+            kind = INLINE
+        self.stack.append((node, kind, None))
+        if len(self.stack) > MAX_DEPTH:
+            raise too_deep()
+        if self.struck:
+            self._strike(node, kind, child)
+        return child
+
+    def _strike(self, node: LexborNode, kind: int, child: LexborNode) -> None:
+        """If a style strikes the element out, go on as if a <del> held its children."""
+        if kind == CELL:  # a cell starts afresh, so it repeats the line through its row
+            is_struck = node.mem_id in self.struck or _is_struck(self.spans)
+        else:
+            is_struck = node.mem_id in self.struck and not _is_struck(self.spans)
+        if is_struck and len(self.spans) < _MAX_NESTING:
+            self._open_span(("del", node))
+            self.stack.append((node.last_child or child, SPAN, None))
+
+    def _open_span(self, span: Span) -> None:
+        self.spans += (span,)
+        if self.start >= 0 or self.tables:
+            self.marks[len(self.parts)] = span
+            self.parts.append("")
+
+    def _close_span(self) -> None:
+        self.links_open -= self.spans[-1][0] == "link"
+        self.spans = self.spans[:-1]
+        if self.start >= 0 or self.tables:
+            self.marks[len(self.parts)] = END
+            self.parts.append("")
+
+    def _break_line(self) -> None:
+        if self.start < 0:
+            return
+        if self.last_break > self.start and not "".join(self.parts[self.last_break :]).strip():
+            self._end_block()  # two line breaks make a paragraph
+        else:
+            self.last_break = len(self.parts)
+            self.marks[self.last_break] = LINE_BREAK
+            self.parts.append(" ")
+
+    def _add_formula_or_picture(self, node: LexborNode, tag: str, kind: int) -> None:
+        attributes = node.attributes
+        if formula := formula_of(node, tag, attributes):
+            if self.start < 0:
+                self.start, self.first_spans = len(self.parts), self.spans
+            self.marks[len(self.parts)] = formula
+            self.parts.append(formula.tex)
+            self.doc.formulas.add(len(self.blocks))
+        elif kind == PICTURE:
+            self.doc.images.append(len(self.blocks))
+            if self.start >= 0 and "emoji" in (attributes.get("class") or ""):
+                self.parts.append(attributes.get("alt") or "")
+            elif self.tables and (alt := attributes.get("alt")):
+                self._add_image(alt)
+
+    def _add_image(self, shows: str) -> None:
+        self.marks[len(self.parts)], self.doc.alts[len(self.parts)] = IMAGE, shows
+        self.parts.append("")
+
+    def _end_block(self) -> None:
+        doc, parts, start = self.doc, self.parts, self.start
+        end = len(parts)
+        doc.blocks.append((start, end, self.first_spans, self.containers))
+        doc.texts.append(parts[start] if end - start == 1 else "".join(parts[start:]))
+        doc.linked.append(self.linked)
+        doc.own_labels.append(self.lead)
+        self.start, self.linked, self.lead = -1, 0, ""
+        if self.tables:  # a table may yet be taken whole, and its cells then hold lines
+            self.marks[end] = LINE_BREAK
+            parts.append(" ")
 
 
 def _is_struck(spans: tuple[Span, ...]) -> bool:
     return any(style == "del" for style, _ in spans)
 
 
-def _numbering(ordered_list: LexborNode, attributes: dict[str, str | None]) -> tuple[int, int]:
+def _numbering(ordered_list: LexborNode, attributes: Attributes) -> tuple[int, int]:
     """Return the first item's number and the step to the next."""
     if "reversed" in attributes:
         items = sum(child.tag == "li" for child in ordered_list.iter())
