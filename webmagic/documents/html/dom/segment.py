@@ -99,19 +99,21 @@ class _Segmenter:
         self.skip_boilerplate, self.struck = skip_boilerplate, struck
         self.doc = doc = SegmentedPage()
         self.parts, self.marks, self.blocks = doc.parts, doc.marks, doc.blocks
-        # What is open. A box keeps its first block and part, outer containers, tag and attributes.
+        # What is open. A box keeps its first block and part, outer containers, tag and attributes,
+        # and a span keeps what to restore when it ends.
         self.stack: list[tuple[LexborNode, int, Any]] = []
         self.spans: tuple[Span, ...] = ()
         self.containers: tuple[Container, ...] = ()
         self.lists = [[0, 0, -1]]  # the next number, the step, and where it began
         self.tables: list[OpenTable] = []
-        self.links_open = 0
+        self.is_in_link = False
         # The running block, which begins with its first visible text.
         self.start = -1  # its first part, or -1 between blocks
-        self.first_spans = self.spans
+        self.first_spans: tuple[Span, ...] = ()
         self.linked = 0
         self.lead = ""  # the classes of the inline element that it begins with
         self.last_break = -1
+        self.plain_classes: set[str] = set()  # of inline elements, which repeat them often
 
     def walk(self, root: LexborNode, only: Set[int]) -> SegmentedPage:
         stack, parts, element_of = self.stack, self.parts, _ELEMENTS.get
@@ -121,7 +123,10 @@ class _Segmenter:
             while node is None:  # leave the element whose children are done
                 element, kind, state = stack.pop()
                 if kind == SPAN:
-                    self._close_span()
+                    self.spans, self.is_in_link = state
+                    if self.start >= 0 or self.tables:
+                        self.marks[len(parts)] = END
+                        parts.append("")
                 elif kind != INLINE:
                     self._leave_box(element, kind, state)
                     if not stack:
@@ -136,20 +141,21 @@ class _Segmenter:
                         self.start, self.first_spans = len(parts), self.spans
                     if self.start >= 0:
                         parts.append(text)
-                        if self.links_open:
+                        if self.is_in_link:
                             self.linked += len(text)
                 node = node.next
                 if node is None or (number := node.tag_id) == _TEXT:
                     continue
 
             tag, kind = element_of(number, _OTHER)
-            is_wanted = kind != SKIP and (not only or self.tables or node.mem_id in only)
-            if not is_wanted or (kind == CELL and self._add_plain_cell(node, tag)):
+            if kind == SKIP or (only and not self.tables and node.mem_id not in only):
+                node = node.next
+            elif kind <= SPAN:
+                node = self._enter_inline(node, tag, kind)
+            elif kind == CELL and self._add_plain_cell(node, tag):
                 node = node.next
             elif kind >= BOX:
                 node = self._enter_box(node, tag, kind)
-            elif kind <= SPAN:
-                node = self._enter_inline(node, tag, kind)
             elif kind == BUTTON and self.start < 0:
                 node = self._enter_box(node, tag, BOX)
             elif kind == BUTTON:  # inside a sentence it is a word of that sentence
@@ -249,9 +255,12 @@ class _Segmenter:
             if names := attributes.get("class"):
                 label = f"{label} {names[:240]}"
             if not names or len(attributes) > 1:
-                for name in ("id", "role", "itemprop"):
-                    if name in attributes:
-                        label = f"{label} {attributes[name]}"
+                if "id" in attributes:
+                    label = f"{label} {attributes['id']}"
+                if "role" in attributes:
+                    label = f"{label} {attributes['role']}"
+                if "itemprop" in attributes:
+                    label = f"{label} {attributes['itemprop']}"
         if last - first == 1 and self.stack:
             doc.own_labels[first] += " " + label
         elif doc.ends and doc.ends[-1] == last and doc.starts[-1] == first:
@@ -264,9 +273,10 @@ class _Segmenter:
     def _close_cell(self, element: LexborNode, state: Any) -> None:
         first, first_part, _, tag, attributes = state
         blocks = len(self.blocks) - first
-        marks = map(self.marks.get, range(first_part, len(self.parts)))
-        if not blocks and tag != "caption" and IMAGE not in marks and (icon := icon_value(element)):
-            self._add_image(icon)
+        if not blocks and tag != "caption":
+            marks = map(self.marks.get, range(first_part, len(self.parts)))
+            if IMAGE not in marks and (icon := icon_value(element)):
+                self._add_image(icon)
         self.tables[-1].add(tag, cell_of(tag, attributes, first_part, len(self.parts)), blocks)
 
     def _add_plain_cell(self, node: LexborNode, tag: str) -> bool:
@@ -284,7 +294,8 @@ class _Segmenter:
         doc.linked.append(0)
         doc.own_labels.append(" " + tag)
         doc.marks[position + 1], self.lead = LINE_BREAK, ""
-        doc.parts += text, " "
+        doc.parts.append(text)
+        doc.parts.append(" ")
         self.tables[-1].add(tag, HtmlCell(position, position + 2, tag == "th", 1, 1), 1)
         return True
 
@@ -292,27 +303,29 @@ class _Segmenter:
         if (child := node.first_child) is None:
             return node.next
         if attributes := node.attributes:
-            if names := attributes.get("class"):
-                is_copy = "MathJax" in names and is_typeset_copy(node)
-                if is_copy or not INLINE_CLASSES.isdisjoint(names.split()):
+            names = attributes.get("class")
+            is_author = False
+            if names and names not in self.plain_classes:
+                if not INLINE_CLASSES.isdisjoint(names.split()):
                     return node.next
-                if self.start < 0:
-                    self.lead = names
+                if "MathJax" in names and is_typeset_copy(node):
+                    return node.next
+                is_author = "uthor" in names or "username" in names or "creator" in names
+                if not is_author and "MathJax" not in names:
+                    self.plain_classes.add(names)
+            if names and self.start < 0:
+                self.lead = names
             hides = ("style" in attributes or "hidden" in attributes) and is_hidden(attributes)
             if hides and child.tag != "math" and node.css_first("math, p") is None:
                 return node.next
             if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
                 self.doc.times.append((len(self.blocks), attributes["datetime"] or ""))
-            elif (names and ("uthor" in names or "username" in names or "creator" in names)) or (
-                "rel" in attributes and attributes["rel"] == "author"
-            ):
+            elif is_author or ("rel" in attributes and attributes["rel"] == "author"):
                 self.doc.authors.append((len(self.blocks), node))
         if kind == SPAN and len(self.spans) < _MAX_NESTING and (tag != "a" or "href" in attributes):
-            self._open_span((_STYLES[tag], node))
-            self.links_open += tag == "a"
+            self._open_span(_STYLES[tag], node, node)
         else:
-            kind = INLINE
-        self.stack.append((node, kind, None))
+            self.stack.append((node, INLINE, None))
         if len(self.stack) > MAX_DEPTH:
             raise too_deep()
         if self.struck:
@@ -326,20 +339,17 @@ class _Segmenter:
         else:
             is_struck = node.mem_id in self.struck and not _is_struck(self.spans)
         if is_struck and len(self.spans) < _MAX_NESTING:
-            self._open_span(("del", node))
-            self.stack.append((node.last_child or child, SPAN, None))
+            self._open_span("del", node, node.last_child or child)
 
-    def _open_span(self, span: Span) -> None:
-        self.spans += (span,)
+    def _open_span(self, style: str, node: LexborNode, last: LexborNode) -> None:
+        """Begin a span that ends after the node `last`."""
+        span, outer = (style, node), self.spans
+        self.stack.append((last, SPAN, (outer, self.is_in_link)))
+        self.spans = (*outer, span) if outer else (span,)
+        if style == "link":
+            self.is_in_link = True
         if self.start >= 0 or self.tables:
             self.marks[len(self.parts)] = span
-            self.parts.append("")
-
-    def _close_span(self) -> None:
-        self.links_open -= self.spans[-1][0] == "link"
-        self.spans = self.spans[:-1]
-        if self.start >= 0 or self.tables:
-            self.marks[len(self.parts)] = END
             self.parts.append("")
 
     def _break_line(self) -> None:
