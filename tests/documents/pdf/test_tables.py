@@ -122,3 +122,52 @@ def test_a_caption_off_to_one_side_names_its_own_table(fetch):
 
     captions = sorted(table.attrs["caption"] or "" for table in pdf.tables())
     assert captions == [f"Table {number}: Counts by site" for number in (1, 2, 3, 4)]
+
+
+@pytest.mark.parametrize(("caption", "tables"), [("Figure 1. Cover", 0), ("Table 1. Cover", 1)])
+def test_the_labels_of_a_chart_are_no_table(fetch, caption, tables):
+    labels = [
+        ["40", "", "38", ""],
+        ["30", "27", "", "31"],
+        ["20", "", "22", ""],
+        ["10", "9", "", "8"],
+    ]
+
+    pdf = fetch(document(grid(4, 4) + cells(labels) + lines(caption, y=290)))
+
+    assert len(pdf.tables()) == tables
+
+
+def test_three_rules_show_a_table_that_has_only_words(fetch):
+    rows = [["Site", "Habitat"], ["North", "Lagoon"], ["South", "Slope"], ["East", "Crest"]]
+    rules = "".join(rule(72, y, 292, y) for y in (200, 216, 264))
+
+    (table,) = fetch(document(rules + cells(rows))).tables()
+
+    assert [list(table.columns), *table.to_numpy().tolist()] == rows
+
+
+def test_two_cells_that_nearly_touch_stay_apart(fetch):
+    rows = [["Site", "Reef", "Fish", "Divers"]]
+    rows += [[site, "Slope", "950", "4"] for site in ("North", "South", "East", "West")]
+    rows += [["Outer harbour breakwall", "Crest", "15", "1"]]
+
+    (table,) = fetch(document(cells(rows))).tables()
+
+    assert table.iloc[-1].tolist() == ["Outer harbour breakwall", "Crest", 15, 1]
+
+
+def test_running_text_beside_a_table_is_no_column_of_it(fetch):
+    prose = [
+        "the divers went out at dawn and counted",
+        "all of the fish that they saw on the reef,",
+        "and then came back to the boat to write",
+        "down what they had seen, before they all",
+        "went on to the next of the sites that day",
+        "and did the same again until it was dark.",
+    ]
+    page = cells([[line] for line in prose]) + cells(ROWS, x=300, width=60)
+
+    (table,) = fetch(document(page)).tables()
+
+    assert list(table.columns) == ROWS[0]
