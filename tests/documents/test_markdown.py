@@ -102,3 +102,20 @@ def test_rendering_the_markdown_shows_the_text_of_the_page(runs):
 
     shown = unescape(re.sub(r"</?(p|strong|em|s|del|code|sup|a)( [^>]*)?>", "", rendered))
     assert "".join(shown.split()) == "".join("".join(text for _, text in runs).split()) + "end"
+
+
+@pytest.mark.parametrize(
+    ("href", "target"),
+    [
+        (r"..\tides\spring.html", "https://example.org/tides/spring.html"),
+        (r"/tides\spring.html", "https://example.org/tides/spring.html"),
+        ("%2e%2e/neap.html", "https://example.org/neap.html"),
+        ("//Example.COM:443", "https://example.com/"),
+    ],
+)
+def test_a_link_in_the_text_leads_where_a_browser_would_go(href, target):
+    page = webmagic.read_page(
+        f'<p>See <a href="{href}">the tables</a> first.', "https://example.org/a/b"
+    )
+
+    assert page.text == f"See [the tables]({target}) first."

@@ -140,18 +140,18 @@ def _plain_text() -> TextReader:
 # The first that recognises a body reads it. A new format takes bodies from one of these, usually
 # "data": raise that one's version too, so that its cached pages are read again.
 FORMATS = (
-    Format("pdf", "a PDF", sniff.is_pdf, _pdf_text, _pdf_tables, version=4, isolated=True),
+    Format("pdf", "a PDF", sniff.is_pdf, _pdf_text, _pdf_tables, version=5, isolated=True),
     Format(
-        "docx", "a Word file", sniff.is_docx, _docx_text, _docx_tables, version=1, isolated=True
+        "docx", "a Word file", sniff.is_docx, _docx_text, _docx_tables, version=2, isolated=True
     ),
     Format(
         "xlsx", "an Excel workbook", sniff.is_xlsx, None, _xlsx_tables, version=1, isolated=True
     ),
     Format(
-        "jats", "a JATS article", sniff.is_jats, _jats_text, _jats_tables, version=1, isolated=True
+        "jats", "a JATS article", sniff.is_jats, _jats_text, _jats_tables, version=2, isolated=True
     ),
-    Format("feed", "a feed", sniff.is_feed, _feed_text, None, version=1, isolated=True),
-    Format("html", "HTML", sniff.is_html, _html_text, _html_tables, version=4),
+    Format("feed", "a feed", sniff.is_feed, _feed_text, None, version=2, isolated=True),
+    Format("html", "HTML", sniff.is_html, _html_text, _html_tables, version=5),
     Format("text", "plain text", sniff.is_text, _plain_text, None, version=4),
     Format("data", "a data file", lambda sample: True, None, None, version=4),
 )

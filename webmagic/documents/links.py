@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from typing import BinaryIO, NamedTuple
 
-from ada_url import join_url
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from webmagic.documents.html.dom.parser_limits import check_markup
@@ -22,6 +21,7 @@ from webmagic.documents.read import format_of
 from webmagic.documents.safe_xml import local_name, parse_xml, refuse_entities, unreadable
 from webmagic.errors import Code
 from webmagic.text import one_line
+from webmagic.text.urls import is_web_url, resolve
 
 MAX_SITEMAP_BYTES = 50 * 2**20  # uncompressed, as sitemaps.org has it
 
@@ -62,8 +62,7 @@ def links_in_markdown(text: str, url: str) -> list[Link]:
 def _absolute(base: str, reference: str) -> str:
     """Resolve as a browser does. Return "" for whatever is no http(s) address."""
     with contextlib.suppress(ValueError):
-        url = join_url(base or "about:blank", reference)
-        if url.startswith(("https://", "http://")):
+        if is_web_url(url := resolve(base, reference)):
             return url
     return ""
 
@@ -72,13 +71,13 @@ def _resolver(base: str) -> Callable[[str], str]:
     """Like `_absolute`, but once for each page: most links differ only in their fragments."""
     page_at = cache(partial(_absolute, base.partition("#")[0]))
 
-    def resolve(reference: str) -> str:
+    def absolute(reference: str) -> str:
         page, mark, fragment = reference.partition("#")
         if page.endswith(" ") or _NEEDS_ESCAPING.search(fragment):
             return _absolute(base, reference)
         return (url := page_at(page)) and url + mark + fragment
 
-    return resolve
+    return absolute
 
 
 def _web_links(links: Iterable[Link], base: str) -> list[Link]:

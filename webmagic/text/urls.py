@@ -6,7 +6,7 @@ import contextlib
 import ipaddress
 import re
 from collections.abc import Callable, Collection
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from webmagic.text.credentials import MASK as MASK
 from webmagic.text.credentials import classify, is_ambiguous_name, is_key_name
@@ -47,7 +47,6 @@ _DATA_FILE = re.compile(
     | 7z )(?:[?\#]|$)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_RELATIVE_PATH = re.compile(r"[^/?#:]+(?:[/?#]|$)")
 
 
 def mask(url: str, known: Collection[str] = ()) -> str:
@@ -162,11 +161,10 @@ def is_web_url(url: str) -> bool:
 
 
 def resolve(base: str, reference: str) -> str:
-    """Make an address absolute. Raises ValueError for a malformed one."""
-    # urljoin drops a relative path's empty segments, and so breaks /web/2020/https://example.org/.
-    if _RELATIVE_PATH.match(reference) and is_web_url(base):
-        reference = f"/.{urlsplit(base).path.rpartition('/')[0]}/{reference}"
-    return urljoin(base, reference)
+    """Make an address absolute, as a browser does. Raises ValueError for a malformed one."""
+    from ada_url import join_url
+
+    return join_url(base or "about:blank", reference)
 
 
 def bare_domain(typed: str) -> str:

@@ -34,17 +34,18 @@ class Links:
         href = href.strip()
         if not href.isprintable():
             href = re.sub("[\t\r\n]", "", href)
+        # The commonest forms keep the page's spelling, and are spared the time of resolving.
         if href.startswith(("https://", "http://", "mailto:", "ftp://")):
             pass
         elif href in ("", "#") or (_SCHEME.match(href) and not is_web_url(href)):
             return ""
-        elif href[0] == "/" and href[1:2] != "/" and "/." not in href:
+        elif href[0] == "/" and href[1:2] != "/" and "/." not in href and "\\" not in href:
             href = self.origin + href
-        elif _PLAIN_PATH.fullmatch(href) and self.folder:  # resolving is slow
+        elif _PLAIN_PATH.fullmatch(href) and self.folder:
             href = self.folder + href
         elif href[0] == "#":
             href = self.base.partition("#")[0] + href
-        else:
+        elif "://" in self.base:
             href = _join(self.base, href)
         if not _ORDINARY.fullmatch(href):
             safe = "()" if _PAIRED.fullmatch(href) else ""
