@@ -15,7 +15,6 @@ from webmagic.documents.html.metadata.publication import publication_in
 from webmagic.documents.page import Page
 from webmagic.text import one_line
 from webmagic.text.dates import find_date, find_year
-from webmagic.text.folding import fold_to_letters
 from webmagic.works.identifiers import find_doi
 
 _SCHOLARLY_DATES = (
@@ -115,44 +114,44 @@ def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, h
         title
         for title in (head.first("og.title", "twitter.title"), _field(works, "headline"),
                       head.first("dc.title"), head.title)
-        if title and fold_to_letters(title) != fold_to_letters(site)
+        if title and _folded(title) != _folded(site)
     ]  # fmt: skip
     own = [title for title in declared if title != head.title]
     if byline.title and _is_masthead(byline, own, head.title, site + host):
         site += byline.title
-    elif byline.title and fold_to_letters(byline.title) != fold_to_letters(site):
+    elif byline.title and _folded(byline.title) != _folded(site):
         return byline.title
     title = declared[0] if declared else head.title or head.first("og.title") or byline.title
     pieces = _SEPARATOR.split(title)
     if len(pieces) == 1 and byline.title and title.startswith(f"{byline.title}: "):
         pieces = title.split(": ", 1)
-    names = fold_to_letters(site + host)
+    names = _folded(site + host)
     for piece, rest in (
         (pieces[-1], title[: -len(pieces[-1])]),
         (pieces[0], title[len(pieces[0]) :]),
     ):
-        if len(pieces) > 1 and (name := fold_to_letters(piece)) and name in names:
+        if len(pieces) > 1 and (name := _folded(piece)) and name in names:
             return rest.strip(" |–—·•»/-:｜") or title
     return title
 
 
 def _is_masthead(byline: Byline, declared: list[str], window_title: str, site: str) -> bool:
     """Whether the headline that was found is the site's name, which many blogs set in <h1>."""
-    name = fold_to_letters(byline.title)
-    if name in map(fold_to_letters, declared):
+    name = _folded(byline.title)
+    if name in map(_folded, declared):
         return False
     for whole in (*declared, window_title):
         others = _beside(byline.title, whole)
         # Which half of "A | B" is the site, the page has to show. Its name is seldom the longer.
         is_likely = others in declared or len(others) > len(byline.title)
         if others and (byline.is_marked_as_site() or (is_likely and byline.is_followed_by(others))):
-            return fold_to_letters(others) not in fold_to_letters(site)
-    if not declared or name in (own := fold_to_letters(declared[0])) or own in name:
+            return _folded(others) not in _folded(site)
+    if not declared or name in (own := _folded(declared[0])) or own in name:
         return False
-    if own in fold_to_letters(site) or byline.is_preceded_by(declared[0]):
+    if own in _folded(site) or byline.is_preceded_by(declared[0]):
         return False
-    is_beside = fold_to_letters(_beside(byline.title, window_title)) == own and len(own) > len(name)
-    is_window_title = name == fold_to_letters(window_title)
+    is_beside = _folded(_beside(byline.title, window_title)) == own and len(own) > len(name)
+    is_window_title = name == _folded(window_title)
     return is_beside or (is_window_title and byline.is_followed_by(declared[0]))
 
 
@@ -163,6 +162,10 @@ def _beside(piece: str, title: str) -> str:
         if piece.casefold() in (before.casefold(), after.casefold()):
             return after if piece.casefold() == before.casefold() else before
     return ""
+
+
+def _folded(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _authors(
@@ -176,9 +179,9 @@ def _authors(
         found = (person for text in head.meta.get(name, ())[:50] for person in split_names(text))
         declared.append(tuple(dict.fromkeys(found)))
     # Many sites name themselves as the author of all they publish, and the writer in the byline.
-    publisher = fold_to_letters(site)
+    publisher = _folded(site)
     for names in filter(None, declared):
-        if len(names) > 1 or fold_to_letters(names[0]) not in publisher:
+        if len(names) > 1 or _folded(names[0]) not in publisher:
             return names
     return byline.authors() or next(filter(None, declared), ())
 
