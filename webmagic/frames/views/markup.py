@@ -91,7 +91,7 @@ def isolated(content: str) -> Markup:
 
 
 def dim(content: str) -> Markup:
-    return element("span", content, style="opacity:0.7")
+    return Markup(f'<span style="opacity:0.7">{_content(content)}</span>')
 
 
 def changed(words: str, *, is_added: bool) -> Markup:
@@ -151,7 +151,8 @@ _HASH = (
 
 
 def row(cells: Iterable[str], tag: LiteralString = "td") -> Markup:
-    return element("tr", join(element(tag, _with_room(cell), style=CELL) for cell in cells))
+    drawn = (f'<{tag} style="{CELL}">{_content(_with_room(cell))}</{tag}>' for cell in cells)
+    return Markup(f"<tr>{''.join(drawn)}</tr>")
 
 
 def _with_room(cell: str) -> str:
