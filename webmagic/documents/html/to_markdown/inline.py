@@ -49,7 +49,7 @@ class InlineWriter:
         plain = "".join(parts[start:end])
         risky = may_hold_syntax(plain)
         if end - start == 1 and not (risky or spans or start in marks):
-            return [_folded(plain)]
+            return [_single_spaced(plain)]
         brackets = dollars = tex = False
         if risky:
             brackets = "](" in plain or "]:" in plain
@@ -95,8 +95,8 @@ class InlineWriter:
             styles.pop()
             self._close(out, opened.pop(), styles, end, end, heading)
         if _BREAK not in (whole := "".join(out)):
-            return [line] if (line := _folded(whole)) else []
-        return [*filter(None, map(_folded, whole.split(_BREAK)))]
+            return [line] if (line := _single_spaced(whole)) else []
+        return [*filter(None, map(_single_spaced, whole.split(_BREAK)))]
 
     def _close(
         self,
@@ -167,7 +167,7 @@ class InlineWriter:
         return " "
 
 
-def _folded(line: str) -> str:
+def _single_spaced(line: str) -> str:
     line = line.strip()
     return line if line.isprintable() and "  " not in line else " ".join(line.split())
 
