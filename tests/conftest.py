@@ -20,6 +20,7 @@ from tests.support.home import write_config
 from tests.support.kernel import Kernel, Shell
 from tests.support.replies import catalogue
 from tests.support.standin import Answer, Raw, StandIn
+from webmagic.capture import switch
 from webmagic.cli import main
 from webmagic.net.tls import CA_VARIABLES
 
@@ -41,8 +42,19 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WEBMAGIC_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def closed_archives(clean_environment):
+    """Close the archive of every Web, however a test made it.
+
+    Any open archive watches the whole process's connections, and a Web that is no longer used
+    lives until the garbage collector finds it, or for good if it captures.
+    """
     yield
     webmagic.archive(None)
+    for web in [*switch._watched, *switch._capturing]:
+        web.archive(None)
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ import webmagic
 from tests.support import network
 from tests.support.archives import run as run_program
 from tests.support.standin import Answer, Raw, StandIn
-from webmagic.capture import recordable, switch
+from webmagic.capture import recordable
 
 OPEN = "%web_archive evidence --capture"
 URL = "https://api.example.org/x"
@@ -147,9 +147,6 @@ def test_webmagics_own_requests_are_not_captured(run, public):
 
 
 def test_without_capture_each_host_is_warned_of_once(run, public, server):
-    # Any open archive warns for the whole process, also one that an earlier test left open.
-    for web in list(switch._watched):
-        web.archive(None)
     public.on("/", "a\n1\n")
     run("%web_archive evidence")
     banner = repr(run("%web_archive evidence --offline"))
