@@ -6,15 +6,15 @@ import random
 import re
 import time
 from importlib.util import find_spec
-from pathlib import Path
 from pydoc_data.topics import topics
 
 import pandas as pd
 
 import webmagic
 from benchmarks.timing import in_new_process, memory_mb, new_folder, seconds, shown
+from tests.support.needs import SHARED_DATA
 
-LABELLED = Path(__file__).parents[2] / "shared" / "data" / "duplicates"
+LABELLED = SHARED_DATA / "duplicates"
 SETS = ("cytology_screening", "haematology", "digital_work")
 
 

@@ -23,6 +23,8 @@ from webmagic.documents import read_body
 from webmagic.documents.pdf.tables.frames import pipe_tables
 from webmagic.text.markdown import rendered
 
+LABELLED = SHARED_DATA / "pdf-tables"
+
 
 def read(body):
     return read_body(io.BytesIO(body), "application/pdf", "")
@@ -53,7 +55,7 @@ def neighbours(tables):
 
 
 def table_score(texts, labels):
-    """Return the competition's F1, from the documents' mean precision and mean recall."""
+    """Return the competition's F1, and the documents' mean precision and recall that give it."""
     precisions, recalls = [], []
     for text, tables in zip(texts, labels, strict=True):
         found, wanted = neighbours(rows for _, rows in pipe_tables(text)), neighbours(tables)
@@ -61,8 +63,7 @@ def table_score(texts, labels):
         precisions.append(right / (found.total() or 1))
         recalls.append(right / (wanted.total() or 1))
     precision, recall = fmean(precisions), fmean(recalls)
-    f1 = 2 * precision * recall / (precision + recall)
-    return f"F1 {f1:.3f} (precision {precision:.3f}, recall {recall:.3f})"
+    return 2 * precision * recall / (precision + recall), precision, recall
 
 
 def words(text):
@@ -98,13 +99,18 @@ def cost(body):
     return f"{shown(taken)} of CPU, {memory_mb('VmHWM') - before:.0f} MB"
 
 
-def measure():
-    paths = sorted((SHARED_DATA / "pdf-tables").glob("*.pdf"))
-    bodies = [path.read_bytes() for path in paths]
+def labelled(folder):
+    """Return the PDFs' bytes, and the true tables of each."""
+    paths = sorted(folder.glob("*.pdf"))
     labels = [json.loads(path.with_suffix(".json").read_bytes()) for path in paths]
+    return [path.read_bytes() for path in paths], labels
+
+
+def measure_labelled(bodies, labels):
     pages, mine = with_cpu_time(read, bodies)
     texts = [page.text for page in pages]
-    yield f"The tables of {len(paths)} PDFs", table_score(texts, labels)
+    score = "F1 {:.3f} (precision {:.3f}, recall {:.3f})".format(*table_score(texts, labels))
+    yield f"The tables of {len(bodies)} PDFs", score
 
     counts = [words_kept(*pair) for pair in zip(bodies, texts, strict=True)]
     kept, total = map(sum, zip(*counts, strict=True))
@@ -117,6 +123,10 @@ def measure():
         speed += f" against {shown(theirs)} for pymupdf4llm: {theirs / mine:.1f} times as fast"
     yield f"Reading their {sum(len(page.page_starts) for page in pages)} pages", speed
 
+
+def measure():
+    if LABELLED.is_dir():
+        yield from measure_labelled(*labelled(LABELLED))
     prose = "Divers counted the corals along each transect, and then did so again on day {}."
     book = [lines(*(prose.format(page * line) for line in range(45))) for page in range(1400)]
     yield "A PDF of 1,400 pages", in_new_process(cost, document(*book))

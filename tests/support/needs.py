@@ -1,4 +1,4 @@
-"""Things that a test needs and a fresh clone may lack. In CI their absence is a failure."""
+"""Things that a test needs and a fresh clone may lack. In CI a missing program is a failure."""
 
 import os
 import shutil
@@ -19,6 +19,11 @@ def program(name):
 
 
 def shared(*parts):
-    """Return a path in the third-party data, which is read in place."""
+    """Return a path in the third-party data, which is read in place.
+
+    The data is not ours to publish, so even CI may have none of it, though never only a part.
+    """
+    if not SHARED_DATA.parent.exists():
+        pytest.skip("../shared is not here")
     path = SHARED_DATA.joinpath(*parts)
     return path if path.exists() else missing(f"../shared/data/{'/'.join(parts)} is not here")
