@@ -13,7 +13,7 @@ from webmagic.broker.session import Session
 from webmagic.errors import WebError
 from webmagic.frames.table import CITES_NOTHING
 from webmagic.frames.views import markup
-from webmagic.frames.views.row_limits import drawn_rows
+from webmagic.frames.views.view import drawn_rows, folded_table
 from webmagic.request.operations import OPERATIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
@@ -171,7 +171,8 @@ def _html(overview: _Overview) -> str:
     parts = [markup.line(name + markup.text(overview.state))]
     parts += map(markup.note, overview.notes)
     if overview.listed:
-        table = markup.table(["Request", "Recorded", "Hash"], map(_row, overview.listed))
+        headings = ["Request", "Recorded", "Hash"]
+        table = folded_table(overview.listed, lambda rows: markup.table(headings, map(_row, rows)))
         parts.append(markup.line(table, "margin-top:6px"))
     return str(markup.wrapper(markup.join(parts)))
 

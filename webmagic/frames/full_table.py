@@ -20,7 +20,7 @@ class _FullView(View):
 
     def drawn_body(self) -> Markup:
         headings, *rows = self._grid()
-        return markup.table(headings, map(markup.row, rows), fold=False)
+        return markup.table(headings, map(markup.row, rows))
 
     def plain(self) -> str:
         rows = self._grid()

@@ -10,8 +10,14 @@ from markupsafe import Markup
 
 from webmagic.frames.views import markup
 from webmagic.frames.views.results_view import FetchView, SearchView
-from webmagic.frames.views.row_limits import drawn_rows, plain_rows
-from webmagic.frames.views.view import SHOWN_ROWS, View, problems_html, problems_plain
+from webmagic.frames.views.view import (
+    SHOWN_ROWS,
+    View,
+    drawn_rows,
+    plain_rows,
+    problems_html,
+    problems_plain,
+)
 from webmagic.text.hashes import is_hash
 
 # An output's metadata. Without it, `pack --for` would take every private query because the

@@ -95,11 +95,4 @@ def _bundle(lines: list[tuple[str, str]]) -> dict[str, str]:
         return {"text/plain": "", "text/html": "<span hidden></span>"}
     from webmagic.frames.views import markup
 
-    plain = "\n".join(" · ".join(filter(None, line)) for line in lines)
-    drawn = (
-        markup.dim(markup.text(status))
-        + (" " + markup.dim("·") + " " + markup.short_hash(digest) if digest else "")
-        for status, digest in lines
-    )
-    html = markup.wrapper(markup.join(markup.line(one, "font-size:12px") for one in drawn))
-    return {"text/plain": plain, "text/html": str(html)}
+    return markup.status_output(lines)

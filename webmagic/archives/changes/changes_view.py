@@ -12,7 +12,6 @@ from markupsafe import Markup
 from webmagic.frames.table import UncitedTable
 from webmagic.frames.views import markup
 from webmagic.frames.views.markup import bold, dim, join, line, text
-from webmagic.frames.views.row_limits import unfolded_rows
 from webmagic.frames.views.view import (
     Column,
     Line,
@@ -21,6 +20,7 @@ from webmagic.frames.views.view import (
     View,
     records_of,
     tally,
+    unfolded_rows,
 )
 from webmagic.text import count
 from webmagic.text.diff import ADDED, REMOVED, word_diff

@@ -10,16 +10,13 @@ and opacity. They also read well with no styles at all.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, LiteralString
+from collections.abc import Iterable, Sequence
+from typing import LiteralString
 
 from markupsafe import Markup, escape
 
-from webmagic.text import count, one_line, strip_controls
+from webmagic.text import one_line, strip_controls
 from webmagic.text.urls import is_web_url
-
-if TYPE_CHECKING:
-    from webmagic.frames.views.view import ShownRow
 
 CELL = "text-align:left;vertical-align:top"
 # For prose. With "anywhere" in place of "break-word", a table could squeeze it to one letter.
@@ -31,10 +28,6 @@ _LONG_WORD = 32
 _LINE_BREAKING = re.compile(rf"(?P<long>[!-~]{{{_LONG_WORD},}})|\b\d{{4}}-\d\d-\d\d\b")
 _MAY_BREAK = Markup('<span style="word-break:break-all">{}</span>')
 _UNBROKEN = Markup('<span style="white-space:nowrap">{}</span>')
-
-
-class _HeadingRow(Markup):
-    """A row that heads others, and does not count as one."""
 
 
 def text(value: object, limit: int | None = None) -> Markup:
@@ -162,8 +155,7 @@ def _with_room(cell: str) -> str:
 
 def heading_row(heading: str, columns: int) -> Markup:
     """A heading over the rows that follow, as wide as the table."""
-    cell = element("th", text(heading, 200), colspan=columns, style=CELL)
-    return _HeadingRow(element("tr", cell))
+    return element("tr", element("th", text(heading, 200), colspan=columns, style=CELL))
 
 
 def folded(summary: str, content: Markup) -> Markup:
@@ -172,44 +164,10 @@ def folded(summary: str, content: Markup) -> Markup:
     return element("details", element("summary", summary, style=style) + content)
 
 
-def table(headings: Sequence[str], rows: Iterable[Markup], *, fold: bool = True) -> Markup:
-    """A table whose rows past the first screen are folded."""
-    from webmagic.frames.views.row_limits import unfolded_rows
-
-    every = list(rows)
-    places = [place for place, one in enumerate(every) if not isinstance(one, _HeadingRow)]
-    unfolded = unfolded_rows()
-    if not fold or len(places) <= unfolded:
-        return _table(headings, every)
-    cut = places[unfolded - 1] + 1
-    above, below = every[:cut], every[cut:]
-    if not isinstance(below[0], _HeadingRow):
-        below = [one for one in above if isinstance(one, _HeadingRow)][-1:] + below
-    more = f"Show {count(len(places) - unfolded, 'more row')}"
-    return _table(headings, above) + folded(more, _table(headings, below))
-
-
-def _table(headings: Sequence[str], rows: list[Markup]) -> Markup:
+def table(headings: Sequence[str], rows: Iterable[Markup]) -> Markup:
     head = element("thead", row(headings, "th")) if headings else Markup()
     style = "table-layout:auto;font-size:13px;line-height:1.45;margin:0 0 6px 0"
     return element("table", head + element("tbody", join(rows)), style=style)
-
-
-def frame_table(
-    headings: Sequence[str],
-    records: Iterable[ShownRow],
-    cells_of: Callable[[ShownRow], Iterable[str]],
-    group_of: Callable[[ShownRow], str] | None = None,
-    *,
-    fold: bool = True,
-) -> Markup:
-    """A frame's rows, each led by the label that selects it, under a heading for each group."""
-    rows, last = [], ""
-    for record in records:
-        if group_of and (group := group_of(record)) != last:
-            rows.append(heading_row(last := group, len(headings) + 1))
-        rows.append(row([dim(text(record.label)), *cells_of(record)]))
-    return table(["", *headings], rows, fold=fold) if rows else Markup()
 
 
 def wrapper(content: str) -> Markup:

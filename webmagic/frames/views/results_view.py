@@ -230,7 +230,7 @@ def _blocks_html(kind: str, blocks: list[str]) -> Markup:
     if kind != "row":
         return join(_BLOCKS[kind].format(text(block)) for block in blocks)
     rows = (markup.row(map(text, block.split(BETWEEN_CELLS))) for block in blocks)
-    return line(markup.table([], rows, fold=False), "overflow:auto")
+    return line(markup.table([], rows), "overflow:auto")
 
 
 def _status(record: ShownRow) -> Line:

@@ -17,6 +17,7 @@ To give a table a view, subclass `View` beside the code that makes the table:
 
 from __future__ import annotations
 
+import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -27,10 +28,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.views import markup
-from webmagic.frames.views.row_limits import SHOWN_ROWS as SHOWN_ROWS
-from webmagic.frames.views.row_limits import drawn_rows, plain_rows, unfolded_rows
 from webmagic.text import count, one_line, strip_controls
 
+# How many rows a table draws. pandas' `display.max_rows` moves each of these limits.
+SHOWN_ROWS = 300  # with their hashes, 5,000 rows then add under 1 MB to a notebook
+_UNFOLDED_ROWS = 20
+_PANDAS_DEFAULT = 60
 _WRAPPER = textwrap.TextWrapper(width=76, break_long_words=False, break_on_hyphens=False)
 
 
@@ -70,6 +73,7 @@ class View:
 
     layouts: ClassVar[Sequence[tuple[str, ...]]] = ()  # the sets of columns that it knows
     folds = True  # rows past the first screen
+    last_notes: Sequence[str] = ()  # from a table that borrows another's view
     # For the terminal:
     is_numbered = False
     is_spaced = False  # a blank line follows each row
@@ -107,7 +111,8 @@ class View:
         return []
 
     def extent(self, noun: str, plural: str | None = None) -> str:
-        return extent(len(self.records), len(self.frame), noun, plural)
+        shown, whole = len(self.records), count(len(self.frame), noun, plural)
+        return whole if shown >= len(self.frame) else f"First {shown:,} of {whole}"
 
     def html(self) -> Markup:
         if not (verdict := self.verdict()):
@@ -119,22 +124,32 @@ class View:
     def drawn_body(self) -> Markup:
         problems = problems_html(self.problems(unfolded_rows()))
         return (
-            self.drawn_rows(self.records) + problems + markup.join(map(markup.note, self.notes()))
+            self.drawn_rows(self.records)
+            + problems
+            + markup.join(map(markup.note, [*self.notes(), *self.last_notes]))
         )
 
     def drawn_rows(self, records: list[ShownRow]) -> Markup:
-        columns = self.columns()
-        return markup.frame_table(
-            [column.heading for column in columns],
-            records,
-            lambda record: [_drawn(column, record) for column in columns],
-            lambda record: "".join(self.group(record)[:1]),
-            fold=self.folds,
+        if not records:
+            return Markup()
+        return (
+            folded_table(records, self._drawn_table) if self.folds else self._drawn_table(records)
         )
+
+    def _drawn_table(self, records: Sequence[ShownRow]) -> Markup:
+        """Lead each row with the label that selects it, under a heading for each group."""
+        columns = self.columns()
+        rows, last = [], ""
+        for record in records:
+            if (group := "".join(self.group(record)[:1])) != last:
+                rows.append(markup.heading_row(last := group, len(columns) + 1))
+            label = markup.dim(markup.text(record.label))
+            rows.append(markup.row([label, *(_drawn(column, record) for column in columns)]))
+        return markup.table(["", *(column.heading for column in columns)], rows)
 
     def plain(self) -> str:
         lines = list(self.printed_rows())
-        notes = [*problems_plain(self.problems(len(self.records))), *self.notes()]
+        notes = [*problems_plain(self.problems(len(self.records))), *self.notes(), *self.last_notes]
         ending = wrapped(notes) if self.wraps_notes else notes
         if verdict := self.verdict():
             lines += [""] * bool(lines and not self.is_spaced)
@@ -170,6 +185,14 @@ class View:
         return [lead + "  ".join(titles), *indented, *[""] * self.is_spaced]
 
 
+def folded_table(rows: Sequence[Any], draw: Callable[[Sequence[Any]], Markup]) -> Markup:
+    """Draw the first screen of rows, and fold the rest away."""
+    table, rest = draw(rows[: unfolded_rows()]), rows[unfolded_rows() :]
+    return (
+        table + markup.folded(f"Show {count(len(rest), 'more row')}", draw(rest)) if rest else table
+    )
+
+
 def _drawn(column: Column, record: ShownRow) -> str:
     cell = column.read(record)
     if isinstance(cell, Line):
@@ -200,11 +223,6 @@ HASH = Column(
 def tally(values: Iterable[str], order: Sequence[str]) -> str:
     counts = Counter(values)
     return ", ".join(f"{counts[one]:,} {one}" for one in order if counts[one])
-
-
-def extent(shown: int, total: int, noun: str, plural: str | None = None) -> str:
-    whole = count(total, noun, plural)
-    return whole if shown >= total else f"First {shown:,} of {whole}"
 
 
 def problems_html(problems: list[str]) -> Markup:
@@ -258,3 +276,18 @@ def values_of(column: pd.Series[Any]) -> list[Any]:
 def _present(value: Any) -> Any:
     missing = value is pd.NA or value is pd.NaT or (isinstance(value, float) and value != value)
     return None if missing else value
+
+
+def plain_rows() -> int:
+    """Return how many rows are printed in a terminal, where nothing folds."""
+    return int(pd.get_option("display.max_rows") or sys.maxsize)
+
+
+def drawn_rows() -> int:
+    """Return how many rows are in the HTML, folded or not."""
+    return max(SHOWN_ROWS, plain_rows())
+
+
+def unfolded_rows() -> int:
+    """Return how many rows stand above the fold. Ours are taller than those of pandas."""
+    return _UNFOLDED_ROWS if plain_rows() == _PANDAS_DEFAULT else plain_rows()

@@ -7,25 +7,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
-from markupsafe import Markup
 from msgspec.structs import asdict
 
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require
-from webmagic.frames.views.markup import (
-    WRAPPED,
-    badge,
-    dim,
-    frame_table,
-    line,
-    short_hash,
-    text,
-    title_link,
-)
-from webmagic.frames.views.static_view import StaticView, extent, has_only
-from webmagic.frames.views.view import SHOWN_ROWS, ShownRow, View, records_of
+from webmagic.frames.views import markup
+from webmagic.frames.views.view import Column, Line, ShownRow, View, tally
 from webmagic.review.bibliography.merge import entries_in
 from webmagic.storage.atomic_files import AtomicFile, read_file
 from webmagic.text import count, one_line
@@ -122,36 +111,43 @@ def _is_ours(piece: str, form: Writer) -> bool:
     return _sealed(before + label + after[len(" 01234567") :]) == piece
 
 
+class _BibliographyView(View):
+    layouts = (COLUMNS,)
+
+    def suits(self) -> bool:
+        return super().suits() and all(
+            type(one["key"]) is type(one["evidence"]) is str for one in self.records
+        )
+
+    def columns(self) -> list[Column]:
+        return [Column("Work", _work, is_prose=True), Column("Evidence and hash", _evidence)]
+
+    def notes(self) -> list[str]:
+        evidence = self.frame["evidence"].dropna()
+        summary = tally(evidence, sorted(set(evidence)))
+        return [self.extent("entry", "entries") + (summary and f": {summary}") + "."]
+
+
 class Bibliography(Table):
     """The table that `cite` returns: a row for each entry written."""
 
-    def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if not has_only(self, COLUMNS):
-            return None
-        records = records_of(self, shown)
-        if not all(type(one["key"]) is type(one["evidence"]) is str for one in records):
-            return None
-        tally = self["evidence"].value_counts().sort_index()
-        summary = ", ".join(f"{number:,} {evidence}" for evidence, number in tally.items())
-        return StaticView(
-            frame_table(["Work", "Evidence and hash"], records, _cells),
-            [one_line(f"{one['key']} [{one['evidence']}] {one['title']}", 160) for one in records],
-            [
-                extent(len(records), len(self), "entry", "entries")
-                + (summary and f": {summary}")
-                + "."
-            ],
-        )
+    _views = (_BibliographyView,)
 
 
-def _cells(record: ShownRow) -> list[Markup]:
-    title = title_link(str(record["url"]), record["title"], 200)
+def _work(record: ShownRow) -> list[Line]:
+    entry = one_line(f"{record['key']} [{record['evidence']}] {record['title']}", 160)
     facts = [record["author"] and one_line(record["author"], 90), record["year"], record["type"]]
-    details = dim(text(" · ".join(str(fact) for fact in facts if fact)))
-    evidence = record["evidence"]
-    key = line(text(record["key"]), "font-family:monospace;font-size:12px")
-    status = line(badge(evidence) if evidence == "unread" else text(evidence))
+    details = markup.dim(markup.text(" · ".join(str(fact) for fact in facts if fact)))
+    key = markup.line(markup.text(record["key"]), "font-family:monospace;font-size:12px")
     return [
-        line(line(title) + line(details) + key, WRAPPED),
-        status + short_hash(record["hash"] or ""),
+        Line(entry, lambda _: markup.title_link(str(record["url"]), record["title"], 200), "title"),
+        Line("", lambda _: markup.line(details) + key),
+    ]
+
+
+def _evidence(record: ShownRow) -> list[Line]:
+    look = markup.badge if record["evidence"] == "unread" else markup.text
+    return [
+        Line(record["evidence"], look, "unprinted"),
+        Line(record["hash"] or "", markup.short_hash, "unprinted"),
     ]

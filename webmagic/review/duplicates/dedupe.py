@@ -10,7 +10,6 @@ import pandas as pd
 from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
 from webmagic.frames.table import Table, rowless_searches, view_of
 from webmagic.frames.validate import is_true, require, texts, year_in
-from webmagic.frames.views.static_view import StaticView
 from webmagic.frames.views.view import SHOWN_ROWS, View
 from webmagic.request.operations import fetch, search
 from webmagic.review.duplicates.grouping import identities, match
@@ -116,11 +115,10 @@ class Works(Table):
         shape = self.drop(columns=hidden, errors="ignore").assign(**{"Found by": finders})
         if {"query", "position"} <= set(shape.columns):  # a page that no search listed has neither
             shape = shape.assign(query=texts(self, "query"), position=texts(self, "position"))
-        if not (view := view_of(shape, shown)):
-            return None
-        removed = int(pd.to_numeric(self["duplicates"], errors="coerce").sum())
-        note = f"{count(removed, 'duplicate')} merged into these rows."
-        return StaticView(view.html(), [view.plain()], [note])
+        if view := view_of(shape, shown):
+            removed = int(pd.to_numeric(self["duplicates"], errors="coerce").sum())
+            view.last_notes = [f"{count(removed, 'duplicate')} merged into these rows."]
+        return view
 
 
 def _finders(found: list[Origin]) -> str:
