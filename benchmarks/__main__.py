@@ -1,5 +1,6 @@
 """Run the benchmarks, all or by name, and print a Markdown table: python -m benchmarks cold"""
 
+import contextlib
 import importlib
 import inspect
 import os
@@ -39,13 +40,17 @@ def main(names):
         os.environ["PYTHONPATH"] = str(LOOPBACK_ONLY)
         runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        from benchmarks.site import running_site
-
         print("| Work | Result |\n|---|---|")
-        with running_site() as site:
+        with contextlib.ExitStack() as stack:
+            sites = []
             for name in names or PARTS:
                 measure = importlib.import_module(f"benchmarks.{name}").measure
-                for work, result in measure(*[site][: len(inspect.signature(measure).parameters)]):
+                needs_site = len(inspect.signature(measure).parameters)
+                if needs_site and not sites:  # it serves pages from ../shared/data
+                    from benchmarks.site import running_site
+
+                    sites.append(stack.enter_context(running_site()))
+                for work, result in measure(*sites[:needs_site]):
                     print(f"| {work} | {result} |", flush=True)
 
 

@@ -20,10 +20,16 @@ from benchmarks.timing import in_new_process, memory_mb, shown
 from tests.support.formats.pdfs import document, lines, scatter_plot
 from tests.support.needs import SHARED_DATA
 from webmagic.documents import read_body
-from webmagic.documents.pdf.tables.frames import pipe_tables
 from webmagic.text.markdown import rendered
 
 LABELLED = SHARED_DATA / "pdf-tables"
+
+
+def pipe_tables(text):
+    """Yield the span and the cells of each table in a PDF's Markdown."""
+    for found in re.finditer(r"(?m)^\| .* \|\n\|(?: --- \|)+(?:\n\| .* \|$)*", text):
+        first, _, *rest = re.sub(r"(?<!\\)<(?:br|/?su[bp])>", " ", found[0]).split("\n")
+        yield found.span(), [line[2:-2].split(" | ") for line in (first, *rest)]
 
 
 def read(body):

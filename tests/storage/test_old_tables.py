@@ -26,9 +26,7 @@ def web_on_0_3_0(web):
 
 
 @pytest.mark.parametrize(("folder", "name"), PICKLES)
-def test_a_pickled_table_loads_and_displays(folder, name, capsys, request):
-    if folder == "tables-by-0.3.0" and name in ("settings", "quota", "doctor"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="frames.whole has moved"))
+def test_a_pickled_table_loads_and_displays(folder, name, capsys):
     table = pd.read_pickle(HERE / folder / "pickles" / f"{name}.pickle")
     assert_same(table, EXPECTED[folder]["pickled"][name])
 

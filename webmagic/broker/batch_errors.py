@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from webmagic.broker.runtime.job import Job, Report
 from webmagic.errors import WebError, warn
-from webmagic.text import one_line
+from webmagic.text import first_few, one_line
 from webmagic.text.option_names import spell
 
 _NAMED = 5
@@ -37,8 +37,7 @@ def _summary(failed: list[Job], report: Report, fix: str = "") -> WebError:
     first = error_of(failed[0])
     if len(report.jobs) == 1:
         return first
-    names = ", ".join(f'"{one_line(job.request.redacted, 50)}"' for job in failed[:_NAMED])
-    names += f" and {len(failed) - _NAMED:,} more" if len(failed) > _NAMED else ""
+    names = first_few([f'"{one_line(job.request.redacted, 50)}"' for job in failed], _NAMED)
     cause = f"{len(failed):,} of {len(report.jobs):,} {report.operation.plural} failed: {names}. "
     cause += f"The first: {first.cause}" if len(failed) > 1 else first.cause
     attempts = [attempt for job in failed for attempt in job.attempts]

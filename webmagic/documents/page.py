@@ -16,9 +16,6 @@ PAYWALLED = "The page says that it is for subscribers, so this may be only part 
 NO_FULL_TEXT = "The file has only the article's abstract or record, not its full text."
 
 
-Publication = Work
-
-
 class Page(NamedTuple):
     """A document's main text as Markdown, and its metadata.
 
@@ -34,7 +31,7 @@ class Page(NamedTuple):
     venue: str | None = None
     site: str | None = None
     language: str | None = None
-    format: str = "html"  # a name in `formats.registry.FORMATS`
+    format: str = "html"  # a name in `formats.FORMATS`
     status: Literal["ok", "blocked", "empty"] = "ok"
     notice: str | None = None
     encoding: str | None = None

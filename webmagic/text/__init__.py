@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 # C0 and C1 controls (terminal escapes), lone surrogates, and the overrides that reverse text.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
@@ -57,3 +58,8 @@ def string(value: object) -> str | None:
     if isinstance(value, list) and value:
         value = value[0]
     return (value.strip() or None) if isinstance(value, str) else None
+
+
+def first_few(names: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from webmagic.text.folding import fold as fold
+from webmagic.text.folding import fold
 from webmagic.text.offsets import OffsetMappedText
 
 # Thai, Lao, Myanmar, Khmer, kana and Han, which put no spaces between words.

@@ -22,7 +22,7 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.operations import FETCH, OPERATIONS
 from webmagic.request.operations.capture import CaptureSnapshot
 from webmagic.request.operations.fetch import FetchSnapshot
-from webmagic.request.operations.search import SearchRow, SearchSnapshot
+from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.request.typed.addresses import has_masked_secret
 from webmagic.text.diff import ADDED, REMOVED, sentence_diff
@@ -30,6 +30,7 @@ from webmagic.text.hashes import chunks_of
 from webmagic.text.option_names import spell
 from webmagic.text.urls import resolve
 from webmagic.works.identifiers import canonical_url
+from webmagic.works.work import Hit
 
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[$*_<>#|&\[\]])")
 
@@ -275,7 +276,7 @@ def _shared_urls(search: SearchSnapshot) -> set[str]:
     return {url for url, times in listed.items() if times > 1}
 
 
-def _ranked(rows: Sequence[SearchRow], shared: Container[str]) -> dict[object, _Listed]:
+def _ranked(rows: Sequence[Hit], shared: Container[str]) -> dict[object, _Listed]:
     ranks: dict[object, _Listed] = {}
     for position, row in enumerate(rows, 1):
         url = canonical_url(row.url)

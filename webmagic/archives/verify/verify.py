@@ -31,7 +31,7 @@ from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
-from webmagic.text import count, message_line
+from webmagic.text import count, first_few, message_line
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
@@ -220,8 +220,7 @@ class _Check:
 
 
 def _cited_in(places: list[str]) -> str:
-    more = f" and {len(places) - _NAMED_PLACES:,} more" if len(places) > _NAMED_PLACES else ""
-    return f"cited in {', '.join(places[:_NAMED_PLACES])}{more}" if places else ""
+    return f"cited in {first_few(places, _NAMED_PLACES)}" if places else ""
 
 
 class _StampCheck:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from webmagic.broker.fetch.direct_fetcher import DirectFetcher, SiteHops, is_text
@@ -22,14 +22,13 @@ from webmagic.net.tls import trust_now
 from webmagic.providers.fetchers.direct import Direct
 from webmagic.request.operations.fetch import ECHO_NOTICE, FetchRequest, FetchSnapshot
 from webmagic.request.url_request import UrlRequest
-from webmagic.text import duration, one_line, strip_controls
+from webmagic.text import duration, first_few, one_line, strip_controls
 from webmagic.text.urls import mask
 
 if TYPE_CHECKING:
     from webmagic.browser.visit import Rendering, Visited
 
 _MOST_TABS = 6
-_NAMED_HOSTS = 3
 _WAIT_LONGER = "raise providers.browser.max_wait_seconds"
 _NO_TEXT = f"The page has no text, even after its JavaScript ran. If it is slow, {_WAIT_LONGER}."
 _FETCHED_DIRECTLY = "This file was fetched directly, as the browser cannot tell if it came whole."
@@ -163,7 +162,7 @@ def _gaps(rendering: Rendering, max_wait: float) -> Iterator[str]:
     if not outcome.in_time:
         yield f"The page was still loading after {duration(max_wait)}: for more, {_WAIT_LONGER}."
     elif outcome.unanswered:
-        hosts = _some(outcome.unanswered)
+        hosts = first_few([*outcome.unanswered])
         yield f"A request to {hosts} had no answer yet. If text is missing, {_WAIT_LONGER}."
     if outcome.drops_rows:
         yield "The page draws only the rows that are in view, so this has only the first of them."
@@ -171,10 +170,4 @@ def _gaps(rendering: Rendering, max_wait: float) -> Iterator[str]:
         yield "A frame was left out, because its script did not finish."
     if rendering.failed:
         causes = [f"{host} ({error.cause.rstrip('.')})" for host, error in rendering.failed.items()]
-        yield f"Text may be missing, because requests failed: {_some(causes)}."
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _NAMED_HOSTS} more" if len(listed) > _NAMED_HOSTS else ""
-    return ", ".join(listed[:_NAMED_HOSTS]) + more
+        yield f"Text may be missing, because requests failed: {first_few(causes)}."

@@ -13,8 +13,8 @@ from webmagic.broker.sending.blame import wrap_parser_errors
 from webmagic.errors import Code, WebError
 from webmagic.model import MAX_LIMIT, Hits, Query, Request
 from webmagic.providers.provider import SearchProvider
-from webmagic.request.operations.search import SearchRow
 from webmagic.text import count, one_line
+from webmagic.works.work import Hit
 
 # Together these stop a provider that offers pages without end.
 _PAGES_FOR_ANY_LIMIT = 100
@@ -22,7 +22,7 @@ _FEWEST_ROWS_TO_A_PAGE = 20
 
 
 class Listing(NamedTuple):
-    rows: list[SearchRow]  # none only when the provider confirmed that there are none
+    rows: list[Hit]  # none only when the provider confirmed that there are none
     total: int | None
     truncated: bool
     notices: list[str]
@@ -35,8 +35,8 @@ def gather(job: Job, attempt: ProviderAttempt, provider: SearchProvider, query: 
     pager = Pager(attempt, provider, query, job.request.redacted)
     filters = query._replace(since=None, until=None) if provider.has_last_word_on_dates else query
     most_pages = max(_PAGES_FOR_ANY_LIMIT, query.limit // _FEWEST_ROWS_TO_A_PAGE)
-    received: list[SearchRow] = []
-    kept: list[SearchRow] = []
+    received: list[Hit] = []
+    kept: list[Hit] = []
     request: Request | None = provider.request(query)
     while request and len(kept) < query.limit and len(pager.pages) < most_pages:
         job.rows_so_far = len(kept)
@@ -60,8 +60,8 @@ def _listing(
     provider: SearchProvider,
     query: Query,
     pager: Pager,
-    received: list[SearchRow],
-    kept: list[SearchRow],
+    received: list[Hit],
+    kept: list[Hit],
 ) -> Listing:
     pages = pager.results
     listed = sum(len(page.rows) for page in pages)

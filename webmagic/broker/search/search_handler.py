@@ -20,7 +20,7 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.operations.search import SearchRequest, SearchSnapshot
 from webmagic.request.snapshot import Failure
 from webmagic.storage.store import cache_key
-from webmagic.text import one_line
+from webmagic.text import first_few, one_line
 from webmagic.text.option_names import spell
 from webmagic.text.urls import is_on_domain
 
@@ -59,9 +59,7 @@ class SearchHandler(Handler):
 
     def describe(self, requests: list[UserRequest]) -> str:
         queries = list(dict.fromkeys(request.redacted for request in requests))
-        named = ", ".join(f"“{one_line(query, 120)}”" for query in queries[:_QUERIES_IN_PROMPT])
-        if len(queries) > _QUERIES_IN_PROMPT:
-            named += f" and {len(queries) - _QUERIES_IN_PROMPT:,} more"
+        named = first_few([f"“{one_line(one, 120)}”" for one in queries], _QUERIES_IN_PROMPT)
         chains = []
         for request in requests:
             first, *others = (provider.name for provider in self._chain(request).providers)

@@ -20,7 +20,6 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.operations.add import SUPPLIED, AddRequest, SuppliedSnapshot
 from webmagic.request.operations.fetch import media_type
 from webmagic.request.operations.records import RecordsRequest, RecordsSnapshot
-from webmagic.request.operations.search import SearchRow
 from webmagic.request.operations.supplied import FileRequest, SuppliedFile
 from webmagic.request.snapshot import Failure, Snapshot
 from webmagic.request.typed.text_files import text_of
@@ -31,6 +30,7 @@ from webmagic.text.hashes import chunks_of
 from webmagic.text.urls import mask
 from webmagic.works.formats.detect import PARSER_VERSION, read_export
 from webmagic.works.record import ExportError
+from webmagic.works.work import Hit
 
 FileSnapshot = TypeVar("FileSnapshot", SuppliedSnapshot, RecordsSnapshot)
 
@@ -152,7 +152,7 @@ class RecordsHandler(FileHandler[RecordsSnapshot]):
         snapshot.notices = [f"Read from {name} ({export.format}).", *_gaps(snapshot.rows)]
 
 
-def _gaps(rows: list[SearchRow]) -> list[str]:
+def _gaps(rows: list[Hit]) -> list[str]:
     """Name what would hinder screening. Databases export abstracts only when asked to."""
     gaps = []
     if untitled := sum(not row.title for row in rows):

@@ -10,7 +10,6 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
-from webmagic.citations.quotations.folding import fold
 from webmagic.citations.quotations.judge import FAULTS, STATUSES, QuotationRow
 from webmagic.frames.table import Table, UncitedTable
 from webmagic.frames.views import markup
@@ -26,6 +25,7 @@ from webmagic.frames.views.view import (
     tally,
 )
 from webmagic.text import count, one_line
+from webmagic.text.typography import fold_typography
 from webmagic.text.words import LETTER
 
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+|\.\.\.|\S")
@@ -132,7 +132,9 @@ def _runs(record: ShownRow) -> tuple[_Runs, _Runs]:
     ours, theirs = list(_TOKEN.finditer(quotation)), list(_TOKEN.finditer(source))
     blocks = []
     if len(ours) + len(theirs) <= _MAX_TOKENS:
-        quoted, said = ([fold(token[0]) for token in tokens] for tokens in (ours, theirs))
+        quoted, said = (
+            [fold_typography(token[0]) for token in tokens] for tokens in (ours, theirs)
+        )
         blocks = SequenceMatcher(None, quoted, said, autojunk=False).get_matching_blocks()[:-1]
     # A lone word or stop that recurs far from the rest is chance.
     while len(blocks) > 1 and blocks[0].size == 1 and blocks[1].b - blocks[0].b > 6:

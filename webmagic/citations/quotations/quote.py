@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from webmagic.broker.session import Session
-from webmagic.citations.quotations.folding import fold
 from webmagic.citations.quotations.locate import Wording
 from webmagic.citations.quotations.searchable import Searchable, Span
 from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Source
@@ -18,6 +17,7 @@ from webmagic.frames.passages_table import place_label, readable
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import wrapped
 from webmagic.text import one_line
+from webmagic.text.typography import fold_typography
 from webmagic.text.words import LETTER
 
 _MARKS = re.compile(r"[][*_`\\<>#|]|(?<!\S)[-+] ")
@@ -68,7 +68,7 @@ class Match:
 
     def _in_marks(self) -> str:
         words = one_line(self.text)
-        return words if _IN_MARKS.fullmatch(fold(words)) else f"“{words}”"
+        return words if _IN_MARKS.fullmatch(fold_typography(words)) else f"“{words}”"
 
     def _remark(self) -> str:
         if self.found:
@@ -97,7 +97,7 @@ class Match:
 
 
 def quote(session: Session, digest: str, text: str) -> Match:
-    if not (isinstance(text, str) and fold(text)):
+    if not (isinstance(text, str) and fold_typography(text)):
         cause = "quote needs some text to look for."
         raise WebError(Code.INVALID_INPUT, cause, "Give the hash first, and then the sentence.")
     snapshot = session.snapshot(digest)
@@ -125,7 +125,7 @@ def quote(session: Session, digest: str, text: str) -> Match:
 
 def _readings(text: str, source: Source) -> list[str]:
     """Return the text as given, then without the quotation marks that it was pasted with."""
-    readings = [fold(text)]
+    readings = [fold_typography(text)]
     if marked := _IN_MARKS.fullmatch(readings[0]):
         readings.append(marked[1].strip())
     return [*dict.fromkeys(filter(None, [*readings, *map(source.respelled, readings)]))]

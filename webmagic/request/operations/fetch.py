@@ -15,7 +15,6 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Struct, to_builtins
 
-from webmagic.documents.page import Publication
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
 from webmagic.request.operation import Operation, UserRequest
@@ -35,6 +34,7 @@ from webmagic.text import count, one_line, strip_controls
 from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
 from webmagic.text.urls import is_web_url, mask, names_data_file
+from webmagic.works.work import Work
 
 COLUMNS = (
     *("url", "final_url", "status", "http_status", "content_type", "title", "author"),
@@ -144,7 +144,7 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     venue: str | None = None
     site: str | None = None
     language: str | None = None
-    publication: Publication | None = None
+    publication: Work | None = None
     captured_at: str | None = None
     headers: dict[str, str] | None = None  # of a direct fetch's reply; 0.3.0 kept none
     rendered_hash: Hash | None = None  # the document that a browser made of the body

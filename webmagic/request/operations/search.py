@@ -140,9 +140,6 @@ def _since_today(since: str) -> Since:
     return Since(date.fromisoformat(since), None, today)
 
 
-SearchRow = Hit
-
-
 class SearchSnapshot(Snapshot, kw_only=True, tag="search"):
     # Format 2 is for a request that 0.3.0 would log or repeat as another search.
     NEWEST_FORMAT: ClassVar[int] = 2
@@ -188,7 +185,6 @@ class Search(Operation):
     subject = "query"
     options_type = SearchOptions
     snapshot_type = SearchSnapshot
-    handler = "search.search_handler.SearchHandler"
     bodies_travel = False  # a result page can hold the caller's location
     column_types: ClassVar[Mapping[str, str]] = {
         "position": "int64",

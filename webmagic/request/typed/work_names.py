@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from webmagic.errors import Code, WebError, warn
 from webmagic.request.typed.addresses import completed_url
 from webmagic.request.typed.pasted_lists import addresses_in, column_of, is_missing
-from webmagic.text import count, one_line
+from webmagic.text import count, first_few, one_line
 from webmagic.text.option_names import spell
 from webmagic.works.identifiers import arxiv_id_of, canonical_url, doi_of, pmcid_in_url, pmid_of
 
@@ -72,8 +72,7 @@ def chase_queries(direction: str, works: Any, *, keep_going: bool) -> list[str]:
     """Return a query for each work. One with no identifier raises, or with `keep_going` warns."""
     seeds = _rows(works) if _is_table(works) else [(x, WorkIds.of(x)) for x in addresses_in(works)]
     if unnamed := [label for label, ids in seeds if not ids.name]:
-        named = ", ".join(f'"{one_line(label, 60)}"' for label in unnamed[:_NAMED])
-        named += f" and {len(unnamed) - _NAMED:,} more" if len(unnamed) > _NAMED else ""
+        named = first_few([f'"{one_line(label, 60)}"' for label in unnamed], _NAMED)
         cause = f"No DOI, PMID, arXiv id or OpenAlex id for {count(len(unnamed), 'work')}: {named}."
         if not keep_going or len(unnamed) == len(seeds):
             fix = "Give one, such as 10.1000/xyz or pmid:123"

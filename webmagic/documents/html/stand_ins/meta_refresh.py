@@ -56,7 +56,7 @@ def forwards_to(parsed: Parsed, url: str, header: str = "") -> str | None:
         return None
     try:
         target = resolve(resolve(url, head.base or ""), written)
-        is_another = urldefrag(target).url != urldefrag(url).url
+        is_another = urldefrag(target).url != urldefrag(resolve(url, "")).url
     except ValueError:
         return None
     return target if is_another and is_web_url(target) else None

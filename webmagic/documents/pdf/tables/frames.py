@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
@@ -115,10 +114,3 @@ def _goes_on_naming(above: list[str], row: list[str]) -> bool:
     if any(below and not name for name, below in zip(above[1:], row[1:], strict=True)):
         return not (above[0] and row[0])
     return spans or not (above[0] or row[0])
-
-
-def pipe_tables(text: str) -> Iterator[tuple[tuple[int, int], list[list[str]]]]:
-    """Yield the span and the cells of each table in a PDF's Markdown, for the benchmark."""
-    for found in re.finditer(r"(?m)^\| .* \|\n\|(?: --- \|)+(?:\n\| .* \|$)*", text):
-        first, _, *rest = re.sub(r"(?<!\\)<(?:br|/?su[bp])>", " ", found[0]).split("\n")
-        yield found.span(), [line[2:-2].split(" | ") for line in (first, *rest)]
