@@ -67,7 +67,8 @@ def pdf_sentences(path):
     paragraphs = []
     for page in pypdfium2.PdfDocument(path):
         lines = page.get_textpage().get_text_range().splitlines()
-        text = "".join(line + (" " if len(line) > 40 else "\n") for line in lines)
+        # A hyphen of the word's own, at a line's end, has no space after it.
+        text = "".join(x + ("\n" if len(x) <= 40 else "" if x[-1] == "-" else " ") for x in lines)
         paragraphs += text.split("\n")
     return [one for one in sentences_in(paragraphs) if one.isprintable()]
 
