@@ -168,7 +168,8 @@ def readable(passage: str, is_markdown: bool) -> str:
 
 
 class _PassagesView(View):
-    layouts, is_spaced = (COLUMNS,), True
+    layouts = (COLUMNS,)
+    is_spaced = True
 
     def suits(self) -> bool:
         return super().suits() and all(

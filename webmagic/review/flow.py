@@ -99,9 +99,8 @@ class _FlowView(View):
 
     def printed_rows(self) -> Iterator[str]:
         for at, (stage, kept, removed) in enumerate(self.frame.itertuples(index=False)):
-            yield f"{one_line(str(stage))}: {kept:,} kept" + (
-                f", {removed:,} removed" if at else ""
-            )
+            loss = f", {removed:,} removed" if at else ""
+            yield f"{one_line(str(stage))}: {kept:,} kept{loss}"
 
     def drawn_body(self) -> Markup:
         diagram = self.frame._diagram()

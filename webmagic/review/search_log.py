@@ -37,7 +37,7 @@ COLUMNS = (
     *_LIMITS[5:],  # a later option's column goes at the end
 )
 
-Entry = dict[str, Any]
+_LogRow = dict[str, Any]
 
 
 def search_log(
@@ -99,7 +99,7 @@ def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, str]]:
     )
 
 
-def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:
+def _frame_entries(session: Session, frame: pd.DataFrame) -> list[_LogRow]:
     rows = origins(frame)
     days = dict(zip(texts(frame, "hash"), texts(frame, "retrieved_at"), strict=True))
     # Rows' first origins come first, so that `dedupe` does not change the order of the log.
@@ -125,7 +125,7 @@ def _frame_entries(session: Session, frame: pd.DataFrame) -> list[Entry]:
     return entries
 
 
-def _entry(snapshot: SearchSnapshot, remark: str = "") -> Entry:
+def _entry(snapshot: SearchSnapshot, remark: str = "") -> _LogRow:
     limits = {
         name: ", ".join(value) or None if isinstance(value, list) else value
         for name, value in snapshot.request.options().items()
@@ -154,7 +154,7 @@ def _entry(snapshot: SearchSnapshot, remark: str = "") -> Entry:
 
 
 def _counted(
-    entries: Iterable[Entry], hits: pd.DataFrame, kept: pd.DataFrame | None, titles: bool
+    entries: Iterable[_LogRow], hits: pd.DataFrame, kept: pd.DataFrame | None, titles: bool
 ) -> pd.DataFrame:
     """Credit each work to the first search that lists it; later listings are duplicates."""
     by_hash = {entry["hash"]: entry for entry in entries}
@@ -198,7 +198,8 @@ def _credits(
 
 
 class _LogView(View):
-    layouts, is_spaced = (COLUMNS,), True
+    layouts = (COLUMNS,)
+    is_spaced = True
     folds = False  # a log is read whole, with its failures, unlike a list of results
     frame: ArchiveLog
 

@@ -1,4 +1,4 @@
-"""Make text safe to store, print and put on one line."""
+"""What every message needs: safe text, single lines, counts and short lists."""
 
 import os
 import re

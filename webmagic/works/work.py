@@ -69,7 +69,7 @@ class Work(Struct, frozen=True, omit_defaults=True):
 
 
 class Hit(Work, frozen=True):
-    """One search result, as a provider gives it and, once tidied, as a snapshot stores it."""
+    """One search result. The broker folds its white space, cuts its snippet and stores it."""
 
     url: str
     # Set by the broker, which stores `authors` as text: the same again, if any came in parts.

@@ -30,7 +30,7 @@ from markupsafe import Markup
 from webmagic.frames.views import markup
 from webmagic.text import count, one_line, strip_controls
 
-# How many rows a table draws. pandas' `display.max_rows` moves each of these limits.
+# How many rows a table draws. pandas' `display.max_rows` moves both limits.
 SHOWN_ROWS = 300  # with their hashes, 5,000 rows then add under 1 MB to a notebook
 _UNFOLDED_ROWS = 20
 _PANDAS_DEFAULT = 60
@@ -123,18 +123,14 @@ class View:
 
     def drawn_body(self) -> Markup:
         problems = problems_html(self.problems(unfolded_rows()))
-        return (
-            self.drawn_rows(self.records)
-            + problems
-            + markup.join(map(markup.note, [*self.notes(), *self.last_notes]))
-        )
+        notes = markup.join(map(markup.note, [*self.notes(), *self.last_notes]))
+        return self.drawn_rows(self.records) + problems + notes
 
     def drawn_rows(self, records: list[ShownRow]) -> Markup:
         if not records:
             return Markup()
-        return (
-            folded_table(records, self._drawn_table) if self.folds else self._drawn_table(records)
-        )
+        draw = self._drawn_table
+        return folded_table(records, draw) if self.folds else draw(records)
 
     def _drawn_table(self, records: Sequence[ShownRow]) -> Markup:
         """Lead each row with the label that selects it, under a heading for each group."""
@@ -172,9 +168,8 @@ class View:
         below: list[str] = []
         for words, _, role, wraps in lines:
             if role == "status" and words:
-                lead += (
-                    one_line(words).ljust(self.margin) if self.margin else f"[{one_line(words)}] "
-                )
+                said = one_line(words)
+                lead += said.ljust(self.margin) if self.margin else f"[{said}] "
             elif role == "title":
                 first, *rest = (wraps and wrapped([words])) or [one_line(words)]
                 titles.append(first)
@@ -188,9 +183,9 @@ class View:
 def folded_table(rows: Sequence[Any], draw: Callable[[Sequence[Any]], Markup]) -> Markup:
     """Draw the first screen of rows, and fold the rest away."""
     table, rest = draw(rows[: unfolded_rows()]), rows[unfolded_rows() :]
-    return (
-        table + markup.folded(f"Show {count(len(rest), 'more row')}", draw(rest)) if rest else table
-    )
+    if not rest:
+        return table
+    return table + markup.folded(f"Show {count(len(rest), 'more row')}", draw(rest))
 
 
 def _drawn(column: Column, record: ShownRow) -> str:
@@ -251,9 +246,8 @@ def has_only(frame: pd.DataFrame, *layouts: tuple[str, ...]) -> bool:
     return tuple(frame.columns) in layouts and not any(frame.index.names)
 
 
-def wrapped(paragraphs: Iterable[object], indent: str = "") -> list[str]:
-    lines = (part for whole in paragraphs for part in _WRAPPER.wrap(one_line(str(whole))))
-    return [indent + part for part in lines]
+def wrapped(paragraphs: Iterable[str]) -> list[str]:
+    return [part for whole in paragraphs for part in _WRAPPER.wrap(one_line(whole))]
 
 
 def records_of(frame: pd.DataFrame, shown: int) -> list[ShownRow]:

@@ -1,1 +1,1 @@
-"""Reading the files that databases and reference managers export."""
+"""Reading and writing the files that list works. `supported` names the formats."""

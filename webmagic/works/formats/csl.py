@@ -1,4 +1,4 @@
-"""CSL-JSON, as Zotero, Mendeley and pandoc write it, and for pandoc, Quarto and Zotero."""
+"""CSL-JSON: read from Zotero, Mendeley and pandoc, and written for pandoc, Quarto and Zotero."""
 
 from __future__ import annotations
 

@@ -7,8 +7,8 @@ import unicodedata
 from typing import NamedTuple
 
 from webmagic.text.markdown import without_fences
-from webmagic.works.formats.supported import CSL_JSON, CSV, EXPORT_AGAIN, FORMATS, Format
-from webmagic.works.formats.tables import has_heading
+from webmagic.works.formats.csv_export import has_heading
+from webmagic.works.formats.supported import CSV, EXPORT_AGAIN, FORMATS, Format
 from webmagic.works.record import ExportError, hit_of
 from webmagic.works.work import Hit
 
@@ -39,8 +39,9 @@ def _tidied(text: str) -> str:
 
 
 def _format_of(text: str) -> Format:
-    if re.match(r'\s*(?://.*\s*)*(?:\[\s*[\]{]|\{\s*")', text):
-        return CSL_JSON
+    for one in FORMATS:
+        if one.opening and re.match(one.opening, text):
+            return one
     if re.match(r"\s*<[?!a-zA-Z]", text):
         raise ExportError("is XML or a web page, not an export that can be read", EXPORT_AGAIN)
     lines = f"\n{text}"  # a pattern that begins with a line feed is found much faster than with ^

@@ -1,4 +1,4 @@
-"""RIS, as databases export it, and for EndNote, Zotero and screening tools."""
+"""RIS: read as databases export it, and written for EndNote, Zotero and screening tools."""
 
 from __future__ import annotations
 

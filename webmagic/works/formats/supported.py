@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from webmagic.works.entry import Entry
-from webmagic.works.formats import bibtex, csl, ris, tables, tagged
+from webmagic.works.formats import bibtex, csl, csv_export, ris, tagged
 from webmagic.works.record import ExportedWork
 
 
@@ -27,13 +27,10 @@ class Format(NamedTuple):
     read: Callable[[str], Iterator[ExportedWork]]  # for `add_records`
     mark: str = ""  # a pattern for a record's first line, by which `detect` knows the format
     writer: Writer | None = None  # for `cite`
+    opening: str = ""  # or a pattern for the start of the file, as JSON and XML need
 
 
-# These two have no mark: `detect` knows them by how the file opens.
-CSV = Format("CSV", tables.read)
-CSL_JSON = Format(
-    "CSL-JSON", csl.read, writer=Writer(".json", csl.write, csl.join, csl.split, csl.FORMER_ENTRY)
-)
+CSV = Format("CSV", csv_export.read)  # `detect` knows it by its headings
 FORMATS = (
     Format(
         "RIS",
@@ -51,7 +48,12 @@ FORMATS = (
     Format("Web of Science", tagged.read_web_of_science, r"PT [A-Z] *$"),
     Format("EndNote", tagged.read_endnote, r"%0 \w"),
     CSV,
-    CSL_JSON,
+    Format(
+        "CSL-JSON",
+        csl.read,
+        writer=Writer(".json", csl.write, csl.join, csl.split, csl.FORMER_ENTRY),
+        opening=r'\s*(?://.*\s*)*(?:\[\s*[\]{]|\{\s*")',
+    ),
 )
 WRITERS = {one.writer.suffix: one.writer for one in FORMATS if one.writer}
 
