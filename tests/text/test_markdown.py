@@ -1,6 +1,7 @@
 import pytest
 
 from webmagic.text.markdown import LINK, address_of, rendered
+from webmagic.text.marked_up import from_markdown
 
 
 @pytest.mark.parametrize(
@@ -18,3 +19,8 @@ def test_a_link_is_found_and_rendered_by_one_rule(written, label, address):
 
 def test_a_remark_after_a_reference_is_no_link():
     assert rendered("Known [2](but see below).").text == "Known [2](but see below)."
+
+
+def test_a_snippet_loses_links_and_images_whose_addresses_hold_spaces():
+    excerpt = "![A chart](cost chart.png) See [the report](https://example.org/annual report.pdf)."
+    assert from_markdown(excerpt) == "See the report."

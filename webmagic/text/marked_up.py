@@ -6,7 +6,6 @@ import html
 import re
 
 from webmagic.text import string
-from webmagic.text.markdown import LINK
 
 # Only known tags go, because these fields also hold bare text such as "List<T>" or "a<b and c>d".
 _ATTRIBUTES = r"""(?:\s+[\w:.-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+))*\s*/?"""
@@ -25,6 +24,9 @@ _HIGHLIGHT = re.compile(r'</?strong>|<span class="searchmatch">|</span>')
 _MARKDOWN = [
     (re.compile(pattern, re.MULTILINE), replacement)
     for pattern, replacement in [
+        # Looser than `markdown.LINK`, since an excerpt's addresses may hold bare spaces.
+        (r"!\[[^\[\]]*\]\((?:[^()]|\([^()]*\))*\)", ""),
+        (r"\[([^\[\]]*)\]\((?:https?:|mailto:|[/#.])(?:[^()]|\([^()]*\))*\)", r"\1"),
         (r"(?:^ *|(?<=[.!?|\]] ))#{1,6} ", ""),
         (r"^> |```\w*|\|(?: ?:?-{3,}:? ?\|)+", ""),
         (r"(?<![\w*])\*\*(?=[^\s*])([^*]+)\*\*", r"\1"),
@@ -52,14 +54,7 @@ def from_publisher(value: object) -> str | None:
 
 def from_markdown(value: object) -> str | None:
     """Read the start of a Markdown excerpt, leaving alone "C#", "2**8" and "__init__"."""
-    text = LINK.sub(_label, (string(value) or "")[:_ENOUGH_FOR_A_SNIPPET])
+    text = (string(value) or "")[:_ENOUGH_FOR_A_SNIPPET]
     for pattern, replacement in _MARKDOWN:
         text = pattern.sub(replacement, text)
     return string(text)
-
-
-def _label(link: re.Match[str]) -> str:
-    if link[0].startswith("!"):
-        return ""
-    is_link = link["address"].startswith(("http:", "https:", "mailto:", "/", "#", "."))
-    return LINK.sub(_label, link["label"]) if is_link else link[0]  # or it is code: a[i](x)
