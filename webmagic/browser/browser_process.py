@@ -17,7 +17,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import Browser, Error, async_playwright
 
 from webmagic.browser.installation import NO_SANDBOX_FIX, NotSetUp
 from webmagic.errors import Code, WebError
@@ -111,24 +111,21 @@ class BrowserProcess:
 
     async def _serve(self, profile: Path) -> None:
         async with async_playwright() as playwright:
-            first = await self._start(playwright, profile)
+            _add_authorities(profile, self._launch.trust)
+            first = await playwright.chromium.launch_persistent_context(
+                profile,
+                executable_path=self._launch.executable,
+                chromium_sandbox=self._launch.sandbox,
+                args=FLAGS,
+                handle_sigint=False,  # a kernel's interrupt goes to its whole process group
+                timeout=_START_SECONDS * 1000,
+            )
             assert first.browser
             self.browser = first.browser
             self.started.set_result(None)
             while not self._is_done():
                 await asyncio.sleep(4 * POLL_SECONDS)
             await asyncio.wait_for(first.close(), _STOP_SECONDS)
-
-    async def _start(self, playwright: Playwright, profile: Path) -> BrowserContext:
-        _add_authorities(profile, self._launch.trust)
-        return await playwright.chromium.launch_persistent_context(
-            profile,
-            executable_path=self._launch.executable,
-            chromium_sandbox=self._launch.sandbox,
-            args=FLAGS,
-            handle_sigint=False,  # a kernel's interrupt goes to its whole process group
-            timeout=_START_SECONDS * 1000,
-        )
 
     def _is_done(self) -> bool:
         with _lock:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, Protocol
 
 from webmagic.documents import sniff
 from webmagic.documents.page import Page
@@ -14,16 +14,26 @@ from webmagic.text import one_line
 if TYPE_CHECKING:
     import pandas as pd
 
-# Each takes the open file, the Content-Type header and the URL.
-TextReader = Callable[[BinaryIO, str | None, str], Page]
-TableReader = Callable[[BinaryIO, str | None, str], "list[pd.DataFrame]"]
+
+class TextReader(Protocol):
+    def read_text(self, file: BinaryIO, content_type: str | None, url: str) -> Page: ...
+
+
+class TableReader(Protocol):
+    def read_tables(
+        self, file: BinaryIO, content_type: str | None, url: str
+    ) -> list[pd.DataFrame]: ...
+
+
+class Reader(TextReader, TableReader, Protocol):
+    """A module that reads both."""
 
 
 class Format(NamedTuple):
     """One document format. Each is a constant in `FORMATS`.
 
-    `text_reader` and `table_reader` import a reader and return it, so that a parser is loaded only
-    when a body needs it.
+    `text_reader` and `table_reader` import the reader's module and return it, so that a parser is
+    loaded only when a body needs it.
     """
 
     name: str  # `Page.format`, and `document` in a snapshot
@@ -37,7 +47,7 @@ class Format(NamedTuple):
     def read_text(self, file: BinaryIO, content_type: str | None, url: str) -> Page:
         if self.text_reader is None:
             return Page(format=self.name)
-        read = self.text_reader()
+        read = self.text_reader().read_text
         try:
             with self._naming_failures():
                 return read(file, content_type, url)
@@ -52,7 +62,7 @@ class Format(NamedTuple):
                 f"tables() reads {', '.join(others)} or {last}, and this is {self.description}.",
                 "Read its bytes instead, as in pd.read_csv(webmagic.open(url)).",
             )
-        read = self.table_reader()
+        read = self.table_reader().read_tables
         with self._naming_failures():
             return read(file, content_type, url)
 
@@ -71,97 +81,61 @@ class Format(NamedTuple):
             raise WebError(Code.INVALID_INPUT, cause, "webmagic.open() gives its bytes.") from None
 
 
-def _pdf_text() -> TextReader:
-    from webmagic.documents.pdf.read_pdf import read_text
+def _pdf() -> Reader:
+    from webmagic.documents.pdf import read_pdf
 
-    return read_text
-
-
-def _pdf_tables() -> TableReader:
-    from webmagic.documents.pdf.tables.frames import read_tables
-
-    return read_tables
+    return read_pdf
 
 
-def _docx_text() -> TextReader:
-    from webmagic.documents.office.docx import read_text
+def _docx() -> Reader:
+    from webmagic.documents.office import docx
 
-    return read_text
-
-
-def _docx_tables() -> TableReader:
-    from webmagic.documents.office.docx import read_tables
-
-    return read_tables
+    return docx
 
 
-def _xlsx_tables() -> TableReader:
-    from webmagic.documents.office.xlsx import read_tables
+def _xlsx() -> TableReader:
+    from webmagic.documents.office import xlsx
 
-    return read_tables
-
-
-def _jats_text() -> TextReader:
-    from webmagic.documents.jats.read_jats import read_text
-
-    return read_text
+    return xlsx
 
 
-def _jats_tables() -> TableReader:
-    from webmagic.documents.jats.read_jats import read_tables
+def _jats() -> Reader:
+    from webmagic.documents.jats import read_jats
 
-    return read_tables
-
-
-def _feed_text() -> TextReader:
-    from webmagic.documents.feed import read_text
-
-    return read_text
+    return read_jats
 
 
-def _html_text() -> TextReader:
-    from webmagic.documents.html.read_html import read_text
+def _feed() -> TextReader:
+    from webmagic.documents import feed
 
-    return read_text
-
-
-def _html_tables() -> TableReader:
-    from webmagic.documents.html.read_html import read_tables
-
-    return read_tables
+    return feed
 
 
-def _plain_text() -> TextReader:
-    from webmagic.documents.plain import read_text
+def _html() -> Reader:
+    from webmagic.documents.html import read_html
 
-    return read_text
+    return read_html
+
+
+def _plain() -> TextReader:
+    from webmagic.documents import plain
+
+    return plain
 
 
 # The first that recognises a body reads it. A new format takes bodies from one of these, usually
 # "data": raise that one's version too, so that its cached pages are read again.
 FORMATS = (
-    Format("pdf", "a PDF", sniff.is_pdf, _pdf_text, _pdf_tables, version=5, isolated=True),
-    Format(
-        "docx", "a Word file", sniff.is_docx, _docx_text, _docx_tables, version=2, isolated=True
-    ),
-    Format(
-        "xlsx", "an Excel workbook", sniff.is_xlsx, None, _xlsx_tables, version=1, isolated=True
-    ),
-    Format(
-        "jats", "a JATS article", sniff.is_jats, _jats_text, _jats_tables, version=2, isolated=True
-    ),
-    Format("feed", "a feed", sniff.is_feed, _feed_text, None, version=2, isolated=True),
-    Format("html", "HTML", sniff.is_html, _html_text, _html_tables, version=5),
-    Format("text", "plain text", sniff.is_text, _plain_text, None, version=4),
+    Format("pdf", "a PDF", sniff.is_pdf, _pdf, _pdf, version=5, isolated=True),
+    Format("docx", "a Word file", sniff.is_docx, _docx, _docx, version=2, isolated=True),
+    Format("xlsx", "an Excel workbook", sniff.is_xlsx, None, _xlsx, version=1, isolated=True),
+    Format("jats", "a JATS article", sniff.is_jats, _jats, _jats, version=2, isolated=True),
+    Format("feed", "a feed", sniff.is_feed, _feed, None, version=2, isolated=True),
+    Format("html", "HTML", sniff.is_html, _html, _html, version=5),
+    Format("text", "plain text", sniff.is_text, _plain, None, version=4),
     Format("data", "a data file", lambda sample: True, None, None, version=4),
 )
 _VERSIONS = {each.name: each.version for each in FORMATS}
-
-
-def detect_format(start: bytes, content_type: str | None, url: str, end: bytes = b"") -> Format:
-    """Return the format of a body that begins with `start`."""
-    sample = sniff.Sample(start[: sniff.SNIFFED_BYTES], content_type, url, end)
-    return next(each for each in FORMATS if each.recognises(sample))
 
 
 def reader_version(format_name: str | None) -> int:

@@ -37,7 +37,7 @@ def with_encoding(page: Page, encoding: str, file: BinaryIO) -> Page:
         return page
     file.seek(0)
     body = file.read()
-    if _is_utf8(body):
+    if body.decode(errors="ignore").encode() == body:
         # Text in another encoding is almost never valid UTF-8 as well, unless it is 7-bit.
         if encoding.startswith("utf") or body.isascii():
             return page
@@ -50,14 +50,6 @@ def with_encoding(page: Page, encoding: str, file: BinaryIO) -> Page:
         return page
     notices = [page.notice, problem, "webmagic.open() gives its bytes."]
     return page._replace(notice=" ".join(filter(None, notices)))
-
-
-def _is_utf8(body: bytes) -> bool:
-    try:
-        body.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def decode(body: bytes, content_type: str | None, url: str) -> tuple[str, str]:

@@ -6,10 +6,10 @@ import io
 from collections.abc import Callable
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
-from webmagic.documents.formats import Format, detect_format
+from webmagic.documents.formats import FORMATS, Format
 from webmagic.documents.html.stand_ins.bot_challenge import is_challenge
 from webmagic.documents.page import EMPTY_BODY, Page
-from webmagic.documents.sniff import SNIFFED_BYTES, ZIP_LISTING_BYTES, ZIP_SIGNATURE
+from webmagic.documents.sniff import SNIFFED_BYTES, ZIP_LISTING_BYTES, ZIP_SIGNATURE, Sample
 from webmagic.errors import Code, WebError
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ def format_of(file: BinaryIO, content_type: str | None, url: str) -> Format:
         file.seek(max(0, file.seek(0, io.SEEK_END) - ZIP_LISTING_BYTES))
         end = file.read()
     file.seek(0)
-    return detect_format(start, content_type, url, end)
+    sample = Sample(start, content_type, url, end)
+    return next(each for each in FORMATS if each.recognises(sample))
 
 
 def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.DataFrame]:
@@ -67,16 +68,14 @@ def read_page(html: str | bytes, url: str = "") -> Page:
     Raises INVALID_INPUT for a file of another format, such as a PDF, and WEB_TOO_LARGE past the
     limits on size and nesting.
     """
-    from webmagic.documents.html.read_html import decode_html, read_html
-    from webmagic.documents.plain import with_encoding
+    from webmagic.documents.html.read_html import read_html, read_text
 
     if isinstance(html, str):
         if html.startswith("%PDF-"):  # as from a PDF's `response.text`
             _check_is_a_page(io.BytesIO(html[:SNIFFED_BYTES].encode(errors="replace")))
         return read_html(html, url)
     _check_is_a_page(file := io.BytesIO(html))
-    encoding, text = decode_html(file, None, url)
-    return with_encoding(read_html(text, url), encoding, file)
+    return read_text(file, None, url)
 
 
 def _check_is_a_page(file: BinaryIO) -> None:

@@ -70,7 +70,7 @@ def changes(session: Session, frame: pd.DataFrame) -> pd.DataFrame:
         elif digest in skipped:
             rows.append((None, "skipped", skipped[digest], old.query, old.provider))
         else:
-            results = __compare_results(old, today[digest])
+            results = _compare_results(old, today[digest])
             rows += [(*row, old.query, old.provider) for row in results]
     table = Changes(rows, columns=list(SEARCH_COLUMNS))
     has_searches = any(isinstance(old, SearchSnapshot) for old in before.values())
@@ -217,18 +217,6 @@ def _trouble(snapshot: Snapshot) -> str:
     return f"HTTP {(isinstance(snapshot, FetchSnapshot) and snapshot.http_status) or 'error'}."
 
 
-def __compare_results(
-    old: SearchSnapshot, new: SearchSnapshot
-) -> Iterator[tuple[str | None, str, str]]:
-    if reason := _why_not_comparable(old, new):
-        urls = dict.fromkeys(row.url or None for row in old.rows)
-        yield from ((url, "unreachable", reason) for url in urls or (None,))
-    elif old.rows or new.rows:
-        yield from _compare_results(old, new)
-    else:
-        yield None, "same", "There are still no results."
-
-
 def _why_not_comparable(old: SearchSnapshot, new: SearchSnapshot) -> str | None:
     if new.outcome == "failed":
         return _trouble(new)
@@ -246,8 +234,14 @@ class _Listed(NamedTuple):
     title: str
 
 
-def _compare_results(old: SearchSnapshot, new: SearchSnapshot) -> Iterator[tuple[str, str, str]]:
+def _compare_results(old: SearchSnapshot, new: SearchSnapshot) -> Iterator[tuple[str | None, ...]]:
     """Yield each result's URL, change and diff: today's results first, then those that went."""
+    if reason := _why_not_comparable(old, new):
+        urls = dict.fromkeys(row.url or None for row in old.rows)
+        yield from ((url, "unreachable", reason) for url in urls or (None,))
+        return
+    if not (old.rows or new.rows):
+        yield None, "same", "There are still no results."
     shared = _shared_urls(old) | _shared_urls(new)
     then, now = _ranked(old.rows, shared), _ranked(new.rows, shared)
     in_order = _in_order([then[key].position for key in now if key in then])

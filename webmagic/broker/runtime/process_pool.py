@@ -88,18 +88,13 @@ class ProcessPool:
         self, task: Callable[[], Result], limits: WorkerLimits, stop: threading.Event
     ) -> Result:
         """Run `task` in a worker, which is killed at a limit or an interrupt."""
-        with self._worker(stop) as worker:
-            return worker.run(task, limits, stop)
-
-    @contextlib.contextmanager
-    def _worker(self, stop: threading.Event) -> Iterator[_Worker]:
         while not self._free.acquire(timeout=4 * POLL_SECONDS):  # a release wakes it sooner
             check_interrupt(stop)
         try:
             check_interrupt(stop)
             worker = self._reused() or _Worker(stop)
             try:
-                yield worker
+                return worker.run(task, limits, stop)
             finally:
                 self._idle.append(worker)
         finally:

@@ -15,8 +15,8 @@ from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import read_document, read_sources
 from webmagic.citations.manuscripts.read_manuscript import names_a_file, read_file, read_string
 from webmagic.citations.quotations.judge import Judge, QuotationRow
-from webmagic.citations.quotations.library import Library
 from webmagic.citations.quotations.quotations_view import CheckedQuotations
+from webmagic.citations.quotations.source import Library
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.validate import require, texts
 from webmagic.storage.archive import Archive
@@ -44,7 +44,7 @@ def check_quotes(session: Session, text_or_path: StrPath, pages: Any) -> pd.Data
     if given:
         _check_readable(library, given)
     judge = Judge(library, given, known)
-    return CheckedQuotations.of(judge.rows(manuscript.quotations))
+    return CheckedQuotations.of([*map(judge.row, manuscript.quotations)])
 
 
 def check_documents(
@@ -67,7 +67,7 @@ def check_documents(
         archives, used = _evidence_of(session, path, sources.archives)
         sessions = _sessions(session, [*sources.archives, *archives]) or [session]
         judge = Judge(Library(sessions, cites=False), None, [*manuscript.hashes, *used])
-        rows += judge.rows(manuscript.quotations)
+        rows += map(judge.row, manuscript.quotations)
         unseen = dict.fromkeys(digest for digest in manuscript.hashes if digest not in used)
         cited_by_key[path] = [CitedHash(digest, str(path)) for digest in unseen]
     return list(dict.fromkeys(rows)), cited_by_key  # a chapter may be named, and included as well

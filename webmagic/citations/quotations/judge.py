@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from webmagic.citations.manuscripts.find_quotations import Quotation
 from webmagic.citations.manuscripts.paragraph import Citation
-from webmagic.citations.quotations.library import Library
 from webmagic.citations.quotations.locate import Occurrence, Wording
 from webmagic.citations.quotations.searchable import Searchable
-from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Source
+from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Library, Source
 from webmagic.errors import Code, WebError
 from webmagic.text import count, message_line, one_line
 
@@ -47,10 +46,7 @@ class Judge:
         self._library, self._pages, self._known = library, pages, known
         self._unsearched: dict[Source, str] = {}  # pages of which only the main text can be read
 
-    def rows(self, quotations: Sequence[Quotation]) -> list[QuotationRow]:
-        return [self._row(quotation) for quotation in quotations]
-
-    def _row(self, quotation: Quotation) -> QuotationRow:
+    def row(self, quotation: Quotation) -> QuotationRow:
         if quotation.lacks:
             remark = f"its {quotation.lacks} quotation mark is missing, so it was not checked"
             return _row(quotation, "not found", None, None, [remark])

@@ -14,8 +14,7 @@ from webmagic.documents.html.dom.appearance import struck_elements
 from webmagic.documents.html.dom.document import SegmentedPage
 from webmagic.documents.html.dom.segment import walk
 from webmagic.documents.html.to_markdown.blocks import write_markdown
-from webmagic.documents.html.to_markdown.inline import InlineWriter
-from webmagic.documents.html.to_markdown.link_targets import Links
+from webmagic.documents.html.to_markdown.inline import InlineWriter, Links
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,7 @@ from webmagic.documents.html.stand_ins.bot_challenge import SHORT, is_challenge_
 from webmagic.documents.html.stand_ins.js_required import is_shell, says_something, uncover
 from webmagic.documents.html.stand_ins.meta_refresh import forwards_to
 from webmagic.documents.html.to_markdown.blocks import write_markdown
-from webmagic.documents.html.to_markdown.inline import InlineWriter
-from webmagic.documents.html.to_markdown.link_targets import Links
+from webmagic.documents.html.to_markdown.inline import InlineWriter, Links
 from webmagic.documents.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCOVERED, Page
 from webmagic.documents.plain import decode, size_of, with_encoding
 
@@ -46,19 +45,11 @@ def read_whole_text(file: BinaryIO, content_type: str | None, url: str) -> str:
     _, html = decode_html(file, content_type, url)
     doc = whole_page(html)
     doc.alts = dict.fromkeys(doc.alts, "")
-    return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, _NoLinks(), html))
+    return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, None, html))
 
 
 def read_text_nodes(file: BinaryIO, content_type: str | None, url: str) -> str:
     return text_nodes(decode_html(file, content_type, url)[1])
-
-
-class _NoLinks(Links):
-    def __init__(self) -> None:
-        super().__init__("", "")
-
-    def target(self, href: str) -> str:
-        return ""
 
 
 def decode_html(file: BinaryIO, content_type: str | None, url: str) -> tuple[str, str]:

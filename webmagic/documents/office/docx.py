@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO
 from xml.etree.ElementTree import Element, tostring
 from zipfile import ZipFile
 
@@ -36,28 +36,23 @@ _CAPTION = re.compile(r"<figcaption>((?:[^<]++|<(?!/figcaption>))*+)</figcaption
 _TRACKED = ("ins", "del", "moveTo")
 
 
-class _WordDocument(NamedTuple):
-    html: str
-    title: str
-    language: str | None
-    notices: list[str]
-
-
 def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
-    html, title, language, notices = _convert(file)
+    html, properties, notices = _convert(file)
     if not (text := markdown_of(html, url)):
         notices.append("The document has no text.")
     tree = LexborHTMLParser(html)
     printed = tree.css_first("h1.title") or tree.css_first("body > h1:first-child")
     # The title property often comes from a template. The author's is whoever first saved the file.
-    title = (one_line(printed.text(), 500) if printed else "") or title
+    title = one_line(printed.text(), 500) if printed else ""
+    title = title or one_line(properties.findtext("{*}title") or "", 500)
+    language = one_line(properties.findtext("{*}language") or "", 35) or None
     notice = " ".join(notices) or None
     return Page(text, title or None, language=language, format="docx", notice=notice)
 
 
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
     # Not by the file's language, which is that of the computer on which it was begun.
-    return tables_of(_CAPTION.sub(_as_caption, _convert(file).html), None)
+    return tables_of(_CAPTION.sub(_as_caption, _convert(file)[0]), None)
 
 
 def _as_caption(found: re.Match[str]) -> str:
@@ -65,7 +60,8 @@ def _as_caption(found: re.Match[str]) -> str:
     return found[0] if is_a_figure else f"<table><caption>{found[1]}</caption>"
 
 
-def _convert(file: BinaryIO) -> _WordDocument:
+def _convert(file: BinaryIO) -> tuple[str, Element, list[str]]:
+    """Return the HTML, the file's properties, and notices."""
     rewritten, tracked, objects = io.BytesIO(), 0, 0
     with checked_package(file) as package, ZipFile(rewritten, "w") as copy:
         rewriter = BodyRewriter(
@@ -94,12 +90,7 @@ def _convert(file: BinaryIO) -> _WordDocument:
         notices.append("The document has tracked changes, and is read as if all were accepted.")
     if objects:
         notices.append(f"Left out {count(objects, 'embedded object')}, such as an older equation.")
-    return _WordDocument(
-        rewriter.complete(_BACK_LINK.sub("", result.value)),
-        one_line(properties.findtext("{*}title") or "", 500),
-        one_line(properties.findtext("{*}language") or "", 35) or None,
-        notices,
-    )
+    return rewriter.complete(_BACK_LINK.sub("", result.value)), properties, notices
 
 
 def _part(package: ZipFile, name: str) -> Element:

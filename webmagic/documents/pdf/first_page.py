@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from webmagic.documents.html.metadata.authors import split_names
-from webmagic.documents.pdf.geometry import END_SCRIPT, SUPERSCRIPT, Block
+from webmagic.documents.pdf.content.geometry import END_SCRIPT, SUPERSCRIPT, Block
 from webmagic.documents.pdf.prose.hyphens import LineJoiner
 from webmagic.text import one_line
 from webmagic.text.folding import fold, fold_to_letters

@@ -5,21 +5,25 @@ from __future__ import annotations
 import threading
 from contextlib import closing
 from itertools import groupby
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium
 
 from webmagic.documents.page import Page
 from webmagic.documents.pdf import first_page as metadata
 from webmagic.documents.pdf import to_markdown
-from webmagic.documents.pdf.geometry import Block
-from webmagic.documents.pdf.layout import Layout, read_layouts
+from webmagic.documents.pdf.content.geometry import Block
+from webmagic.documents.pdf.content.layout import Layout, read_layouts
+from webmagic.documents.pdf.content.words import PageWords, read_words
 from webmagic.documents.pdf.plots import without_dense_plots
 from webmagic.documents.pdf.prose import structure
 from webmagic.documents.pdf.prose.paragraphs import blocks_of
 from webmagic.documents.pdf.tables.find import find_tables
-from webmagic.documents.pdf.words import PageWords, read_words
+from webmagic.errors import Code, WebError
 from webmagic.text import count, one_line
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 30_000_000
@@ -51,6 +55,15 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     page, pages = read_blocks(file)
     text, starts = to_markdown.write(pages)
     return page._replace(text=text, page_starts=starts) if pages else page
+
+
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+    from webmagic.documents.pdf.table_frames import table_frames
+
+    page, pages = read_blocks(file)
+    if not any(pages):  # an empty list would say that it has no tables
+        raise WebError(Code.INVALID_INPUT, page.notice or "", "Use a copy whose text can be read.")
+    return table_frames(pages, page.notice)
 
 
 def read_blocks(file: BinaryIO) -> tuple[Page, list[list[Block]]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from webmagic.documents.pdf.geometry import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Block
+from webmagic.documents.pdf.content.geometry import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Block
 from webmagic.documents.pdf.prose.hyphens import LineJoiner
 from webmagic.documents.pdf.prose.paragraphs import BULLET
 from webmagic.text.escaping import backticks, escape, escape_line_start, may_hold_syntax

@@ -11,11 +11,11 @@ from webmagic.documents.html.dom.head import Head
 from webmagic.documents.html.dom.parse import Parsed
 from webmagic.documents.html.metadata.authors import names_in_tags, split_names
 from webmagic.documents.html.metadata.byline import Byline
-from webmagic.documents.html.metadata.publication import publication_in
 from webmagic.documents.page import Page
 from webmagic.text import one_line
 from webmagic.text.dates import find_date, find_year
 from webmagic.works.identifiers import find_doi
+from webmagic.works.work import Work
 
 _SCHOLARLY_DATES = (
     "citation_publication_date", "citation_date", "citation_online_date", "prism.publicationdate",
@@ -58,6 +58,29 @@ _ANY_PUBLISHED = re.compile(r"pub(?:lish(?:ed)?|lication)?[-_.]?(?:date|time)|da
 _MARKUP = re.compile(r"</?(?:i|b|em|italic)>")
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) | ?[｜|] ?")
 _SEPARATOR_OR_COLON = re.compile(f"{_SEPARATOR.pattern}|: ")
+# The first tag that a page has tells its kind.
+_KIND_TAGS = {
+    "conference_title": "paper-conference",
+    "inbook_title": "chapter",
+    "journal_title": "article-journal",
+    "conference": "paper-conference",
+    "dissertation_institution": "thesis",
+    "dissertation_name": "thesis",
+    "technical_report_institution": "report",
+    "technical_report_number": "report",
+    "book_title": "chapter",
+    "isbn": "book",
+}
+_EPRINTS_KINDS = {
+    "article": "article-journal",
+    "book": "book",
+    "book_section": "chapter",
+    "conference_item": "paper-conference",
+    "monograph": "report",
+    "thesis": "thesis",
+}
+_TAG = re.compile(r"</?(?:\w+:)?(?:p|i|b|em|strong|h\d|title|sec|br|div|span|su[bp])\b[^<>]*>")
+_MAX_ABSTRACT_CHARS = 20_000
 
 
 def read_metadata(parsed: Parsed, chosen: list[int], url: str) -> Page:
@@ -76,7 +99,7 @@ def read_metadata(parsed: Parsed, chosen: list[int], url: str) -> Page:
     doi = _doi(head, works)
     published, year = _date(head, works, byline, url)
     venue = head.first(*_VENUES) or _periodical(works)
-    publication = publication_in(head)
+    publication = _publication(head)
     if publication and publication.work_type in ("book", "thesis", "report"):
         venue = ""
     elif doi and not venue:
@@ -243,3 +266,41 @@ def _periodical(works: list[dict[str, Any]]) -> str:
     while isinstance(part, dict) and "Periodical" not in str(part.get("@type")):
         part = part.get("isPartOf")
     return _text(part) if isinstance(part, dict) else ""
+
+
+def _publication(head: Head) -> Work | None:
+    """Read the kind of work, its volume, pages and publisher from a scholarly page's tags.
+
+    They are Highwire's `citation_`, which Google Scholar asks for, PRISM's, bepress's and EPrints'.
+    """
+    if not any(
+        name.startswith(("citation_", "bepress_", "prism.", "eprints.")) for name in head.meta
+    ):
+        return None
+
+    def tag(name: str, *others: str) -> str:
+        return head.first(f"citation_{name}", f"bepress_citation_{name}", *others)
+
+    kind = next((kind for name, kind in _KIND_TAGS.items() if tag(name)), "")
+    if kind == "chapter" and not tag("inbook_title") and tag("book_title") == tag("title"):
+        kind = "book"
+    ends = tag("firstpage", "prism.startingpage"), tag("lastpage", "prism.endingpage")
+    pages = "-".join(dict.fromkeys(ends)).strip("-") if ends[0] else ""
+    institution = tag("dissertation_institution") or tag("technical_report_institution")
+    keywords = (*head.meta.get("citation_keywords", ()), *head.meta.get("citation_keyword", ()))
+    abstract = next(iter(head.meta.get("citation_abstract", ())), "")[:_MAX_ABSTRACT_CHARS]
+    found = Work(
+        work_type=kind or _EPRINTS_KINDS.get(head.first("eprints.type"), ""),
+        volume=tag("volume", "prism.volume", "eprints.volume"),
+        issue=tag("issue", "prism.number", "eprints.number") or tag("technical_report_number"),
+        pages=pages or tag("pages", "eprints.pagerange") or tag("article_number"),
+        pmid=tag("pmid"),
+        publisher=institution or tag("publisher", "eprints.institution", "eprints.publisher"),
+        series=tag("series_title"),
+        isbn=tag("isbn"),
+        genre=tag("dissertation_name"),
+        abstract=one_line(_TAG.sub(" ", abstract)),
+        editors=names_in_tags(head.meta.get("citation_editor", ())),
+        keywords=tuple(filter(None, (one_line(x) for line in keywords for x in line.split(";")))),
+    ).without_blanks()
+    return None if found == Work() else found

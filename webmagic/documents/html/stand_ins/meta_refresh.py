@@ -12,8 +12,6 @@ from webmagic.errors import WebError
 from webmagic.text.urls import is_web_url, resolve
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborNode
-
     from webmagic.documents.html.dom.parse import Parsed
 
 MAX_STUB_BYTES = 256 * 1024
@@ -47,7 +45,8 @@ def forwards_to(parsed: Parsed, url: str, header: str = "") -> str | None:
     tree, head, doc = parsed
     if sum(len(text.strip()) for text in doc.texts) > _MOST_TEXT:
         return None
-    tags = (tag for tag in tree.css("meta[http-equiv=refresh i]") if not _in_noscript(tag))
+    # One in <noscript> is for browsers with no JavaScript, and leads to a page that says so.
+    tags = tree.css("meta[http-equiv=refresh i]:not(noscript *)")
     content = header or next((tag.attributes.get("content") for tag in tags), None)
     found = _CONTENT.match(content or "")
     if not found or int(found["delay"] or 0) > _LONGEST_DELAY:
@@ -60,11 +59,3 @@ def forwards_to(parsed: Parsed, url: str, header: str = "") -> str | None:
     except ValueError:
         return None
     return target if is_another and is_web_url(target) else None
-
-
-def _in_noscript(tag: LexborNode) -> bool:
-    """That one is for browsers with no JavaScript, and leads to a page that says so."""
-    parent = tag.parent
-    while parent is not None and parent.tag != "noscript":
-        parent = parent.parent
-    return parent is not None

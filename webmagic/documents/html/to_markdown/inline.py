@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from urllib.parse import quote
 
 from webmagic.documents.html.dom.document import (
     END,
@@ -13,7 +14,6 @@ from webmagic.documents.html.dom.document import (
     SegmentedPage,
     Span,
 )
-from webmagic.documents.html.to_markdown.link_targets import Links
 from webmagic.text.escaping import (
     backticks,
     delimited,
@@ -22,19 +22,71 @@ from webmagic.text.escaping import (
     may_hold_syntax,
     may_hold_tex,
 )
+from webmagic.text.urls import is_web_url, mask, resolve
 
 _BREAK = "\x1f"  # white space to str.strip, so emphasis and links close before it
 _MARKERS = {"strong": "**", "em": "*", "del": "~~"}
 _PERMALINKS = frozenset("#¶§🔗")
 _TEX_COMMAND = re.compile(r"\\(?:frac|sum|int|math[a-z]+|alpha|beta|sqrt|cdot|times|left|begin)\b")
+_ORIGIN = re.compile(r"https?://[^/?#]+", re.IGNORECASE)
+_SCHEME = re.compile(r"[^/?#]*:")
+_PLAIN_PATH = re.compile(r"(?:[\w-]+/)*[\w-][\w.-]*(?:#[\w.-]+)?")
+_AWKWARD = re.compile(r"""[\x00-\x20\s<>"\\|`()]|&(?=#?\w+;)""")
+_ORDINARY = re.compile(r"[A-Za-z0-9/:.?=%#_+-]*")  # much quicker to match than _AWKWARD is to miss
+_PAIRED = re.compile(r"[^()]*(?:\([^()]*\)[^()]*)*")
+_MAX_BASE = 2_000  # every relative link repeats it
+
+
+class Links:
+    """Resolves the links of one page against its URL or its <base>."""
+
+    def __init__(self, url: str, declared_base: str) -> None:
+        base = mask(url)
+        if declared_base and is_web_url(declared := _join(base, declared_base.strip())):
+            base = declared
+        self.base = base if len(base) <= _MAX_BASE else ""
+        origin = _ORIGIN.match(self.base)
+        self.origin = origin[0] if origin else ""
+        path = re.split("[?#]", self.base)[0][len(self.origin) :]
+        self.folder = self.origin and f"{self.origin}{path.rpartition('/')[0]}/"
+
+    def target(self, href: str) -> str:
+        """Return "" for a link that leads nowhere, or to a script."""
+        href = href.strip()
+        if not href.isprintable():
+            href = re.sub("[\t\r\n]", "", href)
+        # The commonest forms keep the page's spelling, and are spared the time of resolving.
+        if href.startswith(("https://", "http://", "mailto:", "ftp://")):
+            pass
+        elif href in ("", "#") or (_SCHEME.match(href) and not is_web_url(href)):
+            return ""
+        elif href[0] == "/" and href[1:2] != "/" and "/." not in href and "\\" not in href:
+            href = self.origin + href
+        elif _PLAIN_PATH.fullmatch(href) and self.folder:
+            href = self.folder + href
+        elif href[0] == "#":
+            href = self.base.partition("#")[0] + href
+        elif "://" in self.base:
+            href = _join(self.base, href)
+        if not _ORDINARY.fullmatch(href):
+            safe = "()" if _PAIRED.fullmatch(href) else ""
+            href = _AWKWARD.sub(lambda m: "&amp;" if m[0] == "&" else quote(m[0], safe), href)
+        return href
+
+
+def _join(base: str, href: str) -> str:
+    try:
+        return resolve(base, href)
+    except ValueError:  # such as "//[", which no browser could follow either
+        return ""
 
 
 class InlineWriter:
     """Writes the text of one page's blocks as Markdown, with emphasis, links and formulas."""
 
-    def __init__(self, doc: SegmentedPage, links: Links, html: str) -> None:
+    def __init__(self, doc: SegmentedPage, links: Links | None, html: str) -> None:
         self.parts, self.marks, self.alts = doc.parts, doc.marks, doc.alts
-        self.links = links
+        self.links = links  # with none, a link is written as its words alone
         self.html = html
 
     @cached_property
@@ -128,7 +180,7 @@ class InlineWriter:
                 core = core.replace("\\[", "[").replace("\\]", "]") if len(core) < 16 else core
                 if core.endswith("]") and self._next_character(after, end) in "(:":
                     core = core[:-1] + "\\]"
-            elif target := self.links.target(href):
+            elif self.links and (target := self.links.target(href)):
                 core = f"[{core.replace(_BREAK, ' ')}]({target})"
                 if previous.endswith("!"):  # which would make it an image
                     out[before] = previous[:-1] + "\\!"

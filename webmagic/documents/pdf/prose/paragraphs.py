@@ -14,9 +14,9 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from webmagic.documents.pdf.characters import RIGHT_TO_LEFT
-from webmagic.documents.pdf.geometry import Block, Box, Line, PdfTable, Word, overlap
-from webmagic.documents.pdf.lines import joined_across, phrases_of, turned_text
+from webmagic.documents.pdf.content.characters import RIGHT_TO_LEFT
+from webmagic.documents.pdf.content.geometry import Block, Box, Line, PdfTable, Word, overlap
+from webmagic.documents.pdf.content.lines import joined_across, phrases_of, turned_text
 
 BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦\ufffd] ?(?=\S)|[-–o] (?=[^\W\d])")
 NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]+)\)|[a-z]\)|\[\d{1,3}\]) ")

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from webmagic.documents.pdf.geometry import Block
+from webmagic.documents.pdf.content.geometry import Block
 from webmagic.documents.pdf.prose.paragraphs import SENTENCE_END
 
 CAPTION = re.compile(

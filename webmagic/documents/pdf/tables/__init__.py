@@ -1,1 +1,1 @@
-"""Find the tables on a page, and read them back from the Markdown."""
+"""Find the tables on a page."""

@@ -3,14 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from math import inf
 
-from webmagic.documents.pdf.geometry import Line, Rule, Word
-from webmagic.documents.pdf.lines import merged
-from webmagic.documents.pdf.tables.cells import Cell, Row, is_datum, is_figure, is_measurement
-from webmagic.documents.pdf.tables.columns import Column, columns_of, divided, phrase_rows, span_of
+from webmagic.documents.pdf.content.geometry import Line, Rule, Word
+from webmagic.documents.pdf.content.lines import merged
+from webmagic.documents.pdf.tables.columns import (
+    Cell,
+    Column,
+    Row,
+    columns_of,
+    divided,
+    is_datum,
+    is_figure,
+    is_measurement,
+    phrase_rows,
+    span_of,
+)
 
 _DEEPEST_HEADER = 12  # lines
 _UNFINISHED = re.compile(r"(?:[-,/&]|\b(?:and|or|of|the|in|for|to|with|by|on|a|per))$")
@@ -184,15 +193,11 @@ def _span(
     room = min((abs(_centre(other) - _centre(name)) for other in others), default=inf) + name.size
     spans = [
         (first, last)
-        for first, last in _spans_around(cell, low, high)
+        for first, last in product(range(low, cell.first + 1), range(cell.last, high + 1))
         if abs((columns[first].left + columns[last].right) / 2 - _centre(name)) < 1.2 * name.size
         and columns[last].right - columns[first].left < room
     ]
     return max(spans, key=lambda span: span[1] - span[0], default=(cell.first, cell.last))
-
-
-def _spans_around(cell: Cell, low: int, high: int) -> Iterator[tuple[int, int]]:
-    return ((a, b) for a in range(low, cell.first + 1) for b in range(cell.last, high + 1))
 
 
 def _centre(item: Line | Column) -> float:

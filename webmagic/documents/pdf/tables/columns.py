@@ -1,22 +1,57 @@
-"""Find a table's columns from the white space between them."""
+"""A table's cells, and its columns, which are found from the white space between them."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from webmagic.documents.pdf.geometry import Line, Rule, Word
-from webmagic.documents.pdf.lines import line_of, rows_of
-from webmagic.documents.pdf.tables.cells import is_figure
+from webmagic.documents.pdf.content.geometry import Line, Rule, Word
+from webmagic.documents.pdf.content.lines import line_of, rows_of
 
 _GAPS_SAMPLED = 600  # so that a huge table does not compare each cell with every other
 _FILLER = re.compile(r"[.…·_=-]{4,}|[.…·]")  # dots that lead the eye, and typed rules
 _LEADER = re.compile(r"[.…]{4,}$")
 _PREFIX = re.compile(r"[$€£¥•▪■●◦\ufffd<>≤≥±]")
+_FIGURES = re.compile(
+    r"[^\w]*\d[\d\W]*(?:[a-zA-Z]{1,2}|\x0e.*)?|[-–—.…*†‡#x]{1,3}|n\.?/?a\.?", re.I
+)
+_BARE_NUMBER = re.compile(r"[-−]?[\d.,]+")
+_PERIOD = re.compile(r"\(?(?:1[89]|20)\d\d(?:[-–/]\d{2,4})?\W*[⁰¹²³⁴-⁹]*|\(\d{1,2}\)")
+
+
+@dataclass(eq=False)
+class Cell:
+    """A cell of a table that is being built, which grows as lines are found to belong to it."""
+
+    first: int  # column
+    last: int
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+
+Row = list[Cell]
+
+
+def is_figure(text: str) -> bool:
+    """Is it a number, or a sign that stands in for one?"""
+    return bool(_FIGURES.fullmatch(text))
+
+
+def is_measurement(text: str) -> bool:
+    """Is it a number other than a year or a column's own number, which headers have too?"""
+    return is_figure(text) and any(map(str.isdigit, text)) and not _PERIOD.fullmatch(text)
+
+
+def is_datum(text: str) -> bool:
+    """A column's name may be "$10,000" or "15–24", but is seldom a bare number."""
+    return is_measurement(text) and bool(_BARE_NUMBER.fullmatch(text))
 
 
 class Column(NamedTuple):

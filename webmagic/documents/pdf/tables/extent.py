@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from webmagic.documents.pdf.geometry import Box, Line, Rule, overlap
+from webmagic.documents.pdf.content.geometry import Box, Line, Rule, overlap
 from webmagic.documents.pdf.prose.structure import CAPTION
-from webmagic.documents.pdf.tables.cells import is_figure
-from webmagic.documents.pdf.tables.columns import Column, columns_of, span_of
+from webmagic.documents.pdf.tables.columns import Column, columns_of, is_figure, span_of
 
 Rows = list[list[Line]]  # each line's phrases
 

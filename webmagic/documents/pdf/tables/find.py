@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from webmagic.documents.pdf.geometry import Box, PdfTable, Rule, Word, overlap
-from webmagic.documents.pdf.layout import Layout
+from webmagic.documents.pdf.content.geometry import Box, PdfTable, Rule, Word, overlap
+from webmagic.documents.pdf.content.layout import Layout
 from webmagic.documents.pdf.prose.structure import CAPTION
 from webmagic.documents.pdf.tables import extent
 from webmagic.documents.pdf.tables.aligned import aligned_rows
-from webmagic.documents.pdf.tables.cells import is_figure
-from webmagic.documents.pdf.tables.columns import phrase_rows
+from webmagic.documents.pdf.tables.columns import is_figure, phrase_rows
 from webmagic.documents.pdf.tables.ruled import Frame, RuledGrid, frames, joined
 
 _FIGURE = re.compile("fig|chart", re.IGNORECASE)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from webmagic.documents.pdf.geometry import Box, Line, Rule, Word
-from webmagic.documents.pdf.lines import is_level, phrases_of, rows_of, text_of
-from webmagic.documents.pdf.tables.cells import is_figure
+from webmagic.documents.pdf.content.geometry import Box, Line, Rule, Word
+from webmagic.documents.pdf.content.lines import is_level, phrases_of, rows_of, text_of
+from webmagic.documents.pdf.tables.columns import is_figure
 
 Slot = tuple[int, int]  # a row and a column
 _MOST_SLOTS = 20_000

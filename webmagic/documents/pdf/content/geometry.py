@@ -4,21 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, TypeAlias
 
 # Raised and lowered letters stand between these control codes, which a page's text never keeps.
 SUPERSCRIPT, SUBSCRIPT, END_SCRIPT = "\x0e", "\x10", "\x0f"
-
-
-class Placed(Protocol):
-    @property
-    def left(self) -> float: ...
-    @property
-    def top(self) -> float: ...
-    @property
-    def right(self) -> float: ...
-    @property
-    def bottom(self) -> float: ...
+Placed: TypeAlias = "Box | Word | Line"
 
 
 class Box(NamedTuple):

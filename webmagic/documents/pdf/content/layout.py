@@ -22,8 +22,8 @@ from liteparse.types import (
 )
 from numpy.typing import NDArray
 
-from webmagic.documents.pdf.characters import typed
-from webmagic.documents.pdf.geometry import Box, Rule, Word
+from webmagic.documents.pdf.content.characters import typed
+from webmagic.documents.pdf.content.geometry import Box, Rule, Word
 from webmagic.text import one_line
 
 _PASSWORD_FIELD = 1 << 13  # ISO 32000-1, table 228

@@ -15,7 +15,7 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from webmagic.documents.pdf.characters import (
+from webmagic.documents.pdf.content.characters import (
     REMOVED,
     RIGHT_TO_LEFT,
     Boxes,
@@ -23,7 +23,7 @@ from webmagic.documents.pdf.characters import (
     typed,
     with_accents,
 )
-from webmagic.documents.pdf.geometry import Word
+from webmagic.documents.pdf.content.geometry import Word
 
 _SAMPLES = 25  # characters looked at to tell how a page's text is turned, and whether it shows
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-.+]B[dI]?\b|-Medi\b|CMB|SFBX|CMSSBX", re.IGNORECASE)

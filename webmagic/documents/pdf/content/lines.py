@@ -10,8 +10,15 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import TypeVar
 
-from webmagic.documents.pdf.characters import RIGHT_TO_LEFT
-from webmagic.documents.pdf.geometry import END_SCRIPT, SUBSCRIPT, SUPERSCRIPT, Line, Word, overlap
+from webmagic.documents.pdf.content.characters import RIGHT_TO_LEFT
+from webmagic.documents.pdf.content.geometry import (
+    END_SCRIPT,
+    SUBSCRIPT,
+    SUPERSCRIPT,
+    Line,
+    Word,
+    overlap,
+)
 
 Text = TypeVar("Text", Word, Line)
 

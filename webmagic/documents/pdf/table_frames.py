@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from itertools import pairwise
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from webmagic.documents.pdf.geometry import SUPERSCRIPT, Block
+from webmagic.documents.pdf.content.geometry import SUPERSCRIPT, Block
 from webmagic.documents.pdf.prose.structure import CAPTION
-from webmagic.documents.pdf.read_pdf import read_blocks
-from webmagic.documents.pdf.tables.cells import is_datum, is_measurement
+from webmagic.documents.pdf.tables.columns import is_datum, is_measurement
 from webmagic.documents.pdf.to_markdown import SCRIPT, is_list, joiner_of
 from webmagic.documents.tables.dataframes import TextGrid, data_frames
-from webmagic.errors import Code, WebError
 from webmagic.text import one_line
 
 _NEARBY = 1_000  # characters in which a caption is looked for
@@ -30,10 +28,7 @@ class PlainBlock(NamedTuple):
     rows: list[list[str]]
 
 
-def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    page, pages = read_blocks(file)
-    if not any(pages):  # an empty list would say that it has no tables
-        raise WebError(Code.INVALID_INPUT, page.notice or "", "Use a copy whose text can be read.")
+def table_frames(pages: list[list[Block]], notice: str | None) -> list[pd.DataFrame]:
     blocks, grids = plain_blocks(pages), []
     tables = [block for block in blocks if block.rows]
     for table, caption in zip(tables, _captions(blocks), strict=True):
@@ -43,7 +38,7 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
                 [row for row in table.rows[:depth] if any(row)],
                 [[_NOTE_MARK.sub("", cell) for cell in row] for row in table.rows[depth:]],
                 caption=one_line(caption),
-                notes=[page.notice] if page.notice else [],
+                notes=[notice] if notice else [],
                 attrs={"page": table.page},
             )
         )

@@ -1,0 +1,1 @@
+"""What is on one page: its characters, words, lines and layout."""
