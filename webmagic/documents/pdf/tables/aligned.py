@@ -181,10 +181,6 @@ def _span(
             return covered[0], covered[-1]
     own = columns[cell.first]
     is_alone = all(other is cell or not other.first for other in line)
-    whole = Column(columns[low].left, columns[high].right)
-    is_central = abs(_centre(whole) - _centre(name)) < 0.08 * (whole.right - whole.left)
-    if is_alone and is_central and (rule or cell.first < cell.last):
-        return low, high
     if cell.first == cell.last and own.left < _centre(name) < own.right:
         is_spaced = low < cell.first and cell.last < high and not is_alone
         if not (is_spaced and rule):

@@ -152,10 +152,6 @@ def _is_outside(row: list[Line], columns: list[Column]) -> bool:
 
 def _is_attached(line: Line, step: float, upwards: bool, columns: list[Column]) -> bool:
     """Is it the top line of a column's name, or the last line of a cell?"""
-    if not upwards and any(
-        abs(line.left - c.left) < 2 and line.right < c.right + 9 for c in columns[1:]
-    ):
-        return True
     if step > 1.7 * line.size:
         return False
     if line.left > columns[0].right:
