@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import atexit
+import contextlib
 import gc
 import io
 import os
@@ -58,10 +59,9 @@ def _run(options: argparse.Namespace) -> int:
 
     web = Web()
     if options.archive or options.offline:
-        if options.archive and not options.records:
-            web.archive(options.archive, offline=True)  # never creates a folder
-        else:
-            web.archive(options.archive, offline=options.offline)
-    status: int | None = options.run(web, options)
+        # Opened offline, a folder is never created.
+        web.archive(options.archive, offline=options.offline or not options.records)
+    with request_commands.status_on_stderr() if options.records else contextlib.nullcontext():
+        status: int | None = options.run(web, options)
     sys.stdout.flush()
     return status or 0

@@ -7,7 +7,6 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from webmagic.cli import read_table
 from webmagic.cli.output import print_frame
 from webmagic.cli.shared_options import Commands
 from webmagic.errors import Code, WebError
@@ -134,6 +133,7 @@ def _changes_in(session: Session, source: str) -> pd.DataFrame:
 
     from webmagic.archives.changes.baseline import seen_in
     from webmagic.archives.changes.compare import changes
+    from webmagic.cli import read_table
 
     if source == "-" or source.lower().endswith(read_table.SUFFIXES):
         return changes(session, read_table.read_frame(source))
@@ -178,6 +178,7 @@ def _forget(web: Web, options: argparse.Namespace) -> None:
 def _cite(web: Web, options: argparse.Namespace) -> None:
     import pandas as pd
 
+    from webmagic.cli import read_table
     from webmagic.frames.validate import require
 
     frames = [

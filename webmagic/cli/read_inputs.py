@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from webmagic.cli.read_table import read_frame, unguarded
 from webmagic.cli.shared_options import read_text
@@ -21,9 +22,6 @@ from webmagic.works.formats.delimited import (
     rows_of,
     table_headed,
 )
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _HEADINGS = {"query": ("query", "queries"), "url": ("url", "urls", "link", "links", "doi")}
 
@@ -53,8 +51,6 @@ def entries(typed: str, file: str | None, column: str) -> str | pd.DataFrame:
         cells = _only_filled_column(text) or _lone_column(
             list(rows_of(text, ",")), all_quoted=False
         )
-    import pandas as pd
-
     return pd.DataFrame({column: list(map(unguarded, cells))}, dtype=object)
 
 

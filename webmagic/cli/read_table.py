@@ -5,16 +5,17 @@ from __future__ import annotations
 import csv
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import orjson
+import pandas as pd
 
 from webmagic.cli.output import FORMULA_STARTS
 from webmagic.cli.shared_options import read_text
 from webmagic.errors import Code, WebError
+from webmagic.request.operations.fetch import COLUMNS as FETCH
+from webmagic.request.operations.search import SCHOLARLY_COLUMNS as SCHOLARLY
 from webmagic.text import one_line
 from webmagic.works.formats.delimited import table_headed
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SUFFIXES = (".csv", ".tsv", ".json", ".parquet")
 
@@ -40,11 +41,6 @@ def read_frame(name: str) -> pd.DataFrame:
 
 
 def _delimited(name: str) -> pd.DataFrame:
-    import pandas as pd
-
-    from webmagic.request.operations.fetch import COLUMNS as FETCH
-    from webmagic.request.operations.search import SCHOLARLY_COLUMNS as SCHOLARLY
-
     saved = read_text(name)
     if not (table := table_headed(saved, "hash") or table_headed(saved, "url")):
         cause = f"{name} is not a saved table: no column is headed url or hash."
@@ -76,24 +72,17 @@ def unguarded(cell: object) -> object:
 
 
 def _json(name: str) -> pd.DataFrame:
-    import orjson
-    import pandas as pd
-
     frame = pd.DataFrame(orjson.loads(read_text(name))).reset_index(drop=True)
     return frame.astype({column: kind for column, kind in _NOT_TEXT.items() if column in frame})
 
 
 def _parquet(name: str) -> pd.DataFrame:
-    import pandas as pd
-
     # Given a name, pandas would also follow a URL.
     with open(name, "rb") as file:
         return pd.read_parquet(file)
 
 
 def _with_times(frame: pd.DataFrame) -> pd.DataFrame:
-    import pandas as pd
-
     if "retrieved_at" not in frame:
         return frame
     times = frame["retrieved_at"]

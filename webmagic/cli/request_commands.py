@@ -7,17 +7,20 @@ import contextlib
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from webmagic.broker import notebook_state
 from webmagic.cli.output import print_frame
-from webmagic.cli.read_inputs import entries
-from webmagic.cli.shared_options import Commands, add_operation_options, operation_options
+from webmagic.cli.shared_options import Commands
 from webmagic.errors import Code, WebError
 from webmagic.request.operation import Operation
 from webmagic.request.operations import FETCH, SEARCH
+from webmagic.text import strip_controls
+from webmagic.text.option_names import flag_for
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from webmagic.broker.runtime.job import Report
     from webmagic.web import Web
 
@@ -54,35 +57,42 @@ def register(commands: Commands) -> None:
 
 def _add_request_options(parser: argparse.ArgumentParser, operation: Operation, noun: str) -> None:
     parser.add_argument("--from", dest="file", metavar="FILE", help=f"a list of {noun}, or a CSV")
-    add_operation_options(parser, operation)
+    for name, option in operation.options.items():
+        how: dict[str, Any] = {"action": "store_true"}
+        if option.metavar:
+            how = {"action": "append" if option.repeats else "store", "metavar": option.metavar}
+        parser.add_argument(flag_for(name), dest=name, help=option.help, **how)
+
+
+def _request(
+    call: Callable[..., pd.DataFrame], operation: Operation, typed: str, options: argparse.Namespace
+) -> pd.DataFrame:
+    from webmagic.cli.read_inputs import entries
+
+    given = {name: getattr(options, name) for name in operation.options}
+    frame = call(entries(typed, options.file, operation.subject), **given)
+    print_frame(frame, options.format)
+    return frame
 
 
 def _search(web: Web, options: argparse.Namespace) -> None:
-    queries = entries(" ".join(options.words), options.file, SEARCH.subject)
-    with _status_on_stderr():
-        frame = web.search(queries, **operation_options(options, SEARCH))
-    print_frame(frame, options.format)
+    _request(web.search, SEARCH, " ".join(options.words), options)
 
 
 def _fetch(web: Web, options: argparse.Namespace) -> int:
-    urls = entries("\n".join(options.urls), options.file, FETCH.subject)
-    with _status_on_stderr():
-        frame = web.fetch(urls, **operation_options(options, FETCH))
-    print_frame(frame, options.format)
+    frame = _request(web.fetch, FETCH, "\n".join(options.urls), options)
     return int("status" in frame and (frame["status"] == "failed").any())
 
 
 def _add(web: Web, options: argparse.Namespace) -> int:
-    with _status_on_stderr():
-        frame = web.add(options.paths, options.url, refresh=options.refresh, repin=options.repin)
+    frame = web.add(options.paths, options.url, refresh=options.refresh, repin=options.repin)
     print_frame(frame, options.format)
     return int((frame["status"] != "ok").any())
 
 
 def _add_records(web: Web, options: argparse.Namespace) -> None:
     mode = {"refresh": options.refresh, "repin": options.repin}
-    with _status_on_stderr():
-        frame = web.add_records(options.paths, options.source, options.query, **mode)
+    frame = web.add_records(options.paths, options.source, options.query, **mode)
     print_frame(frame, options.format)
 
 
@@ -96,8 +106,6 @@ def _show(web: Web, options: argparse.Namespace) -> None:
         return
     frame = web.load(options.hash)
     if options.format == "table" and "text" in frame and isinstance(text := frame["text"][0], str):
-        from webmagic.text import strip_controls
-
         print_frame(frame.assign(text=" "), "table")
         print(f"\n{strip_controls(text)}")
     else:
@@ -109,7 +117,7 @@ def _usage(web: Web, options: argparse.Namespace) -> None:
 
 
 @contextlib.contextmanager
-def _status_on_stderr() -> Iterator[None]:
+def status_on_stderr() -> Iterator[None]:
     def watch(report: Report) -> Callable[[], None]:
         from webmagic.frames.views.status_line import status_line
 

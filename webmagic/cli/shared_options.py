@@ -6,12 +6,10 @@ import argparse
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from webmagic.errors import Code, WebError
-from webmagic.request.operation import Operation
 from webmagic.request.typed.text_files import text_of
-from webmagic.text.option_names import flag_for
 
 if TYPE_CHECKING:
     from webmagic.web import Web
@@ -25,18 +23,6 @@ def add_common_options(parser: argparse.ArgumentParser) -> None:
     common.add_argument("--archive", metavar="PATH", help="an archive's folder, zip or URL")
     common.add_argument("--offline", action="store_true", help="replay only; send nothing")
     common.add_argument("--format", choices=("table", "csv", "json"), help="default: table")
-
-
-def add_operation_options(parser: argparse.ArgumentParser, operation: Operation) -> None:
-    for name, option in operation.options.items():
-        how: dict[str, Any] = {"action": "store_true"}
-        if option.metavar:
-            how = {"action": "append" if option.repeats else "store", "metavar": option.metavar}
-        parser.add_argument(flag_for(name), dest=name, help=option.help, **how)
-
-
-def operation_options(options: argparse.Namespace, operation: Operation) -> dict[str, Any]:
-    return {name: getattr(options, name) for name in operation.options}
 
 
 class Commands:

@@ -134,10 +134,6 @@ class SettingsFiles:
         with self._editing() as saved:
             saved.update(self._check({name: [*self.load()[name], *items]}, None))
 
-    def declaration(self, name: str) -> Setting | None:
-        """Return what `save` takes under this name; None for a plugin that will not load."""
-        return self._declaration(name, None)
-
     def _in_force(self, name: str) -> list[str]:
         try:
             return list(self.load()[name])
@@ -204,7 +200,7 @@ class SettingsFiles:
         return result
 
     def _checked(self, name: str, value: Any, path: Path | None) -> Any:
-        if (setting := self._declaration(name, path)) is None:
+        if (setting := self.declaration(name, path)) is None:
             return value
         try:
             value = checked(name, setting, value)
@@ -219,7 +215,8 @@ class SettingsFiles:
             raise _invalid(None, f"{name}: {error.cause}", fix) from None
         return value
 
-    def _declaration(self, name: str, path: Path | None) -> Setting | None:
+    def declaration(self, name: str, path: Path | None = None) -> Setting | None:
+        """Return what `save`, or that file, takes under a name; None for a broken plugin's."""
         known: Mapping[str, Setting] = GENERAL
         parts = name.split(".")
         if name == PROXY_URL or (parts[-1] == "api_key" and path != self.config_path):

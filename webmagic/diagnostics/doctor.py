@@ -28,7 +28,7 @@ from webmagic.frames.full_table import FullTable
 from webmagic.model import Setting, Tier
 from webmagic.net.tls import context_for, trust_now
 from webmagic.providers import registry
-from webmagic.providers.fetchers.browser import Browser
+from webmagic.providers.fetchers.direct import Browser
 from webmagic.providers.provider import Reader
 from webmagic.text import count, duration, one_line, without_user_name
 from webmagic.text.option_names import spell

@@ -12,7 +12,7 @@ from webmagic.broker.sending.rate_limit import RateLimiter
 from webmagic.browser.installation import NotSetUp, find_browser
 from webmagic.errors import Code, WebError
 from webmagic.providers import registry
-from webmagic.providers.fetchers.browser import Browser
+from webmagic.providers.fetchers.direct import Browser
 from webmagic.providers.provider import Provider, SearchProvider
 from webmagic.storage.cooldowns import Cooldown
 

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
-from webmagic.text import one_line
+from webmagic.providers.common.json_fields import dig
+from webmagic.text import one_line, string
 from webmagic.text.option_names import spell
 
 ALL_FILTERS = frozenset({"sites", "exclude", "since", "region"})
@@ -31,11 +32,13 @@ class Provider:
     default_url: ClassVar[str] = ""
     timeout_seconds: ClassVar[float] = 20
     min_interval_seconds: ClassVar[float] = 0
+    keyed_interval_seconds: ClassVar[float | None] = None  # the default with a key, if shorter
     concurrency: ClassVar[int] = 6
     rest_seconds: ClassVar[float] = 60  # the cooldown after a block; doubles on repeats
     retried: ClassVar[bool] = False  # whether a GET that meets a passing failure is sent again
     max_reply_bytes: ClassVar[int] = 4_000_000
     parser_version: ClassVar[int] = 1
+    complaint_paths: ClassVar[Sequence[str]] = ()  # where its JSON errors have words, best first
 
     key_env: ClassVar[str] = ""  # empty for a provider that takes no key
     key_optional: ClassVar[bool] = False
@@ -60,7 +63,10 @@ class Provider:
 
     def pace(self) -> float:
         """Return the least time between two requests, in seconds."""
-        return float(self.settings["min_interval_seconds"])
+        interval = float(self.settings["min_interval_seconds"])
+        if self.keyed_interval_seconds and self.has_key and interval == self.min_interval_seconds:
+            return self.keyed_interval_seconds
+        return interval
 
     def pace_for(self, request: Request) -> float:
         """Return the least time before this request, where some kinds have a stricter limit."""
@@ -96,7 +102,8 @@ class Provider:
 
     def complaint(self, reply: Reply) -> str:
         """Return the service's own words from an error reply."""
-        return ""
+        found = (string(dig(reply.json(), *path.split("."))) for path in self.complaint_paths)
+        return next(filter(None, found), "")
 
     def may_follow(self, redirects: Sequence[str]) -> bool:
         """Say whether to go on to the last of these addresses. No key is ever sent there.

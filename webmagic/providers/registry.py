@@ -12,8 +12,7 @@ from webmagic.providers.engines.bing import Bing
 from webmagic.providers.engines.brave_web import BraveWeb
 from webmagic.providers.engines.duckduckgo import DuckDuckGo
 from webmagic.providers.engines.searxng import SearXNG
-from webmagic.providers.fetchers.browser import Browser
-from webmagic.providers.fetchers.direct import Direct
+from webmagic.providers.fetchers.direct import Browser, Direct
 from webmagic.providers.fetchers.jina import Jina
 from webmagic.providers.fetchers.wayback import Wayback, WaybackIndex
 from webmagic.providers.provider import FetchProvider, Provider, Reader, SearchProvider

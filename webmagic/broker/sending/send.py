@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from webmagic.broker.runtime.context import Context
@@ -79,19 +79,30 @@ class ChainCookies:
     """The cookies that one request's hops have set, kept in memory until the last hop."""
 
     def __init__(self) -> None:
-        self._any_set = False  # most chains set none, and never import the jar
+        self._jar: CookieJar | None = None  # most chains set none, and never import it
 
     def keep(self, url: str, set_cookies: Sequence[str]) -> None:
-        if set_cookies:
-            import urllib.request
+        if not set_cookies:
+            return
+        import urllib.request
+        from email.message import Message
+        from http.cookiejar import CookieJar, DefaultCookiePolicy
 
-            self._any_set = True
-            reply: Any = _Reply(set_cookies)
-            self._jar.extract_cookies(reply, urllib.request.Request(url))
+        if self._jar is None:
+            # As in browsers: none for all of .co.uk, and one with no domain is its host's alone.
+            host_only = DefaultCookiePolicy.DomainStrictNonDomain
+            self._jar = CookieJar(
+                DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only)
+            )
+        headers = Message()
+        for line in set_cookies:
+            headers["Set-Cookie"] = line  # which adds a line
+        reply: Any = SimpleNamespace(info=lambda: headers)  # all of a reply that the jar reads
+        self._jar.extract_cookies(reply, urllib.request.Request(url))
 
     def added_to(self, request: Request) -> Request:
         """Return the request with the cookies that are due to its address, after any of its own."""
-        if not self._any_set:
+        if self._jar is None:
             return request
         import urllib.request
 
@@ -101,24 +112,3 @@ class ChainCookies:
         headers = dict(request.headers)
         own = [headers.pop(name) for name in request.headers if name.lower() == "cookie"]
         return dataclasses.replace(request, headers={**headers, "Cookie": "; ".join([*own, due])})
-
-    @cached_property
-    def _jar(self) -> CookieJar:
-        from http.cookiejar import CookieJar, DefaultCookiePolicy
-
-        # As in browsers: none for all of .co.uk, and one that names no domain is its host's alone.
-        host_only = DefaultCookiePolicy.DomainStrictNonDomain
-        return CookieJar(DefaultCookiePolicy(strict_domain=True, strict_ns_domain=host_only))
-
-
-class _Reply:
-    """As much of urllib's reply as the jar reads."""
-
-    def __init__(self, set_cookies: Sequence[str]) -> None:
-        self._set_cookies = list(set_cookies)
-
-    def info(self) -> _Reply:
-        return self
-
-    def get_all(self, name: str, default: list[str]) -> list[str]:
-        return self._set_cookies if name == "Set-Cookie" else default

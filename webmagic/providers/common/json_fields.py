@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from webmagic.model import Reply
+from webmagic.text import string
 
 T = TypeVar("T")
 
@@ -32,6 +33,11 @@ def dig(value: Any, *keys: str) -> Any:
 
 def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
+
+
+def strings(value: object, *keys: str) -> list[str]:
+    """Return the text of each item of a list that has any, found under `keys` if they are given."""
+    return [text for item in items(value) if (text := string(dig(item, *keys)))]
 
 
 def integer(value: object) -> int | None:

@@ -10,12 +10,11 @@ from urllib.parse import parse_qs, urlsplit
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Request
+from webmagic.providers.common.query_limits import with_site_operators
 from webmagic.providers.common.region_codes import with_script
-from webmagic.providers.common.site_operators import with_site_operators
 from webmagic.providers.engines.off_topic import is_off_topic
 from webmagic.providers.engines.result_page import ResultPage, link_of, text_of
 from webmagic.text.dates import split_dateline
-from webmagic.text.urls import is_web_url
 from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 _TWINS = {("https", "www.bing.com"), ("https", "cn.bing.com")}
 _OWN_HOST = r"(?:https?://(?:\w+\.)?bing\.com)?"
 _WRAPPER = re.compile(rf"{_OWN_HOST}/ck/a\?(?:(?:[^#]*&)?u=a1([\w-]+))?")
-_AD = re.compile(rf"{_OWN_HOST}/acli?c?k\b")
 _COUNTRIES_THAT_DRAW_JUNK = ("US", "CN", "RU")  # as SearXNG found: searxng/searxng#6671
 _ROOM_FOR_EXCLUSIONS = 500
 
@@ -35,6 +33,9 @@ class Bing(ResultPage):
     title = "Bing"
     default_url = "https://www.bing.com"
     honours = frozenset({"sites", "exclude", "region"})  # its time filter needs JavaScript
+    entry_marker = "#b_results li.b_algo:not(.b_ad, .b_ad *, .b_ans *, .b_algo *)"
+    ad_target = re.compile(rf"{_OWN_HOST}/acli?c?k\b")
+    challenge_marker = "div.captcha, #turnstile-widget"
     no_results_marker = "li.b_no"
     next_page_marker = ".sb_pagN"
 
@@ -60,18 +61,18 @@ class Bing(ResultPage):
             and "q" in parse_qs(moved.query)
         )
 
-    def entries(self, page: Page) -> Sequence[Node]:
-        results = page.css("#b_results li.b_algo:not(.b_ad, .b_ad *, .b_ans *, .b_algo *)")
-        return [entry for entry in results if not _AD.match(_target(entry))]
+    def target(self, entry: Node) -> str:
+        link = link_of(entry.css_first("h2 a"))
+        if not (wrapped := _WRAPPER.match(link)):
+            return link
+        try:
+            return urlsafe_b64decode(f"{wrapped[1] or ''}==").decode()
+        except ValueError:
+            return ""
 
-    def hit(self, entry: Node) -> Hit | None:
-        if not is_web_url(url := _target(entry)):
-            return None
+    def hit(self, entry: Node, url: str) -> Hit:
         snippet, published = _caption(entry)
         return Hit(url, text_of(entry.css_first("h2 a")), snippet, published=published)
-
-    def is_challenge(self, page: Page) -> bool:
-        return page.css_first("div.captcha, #turnstile-widget") is not None
 
     def review(self, rows: Sequence[Hit], page: Page, query: Query) -> Hits:
         fix = "Try another provider."
@@ -83,16 +84,6 @@ class Bing(ResultPage):
             notice = f"bing used only the language of {query.region}; that country spoils results."
             return Hits(rows, notices=[notice])
         return Hits(rows)
-
-
-def _target(entry: Node) -> str:
-    link = link_of(entry.css_first("h2 a"))
-    if not (wrapped := _WRAPPER.match(link)):
-        return link
-    try:
-        return urlsafe_b64decode(f"{wrapped[1] or ''}==").decode()
-    except ValueError:
-        return ""
 
 
 def _caption(entry: Node) -> tuple[str | None, str | None]:

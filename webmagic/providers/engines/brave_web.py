@@ -9,20 +9,18 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from webmagic.model import Hits, Query, Request
+from webmagic.providers.common.query_limits import needs_country, needs_period, unknown_region
 from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, country_only
-from webmagic.providers.common.unsupported import needs_country, needs_period, unknown_region
 from webmagic.providers.engines.result_page import ResultPage, link_of, text_of, unknown_layout
 from webmagic.providers.provider import ALL_FILTERS
 from webmagic.providers.vendors import brave
 from webmagic.text.dates import iso_day, split_dateline
-from webmagic.text.urls import is_web_url
 from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser as Page
     from selectolax.lexbor import LexborNode as Node
 
-_ENTRY = ".snippet[data-type=web]"
 _TITLE = "a .title"
 _SITE_NAME = ".sitename, .site-name-content > div"
 # Best first. A video's .content also holds its attributes, and a forum row has no .content.
@@ -47,6 +45,8 @@ class BraveWeb(ResultPage):
     default_url = "https://search.brave.com"
     max_limit = 20
     honours = ALL_FILTERS
+    entry_marker = ".snippet[data-type=web]"
+    ad_target = re.compile("/")  # a path on Brave itself
     no_results_marker = "#bad-results-info-banner"
     next_page_marker = "#pagination-snippet a[href*='offset=']"
 
@@ -70,13 +70,10 @@ class BraveWeb(ResultPage):
         cookie = f"country={country.lower()}; useLocation=0; summarizer=0; ui_lang=en-us"
         return Request("GET", f"{self.base_url}/search", params, {"Cookie": cookie})
 
-    def entries(self, page: Page) -> Sequence[Node]:
-        # An ad links to a path on Brave itself.
-        return [entry for entry in page.css(_ENTRY) if not _target(entry).startswith("/")]
+    def target(self, entry: Node) -> str:
+        return link_of(entry.css_first("a[href]"))
 
-    def hit(self, entry: Node) -> Hit | None:
-        if not is_web_url(url := _target(entry)):
-            return None
+    def hit(self, entry: Node, url: str) -> Hit:
         title = text_of(entry.css_first(_TITLE) or entry.css_first(_SITE_NAME))
         snippet, published = _description(entry)
         return Hit(url, title, snippet, published=published)
@@ -89,7 +86,7 @@ class BraveWeb(ResultPage):
             if page.css_first(f".snippet {_TITLE}"):
                 raise unknown_layout()  # the banner also stands above a few poor matches
             return Hits([])
-        if not page.css_first(f"{_ENTRY} {_TITLE}"):
+        if not page.css_first(f"{self.entry_marker} {_TITLE}"):
             raise unknown_layout()  # a site's name stands in for the odd title, not for all
         data = _script_data(page)
         altered = _ALTERED.search(data)
@@ -100,10 +97,6 @@ class BraveWeb(ResultPage):
         ages = dict(_PAGE_AGE.findall(data))
         rows = [replace(row, published=row.published or iso_day(ages.get(row.url))) for row in rows]
         return Hits(rows, notices=notices + country_only(self.name, query.region))
-
-
-def _target(entry: Node) -> str:
-    return link_of(entry.css_first("a[href]"))
 
 
 def _script_data(page: Page) -> str:

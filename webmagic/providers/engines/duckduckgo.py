@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from webmagic.model import Query, Request
+from webmagic.providers.common.query_limits import (
+    needs_period,
+    too_long,
+    unknown_region,
+    with_site_operators,
+)
 from webmagic.providers.common.region_codes import duckduckgo_region
-from webmagic.providers.common.site_operators import with_site_operators
-from webmagic.providers.common.unsupported import needs_period, too_long, unknown_region
 from webmagic.providers.engines.result_page import ResultPage, link_of, text_of
 from webmagic.providers.provider import ALL_FILTERS
 from webmagic.text.dates import iso_day
-from webmagic.text.urls import is_web_url
 from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
-    from selectolax.lexbor import LexborHTMLParser as Page
     from selectolax.lexbor import LexborNode as Node
 
 _MAX_CHARS = 499
 _OWN_HOST = r"(?:(?:https?:)?//(?:\w+\.)?duckduckgo\.com)?"
 _WRAPPER = re.compile(rf"{_OWN_HOST}/l/\?(?:[^#]*&)?uddg=([^&#]*)")
-_AD = re.compile(rf"{_OWN_HOST}/y\.js")
 _BANG = re.compile(r"(?<!\S)!\w\S*")
 
 
@@ -33,6 +33,9 @@ class DuckDuckGo(ResultPage):
     title = "DuckDuckGo"
     default_url = "https://html.duckduckgo.com"
     honours = ALL_FILTERS
+    entry_marker = "#links :is(.result, .web-result):not(.result--ad, .result--no-result)"
+    ad_target = re.compile(rf"{_OWN_HOST}/y\.js")
+    challenge_marker = "#challenge-form, .anomaly-modal__title, form[action*='anomaly.js']"
     no_results_marker = ".no-results, .result--no-result"
     next_page_marker = ".nav-link form"
 
@@ -59,13 +62,13 @@ class DuckDuckGo(ResultPage):
         # The form is refused unless it names the page that it is on.
         return Request("POST", url, headers={"Referer": url}, form=form)
 
-    def entries(self, page: Page) -> Sequence[Node]:
-        results = page.css("#links :is(.result, .web-result):not(.result--ad, .result--no-result)")
-        return [entry for entry in results if not _AD.match(_target(entry))]
+    def target(self, entry: Node) -> str:
+        link = link_of(entry.css_first("a.result__a"))
+        wrapped = _WRAPPER.match(link)
+        # Decoded once, and "+" left alone: the target's own escapes are part of its URL.
+        return unquote(wrapped[1]) if wrapped else link
 
-    def hit(self, entry: Node) -> Hit | None:
-        if not is_web_url(url := _target(entry)):
-            return None
+    def hit(self, entry: Node, url: str) -> Hit:
         days = (iso_day(span.text()) for span in entry.css(".result__extras__url > span"))
         return Hit(
             url,
@@ -73,14 +76,3 @@ class DuckDuckGo(ResultPage):
             text_of(entry.css_first(".result__snippet")),
             published=next(filter(None, days), None),
         )
-
-    def is_challenge(self, page: Page) -> bool:
-        markers = "#challenge-form, .anomaly-modal__title, form[action*='anomaly.js']"
-        return page.css_first(markers) is not None
-
-
-def _target(entry: Node) -> str:
-    link = link_of(entry.css_first("a.result__a"))
-    wrapped = _WRAPPER.match(link)
-    # Decoded once, and "+" left alone: the target's own escapes are part of its URL.
-    return unquote(wrapped[1]) if wrapped else link

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
@@ -9,6 +10,7 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply
 from webmagic.providers.provider import SearchProvider
 from webmagic.text import count
+from webmagic.text.urls import is_web_url
 from webmagic.works.work import Hit
 
 if TYPE_CHECKING:
@@ -25,19 +27,21 @@ class ResultPage(SearchProvider):
     rest_seconds = 900
     max_limit = 10
     storage_terms = "No licence is given; result pages stay out of archives."
+    entry_marker: ClassVar[str]  # the elements that each hold one result
+    ad_target: ClassVar[re.Pattern[str]]  # how the address of an ad among them begins
+    challenge_marker: ClassVar[str]
     no_results_marker: ClassVar[str]
     next_page_marker: ClassVar[str]
 
-    def entries(self, page: Page) -> Sequence[Node]:
-        """Return the elements that each hold one organic result."""
+    def target(self, entry: Node) -> str:
+        """Return where an entry leads, which is no web address if its layout is unknown."""
         raise NotImplementedError
 
-    def hit(self, entry: Node) -> Hit | None:
-        """Read one entry, or return None if it is not laid out as expected."""
+    def hit(self, entry: Node, url: str) -> Hit:
         raise NotImplementedError
 
     def is_challenge(self, page: Page) -> bool:
-        raise NotImplementedError
+        return page.css_first(self.challenge_marker) is not None
 
     def review(self, rows: Sequence[Hit], page: Page, query: Query) -> Hits:
         """Add what the rest of the page says of the rows, or raise if they cannot be trusted."""
@@ -50,8 +54,9 @@ class ResultPage(SearchProvider):
         from selectolax.lexbor import LexborHTMLParser
 
         page = LexborHTMLParser(reply.text)
-        entries = self.entries(page)
-        rows = [row for entry in entries if (row := self.hit(entry))]
+        linked = ((entry, self.target(entry)) for entry in page.css(self.entry_marker))
+        entries = [(entry, url) for entry, url in linked if not self.ad_target.match(url)]
+        rows = [self.hit(entry, url) for entry, url in entries if is_web_url(url)]
         if not rows:
             if reply.status == 202 or self.is_challenge(page):
                 raise _blocked(reply)

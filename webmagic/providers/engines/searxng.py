@@ -8,8 +8,7 @@ from typing import Any
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request, Tier
 from webmagic.providers.common.json_fields import items, needed
-from webmagic.providers.common.site_operators import with_site_operators
-from webmagic.providers.common.unsupported import needs_period
+from webmagic.providers.common.query_limits import needs_period, with_site_operators
 from webmagic.providers.provider import ALL_FILTERS, SearchProvider
 from webmagic.text import one_line, string
 from webmagic.text.dates import iso_day
@@ -28,6 +27,7 @@ class SearXNG(SearchProvider):
     concurrency = 2
     max_limit = 50  # it takes no count: this is about the most that a first page holds
     honours = ALL_FILTERS
+    complaint_paths = ("error",)
     storage_terms = "Rights follow the engines that your server asks."
 
     def refusal(self, query: Query) -> str | None:
@@ -60,9 +60,6 @@ class SearXNG(SearchProvider):
             fix = "Add json to search.formats in the server's settings.yml."
             return self.error(Code.UNAUTHORIZED, reply, fix=fix)
         return super().failure(reply)
-
-    def complaint(self, reply: Reply) -> str:
-        return needed(reply.json()["error"], str)
 
 
 def _hit(result: Any) -> Hit:

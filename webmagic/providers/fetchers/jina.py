@@ -9,12 +9,11 @@ from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Reading, Reply, Request, Setting, Target
-from webmagic.providers.common.json_fields import dig, envelope, integer, needed
+from webmagic.providers.common.json_fields import dig, envelope, integer
 from webmagic.providers.provider import Reader
 from webmagic.text import string
 from webmagic.text.dates import iso_day
 
-_KEYED_INTERVAL = 60 / 500
 _ERROR_LINE = re.compile(r"(\w+Error): .*")
 _ERROR_CODES = {
     "AuthenticationRequiredError": Code.UNAUTHORIZED,
@@ -30,8 +29,10 @@ class Jina(Reader):
     name = "jina"
     title = "Jina Reader"
     min_interval_seconds = 3  # twenty a minute without a key
+    keyed_interval_seconds = 60 / 500
     key_env = "JINA_API_KEY"
     key_optional = True
+    complaint_paths = ("message",)
     storage_terms = "Not verified."
     options: ClassVar[Mapping[str, Setting]] = {
         "base_urls": Setting(
@@ -39,10 +40,6 @@ class Jina(Reader):
             "The endpoints, in the order tried. Each that is tried sees the URL and the key.",
         ),
     }
-
-    def pace(self) -> float:
-        unchanged = super().pace() == self.min_interval_seconds
-        return _KEYED_INTERVAL if self.has_key and unchanged else super().pace()
 
     def read_requests(self, target: Target) -> Sequence[Request]:
         headers = {"Accept": "application/json"}
@@ -71,7 +68,7 @@ class Jina(Reader):
 
     def complaint(self, reply: Reply) -> str:
         line = _ERROR_LINE.match(reply.text)
-        return line[0] if line else needed(reply.json()["message"], str)
+        return line[0] if line else super().complaint(reply)
 
     def parse_reading(self, reply: Reply, target: Target) -> Reading:
         if not reply.body.strip():

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from webmagic.model import Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, integer, items, needed
+from webmagic.providers.common.json_fields import dig, integer, items, needed, strings
 from webmagic.providers.scholarly.catalogue import (
     CSL_TYPES,
     RankingProvider,
@@ -99,7 +99,7 @@ def _hit(work: Any) -> Hit:
         issue=string(work.get("issue")),
         pages=string(work.get("page")) or string(work.get("article-number")),
         editors=_names(work.get("editor")),
-        keywords=list(filter(None, map(string, items(work.get("subject"))))),
+        keywords=strings(work.get("subject")),
         publisher=from_publisher(work.get("publisher")),
         series=series,
         isbn=string(work.get("ISBN")),

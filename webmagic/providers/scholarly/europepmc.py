@@ -7,8 +7,8 @@ from typing import Any
 
 from webmagic.errors import Code, WebError
 from webmagic.model import MAX_LIMIT, Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, integer, items, needed
-from webmagic.providers.common.unsupported import too_long
+from webmagic.providers.common.json_fields import dig, integer, items, needed, strings
+from webmagic.providers.common.query_limits import too_long
 from webmagic.providers.scholarly import query_syntax
 from webmagic.providers.scholarly.catalogue import ScholarlyProvider, bare_doi, name_in_parts
 from webmagic.providers.scholarly.query_syntax import QueryTerm
@@ -32,6 +32,7 @@ class EuropePMC(ScholarlyProvider):
     min_interval_seconds = 0.2
     concurrency = 2
     max_limit = MAX_LIMIT
+    complaint_paths = ("errMsg",)
     storage_terms = "Not verified; rights in abstracts follow the article."
 
     def refusal(self, query: Query) -> str | None:
@@ -104,9 +105,6 @@ class EuropePMC(ScholarlyProvider):
             return WebError(Code.EMPTY, "it has no open copy")  # here a 500 is no outage
         return super().failure(reply)
 
-    def complaint(self, reply: Reply) -> str:
-        return needed(reply.json()["errMsg"], str)
-
 
 def _escaped(term: QueryTerm) -> QueryTerm:
     """Keep a plain word from being read as a field name, a wildcard or an operator."""
@@ -130,12 +128,12 @@ def _hit(work: Any) -> Hit:
     publisher = from_publisher(dig(book, "publisher"))
     # That is a preprint's server. A chapter has the title of its book.
     within = publisher if source == "PPR" else from_publisher(dig(book, "comprisingTitle"))
-    subjects = (
-        dig(one, "descriptorName") for one in items(dig(work, "meshHeadingList", "meshHeading"))
-    )
+    subjects = strings(dig(work, "meshHeadingList", "meshHeading"), "descriptorName")
     keywords = map(from_publisher, [*items(dig(work, "keywordList", "keyword")), *subjects])
     kind = _TYPE_BY_SOURCE.get(source) or ("book" if book else None)
-    kinds = list(filter(None, map(string, items(dig(work, "pubTypeList", "pubType")))))
+    if within and kind == "book":
+        kind = "chapter"
+    kinds = strings(dig(work, "pubTypeList", "pubType"))
     retracted = "Retracted Publication" in kinds
     return Hit(
         f"https://europepmc.org/article/{source}/{needed(work['id'], str)}",
@@ -150,11 +148,7 @@ def _hit(work: Any) -> Hit:
         cited_by=integer(work.get("citedByCount")),
         open_access_url=_open_access_url(work),
         retracted=retracted if retracted or source == "MED" else None,  # PubMed tracks them
-        work_type="article-journal"
-        if journal
-        else "chapter"
-        if within and kind == "book"
-        else kind,
+        work_type="article-journal" if journal else kind,
         volume=string(dig(journal, "volume")),
         issue=string(dig(journal, "issue")),
         pages=string(work.get("pageInfo")),

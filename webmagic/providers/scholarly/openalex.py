@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from webmagic.errors import Code, WebError
 from webmagic.model import MAX_LIMIT, Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
+from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, strings
 from webmagic.providers.scholarly import query_syntax
 from webmagic.providers.scholarly.catalogue import (
     CSL_TYPES,
@@ -48,6 +48,7 @@ class OpenAlex(ScholarlyProvider):
     key_env = "OPENALEX_API_KEY"
     key_optional = True
     takes_openalex_prefixes = True
+    complaint_paths = ("message", "error")
     storage_terms = "CC0: keep and share freely."
 
     def ceiling(self) -> int:
@@ -153,10 +154,6 @@ class OpenAlex(ScholarlyProvider):
         bad_key = reply.status == 403 and "key" in said
         return self.error(Code.UNAUTHORIZED if bad_key else Code.RATE_LIMITED, reply, wait)
 
-    def complaint(self, reply: Reply) -> str:
-        body = reply.json()
-        return string(body.get("message") or body.get("error")) or ""
-
 
 def _scope_end(typed: str) -> int:
     scope = query_syntax.TITLE_AND_ABSTRACT.match(typed)
@@ -208,13 +205,9 @@ def _hit(work: Any) -> Hit:
         book = from_publisher(dig(location, "raw_source_name"))
         series = venue if dig(source, "type") == "book series" else None
         venue = book if book != venue else None
-    keywords = (string(dig(keyword, "display_name")) for keyword in items(work.get("keywords")))
+    page = landing_page if is_web_url(landing_page) else None
     return Hit(
-        doi_url(doi)
-        if doi
-        else landing_page
-        if is_web_url(landing_page)
-        else needed(work["id"], str),
+        doi_url(doi) if doi else page or needed(work["id"], str),
         from_publisher(work.get("title")),
         abstract,
         published=unpadded_day(work.get("publication_date")),
@@ -231,7 +224,7 @@ def _hit(work: Any) -> Hit:
         issue=string(dig(biblio, "issue")),
         pages="-".join(dict.fromkeys(filter(None, ends))) or None,
         pmid=WorkIds.of(string(dig(work, "ids", "pmid")) or "").pmid or None,
-        keywords=list(filter(None, keywords)),
+        keywords=strings(work.get("keywords"), "display_name"),
         publisher=from_publisher(dig(source, "host_organization_name")),
         series=series,
     )

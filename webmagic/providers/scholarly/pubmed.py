@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import textwrap
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, envelope, items, needed
+from webmagic.providers.common.json_fields import dig, envelope, needed, strings
 from webmagic.providers.scholarly.catalogue import ScholarlyProvider
 from webmagic.providers.scholarly.pubmed_records import hits_in
 from webmagic.providers.scholarly.work_record import WorkRecord
@@ -40,6 +41,7 @@ class PubMed(ScholarlyProvider):
     default_url = "https://eutils.ncbi.nlm.nih.gov"
     timeout_seconds = 30
     min_interval_seconds = 0.35
+    keyed_interval_seconds = 0.11
     rest_seconds = 5  # its limit is by the second
     max_limit = 9999
     max_page_size = 150  # 200 ids would need a POST
@@ -49,11 +51,8 @@ class PubMed(ScholarlyProvider):
     takes_pubmed_tags = True
     # It matches the print date or the electronic one, and a row shows only one of them.
     has_last_word_on_dates = True
+    complaint_paths = ("error", "esearchresult.ERROR")
     storage_terms = "NLM asks to be credited; rights in abstracts follow the article."
-
-    def pace(self) -> float:
-        is_default = super().pace() == self.min_interval_seconds
-        return 0.11 if self.has_key and is_default else super().pace()
 
     def request(self, query: Query) -> Request:
         params = {
@@ -117,10 +116,6 @@ class PubMed(ScholarlyProvider):
             return self.error(Code.UNAUTHORIZED, reply)
         return super().failure(reply)
 
-    def complaint(self, reply: Reply) -> str:
-        body = reply.json()
-        return string(body.get("error") or dig(body, "esearchresult", "ERROR")) or ""
-
     def _parse_search(self, reply: Reply, query: Query) -> Hits:
         result = needed(reply.json()["esearchresult"], dict)
         if said := string(result.get("ERROR")):  # under HTTP 200
@@ -144,30 +139,24 @@ class PubMed(ScholarlyProvider):
         if not (ids := found.ids[start : start + self.max_page_size]):
             return None
         params = {"db": "pubmed", "retmode": "xml", "id": ",".join(ids)}
-        url = self._address("efetch")
-        return Request("GET", url, params | self._caller(), offset=start, state=found)
+        return replace(self._utility("efetch", params), offset=start, state=found)
 
     def _utility(self, name: str, params: dict[str, str]) -> Request:
-        params = params | self._caller()
+        url = f"{self.base_url}/entrez/eutils/{name}.fcgi"
+        params = params | {"tool": "webmagic"} | ({"email": self.contact} if self.contact else {})
         if len(urlencode(params)) > _LONGEST_GET:
-            return Request("POST", self._address(name), form=params, only_reads=True)
-        return Request("GET", self._address(name), params)
-
-    def _address(self, utility: str) -> str:
-        return f"{self.base_url}/entrez/eutils/{utility}.fcgi"
-
-    def _caller(self) -> dict[str, str]:
-        return {"tool": "webmagic"} | ({"email": self.contact} if self.contact else {})
+            return Request("POST", url, form=params, only_reads=True)
+        return Request("GET", url, params)
 
 
 def _omissions(result: Any) -> list[str]:
     notices = [
         f"{lead}: {', '.join(words)}."
         for place, lead in _OMISSIONS.items()
-        if (words := list(filter(None, map(string, items(dig(result, *place))))))
+        if (words := strings(dig(result, *place)))
     ]
-    for message in map(string, items(dig(result, "warninglist", "outputmessages"))):
-        if message and not _UNREMARKABLE.match(message):
+    for message in strings(dig(result, "warninglist", "outputmessages")):
+        if not _UNREMARKABLE.match(message):
             notices.append(f"pubmed says: {message.rstrip('.')}.")
     # The broker cuts a long notice, and joins short ones again.
     return textwrap.wrap(" ".join(notices), 400, break_on_hyphens=False)

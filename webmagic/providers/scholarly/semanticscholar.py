@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from webmagic.model import Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, integer, items, needed
+from webmagic.providers.common.json_fields import dig, integer, items, needed, strings
 from webmagic.providers.scholarly.catalogue import RankingProvider, bare_doi
 from webmagic.text import string
 from webmagic.text.dates import unpadded_day
@@ -40,6 +40,7 @@ class SemanticScholar(RankingProvider):
     key_optional = True
     key_header = "x-api-key"
     key_prefix = ""
+    complaint_paths = ("error", "message")
     storage_terms = "Its API licence requires attribution; some data is non-commercial."
 
     def as_sent(self, query: Query) -> str:
@@ -76,14 +77,9 @@ class SemanticScholar(RankingProvider):
             notices=self.syntax_notices(query),
         )
 
-    def complaint(self, reply: Reply) -> str:
-        body = reply.json()
-        return string(body.get("error") or body.get("message")) or ""
-
 
 def _hit(paper: Any) -> Hit:
     abstract, journal = from_publisher(paper.get("abstract")), paper.get("journal")
-    names = (string(dig(author, "name")) for author in items(paper.get("authors")))
     venue = from_publisher(paper.get("venue") or dig(journal, "name"))
     arxiv_id = string(dig(paper, "externalIds", "ArXiv"))
     kinds = items(paper.get("publicationTypes"))
@@ -98,7 +94,7 @@ def _hit(paper: Any) -> Hit:
         from_publisher(paper.get("title")),
         abstract,
         published=unpadded_day(paper.get("publicationDate")),
-        authors=list(filter(None, names)),
+        authors=strings(paper.get("authors"), "name"),
         doi=bare_doi(dig(paper, "externalIds", "DOI")),
         year=integer(paper.get("year")),
         venue=venue,

@@ -33,6 +33,7 @@ class Wikipedia(ScholarlyProvider):
     max_page_size = 500
     counts_exactly = False
     honours = frozenset({"region"})  # an article's only date is that of its last edit
+    complaint_paths = ("error.info",)
     storage_terms = "Free licences: keep and share with attribution."
 
     def refusal(self, query: Query) -> str | None:
@@ -86,9 +87,6 @@ class Wikipedia(ScholarlyProvider):
             fix = "" if self.contact else "Set search.contact: Wikipedia then allows far more."
             return self.error(Code.RATE_LIMITED, reply, fix=fix)
         return super().failure(reply)
-
-    def complaint(self, reply: Reply) -> str:
-        return needed(reply.json()["error"]["info"], str)
 
 
 def _hit(page: Any, site: str) -> Hit:

@@ -8,9 +8,8 @@ from typing import Any
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request, Since, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed
+from webmagic.providers.common.query_limits import too_long, unknown_region, with_site_operators
 from webmagic.providers.common.region_codes import BRAVE_COUNTRIES, brave_language
-from webmagic.providers.common.site_operators import with_site_operators
-from webmagic.providers.common.unsupported import too_long, unknown_region
 from webmagic.providers.provider import ALL_FILTERS, SearchProvider
 from webmagic.text import string
 from webmagic.text.dates import iso_day
@@ -67,6 +66,7 @@ class Brave(SearchProvider):
     key_prefix = ""
     honours = ALL_FILTERS | {"until"}
     needs_storage_rights = True
+    complaint_paths = ("error.detail",)
     storage_terms = "Only transient storage, and no sharing, unless your plan grants the right."
 
     def refusal(self, query: Query) -> str | None:
@@ -123,9 +123,6 @@ class Brave(SearchProvider):
                 return self.error(Code.QUOTA_EXCEEDED, reply)
             return self.error(code, reply, cooldown=1)  # its only short window is one second
         return self.error(code, reply) if code else failure
-
-    def complaint(self, reply: Reply) -> str:
-        return needed(reply.json()["error"]["detail"], str)
 
 
 def _hit(result: Any) -> Hit:

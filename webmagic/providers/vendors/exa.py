@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reading, Reply, Request, Setting, Target, Tier
-from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
+from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, strings
+from webmagic.providers.common.query_limits import needs_country, too_many_sites
 from webmagic.providers.common.region_codes import country_only
-from webmagic.providers.common.unsupported import needs_country, too_many_sites
 from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import one_line, string
 from webmagic.text.dates import iso_day
@@ -36,6 +36,7 @@ class Exa(SearchProvider, Reader):
     key_prefix = ""
     max_limit = 100
     honours = ALL_FILTERS | {"until"}
+    complaint_paths = ("error",)
     storage_terms = "Its general terms restrict copying and distribution; check before sharing."
     options: ClassVar[Mapping[str, Setting]] = {
         "search_type": Setting(
@@ -71,7 +72,7 @@ class Exa(SearchProvider, Reader):
         body = reply.json()
         rows = [_hit(result) for result in needed(body["results"], list)]
         remarks = items(body.get("warnings")) + items(body.get("notices"))
-        notices = [f"exa: {said}" for remark in remarks if (said := string(dig(remark, "message")))]
+        notices = [f"exa: {said}" for said in strings(remarks, "message")]
         return Hits(rows, notices=notices + country_only(self.name, query.region))
 
     def read_requests(self, target: Target) -> Sequence[Request]:
@@ -99,9 +100,6 @@ class Exa(SearchProvider, Reader):
         if reply.status >= 400 and (code := _TAGS.get(string(dig(envelope(reply), "tag")))):
             return self.error(code, reply)
         return super().failure(reply)
-
-    def complaint(self, reply: Reply) -> str:
-        return needed(reply.json()["error"], str)
 
 
 def _freshness(refresh: bool) -> dict[str, int]:

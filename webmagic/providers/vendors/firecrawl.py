@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from webmagic.errors import Code, WebError
-from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Since, Target, Tier
+from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, needed
+from webmagic.providers.common.query_limits import needs_country, too_long
 from webmagic.providers.common.region_codes import country_only
-from webmagic.providers.common.unsupported import needs_country, too_long
 from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import string
 from webmagic.text.dates import iso_day
@@ -23,6 +23,7 @@ class _FirecrawlSearch(SearchProvider):
     concurrency = 2
     max_limit = 100
     honours = ALL_FILTERS | {"until"}
+    complaint_paths = ("error",)
     storage_terms = "Not verified; commercial use needs Firecrawl's authorisation."
 
     def refusal(self, query: Query) -> str | None:
@@ -40,11 +41,11 @@ class _FirecrawlSearch(SearchProvider):
             body["includeDomains"] = list(query.sites)
         elif query.exclude:
             body["excludeDomains"] = list(query.exclude)
-        if query.until:
+        if query.since and query.since.period and not query.until:
+            body["tbs"] = f"qdr:{query.since.period[0]}"
+        elif end := query.until or (query.since and query.since.today):
             start = f"cd_min:{query.since.start:%m/%d/%Y}," if query.since else ""
-            body["tbs"] = f"cdr:1,{start}cd_max:{query.until:%m/%d/%Y}"
-        elif query.since:
-            body["tbs"] = _time_filter(query.since)
+            body["tbs"] = f"cdr:1,{start}cd_max:{end:%m/%d/%Y}"
         if query.region:
             body["country"] = query.region.country
         return Request("POST", f"{self.base_url}/v2/search", json=body)
@@ -74,9 +75,6 @@ class _FirecrawlSearch(SearchProvider):
         if body.get("code") == "SCRAPE_DNS_RESOLUTION_ERROR":
             return self.error(Code.UNREACHABLE, reply, cooldown=0, fix="Check the URL.")
         return self.error(Code.UPSTREAM, reply)
-
-    def complaint(self, reply: Reply) -> str:
-        return needed(reply.json()["error"], str)
 
 
 class FirecrawlKeyless(_FirecrawlSearch):
@@ -143,9 +141,3 @@ class Firecrawl(_FirecrawlSearch, Reader):
         end = iso_day(credit.get("billingPeriodEnd"))
         note = f"billing period ends {end}" if end else ""
         return Quota(float(credit["remainingCredits"]), integer(credit.get("planCredits")), note)
-
-
-def _time_filter(since: Since) -> str:
-    if since.period:
-        return f"qdr:{since.period[0]}"
-    return f"cdr:1,cd_min:{since.start:%m/%d/%Y},cd_max:{since.today:%m/%d/%Y}"

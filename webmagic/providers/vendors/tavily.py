@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Quota, Reading, Reply, Request, Setting, Target, Tier
 from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed
+from webmagic.providers.common.query_limits import too_long, too_many_sites, unknown_region
 from webmagic.providers.common.region_codes import TAVILY_COUNTRIES
-from webmagic.providers.common.unsupported import too_long, too_many_sites, unknown_region
 from webmagic.providers.provider import ALL_FILTERS, Reader, SearchProvider
 from webmagic.text import one_line, string
 from webmagic.text.dates import http_day, iso_day
@@ -26,6 +26,7 @@ class _TavilySearch(SearchProvider):
     default_url = "https://api.tavily.com"
     min_interval_seconds = 0.6
     honours = ALL_FILTERS | {"until"}
+    complaint_paths = ("detail.error", "error.message")
     storage_terms = "No clause found on results; Tavily takes a lasting licence to queries."
     max_query_chars: ClassVar[int] = 1500
     headers: ClassVar[Mapping[str, str]] = {}
@@ -76,10 +77,9 @@ class _TavilySearch(SearchProvider):
         return super().failure(reply)
 
     def complaint(self, reply: Reply) -> str:
-        body = reply.json()
-        if problems := items(dig(body, "detail")):
+        if problems := items(dig(reply.json(), "detail")):
             return "; ".join(problem["msg"] for problem in problems)
-        return string(dig(body, "detail", "error") or dig(body, "error", "message")) or ""
+        return super().complaint(reply)
 
 
 class TavilyKeyless(_TavilySearch):

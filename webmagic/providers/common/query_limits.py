@@ -1,9 +1,30 @@
-"""Reasons that several providers share for not taking a query. None means no objection."""
+"""Fitting a query to a service's limits, and reasons for not taking one. None is no objection."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from webmagic.model import Query
 from webmagic.text.option_names import spell
+
+
+def with_site_operators(
+    query: Query, fits: Callable[[str], bool], *, group: str = "({})", negation: str = "-"
+) -> str:
+    """Add every wanted site, and as many excluded ones as fit, for engines with no such field.
+
+    The broker filters the rows again, so an exclusion that is left out is still applied.
+    """
+    text = query.text
+    if query.sites:
+        wanted = " OR ".join(f"site:{domain}" for domain in query.sites)
+        text += " " + (group.format(wanted) if len(query.sites) > 1 else wanted)
+    for domain in query.exclude:
+        longer = f"{text} {negation}site:{domain}"
+        if not fits(longer):
+            break
+        text = longer
+    return text
 
 
 def too_long(text: str, limit: int) -> str | None:
