@@ -30,6 +30,7 @@ from webmagic.request.operation import takes_options
 from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
 from webmagic.request.operations.fetch import ApiOptions, FetchOptions
 from webmagic.request.operations.search import SearchOptions
+from webmagic.request.options import parse_ignored
 from webmagic.request.snapshot import Snapshot
 from webmagic.request.typed.pasted_hashes import hashes_given
 from webmagic.request.typed.pasted_lists import addresses_in
@@ -298,6 +299,7 @@ class Web:
         offline: bool = False,
         capture: bool = False,
         allow: str | Iterable[str] = (),
+        ignore: str | Iterable[str] = (),
     ) -> contents.OpenArchive:
         """Replay from, and record in, a folder; or replay from a zip or its URL.
 
@@ -306,15 +308,19 @@ class Web:
 
         With `capture`, it also records and replays what urllib (so pandas), requests, httpx and
         aiohttp send. Credentials, cookies, POST and private hosts need the host in `allow`.
+
+        `ignore` names headers, cookies or parameters that change with each run, such as a
+        timestamp, and so are to play no part in which recording answers.
         """
         from webmagic.broker.open_archive import open_archive
 
-        allowed = parse_allowed(allow)
+        allowed, ignored = parse_allowed(allow), parse_ignored(ignore)
         if allowed and not capture:
             cause = f"{spell('allow')} says what may be captured, and nothing is."
             raise WebError(Code.INVALID_INPUT, cause, f"Add {spell('capture', True)}.")
-        if (capture and path is None) or ((capture or offline) and path is _AS_IT_IS):
-            cause = f"{spell('capture' if capture else 'offline', True)} needs an archive."
+        needing = spell("capture", True) if capture else spell("ignore") if ignored else ""
+        if (needing and path is None) or ((needing or offline) and path is _AS_IT_IS):
+            cause = f"{needing or spell('offline', True)} needs an archive."
             raise WebError(Code.INVALID_INPUT, cause, "Give its path too.")
         if path is _AS_IT_IS:
             return contents.OpenArchive(self.session, nullcontext, listing=True)
@@ -324,6 +330,7 @@ class Web:
             switch.check_may_capture(self)
         if path is not None:
             archive = open_archive(home, path, create=not (offline or offline_by_environment()))
+            archive.ignored = ignored
             uses.note_opened(archive)
         session = Session(home, archive, offline, allowed if capture else None)
         return contents.OpenArchive(session, partial(openings.block, openings.open(session)))
@@ -602,7 +609,12 @@ class Web:
         self._live = (self._live[0], session)
         if self._is_default:
             archive = session.archive
-            opened = archive and [os.fspath(archive.path), archive.writable, archive.location]
+            opened = archive and [
+                os.fspath(archive.path),
+                archive.writable,
+                archive.location,
+                archive.ignored,
+            ]
             worker_mailbox.publish(archive=opened, offline=session.offline)
 
     def _follow(self, state: worker_mailbox.KernelState) -> None:
@@ -615,8 +627,9 @@ class Web:
             assert self._live
             archive = None
             if state.archive:
-                path, writable, label = state.archive
+                path, writable, label, ignored = state.archive
                 archive = Archive.open(Path(path), writable and not offline, label)
+                archive.ignored = ignored
             last = self._live[1]
             # A forked worker goes on capturing, but only for the archive that it inherited.
             is_same = archive and last.archive and archive.path == last.archive.path

@@ -137,8 +137,6 @@ def test_pin_refuses_what_cannot_be_a_pin(server, web):
     web.archive("evidence")
     with fails("WEB_NOT_RECORDED", "no recording"):
         web.pin(loose)
-    with fails("INVALID_INPUT", "failure"):
-        web.pin(hash_of(web.fetch(server.on("/down", Answer("Down", 500)))))
     with fails("INVALID_INPUT", "not a hash"):
         web.pin(None)
 
@@ -165,7 +163,7 @@ def test_kernels_that_race_on_one_folder_agree_on_one_recording(server, new_web,
 
 
 def test_a_lock_that_a_killed_kernel_left_is_taken_over(study, web, monkeypatch):
-    monkeypatch.setattr("webmagic.storage.archive._LOCK_ABANDONED_AFTER_SECONDS", 0.05)
+    monkeypatch.setattr("webmagic.storage.folder_lock._ABANDONED_AFTER_SECONDS", 0.05)
     (recording,) = study.folder.glob("requests/*page*")
     lock = study.folder / f".lock-{recording.name.split('.')[1]}"
     lock.mkdir()

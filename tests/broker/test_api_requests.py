@@ -16,7 +16,7 @@ import pytest
 
 from tests.support.archives import CSV, hash_of
 from tests.support.checks import article, fails
-from tests.support.standin import Answer, Raw, redirect
+from tests.support.standin import Answer
 
 
 def test_params_are_added_as_people_pass_them(web, server):
@@ -99,6 +99,7 @@ def test_method_body_and_headers_each_make_another_request(web, new_web, server)
     reader = new_web(home="reader")
     reader.archive("evidence", offline=True)
     assert [reader.open(url, **call).read() for call in calls] == live
+    reader.archive("evidence", offline=True)  # or it would be that POST's second turn
     assert reader.open(url, json={"b": 2, "a": 1}).read() == live[0]
     assert reader.open(url, headers={"x-units": "si", "X-Other": None}).read() == live[4]
 
@@ -115,38 +116,23 @@ def test_a_post_never_answers_a_get(web, server):
 
 
 def test_a_post_is_recorded_and_never_cached(web, server):
-    url = server.on("/api", Answer({"job": 1}, 202))
+    url = server.on("/api", {"n": 1})
     web.fetch(url, json=[1])
     web.fetch(url, json=[1])
     assert len(server.requests) == 2
-    web.archive("evidence")
-    assert web.open(url, json=[1]).read() == web.open(url, json=[1]).read() == b'{"job": 1}'
+    for _ in range(2):
+        web.archive("evidence")
+        assert web.open(url, json=[1]).read() == b'{"n": 1}'
     assert len(server.requests) == 3
 
 
-@pytest.mark.parametrize("answer", [Answer(b"", 503, {"Retry-After": 0}), Raw(lambda _: None)])
-def test_a_post_is_never_retried(web, server, answer):
-    web.fetch(server.on("/warm", CSV))  # a stale connection is another reason to send again
-    url = server.on("/api", answer, CSV)
-    with pytest.raises(Exception, match=r"503|/api"):
-        web.open(url, json={"a": 1})
-    assert len(server.received("/api")) == 1
-
-
-@pytest.mark.parametrize(("status", "method", "body"), [(303, "GET", b""), (307, "POST", b"[1]")])
-def test_a_redirected_post_follows_the_status(web, server, status, method, body):
-    server.on("/result", CSV)
-    web.open(server.on("/api", redirect("/result", status)), json=[1])
-    assert (server.requests[1].method, server.requests[1].body) == (method, body)
-
-
-def test_changes_repeats_headers_but_no_post_or_credential(web, server):
+def test_changes_repeats_accept_but_no_post_or_other_header(web, server):
     url = server.on("/api", CSV)
-    calls = [{"headers": {"X-Units": "si"}}, {"json": [1]}, {"headers": {"X-Api-Key": "k"}}]
+    calls = [{"headers": {"Accept": "text/csv"}}, {"json": [1]}, {"headers": {"X-Units": "si"}}]
     found = web.changes(pd.concat([web.fetch(url, **call) for call in calls]))
     assert found["change"].tolist() == ["same", "skipped", "skipped"]
     assert "not stored" in found["diff"][1]
-    assert [one.headers.get("x-units") for one in server.requests[3:]] == ["si"]
+    assert [one.headers["accept"] for one in server.requests[3:]] == ["text/csv"]
 
 
 def test_a_range_may_be_answered_in_part(web, server):
@@ -154,12 +140,24 @@ def test_a_range_may_be_answered_in_part(web, server):
     assert web.open(url, headers={"Range": "0-1"}).read() == b"[1, 2]"
 
 
-def test_only_the_allowed_reply_headers_are_kept(web, server):
-    sent = {"ETag": '"7"', "Set-Cookie": "s=1", "CF-Ray": "x", "Location": "/a?api_key=abc"}
+def test_reply_headers_are_kept_unless_they_identify_the_caller(web, server):
+    sent = {
+        "X-Total-Pages": "3",
+        "ETag": '"7"',
+        "Set-Cookie": "s=1",
+        "CF-Ray": "x",
+        "Location": "/a?api_key=abc",
+    }
     page = '<html lang="de"><meta name="citation_doi" content="10.5555/x1">' + article()
     frame = web.fetch(server.on("/page", Answer(page, headers=sent)))
     assert list(frame.columns[-4:]) == ["headers", "language", "doi", "captured_at"]
-    assert json.loads(frame["headers"][0]) == {"etag": '"7"', "location": "/a?api_key=REDACTED"}
+    assert json.loads(frame["headers"][0]) == {
+        "content-length": str(len(page)),
+        "content-type": "text/html; charset=utf-8",
+        "etag": '"7"',
+        "location": "/a?api_key=REDACTED",
+        "x-total-pages": "3",
+    }
     assert (frame["language"][0], frame["doi"][0]) == ("de", "10.5555/x1")
 
 

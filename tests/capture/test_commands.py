@@ -90,11 +90,15 @@ def test_hashes_only_withholds_it(web, url):
         requests.get(url)
 
 
-def test_pack_stops_at_a_key_in_an_unusual_parameter(web, server):
+def test_a_key_in_an_unusual_parameter_is_masked_and_can_be_forgotten(web, server, tmp_path):
+    url = server.on("/x", "1") + "?zugang=Zq8Lm2Xv9Rt4KaPw3Nc7"
     with capturing(web):
-        requests.get(server.on("/x", "1"), params={"zugang": "Zq8Lm2Xv9Rt4KaPw3Nc7"})
-    with pytest.raises(webmagic.WebError, match="the value of zugang looks like a secret"):
+        requests.get(url)
+        assert not any(b"Zq8Lm2" in one for one in contents(tmp_path / "evidence").values())
         web.pack("evidence")
+        assert web.changes(web.log())["change"].tolist() == ["skipped"]
+        web.forget(url, yes=True)
+    assert set(contents(tmp_path / "evidence")) == {".gitattributes", "archive.json"}
 
 
 def test_pack_finds_a_secret_within_a_compressed_body(web, server, monkeypatch):

@@ -36,6 +36,7 @@ def counter(run, server):
         ("get('?token=Zq8Lm2Xv9Rt4Ka')", "get('?token=Pw3Nc7Hd1Ys6Ue')"),
         ("get('?a=1&a=2')", "get('?a=2&a=1')"),
         ("get('?q=%E9')", "get('?q=%E8')"),
+        ("get('?mailto=a@example.org')", "get()"),
         ("get('?email=a@example.org')", "get('?email=b@example.org')"),
         ("get(headers={'Range': 'bytes=0-1'})", "get(headers={'Range': 'bytes=2-3'})"),
         ("get(headers={'Accept': 'text/csv'})", "get(headers={'Accept': 'text/xml'})"),
@@ -57,7 +58,6 @@ def test_requests_that_differ_are_kept_apart_in_any_order(run, counter, first, s
     ("first", "second"),
     [
         ("get('?a=x+y&b=2')", "get('?b=2&a=x%20y')"),
-        ("get('?mailto=a@example.org')", "get()"),
         ("get(headers={'User-Agent': 'a/1', 'X-Request-Id': '7'})", "get()"),
         ("post(json={'a': 1, 'b': 2})", "post(json={'b': 2, 'a': 1})"),
         ("post(files={'f': b'a'})", "post(files={'f': b'a'})"),  # each has its own boundary
@@ -121,11 +121,11 @@ def test_a_body_is_decoded_for_a_client_that_did_not_ask_for_its_encoding(
     assert run(f"urllib.request.urlopen({url!r}).read()") == b"a\n1\n"
 
 
-def test_paging_headers_replay_and_others_do_not(run, server):
-    headers = {"X-Total-Count": "7", "X-Next-Page": "2", "Link": "</x?page=2>; rel=next"}
-    url = server.on("/x", Answer("1", headers=headers | {"CF-Ray": "8a-LHR", "X-User": "ann"}))
+def test_every_header_replays_but_those_that_identify_the_caller(run, server):
+    headers = {"x-total-count": "7", "cmr-search-after": "[2]", "link": "</x?page=2>; rel=next"}
+    url = server.on("/x", Answer("1", headers=headers | {"CF-Ray": "8a-LHR"}))
     kept = run(OPEN, f"requests.get({url!r})", f"dict(requests.get({url!r}).headers)")
-    assert kept == headers | {"Content-Type": "text/html; charset=utf-8", "Content-Length": "1"}
+    assert kept == headers | {"content-type": "text/html; charset=utf-8", "content-length": "1"}
 
 
 READ_LINES = {

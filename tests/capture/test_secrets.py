@@ -47,9 +47,11 @@ def echo(request):
 def test_a_credential_stays_out_even_if_echoed(run, server, method, keyed, keyless):
     run(f"U, K = {server.on('/echo', echo)!r}, {CANARY!r}", OPEN)
     live = run(f"requests.{method}(U, {keyed}).text")
-    assert ("repeated a secret" in run.shown) == (CANARY in live or "auth=" in keyed)
+    is_restored = "'token'" in keyed  # it must match, so the replay can put it back
+    assert ("repeated a secret" in run.shown) != is_restored
     replayed = run(f"{OPEN} --offline", f"requests.{method}(U, {keyless}).json()")
     assert replayed[0].startswith("/echo")
+    assert (replayed == json.loads(live)) == is_restored
     assert ("key or address other than yours" in run.shown) == (keyed != keyless)
     assert len(server.requests) == 1
 
@@ -79,7 +81,7 @@ def serve_private(server, is_signed_in):
     server.on("/me", lambda request: request.path if is_signed_in(request) else Answer(status=401))
 
 
-def test_a_token_reply_keeps_a_dummy_and_replays_only_offline(run, server, tmp_path):
+def test_a_token_reply_keeps_a_dummy_that_is_exchanged_when_needed(run, server, tmp_path):
     issued = []
 
     def grant(request):
@@ -104,7 +106,7 @@ def get(path): return requests.get(U + path, headers={'Authorization': f'Bearer 
     assert len(issued) == 2
 
 
-def test_a_session_cookie_replays_only_offline_and_as_a_dummy(run, server):
+def test_a_session_cookie_replays_as_a_dummy(run, server):
     def sign_in(request):
         cookie = f"sessionid={CANARY}{len(server.received('/login'))}"
         return Answer("Welcome", headers={"Set-Cookie": cookie})
@@ -125,7 +127,7 @@ def test_a_public_file_that_sets_a_cookie_still_replays_online(run, public):
     public.on("/rate", Answer("14", headers=cookie), Answer("99", headers=cookie))
     cell = "r = requests.get('https://example.org/rate'); r.text, len(r.cookies)"
     assert run("%web_archive evidence --capture", cell) == ("14", 1)
-    assert run(cell) == ("14", 0)
+    assert run(cell) == ("14", 1)
 
 
 def test_an_anonymous_download_through_a_signed_redirect(run, public):

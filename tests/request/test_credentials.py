@@ -19,7 +19,7 @@ PLACES = {
     "parameter": lambda key: {"params": {"series_id": "CPI", "api_key": key}},
     "header": lambda key: {"headers": {"Authorization": key and f"Bearer {key}"}},
     "vendor's header": lambda key: {"headers": {"Ocp-Apim-Subscription-Key": key}},
-    "cookie": lambda key: {"headers": {"Cookie": key and f"a=1; session={key}"}},
+    "cookie": lambda key: {"headers": {"Cookie": f"a=1; session={key}" if key else "a=1"}},
     "json": lambda key: {"json": {"series": ["CPI"], "auth": {"registrationkey": key}}},
     "form": lambda key: {"data": {"series": "CPI", "password": key}},
 }

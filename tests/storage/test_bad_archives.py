@@ -146,10 +146,10 @@ def test_a_malformed_snapshot_is_refused(study, reader, fields):
 
 def test_a_newer_format_is_refused_by_name(study, reader):
     rewrite_snapshot(study.folder, hash_of(study.page), format=99)
-    rewrite_recording(recording_of(study.folder, hash_of(study.hits)), format=3)
+    rewrite_recording(recording_of(study.folder, hash_of(study.hits)), format=7)
     with fails("INVALID_INPUT", "format 99", "Upgrade"):
         reader.fetch(study.url)
-    with fails("INVALID_INPUT", "format 3", "Upgrade"):
+    with fails("INVALID_INPUT", "format 7", "Upgrade"):
         reader.search("heat pump")
     (study.folder / "archive.json").write_bytes(b'{"format": 4}')
     with fails("INVALID_INPUT", "format 4", "Upgrade"):

@@ -16,7 +16,7 @@ from webmagic.frames.views import markup
 from webmagic.frames.views.view import drawn_rows, folded_table
 from webmagic.request.operations import OPERATIONS
 from webmagic.storage.archive import Archive
-from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
+from webmagic.storage.recording import Recording, by_request, offline_choice
 from webmagic.text import count, one_line, without_user_name
 
 
@@ -33,7 +33,7 @@ class ArchiveEntry(NamedTuple):
             one.operation.name,
             one.provider,
             one.outcome != "ok" and one.outcome.replace("_", " "),
-            one.role == "failure" and "tried again online",
+            one.is_failure and "tried again online",
             one.role == "repin" and "repinned",
             one.hash in one.withheld and "content withheld",
             self.versions > 1 and f"{self.versions:,} versions",
@@ -46,7 +46,7 @@ def entries_of(archive: Archive) -> list[ArchiveEntry]:
     held = [
         ArchiveEntry(replayed, len(versions))
         for versions in by_request(archive.recordings())
-        if (replayed := pin_of(versions) or latest_of(versions))
+        if (replayed := offline_choice(versions))
     ]
     return sorted(held, key=lambda entry: entry.recording.recorded_at)
 

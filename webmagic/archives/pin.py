@@ -40,9 +40,6 @@ def _recordings_of(archive: Archive, digest: str) -> list[Recording]:
     if len({one.hash for one in found}) > 1:
         cause = f"{digest} is the body of several recordings."
         raise WebError(Code.INVALID_INPUT, cause, "Give a row's hash, not its body_hash.")
-    if any(one.role == "failure" for one in found):
-        cause = f"{digest} records a failure, which is never pinned."
-        raise WebError(Code.INVALID_INPUT, cause, "Give the hash of an answer.")
     return list({one.key: one for one in sorted(found, key=lambda one: -one.version)}.values())
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
-from webmagic.broker.compressed_file import file_holds_secret
-from webmagic.broker.sending.redact import Redactor
-from webmagic.capture.replies.redaction import decoded_body, holds_secret
+from webmagic.broker.stored_secrets import content_of, holds
 from webmagic.errors import Code, WebError
-from webmagic.request.operations.capture import CAPTURE, CaptureSnapshot
-from webmagic.request.operations.fetch import KEPT_ECHO_NOTICE
+from webmagic.net.content_decoding import read_ahead
+from webmagic.request.redaction import KEPT_ECHO_NOTICE, is_text, signature_in
+from webmagic.request.redactor import Redactor
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording
 from webmagic.text import count, one_line
@@ -51,13 +51,19 @@ def check_for_secrets(
             f"If it is one, {_remedy(first)} If not, add {spell('not_secret', name)}.",
         )
     for one in recordings:
+        if not one.withheld and archive.holds_secret(one.hash):
+            raise WebError(
+                Code.INVALID_INPUT,
+                f"Nothing was packed: {_label(one)} holds a value that was later sent as a key.",
+                f"Forget {one.hash[:19]}, or add {spell('hashes_only', True)}.",
+            )
         if not one.withheld and KEPT_ECHO_NOTICE in archive.snapshot(one).notices:
             raise WebError(
                 Code.INVALID_INPUT,
                 f"Nothing was packed: the file of {_label(one)} repeats your credential.",
                 f"Forget {one.hash[:19]}, or add {spell('hashes_only', True)}.",
             )
-        if known and _holds(archive, one, Redactor(known)):
+        if known and holds(archive, one, Redactor(known)):
             raise WebError(
                 Code.INVALID_INPUT,
                 f"Nothing was packed: a secret of your vault or environment is in {_label(one)}.",
@@ -85,8 +91,20 @@ def _suspect_parameters(archive: Archive, recording: Recording) -> Iterator[str]
                 yield name
     # The site chose where it redirected, so there only the names of credentials count.
     if recording.hash not in recording.withheld:
-        final_url = getattr(archive.snapshot(recording), "final_url", None) or ""
+        snapshot = archive.snapshot(recording)
+        final_url = getattr(snapshot, "final_url", None) or ""
         yield from (name for name, value in _unmasked(final_url) if _is_named_secret(name, value))
+        if snapshot.bodies and (recording.kind == "capture" or recording.provider == "direct"):
+            yield from _signatures(archive, recording, snapshot)
+
+
+def _signatures(archive: Archive, recording: Recording, snapshot: Any) -> Iterator[str]:
+    start, body = read_ahead(content_of(archive, recording), 1)
+    is_textual = is_text(snapshot.http_status or 0, snapshot.content_type, start)
+    is_anonymous = getattr(snapshot, "anonymous", not recording.credential)
+    for chunks in ([ascii(snapshot.headers).encode()], body if is_textual else ()):
+        if name := signature_in(chunks, snapshot.content_type, is_anonymous):
+            yield name
 
 
 def _unmasked(address: str) -> list[tuple[str, str]]:
@@ -101,18 +119,3 @@ def _is_named_secret(name: str, value: str) -> bool:
 def _may_be_secret(name: str, value: str) -> bool:
     is_one_token = len(value) >= _SHORTEST_UNDER_ANY_NAME and re.fullmatch(r"[\w+/=.~-]+", value)
     return bool(is_one_token and not _CURSOR_OR_ID.search(name) and looks_like_secret(value))
-
-
-def _holds(archive: Archive, recording: Recording, redactor: Redactor) -> bool:
-    redactor.clean(recording.encode())
-    for digest in set(recording.hashes) - set(recording.withheld):
-        with archive.objects.open(digest) as file:
-            if file_holds_secret(file, redactor):
-                return True
-    if recording.operation is CAPTURE and recording.hash not in recording.withheld:
-        snapshot = archive.snapshot(recording)
-        assert isinstance(snapshot, CaptureSnapshot)
-        if encoding := snapshot.headers.get("content-encoding"):
-            with archive.objects.open(snapshot.bodies[0]) as file:
-                return holds_secret(decoded_body(file, encoding), redactor)
-    return redactor.found

@@ -10,6 +10,7 @@ from webmagic.errors import WebError
 from webmagic.providers.provider import Provider
 from webmagic.request.operation import UserRequest
 from webmagic.request.snapshot import Snapshot
+from webmagic.storage.objects import Objects
 from webmagic.storage.snapshot_codec import AnySnapshot, store_snapshot
 
 
@@ -47,6 +48,9 @@ class Handler:
     def has_drifted(self, request: UserRequest, snapshot: Any) -> bool:
         """Say whether today's settings would ask something other than what was recorded."""
         raise NotImplementedError
+
+    def note_replayed(self, request: UserRequest, snapshot: Any, objects: Objects) -> None:
+        """Get ready for the live requests that may follow from a replayed answer."""
 
     def store(self, job: Job, provider: Provider | None, snapshot: AnySnapshot) -> AnySnapshot:
         """Add where the snapshot came from, and return it as stored."""

@@ -11,8 +11,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import BinaryIO, cast
 
-from webmagic.broker.sending.redact import Redactor
 from webmagic.net.content_decoding import decoded
+from webmagic.request.redactor import Redactor
 from webmagic.text.hashes import chunks_of
 
 _MAX_SEARCHED_BYTES = 500_000_000  # of one file's contents, which may expand without end
@@ -45,7 +45,7 @@ def file_holds_secret(file: BinaryIO, redactor: Redactor) -> bool:
     for chunk in redactor.clean_stream(_contents(file)):
         if (searched := searched + len(chunk)) > _MAX_SEARCHED_BYTES:
             break
-    return redactor.found
+    return bool(redactor.found)
 
 
 def _contents(file: BinaryIO) -> Iterator[bytes]:

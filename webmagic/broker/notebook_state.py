@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+# Counts the cells that have begun, since the repeats of a request are numbered within each.
+cell = 0
+
 # True while a cell that opens with /web-refresh is running.
 refresh = False
 

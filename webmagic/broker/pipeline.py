@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from webmagic.broker import notebook_state
+from webmagic.broker import notebook_state, stored_secrets
 from webmagic.broker.handlers import handler_for
 from webmagic.broker.replay import Replay
 from webmagic.broker.runtime.context import Context, Mode, offline_by_environment
@@ -39,8 +39,8 @@ def run(
     if mode.repin and not (archive and (archive.writable or offline)):
         cause = f"{spell('repin')} moves an archive's pin, and no archive is open for recording."
         raise WebError(Code.INVALID_INPUT, cause, "Open a folder first: %web_archive evidence")
-    known = home.known_secrets()
-    requests = [request.knowing(known) for request in requests]
+    rules = home.rules(archive)
+    requests = [request.under(rules) for request in requests]
     if archive:
         archive.rescan()
     replay = Replay(home, archive, mode, offline=offline) if archive else None
@@ -97,13 +97,18 @@ class _Batch:
 
     def _from_archive(self, jobs: list[Job]) -> list[Job]:
         assert self.replay
-        online = not self.context.offline
+        online, archive = not self.context.offline, self.replay.archive
         for job in jobs:
             with self._failing(job):
                 self.replay.replay(job)
             if job.snapshot:
                 job.done = True
                 job.drifted = online and self.handler.has_drifted(job.request, job.snapshot)
+                if online:
+                    self.handler.note_replayed(job.request, job.snapshot, archive.objects)
+            elif job.request.identity:
+                for message in stored_secrets.exposures(archive, job.request.identity):
+                    self.context.warn(message)
         return [job for job in jobs if not job.done]
 
     def _from_cache(self, jobs: list[Job]) -> None:

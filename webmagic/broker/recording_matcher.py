@@ -1,15 +1,19 @@
-"""Which of an archive's recordings answer a request."""
+"""Which of an archive's recordings answer a request. Every kind of request is matched here."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from webmagic.broker.recording_search import Found, RecordingSearch
 from webmagic.broker.runtime.context import Mode
 from webmagic.broker.runtime.home import Home
+from webmagic.broker.runtime.job import Job
+from webmagic.broker.turns import Turns
 from webmagic.config.schema import GENERAL
 from webmagic.request.operation import UserRequest
-from webmagic.request.typed.addresses import has_masked_secret
 from webmagic.request.url_request import API_OPTIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.pins import is_pinned
@@ -17,8 +21,8 @@ from webmagic.storage.recording import (
     Recording,
     by_request,
     latest_of,
+    offline_choice,
     pin_of,
-    subject_key,
     with_original_bytes,
 )
 
@@ -27,6 +31,23 @@ class RecordingMatch(NamedTuple):
     versions: list[Recording]
     with_other_key: list[Recording]  # those of `versions` that were not made with this key
     rival_keys: int = 0  # how many keys were recorded, when that is why none of them answers
+    was_retried: bool = False  # it failed, and the recorded run went on to get an answer
+
+    @property
+    def replaying_online(self) -> Recording | None:
+        return offline_choice(self.versions) if self.was_retried else pin_of(self.versions)
+
+
+class _Opening:
+    """What is remembered for as long as an archive is open."""
+
+    def __init__(self) -> None:
+        self.search = RecordingSearch()
+        self.turns = Turns()
+        self.keys_used: defaultdict[object, set[str | None]] = defaultdict(set)  # by request
+
+
+_openings: WeakKeyDictionary[Archive, _Opening] = WeakKeyDictionary()
 
 
 class Matcher:
@@ -41,54 +62,97 @@ class Matcher:
         self._archive = archive
         self._mode = mode
         self._offline = offline
-        self._is_indexed = False
+        self._opening = _openings.get(archive) or _openings.setdefault(archive, _Opening())
 
-    def match(self, request: UserRequest) -> RecordingMatch:
-        same_key = list(self._with_same_key(request))
-        own = self._exact(request, same_key)
-        is_first_key = self._note_key(request)
-        if is_pinned(own):
+    def match(self, job: Job) -> RecordingMatch:
+        """A job keeps the turn that it is given the first time."""
+        request = job.request
+        found: dict[str, tuple[Recording, bool]] = {}
+        if identity := request.identity:
+            if job.turn is None and (identity.is_captured or identity.request.method == "POST"):
+                job.turn = self._opening.turns.take(identity)
+            if identity.credential or not self._offline:
+                self._opening.keys_used[identity.name].add(identity.credential)
+        match = None
+        for step in self._opening.search.steps(self._archive, request, offline=self._offline):
+            if step or match is None:
+                for one, is_own in step:
+                    if is_own or one.name not in found:
+                        found[one.name] = one, is_own
+                match = self._in_turn(job, list(found.values()))
+                if is_pinned(match.versions) and not match.with_other_key:
+                    break
+        assert match
+        if not match.versions:
+            keys = {one.credential for one, is_own in found.values() if not is_own}
+            return match._replace(rival_keys=len(keys))
+        return match
+
+    def note_recorded(self, recording: Recording) -> None:
+        self._opening.search.note(self._archive, recording)
+
+    def _in_turn(self, job: Job, found: Found) -> RecordingMatch:
+        request, turn = job.request, job.turn
+        if not (turn and request.identity):
+            return self._by_key(request, found)
+        number = turn.number
+        own = [one for one, is_own in found if is_own]
+        if request.identity.credential and is_pinned(own) and len(own) < len(found):
+            # Its own recordings serve it in their order, however the keys took turns then.
+            turns = sorted({one.turn for one in own})
+            is_new = turn.own_number > len(turns)
+            number = max(number, turns[-1] + 1) if is_new else turns[turn.own_number - 1]
+            found = [(one, True) for one in own]
+        request.repeat = number
+        # Asking again changes nothing, so the last answer stands. A POST may be a new draw.
+        if self._offline and found and request.identity.request.method != "POST":
+            number = min(number, max(one.turn for one, _ in found))
+        match = self._by_key(request, [pair for pair in found if pair[0].is_for_turn(number)])
+        if is_pinned(match.versions) or not (latest := latest_of(match.versions)):
+            return match
+        same_key = (one for one, _ in found if one.credential == latest.credential)
+        later = [one.turn for one in same_key if one.turn > number and is_pinned([one])]
+        if later and latest.outcome == "unread":  # the whole reply also serves a look at its head
+            return self._by_key(request, [pair for pair in found if pair[0].turn == min(later)])
+        return match._replace(was_retried=bool(later) and not match.with_other_key)
+
+    def _by_key(self, request: UserRequest, found: Found) -> RecordingMatch:
+        own = self._with_its_options(request, [one for one, is_own in found if is_own])
+        if is_pinned(own) or not (identity := request.identity):
             return RecordingMatch(own, [])
-        if equivalent := self._equivalent(request, _other_than(same_key, own)):
-            own = [*own, *equivalent]
-        if is_pinned(own) or not (is_first_key or self._offline):
+        # Two keys that one notebook uses may be two accounts, and so must not share a recording.
+        used = self._opening.keys_used.get(identity.name, set()) - {identity.credential}
+        if any(used) and not self._offline:
             return RecordingMatch(own, [])
-        by_key = self._with_other_keys(request, same_key)
+        others: defaultdict[str | None, list[Recording]] = defaultdict(list)
+        for one, is_own in found:
+            if not is_own and one.credential not in used:
+                others[one.credential].append(one)
+        by_key = list(filter(None, (self._with_its_options(request, x) for x in others.values())))
         if not self._offline:  # a 404 may only mean that the other key could not see it
             by_key = [one for one in by_key if (pin := pin_of(one)) and pin.outcome != "http_error"]
         by_key = list(filter(is_pinned, by_key)) or ([] if own else by_key)
         if len(by_key) != 1 or self._was_refused_since(own, by_key[0]):
-            return RecordingMatch(own, [], len(by_key))
+            return RecordingMatch(own, [])
         return RecordingMatch([*own, *by_key[0]], by_key[0])
 
-    def _about(self, request: UserRequest) -> list[Recording]:
-        return self._archive.about(subject_key(request.operation.name, request.redacted))
-
-    def _with_same_key(self, request: UserRequest) -> Iterator[Recording]:
-        """Yield its recordings under any options but those of its headers and body."""
-        seen = set()
-        for alias in request.aliases():
-            found = [one for one in self._about(alias) if _same_message(alias, one)]
-            # The masked address, as a table shows it, serves while it can mean only one thing.
-            is_as_shown = has_masked_secret(alias.text) and len({x.credential for x in found}) == 1
-            for one in found:
-                if (is_as_shown or _same_key(alias, one)) and one.name not in seen:
-                    seen.add(one.name)
-                    yield one
-
-    def _exact(self, request: UserRequest, found: list[Recording]) -> list[Recording]:
+    def _with_its_options(self, request: UserRequest, found: list[Recording]) -> list[Recording]:
+        if request.identity and request.identity.is_captured:
+            return found  # which has none
         if self._mode.need_body:
             return with_original_bytes(found)
-        return [one for one in found if not _differing_options(request, one)]
+        exact = [one for one in found if not _differing_options(request, one)]
+        return exact if is_pinned(exact) else exact + self._equivalent(request, found)
 
-    def _equivalent(self, request: UserRequest, found: list[Recording]) -> list[Recording]:
+    def _equivalent(self, request: UserRequest, found: Iterable[Recording]) -> list[Recording]:
         """Return the versions of one request that differs only in spelling out a default."""
         groups = [
             versions
-            for versions in by_request(() if self._mode.need_body else found)
-            if all(
+            for versions in by_request(found)
+            if (names := _differing_options(request, versions[0]))
+            and all(
                 self._is_only_spelling(request, pin_of(versions) or versions[0], name)
-                for name in _differing_options(request, versions[0])
+                for name in names
             )
         ]
         return next(filter(is_pinned, groups), groups[0] if groups else [])
@@ -111,40 +175,6 @@ class Matcher:
             return None
         return getattr(self._archive.snapshot(recording).request, name, None)
 
-    def _with_other_keys(
-        self, request: UserRequest, same_key: list[Recording]
-    ) -> list[list[Recording]]:
-        """Return the versions that each other key has. Having no key counts as one."""
-        if (keyless := request.keyless()).identity is None:
-            return []
-        index = self._archive.key_index
-        if not self._is_indexed:
-            self._is_indexed = True
-            index.update()
-        found = list(self._with_same_key(keyless)) if keyless is not request else []
-        for places in index.layouts(request.host):
-            found += index.find(places, request.keyless(places).identity)
-        by_key: dict[str | None, list[Recording]] = {}
-        for one in _other_than(found, same_key):
-            by_key.setdefault(one.credential, []).append(one)
-        chosen = (
-            (exact := self._exact(request, some))
-            + ([] if is_pinned(exact) else self._equivalent(request, _other_than(some, exact)))
-            for some in by_key.values()
-        )
-        return list(filter(None, chosen))
-
-    def _note_key(self, request: UserRequest) -> bool:
-        """Say whether this kernel has made the request with no other key.
-
-        Two keys in one notebook may be two accounts, and so must not share a recording.
-        """
-        if self._offline or (identity := request.keyless().identity) is None:
-            return True
-        key = request.key_digest if request.key_places else None
-        first = self._home.first_keys.setdefault((self._archive.location, identity), key)
-        return key in (first, None)
-
     def _was_refused_since(self, own: list[Recording], others: list[Recording]) -> bool:
         """A key that the site refused, after another was recorded, replays that refusal."""
         latest, pin = latest_of(own), pin_of(others)
@@ -153,21 +183,6 @@ class Matcher:
         if self._archive.withholds(latest):
             return False
         return getattr(self._archive.snapshot(latest), "http_status", None) in (401, 403)
-
-
-def _other_than(recordings: Iterable[Recording], others: list[Recording]) -> list[Recording]:
-    taken = {one.name for one in others}
-    return list({one.name: one for one in recordings if one.name not in taken}.values())
-
-
-def _same_key(request: UserRequest, recording: Recording) -> bool:
-    # The first test spares the slow fingerprint of 0.3.0, which never listed a request's keys.
-    is_same_scheme = bool(recording.keys) == bool(request.key_places)
-    return is_same_scheme and recording.credential == request.credential()
-
-
-def _same_message(request: UserRequest, recording: Recording) -> bool:
-    return all(request.options.get(name) == recording.request.get(name) for name in API_OPTIONS)
 
 
 def _differing_options(request: UserRequest, recording: Recording) -> list[str]:

@@ -15,14 +15,19 @@ from webmagic.broker.runtime.context import Context, Mode, offline_by_environmen
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Report
 from webmagic.errors import Code, WebError, warn
+from webmagic.request import dummies
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.capture import CaptureSnapshot
 from webmagic.request.operations.fetch import (
-    ECHO_NOTICE,
     FETCH,
-    KEPT_ECHO_NOTICE,
     ApiOptions,
     FetchSnapshot,
+)
+from webmagic.request.redaction import (
+    ECHO_NOTICE,
+    KEPT_ECHO_NOTICE,
+    SIGN_IN_NOTICE,
+    SIGNED_LINK_NOTICE,
 )
 from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
@@ -141,7 +146,7 @@ class Session(NamedTuple):
         if (
             isinstance(snapshot, FetchSnapshot)
             and snapshot.status == "ok"
-            and not mode.accepts(snapshot)
+            and not (mode.accepts(snapshot) or snapshot.request.is_post)
         ):
             _refuse_stand_in(snapshot)
         return snapshot
@@ -166,11 +171,15 @@ class Session(NamedTuple):
                 f"{one_line(snapshot.subject, 120)} echoed a secret, so this is not quite what the "
                 "site sent: REDACTED stands in the secret's place."
             )
-        if KEPT_ECHO_NOTICE in snapshot.notices:
-            warn(f"{one_line(snapshot.subject, 120)}: {KEPT_ECHO_NOTICE}")
+        for notice in (KEPT_ECHO_NOTICE, SIGN_IN_NOTICE, SIGNED_LINK_NOTICE):
+            if notice in snapshot.notices:
+                warn(f"{one_line(snapshot.subject, 120)}: {notice}")
         file_name = (snapshot.headers or {}).get("content-disposition", "")
         names = (snapshot.subject, url, snapshot.content_type or "", file_name)
         file = self._open_body(snapshot)
+        if SIGN_IN_NOTICE in snapshot.notices and not self.is_offline:
+            with file as stored:
+                file = io.BufferedReader(io.BytesIO(dummies.with_tokens(stored.read())))
         return Body(file, snapshot.hash, snapshot.content_type_header, url, names)
 
     def _captured_body(self, snapshot: CaptureSnapshot) -> Body:
@@ -180,7 +189,8 @@ class Session(NamedTuple):
             what = "read only in part" if snapshot.truncated else f"HTTP {status}"
             cause = f"{snapshot.method} {url} has no content to open: {what}."
             raise WebError(Code.INVALID_INPUT, cause, "webmagic.load shows the whole row.")
-        for notice in snapshot.notices:
+        masked = ["Dummies stand where it repeated its address."] if snapshot.masked else []
+        for notice in [*snapshot.notices, *masked]:
             warn(f"{one_line(url, 120)}: {notice}")
         file = self._open_body(snapshot)
         if encoding := snapshot.headers.get("content-encoding"):

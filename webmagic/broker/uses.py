@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from webmagic.broker import notebook_state, worker_mailbox
 
@@ -26,23 +25,10 @@ class Use(NamedTuple):
     as_bytes: bool = False  # by `open` or `tables`, which any direct recording of the URL serves
     hash: str = ""
     recording: str = ""  # its file, within requests/
-    call: str = ""  # its `call_key`, if the recording is of another spelling or another key
 
 
 _pending: dict[Use, str] = {}  # each with its source: "live", "cached" or "replayed"
 _lock = threading.Lock()
-
-
-def call_key(request: Mapping[str, Any], credential: str | None, as_bytes: bool) -> str:
-    """Name a call as `<subject key>.<options>.<credential>`, equal for the versions of one."""
-    from webmagic.model import canonical_json
-    from webmagic.request.operations import OPERATIONS
-    from webmagic.request.url_request import API_OPTIONS
-    from webmagic.storage.recording import subject_key
-
-    subject = subject_key(request["kind"], request[OPERATIONS[request["kind"]].subject])
-    options = {name: request.get(name) for name in API_OPTIONS} if as_bytes else request
-    return f"{subject}.{subject_key('', canonical_json(options).decode())}.{credential or ''}"
 
 
 def use_of(report: Report, job: Job) -> Use | None:
@@ -50,12 +36,8 @@ def use_of(report: Report, job: Job) -> Use | None:
     as_bytes, recording = report.mode.need_body, job.recording
     if recording is None:
         return Use(location, "unarchived", as_bytes, job.snapshot.hash) if job.snapshot else None
-    given = (job.request.as_recorded(), job.request.credential())
-    recorded = (recording.request, recording.credential)
-    is_own = given == recorded or call_key(*given, as_bytes) == call_key(*recorded, as_bytes)
     asked: Asked = "latest" if report.mode.wants_latest else "pin"
-    call = "" if is_own else call_key(*given, as_bytes)
-    return Use(location, asked, as_bytes, recording.hash, recording.name, call)
+    return Use(location, asked, as_bytes, recording.hash, recording.name)
 
 
 def note_answers(report: Report) -> None:

@@ -34,14 +34,21 @@ class Activity:
         self._notes: Counter[str] = Counter()
         self._remarks: dict[str, None] = {}
 
-    def answered(self, host: str, job: Job, *, borrowed: bool = False) -> None:
+    def answered(self, host: str, job: Job) -> None:
         assert job.snapshot
         if self.has_cells:
             self._jobs.append((host, job.source, job.snapshot.hash))
         if job.pin_kept:
             self._remarks["beside the pinned version (webmagic.pin moves the pin)"] = None
-        if borrowed:
+        if job.other_key:
             self._remarks["recorded with a key or address other than yours"] = None
+        if job.earlier_identity:
+            self._remarks["matched by an earlier release's looser rules"] = None
+        if job.raced:
+            self.note(
+                f"{job.request.description}: another process recorded it meanwhile, with another "
+                "answer, which is the one that replays. Run this again to get that."
+            )
         for notice in job.snapshot.notices:
             self.note(f"{job.request.description}: {notice}")
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from webmagic.model import Request
+from webmagic.request.operations.capture import by_name
 from webmagic.text.urls import ascii_host
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -25,14 +27,20 @@ class Outgoing:
         with contextlib.suppress(ValueError):
             self.host = ascii_host(self.host)
         self.port = self.url.port or DEFAULT_PORTS.get(self.url.scheme, 0)
-        self.headers = by_name(headers)
+        self.headers = by_name(_lines(headers))
         self.body: bytes | None = b""  # None for a stream that was left unread
+        self.redeemed: Request | None = None  # what to send in its place, if it carries dummies
 
     @property
     def address(self) -> str:
         """The host, with its port if that is unusual."""
         host = f"[{self.host}]" if ":" in self.host else self.host
         return host if self.port == DEFAULT_PORTS.get(self.url.scheme) else f"{host}:{self.port}"
+
+    def as_request(self) -> Request:
+        user, mark, _ = self.url.netloc.rpartition("@")
+        url = self.url._replace(netloc=user + mark + self.address, fragment="").geturl()
+        return Request(self.method, url, headers=self.headers, content=self.body or None)
 
     def accepts(self, content_encoding: str) -> bool:
         offered = self.headers.get("accept-encoding", "").lower().split(",")
@@ -47,7 +55,7 @@ class ReplyHead(NamedTuple):
 
     @classmethod
     def of(cls, status: int, reason: str | None, headers: Headers) -> ReplyHead:
-        return cls(status, reason or "", [(_text(name), _text(value)) for name, value in headers])
+        return cls(status, reason or "", _lines(headers))
 
     def encode(self, *more: tuple[str, str]) -> bytes:
         lines = [f"HTTP/1.1 {self.status} {self.reason}"]
@@ -55,14 +63,8 @@ class ReplyHead(NamedTuple):
         return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace")
 
 
-def by_name(headers: Headers) -> dict[str, str]:
-    """Return headers by their lower-case names, with repeated ones joined."""
-    joined: dict[str, str] = {}
-    for raw_name, raw_value in headers:
-        name, value = _text(raw_name).lower(), _text(raw_value)
-        separator = "; " if name == "cookie" else ", "
-        joined[name] = joined[name] + separator + value if name in joined else value
-    return joined
+def _lines(headers: Headers) -> list[tuple[str, str]]:
+    return [(_text(name), _text(value)) for name, value in headers]
 
 
 def _text(value: object) -> str:

@@ -9,41 +9,47 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO, NamedTuple, TypeVar
-from urllib.parse import urljoin
 
-from webmagic.broker import notebook_state, uses
+from webmagic.broker import notebook_state, stored_secrets, uses
+from webmagic.broker.recording_search import captured_subjects
 from webmagic.broker.relay import Relay
-from webmagic.broker.runtime.context import Context, Mode
+from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.session import Session
 from webmagic.capture import recordable
 from webmagic.capture.activity import Activity, allow_hint
-from webmagic.capture.identity import Identity, subject_of
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.recordable import Refusal
 from webmagic.capture.replies.playback import Playback
-from webmagic.capture.replies.redaction import StoredReply
+from webmagic.capture.replies.stored_reply import StoredReply
 from webmagic.capture.replies.tap import Tap
-from webmagic.capture.turns import CaptureMatch, CaptureMatcher
 from webmagic.errors import Code, WebError
+from webmagic.model import Request
 from webmagic.net.guard import Guard
+from webmagic.request import dummies
+from webmagic.request.dummies import Issued
+from webmagic.request.identity import Identity
+from webmagic.request.operation import UserRequest
 from webmagic.request.operations.capture import (
     CAPTURE,
     CapturedRequest,
     CaptureRequest,
     CaptureSnapshot,
+    by_name,
 )
+from webmagic.request.redaction import CAPTURED_ECHO_NOTICE
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import sync_files, syncing_later
 from webmagic.storage.objects import WritableObjects
 from webmagic.storage.recording import pin_of, subject_key
-from webmagic.text import count
 from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
+from webmagic.text.urls import resolve
 
 Result = TypeVar("Result")
 
 _LOOK_UP_SECONDS = 10
+_SEND_AGAIN_SECONDS = 60
 _BATCH_SECONDS = 2
 
 
@@ -59,12 +65,16 @@ class Recorder:
     """Serves the whole process for as long as one archive captures. Threads share it."""
 
     def __init__(
-        self, session: Callable[[], Session], allowed: tuple[str, ...], activity: Activity
+        self,
+        session: Callable[[], Session],
+        allowed: tuple[str, ...],
+        activity: Activity,
+        issued: Issued,
     ) -> None:
         self.session = session  # asked each time, since a forked worker gets one of its own
         self.allowed = allowed
         self.activity = activity
-        self.matcher = CaptureMatcher()
+        self.issued = issued
         self._spelling = contextvars.copy_context()
         self._taps: dict[Tap, Outgoing | None] = {}  # with its request, until that is named
         self._unanswered: dict[object, tuple[Outgoing, Refusal]] = {}  # unless a retry succeeds
@@ -74,13 +84,15 @@ class Recorder:
         self._batch: _Burst | None = None
 
     def start_cell(self, info: object = None) -> None:
-        self.matcher.start_cell()
+        notebook_state.cell += 1
         self._end_batch()
 
     def end_cell(self, result: object = None) -> None:
         self._record_abandoned()
         for tap, sent in list(self._taps.items()):
-            if sent:
+            with contextlib.suppress(WebError):  # it has been noted
+                tap.read_rest()
+            if sent and not tap.is_done:
                 self._taps[tap] = None
                 self.activity.note(f"Not recorded yet: {_named(sent)}, whose reply is still open.")
         unanswered, self._unanswered = self._unanswered, {}
@@ -99,7 +111,6 @@ class Recorder:
 
     def after_fork(self) -> None:
         self._taps, self._unsynced = {}, []
-        self.matcher.after_fork()
         self.activity.has_cells = False
 
     def wants_body(self, sent: Outgoing) -> bool:
@@ -114,49 +125,71 @@ class Recorder:
     def begin(self, sent: Outgoing) -> Playback | Tap | None:
         """Return the recorded reply, a tap for the live one, or None to let it go unrecorded."""
         session = self.session()
-        if not session.archive or session.capture != self.allowed:
-            return None  # it is being closed
-        self._record_abandoned()
-        step = self._decide(session, session.archive, sent)
+        step = None
+        if session.archive and session.capture == self.allowed:  # unless it has been closed
+            self._record_abandoned()
+            step = self._decide(session, session.archive, sent)
+        if isinstance(step, Playback):
+            return step
         if isinstance(step, Refusal):
             self.refuse(sent, step)
-            return None
-        return step
+            if step.passes_offline:
+                return None
+        tap = step if isinstance(step, Tap) else None
+        try:
+            with self.noting_errors():
+                asked = sent.as_request()
+                if (
+                    redeemed := dummies.redeemed(asked, self._send_again, self.issued)
+                ) is not asked:
+                    sent.redeemed = redeemed
+        except BaseException:
+            if tap:
+                tap.drop(Refusal("it was not sent"))
+            raise
+        return tap
 
     def _decide(
         self, session: Session, archive: Archive, sent: Outgoing
     ) -> Playback | Tap | Refusal:
-        if refusal := recordable.refusal_by_address(sent, self.allowed):
+        refusal = recordable.refusal_by_address(sent, self.allowed)
+        if refusal and (refusal.passes_offline or "authorization" not in sent.headers):
             return refusal
         with self.noting_errors():
             context = self._context_for(session, archive)
-        known = session.home.known_secrets()
-        identity = Identity(sent, known)
+        identity = Identity(sent.as_request(), session.home.rules(archive), is_captured=True)
         is_allowed = recordable.is_allowed(sent.host, sent.port, self.allowed)
+        for message in stored_secrets.exposures(archive, identity):
+            self.activity.note(message)
+        if refusal:
+            return refusal
         if not is_allowed and (identity.has_credentials or sent.body != b""):
             what = "a credential or cookie" if identity.has_credentials else "a body"
             return Refusal(f"it carries {what}", needs_allow=True)
         if sent.body is None:
             return Refusal("its own body is over 100 MB")
-        offline = context.offline
+        relay = Relay(context, archive, CapturedRequest(identity))
         with self.noting_errors():
-            spellings = identity.keyed_spellings(any_segment=offline) if is_allowed else ()
-            match = self.matcher.match(archive, identity.request, spellings, offline=offline)
-            replaced = None if offline else self._to_be_replaced(archive, match)
-            if not replaced and (playback := self._replay(context, archive, sent, match)):
+            if playback := self._replay(context, archive, sent, relay):
                 return playback
         if not archive.writable:
             return Refusal(f"{archive.name} is read-only")
         if not is_allowed and self._is_private(context, sent.host):
             return recordable.PRIVATE
-        mode = Mode(refresh=notebook_state.refresh or bool(replaced), repin=bool(replaced))
-        relay = Relay(context, archive, replaced or match.own, mode)
-        reply = partial(StoredReply, sent, identity, known=known, is_allowed=is_allowed)
-        destination = _Destination(self, relay, context.store.objects, sent, match, reply)
+        reply = partial(StoredReply, sent, identity)
+        destination = _Destination(self, relay, context.store.objects, sent, reply)
         limit = None if is_allowed else recordable.LARGE_BODY_BYTES
         tap = Tap(destination, sent.method, session.home.store.root, limit)
         self._taps[tap] = sent
         return tap
+
+    def _send_again(self, request: Request) -> dummies.Reply:
+        with self.session().context() as context:
+            context.check_may_send()
+            connection = context.request_context(_SEND_AGAIN_SECONDS)
+            with context.home.client.send(request, connection) as response:
+                body = response.whole_body(dummies.LARGEST_SIGN_IN_BYTES)
+                return dummies.Reply(response.status, response.header_lines, body or b"")
 
     def refuse(self, sent: Outgoing, refusal: Refusal) -> None:
         """Note that a request goes unrecorded. Offline, raise instead of letting it go."""
@@ -168,16 +201,17 @@ class Recorder:
                 raise WebError(Code.NOT_RECORDED, cause, self._hint(sent, refusal))
         self._note_unrecorded(sent, refusal)
 
-    def dropped(self, sent: Outgoing, match: CaptureMatch, refusal: Refusal) -> None:
-        match.give_back()
+    def dropped(self, sent: Outgoing, job: Job, refusal: Refusal) -> None:
+        if job.turn:
+            job.turn.give_back()
         if refusal.may_be_retried:
-            self._unanswered[match.own.key] = (sent, refusal)
+            self._unanswered[job.request.key] = (sent, refusal)
         else:
             self._note_unrecorded(sent, refusal)
 
-    def recorded(self, sent: Outgoing, match: CaptureMatch, job: Job, unsynced: list[str]) -> None:
+    def recorded(self, sent: Outgoing, job: Job, unsynced: list[str]) -> None:
         self._unsynced.extend(unsynced)
-        self._unanswered.pop(match.own.key, None)
+        self._unanswered.pop(job.request.key, None)
         self.activity.answered(sent.address, job)
 
     def _hint(self, sent: Outgoing, refusal: Refusal) -> str:
@@ -200,61 +234,38 @@ class Recorder:
             raise
 
     def _replay(
-        self, context: Context, archive: Archive, sent: Outgoing, match: CaptureMatch
+        self, context: Context, archive: Archive, sent: Outgoing, relay: Relay
     ) -> Playback | None:
-        offline = context.offline
-        mode = Mode(refresh=notebook_state.refresh)
-        pin = pin_of(match.versions or ())
-        if offline and match.keys:
-            keys = count(match.keys, "other key")
-            cause = f"{archive.name} has `{match.own.description}` only under {keys}."
-            raise WebError(
-                Code.NOT_RECORDED, cause, "Nothing was sent. Give a key that it was recorded with."
-            )
-        if not offline and (mode.refresh or not (pin or match.was_retried)):
-            return None
-        if not offline and pin and match.is_borrowed and pin.outcome == "http_error":
-            return None  # a 404 may only mean that the other key could not see it
-        request = match.recorded or match.own
-        past_the_end = partial(self._past_the_end, request, offline or not archive.writable)
+        offline, request = context.offline, relay.job.request
+        is_final = offline or not archive.writable
         playback = None
 
         def serve(job: Job) -> bool:
             nonlocal playback
             snapshot = job.snapshot
-            assert isinstance(snapshot, CaptureSnapshot)
-            # A dummy token or cookie would fail the next request that is really sent.
-            if offline or not snapshot.sign_in:
-                playback = Playback(snapshot, archive.objects, sent, offline, past_the_end)
-                self.activity.answered(sent.address, job, borrowed=match.is_borrowed)
-            return playback is not None
+            assert isinstance(snapshot, CaptureSnapshot) and request.identity
+            name = (request.key, request.repeat)
+            # 0.4.0's dummies cannot be exchanged, so online its sign-ins are made again.
+            if not offline and (snapshot.sign_in or (name in self._outgrown and not is_final)):
+                self._outgrown.discard(name)
+                return False
+            past_the_end = partial(self._past_the_end, request, is_final)
+            found = Playback(
+                snapshot, archive.objects, sent, request.identity, past_the_end, offline=offline
+            )
+            if not offline and _leads_nowhere(archive, request.identity, found.head):
+                return False
+            if found.lacks_masked:
+                self.activity.note(f"{request.description}: {CAPTURED_ECHO_NOTICE}")
+            self.activity.answered(sent.address, job)
+            playback = found
+            return True
 
-        replay = partial(
-            Relay(context, archive, request, mode).replay, as_offline=offline or not pin
-        )
-        self._spelt(replay, match.versions or [], serve)
+        self._spelt(relay.replay, serve)
         return playback
 
-    def _to_be_replaced(self, archive: Archive, match: CaptureMatch) -> CapturedRequest | None:
-        """Return the request if its pin can no longer serve, and so is to give way."""
-        request, pin = match.recorded, pin_of(match.versions or ())
-        if not (request and pin and archive.writable) or archive.withholds(pin):
-            return None
-        if request.key in self._outgrown:
-            self._outgrown.discard(request.key)
-            return request
-        if pin.outcome != "redirect":
-            return None
-        snapshot = archive.snapshot(pin)
-        assert isinstance(snapshot, CaptureSnapshot)
-        if MASK not in (location := snapshot.headers.get("location", "")):
-            return None
-        # A link whose signature is a dummy leads nowhere, unless its target was recorded too.
-        target = subject_key(CAPTURE.name, subject_of(urljoin(snapshot.subject, location)))
-        return None if pin_of(archive.about(target)) else request
-
-    def _past_the_end(self, request: CapturedRequest, is_final: bool) -> WebError:
-        self._outgrown.add(request.key)
+    def _past_the_end(self, request: UserRequest, is_final: bool) -> WebError:
+        self._outgrown.add((request.key, request.repeat))
         cause = f"`{request.description}` was recorded only as far as it was read at the time."
         fix = "Run it again, to record the whole reply in its place."
         if is_final:
@@ -311,7 +322,6 @@ class _Destination:
     relay: Relay
     store: WritableObjects
     sent: Outgoing
-    match: CaptureMatch
     new_reply: Callable[[ReplyHead], StoredReply]
 
     def begin(self, head: ReplyHead) -> None:
@@ -324,10 +334,23 @@ class _Destination:
         with self.recorder.noting_errors(), syncing_later() as written:
             self.relay.record(self._reply.store(self.store, body, size, asked, partial=partial))
         in_archive = [path for path in written if not path.startswith(self.store.tree.where(""))]
-        self.recorder.recorded(self.sent, self.match, job, in_archive)
+        self.recorder.recorded(self.sent, job, in_archive)
 
     def refuse(self, refusal: Refusal) -> None:
-        self.recorder.dropped(self.sent, self.match, refusal)
+        self.recorder.dropped(self.sent, self.relay.job, refusal)
+
+
+def _leads_nowhere(archive: Archive, identity: Identity, head: ReplyHead) -> bool:
+    """A link whose signature is a dummy cannot be followed, unless its target was recorded too."""
+    location = by_name(head.headers).get("location", "") if 300 <= head.status < 400 else ""
+    if MASK not in location or identity.is_sign_in:  # whose dummies can be exchanged
+        return False
+    try:
+        target = Outgoing("", "GET", resolve(identity.request.url, location), ()).as_request()
+    except ValueError:
+        return False
+    subjects = captured_subjects(target, identity.rules)
+    return not any(pin_of(archive.about(subject_key(CAPTURE.name, one))) for one in subjects)
 
 
 def _named(sent: Outgoing) -> str:

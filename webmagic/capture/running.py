@@ -17,8 +17,10 @@ from webmagic.capture.hooks import hook_support
 from webmagic.capture.recorder import Recorder
 from webmagic.capture.replies.tap import note_collection
 from webmagic.errors import Code, WebError
+from webmagic.request.dummies import issued_in
 
 _undo = contextlib.ExitStack()
+_hooks = contextlib.ExitStack()
 _is_forked = False  # a forked worker has a copy of the shell, whose cells never end
 
 
@@ -26,7 +28,7 @@ def start(session: Callable[[], Session], opened: Session) -> None:
     assert opened.archive
     shell = None if _is_forked else running_shell()
     activity = Activity(opened.archive.name, has_cells=bool(shell))
-    recorder = Recorder(session, opened.capture or (), activity)
+    recorder = Recorder(session, opened.capture or (), activity, issued_in[opened.archive.location])
     _undo.callback(recorder.close)
     if shell:
         for event, callback in (
@@ -38,13 +40,17 @@ def start(session: Callable[[], Session], opened: Session) -> None:
             _undo.callback(shell.events.unregister, event, callback)
     gc.callbacks.append(note_collection)
     _undo.callback(gc.callbacks.remove, note_collection)
+    _hooks.close()
     hook_support.recorder = recorder
-    _undo.callback(setattr, hook_support, "recorder", None)
-    _undo.enter_context(hooks.installed())
+    _hooks.callback(setattr, hook_support, "recorder", None)
+    _hooks.enter_context(hooks.installed())
 
 
 def stop() -> None:
     _undo.close()
+    # A session that was given dummies still needs them exchanged, so then the hooks stay for that.
+    if not (hook_support.recorder and hook_support.recorder.issued.gave_dummies):
+        _hooks.close()
 
 
 def on_contact(contact: Contact) -> None:

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from webmagic.config.settings import Settings
 from webmagic.config.vault import Vault
 from webmagic.errors import Code, WebError
-from webmagic.text.credentials import environment_secrets, is_searchable
+from webmagic.text.credentials import is_searchable, secret_variables
 
 PROXY = "proxy"  # the vault's name for the custom proxy's address
 
@@ -87,7 +87,7 @@ class KnownSecrets:
         self._unsealed: dict[str, str] = {}
 
     def __call__(self) -> frozenset[str]:
-        secrets = environment_secrets()
+        secrets = set(secret_variables().values())
         # A replay needs no vault, and whoever does need it reports what is wrong.
         with contextlib.suppress(WebError):
             for name, sealed in self._vault.sealed().items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import sys
 import zlib
@@ -27,6 +28,12 @@ def decoded(chunks: Iterable[bytes], content_encoding: str) -> Iterable[bytes]:
     for decode in reversed(layers):
         chunks = decode(chunks)
     return chunks
+
+
+def decoded_so_far(chunks: Iterable[bytes], content_encoding: str) -> Iterator[bytes]:
+    """For a body that may have been read in part, and so end in the middle of its compression."""
+    with contextlib.suppress(WebError):
+        yield from decoded(chunks, content_encoding)
 
 
 def read_ahead(chunks: Iterable[bytes], size: int) -> tuple[bytes, Iterator[bytes]]:

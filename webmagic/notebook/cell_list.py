@@ -38,6 +38,7 @@ class CellList:
         from webmagic.broker import worker_mailbox
 
         self._depth += 1
+        notebook_state.cell += 1
         worker_mailbox.publish()
 
     def note_answers(self, report: Report) -> None:

@@ -24,6 +24,9 @@ _OWN_OPTIONS = {
         "allow": Option(
             "capture this host's keyed, POST or private requests", "HOST", repeats=True
         ),
+        "ignore": Option(
+            "a header, cookie or parameter that changes with each run", "NAME", repeats=True
+        ),
         "close": Option("close the open archive"),
     },
     "web_verify": {"quotes": Option("also check each quotation against its source")},

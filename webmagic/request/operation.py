@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
@@ -10,10 +9,10 @@ from typing import Any, ClassVar, TypeVar, get_type_hints
 
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import canonical_json
+from webmagic.request.identity import Identity, Rules
 from webmagic.request.options import Expected, Option, bad_value
 from webmagic.request.snapshot import Snapshot
 from webmagic.text import one_line
-from webmagic.text.credentials import fingerprint
 from webmagic.text.option_names import flag_for, spell
 from webmagic.text.urls import mask_in_text
 
@@ -124,8 +123,14 @@ def _as_flags(flag: str, value: Any) -> str:
     return f"{flag} {','.join(map(str, value)) if type(value) is list else value}"
 
 
+def repeat_label(repeat: int | None) -> str:
+    return f" (repeat {repeat})" if repeat and repeat > 1 else ""
+
+
 class UserRequest:
     """One query or URL with the options that were given, and none from the settings."""
+
+    repeat = 1  # 2 for the second such request in a cell, where repeats are told apart
 
     def __init__(
         self,
@@ -160,7 +165,7 @@ class UserRequest:
 
     @property
     def description(self) -> str:
-        return self.operation.describe(self.as_recorded())
+        return self.operation.describe(self.as_recorded()) + repeat_label(self.repeat)
 
     def as_recorded(self) -> dict[str, Any]:
         """Return the request as an archive keeps it."""
@@ -169,40 +174,17 @@ class UserRequest:
             request["provider"] = self.provider
         return request | dict(self.options)
 
-    def knowing(self, known: frozenset[str]) -> UserRequest:
-        """Return it with these secrets, of the vault and the environment, masked under any name."""
+    def under(self, rules: Rules) -> UserRequest:
+        """Return it with the secrets of the vault and the environment masked under any name."""
         return self
 
     def aliases(self) -> list[UserRequest]:
         """Return it as it may have been recorded: here, by one who knew fewer secrets, by 0.3.0."""
         return [self]
 
-    def credential(self) -> str | None:
-        """Fingerprint what was redacted. Requests that differ in that may get different content."""
-        return self._text_fingerprint
-
-    @cached_property
-    def _text_fingerprint(self) -> str | None:
-        is_plain = self.text == self.redacted or self.error
-        return None if is_plain else fingerprint(self.text, self.redacted)
-
     @property
-    def key_digest(self) -> str:
-        """A quick stand-in for `credential`, which must stay in memory."""
-        return hashlib.sha256(self.secret_text.encode(errors="replace")).hexdigest()
-
-    @property
-    def key_places(self) -> list[str]:
-        """Where it has keys, such as "query:api_key"."""
-        return []
-
-    def keyless(self, places: Collection[str] = ()) -> UserRequest:
-        """Return it without its keys, and without whatever stands in these places."""
-        return self
-
-    @property
-    def identity(self) -> str | None:
-        """Name its address, headers and body. None for a kind of request that takes no keys."""
+    def identity(self) -> Identity | None:
+        """None for a malformed address, and where the text and options say it all."""
         return None
 
 
@@ -220,10 +202,10 @@ class QueryRequest(UserRequest):
         super().__init__(operation, mask_in_text(typed, known), provider, options)
         self._typed = typed
 
-    def knowing(self, known: frozenset[str]) -> UserRequest:
-        if not known:
+    def under(self, rules: Rules) -> UserRequest:
+        if not rules.known:
             return self
-        return QueryRequest(self.operation, self._typed, self.provider, self.options, known)
+        return QueryRequest(self.operation, self._typed, self.provider, self.options, rules.known)
 
     def aliases(self) -> list[UserRequest]:
         texts = dict.fromkeys([mask_in_text(self._typed), self._typed])

@@ -71,3 +71,10 @@ def parse_providers(given: Any) -> list[str | None]:
         if names and ("auto" not in names or len(names) == 1):
             return [*names]
     raise bad_value("provider", given, "auto, or one or more providers' names")
+
+
+def parse_ignored(given: Any) -> tuple[str, ...]:
+    try:
+        return tuple(word.lower() for word in parse_words(given))
+    except Expected:
+        raise bad_value("ignore", given, "names of headers, cookies or parameters") from None

@@ -24,7 +24,7 @@ from webmagic.request.operations.search import PERIOD_DAYS, SEARCH, SearchReques
 from webmagic.review.duplicates.dedupe import require_works
 from webmagic.review.screening import Found
 from webmagic.storage.archive import Archive
-from webmagic.storage.recording import Recording, by_request, latest_of, pin_of
+from webmagic.storage.recording import Recording, by_request, offline_choice
 from webmagic.text import count
 from webmagic.text.hashes import is_hash
 
@@ -73,12 +73,12 @@ def _archived_searches(archive: Archive) -> list[tuple[SearchSnapshot, str]]:
         one
         for one in archive.recordings()
         # A file that could not be read says nothing of a search.
-        if one.operation is SEARCH or (one.operation is RECORDS and one.role != "failure")
+        if one.operation is SEARCH or (one.operation is RECORDS and not one.is_failure)
     )
     for versions in by_request(recordings):
-        replayed = pin_of(versions) or latest_of(versions)
+        replayed = offline_choice(versions)
         # A failure that a later try made good is not a run.
-        made = {one.hash: one for one in versions if one.role != "failure" or one is replayed}
+        made = {one.hash: one for one in versions if not one.is_failure or one is replayed}
         if replayed and replayed.operation is RECORDS:
             made = {replayed.hash: replayed}  # nor is a second reading of one export
         others = f"The archive holds {count(len(made) - 1, 'other run')} of this search"

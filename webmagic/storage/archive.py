@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,11 +21,11 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.operations import OPERATIONS
 from webmagic.request.snapshot import Snapshot, timestamp
 from webmagic.storage import recording as recordings
-from webmagic.storage.atomic_files import read_file, write_file
+from webmagic.storage.atomic_files import AtomicFile, read_file, sync_folder, unwritable, write_file
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion, check_format, corrupt
-from webmagic.storage.key_index import KeyIndex
+from webmagic.storage.folder_lock import folder_lock
 from webmagic.storage.objects import Objects, WritableObjects
-from webmagic.storage.recording import Recording, Role, pin_of
+from webmagic.storage.recording import Recording, Role, pin_of, role_of_failure
 from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
 from webmagic.text import count
@@ -36,11 +37,13 @@ FORMAT = 1  # of the folder's layout; each kind of record in it has a number of 
 MARKER = "archive.json"
 MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
 STAMPS = "stamps"  # the folder of timestamps
+_SECRETS = "secrets"  # has an empty file for each snapshot that proved to hold one
 # Without it, git's autocrlf changes the bytes of text objects, and so their hashes.
 GIT_ATTRIBUTES = b"* -text\n"
 
 _COARSEST_MTIME_NS = 2_000_000_000
-_LOCK_ABANDONED_AFTER_SECONDS = 10
+# Sync tools put their own words, dots and all, into the names of their conflict copies.
+_SUBJECT_KEY = re.compile(r"\.([0-9a-f]{12})\.v\d+-")
 
 
 class Archive:
@@ -51,7 +54,8 @@ class Archive:
         self.tree = tree
         self.writable = writable
         self.objects = Objects(tree)
-        self.key_index = KeyIndex(self)
+        self.ignored: Collection[str] = ()  # what this opening leaves out of a request's identity
+        self.listing = object()  # another one whenever the files have been listed anew
         self._names: dict[str, list[str]] = {}
         self._parsed: dict[str, Recording] = {}  # since the last rescan
         self._listed: int | None = None
@@ -74,7 +78,7 @@ class Archive:
         return cls(path, tree, writable=create)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Archive.open, (self.path, self.writable, self.location)
+        return Archive.open, (self.path, self.writable, self.location), {"ignored": self.ignored}
 
     @property
     def location(self) -> str:
@@ -93,19 +97,23 @@ class Archive:
         """Notice what other kernels, or git, have added or removed."""
         with self._lock:
             self._parsed = {}
-            stamp = self.tree.stamp("requests")
-            if stamp == self._listed:
-                return
-            # A folder that changed a moment ago may change again with the same time stamp.
-            settled = time.time_ns() - stamp > _COARSEST_MTIME_NS
-            names = defaultdict(list)
-            for name in self.tree.names("requests"):
-                if _is_listed(name):
-                    parts = name.split(".")
-                    if len(parts) != 4:
-                        self._check_is_newer(name)
-                    names[parts[1]].append(name)
-            self._names, self._listed = dict(names), stamp if settled else None
+            self._list_if_changed()
+
+    def _list_if_changed(self) -> None:
+        stamp = self.tree.stamp("requests")
+        if stamp == self._listed:
+            return
+        # A folder that changed a moment ago may change again with the same time stamp.
+        settled = time.time_ns() - stamp > _COARSEST_MTIME_NS
+        names = defaultdict(list)
+        for name in filter(_is_listed, self.tree.names("requests")):
+            if found := _SUBJECT_KEY.search(name):
+                names[found[1]].append(name)
+            else:
+                self._check_is_newer(name)
+                names[name.split(".")[1]].append(name)
+        self._names, self._listed = dict(names), stamp if settled else None
+        self.listing = object()
 
     def names(self) -> list[str]:
         self.rescan()
@@ -179,33 +187,24 @@ class Archive:
     def locked(self, subject_key: str) -> Iterator[None]:
         """Keep other threads and kernels from recording a query or URL, and see what they did.
 
-        The lock is an empty folder, which works on NFS and Windows and which git never sees.
-        If it cannot be had, the worst that follows is a pin conflict, which is reported.
+        If the lock cannot be had, the worst that follows is a pin conflict, which is reported.
         """
-        lock = self._lock_path(subject_key)
-        give_up = time.monotonic() + _LOCK_ABANDONED_AFTER_SECONDS
-        with contextlib.suppress(OSError):
-            while time.monotonic() < give_up:
-                with contextlib.suppress(FileExistsError):
-                    os.mkdir(lock)
-                    break
-                time.sleep(0.005)
-        try:
-            part = f".{subject_key}."
-            names = [one for one in self.tree.names("requests") if part in one]
+        with folder_lock(self.tree.where(f".lock-{subject_key}")):
             with self._lock:
-                self._names[subject_key] = [one for one in names if _is_listed(one)]
+                self._list_if_changed()
             yield
-        finally:
-            with contextlib.suppress(OSError):
-                os.rmdir(lock)
 
-    def is_locked(self, subject_key: str) -> bool:
-        """Say whether a recording is being made, or was when its kernel was killed."""
-        return os.path.isdir(self._lock_path(subject_key))
+    def is_unfinished(self, digest: str, subject_key: str) -> bool:
+        """Say whether a snapshot is being recorded, or was when its kernel was killed."""
+        # Up to 0.4.0, only the lock showed that.
+        starts = (_unfinished_prefix(digest), f".lock-{subject_key}")
+        return self.is_folder and any(name.startswith(starts) for name in os.listdir(self.path))
 
-    def _lock_path(self, subject_key: str) -> Path:
-        return self.path / f".lock-{subject_key}"
+    def flag_secret(self, digest: str) -> None:
+        write_file(FolderTree(self.location).path_to_write(f"{_SECRETS}/{digest[7:]}"), b"")
+
+    def holds_secret(self, digest: str) -> bool:
+        return self.tree.has(f"{_SECRETS}/{digest[7:]}")
 
     def record(
         self,
@@ -221,7 +220,7 @@ class Archive:
         role: Role
         pin = pin_of(earlier)
         if transient or not snapshot.is_definitive:
-            role = "failure"
+            role = role_of_failure(snapshot.outcome, earlier)
         else:
             role = "repin" if repin else "refresh" if pin else "first"
         withheld = [] if OPERATIONS[snapshot.kind].bodies_travel else snapshot.bodies
@@ -229,13 +228,12 @@ class Archive:
             # Deleted while open. Without this, the folder would come back as no archive at all.
             _create(FolderTree(self.location))
         objects = WritableObjects(self.location)
-        for digest in [*snapshot.bodies, snapshot.hash]:
+        for digest in snapshot.bodies:
             if digest not in withheld:
                 objects.copy_from(source, digest)
         new = Recording(
-            format=min(snapshot.format, recordings.NEWEST_FORMAT),
+            format=3 if role == "attempt" else snapshot.format,
             request=request.as_recorded(),
-            credential=request.credential(),
             role=role,
             version=max((one.version for one in earlier), default=0),
             recorded_at=timestamp(),
@@ -245,26 +243,57 @@ class Archive:
             bodies=snapshot.bodies,
             withheld=withheld,
         )
-        if request.key_places:
-            new.keys, new.keyless = request.key_places, request.keyless().identity
+        identity = request.identity
+        if identity and (identity.keys or identity.parts != new.asks or new.is_earlier):
+            new.format, new.identity, new.credential = 3, identity.parts, identity.credential
+            new.keys = identity.key_places or None
+            new.repeat = request.repeat if request.repeat > 1 else None
         if role == "refresh" and pin and pin.subject_key != new.subject_key:
             new.beside = pin.subject_key
-        return self._add(new)
+        return self._add(new.named(keyed=bool(identity and identity.has_unnamed_key)), source)
 
     def pin(self, recording: Recording) -> Recording:
         """Record an answer again, as a repin. No file changes, so this too merges cleanly."""
-        return self._add(msgspec.structs.replace(recording, role="repin", recorded_at=timestamp()))
+        again = msgspec.structs.replace(recording, role="repin", recorded_at=timestamp())
+        return self._add(again, self.objects)
 
-    def _add(self, recording: Recording) -> Recording:
-        key = recording.subject_key
+    def _add(self, recording: Recording, source: Objects) -> Recording:
         # Across all options, because `open` chooses among the recordings of a URL.
-        version = max(other.version for other in (recording, *self.about(key))) + 1
+        version = max(one.version for one in (recording, *self.about(recording.subject_key))) + 1
         new = msgspec.structs.replace(recording, version=version).named()
-        write_file(FolderTree(self.location).path_to_write(f"requests/{new.name}"), new.encode())
-        with self._lock:
-            self._names[key] = sorted({*self._names.get(key, ()), new.name})
-        self.key_index.add(new)
+        path = FolderTree(self.location).path_to_write(f"requests/{new.name}")
+        objects = WritableObjects(self.location)
+        is_new_object = not objects.has(new.hash)
+        try:
+            # A snapshot that no recording names is a sign of a loss. So the recording waits
+            # beside the folders, under a name that says so, while its snapshot is copied.
+            with AtomicFile(self.location, prefix=_unfinished_prefix(new.hash)) as waiting:
+                waiting.file.write(new.encode())
+                waiting.finish()
+                try:
+                    objects.copy_from(source, new.hash)
+                    self._publish(waiting, path, new)
+                except BaseException:
+                    if is_new_object and not os.path.exists(path):
+                        Path(objects.where(new.hash)).unlink(missing_ok=True)
+                    raise
+        except OSError as error:
+            raise unwritable(path, error) from None
+        sync_folder(os.path.dirname(path))
         return new
+
+    def _publish(self, waiting: AtomicFile, path: str, new: Recording) -> None:
+        """Add the file, and keep the listing true without listing again."""
+        with self._lock, folder_lock(self.tree.where(".lock")):
+            self._list_if_changed()
+            waiting.commit(path, durable=False)
+            self._names[new.subject_key] = sorted({*self._names.get(new.subject_key, ()), new.name})
+            # Any later change gives the folder another time than this odd one. A file system
+            # that rounds it off, or a folder of somebody else's, is listed each time.
+            self._listed, stamp = None, time.time_ns() | 1
+            with contextlib.suppress(OSError):
+                os.utime(os.path.dirname(path), ns=(stamp, stamp))
+                self._listed = stamp
 
     def _check_is_newer(self, name: str) -> None:
         """Only a later version may name a recording in another way."""
@@ -283,6 +312,10 @@ class Archive:
         check_format(self.tree.where(MARKER), number, FORMAT)
 
 
+def _unfinished_prefix(digest: str) -> str:
+    return f".unfinished-{digest[7:23]}-"
+
+
 def _is_listed(name: str) -> bool:
     return name.endswith(".json") and not name.startswith(".")
 
@@ -293,7 +326,7 @@ def is_archive(path: Path) -> bool:
 
 
 def _create(tree: FolderTree) -> None:
-    ours = ("objects", "requests", STAMPS, MARKER)
+    ours = ("objects", "requests", STAMPS, _SECRETS, MARKER)
     present = os.listdir(tree.root) if os.path.isdir(tree.root) else []
     if any(not name.startswith(".") and name not in ours for name in present):
         raise WebError(

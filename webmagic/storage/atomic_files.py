@@ -50,8 +50,8 @@ def unwritable(path: StrPath, error: OSError) -> WebError:
 class AtomicFile:
     """A temporary file that either gets its real name whole, or disappears."""
 
-    def __init__(self, folder: StrPath, mode: int = 0o666) -> None:
-        self.path = os.path.join(folder, TEMPORARY_PREFIX + os.urandom(8).hex())
+    def __init__(self, folder: StrPath, mode: int = 0o666, prefix: str = TEMPORARY_PREFIX) -> None:
+        self.path = os.path.join(folder, prefix + os.urandom(8).hex())
         flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY
         try:
             descriptor = os.open(self.path, flags, mode)
@@ -62,6 +62,8 @@ class AtomicFile:
         self._committed = False
 
     def finish(self, *, durable: bool = True) -> None:
+        if self.file.closed:
+            return
         self.file.flush()
         if durable and _unsynced.get() is None:
             os.fsync(self.file.fileno())
@@ -101,8 +103,7 @@ def write_file(path: StrPath, data: bytes, *, durable: bool = True, mode: int = 
 def make_folder(folder: StrPath) -> None:
     if not os.path.isdir(folder):
         os.makedirs(folder, exist_ok=True)
-        if _unsynced.get() is None:
-            sync_folder(os.path.dirname(folder))
+        sync_folder(os.path.dirname(folder))
 
 
 @contextlib.contextmanager
@@ -128,6 +129,8 @@ def sync_files(paths: Iterable[str]) -> None:
 
 
 def sync_folder(folder: StrPath) -> None:
+    if _unsynced.get() is not None:
+        return
     # Windows cannot open a folder, and some network file systems refuse to sync one.
     with contextlib.suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -14,20 +14,41 @@ import msgspec
 import orjson
 
 from webmagic.model import canonical_json
-from webmagic.request.operation import Operation
+from webmagic.request.operation import Operation, repeat_label
 from webmagic.request.operations import OPERATIONS
 from webmagic.request.snapshot import Hash, Int64, Snapshot, Timestamp, Word
+from webmagic.request.url_request import API_OPTIONS
 from webmagic.storage.damage import check_format, corrupt
+from webmagic.text.credentials import DUMMY, MASK
 
-NEWEST_FORMAT = 2  # for a request that 0.3.0 would take for another, as its snapshot's format says
+# 2 is for a request that 0.3.0 would take for another, as its snapshot's format says, and 3 for a
+# recording with an `identity`, or in the role of an attempt.
+NEWEST_FORMAT = 3
+KEYED = "~keyed"  # ends the label of one whose key has a place that its name does not give away
 MAX_BYTES = 1_000_000
 
-Role = Literal["first", "refresh", "repin", "failure"]  # a "failure" is a transient one
+# A "failure" is a transient one, and an "attempt" is a later failure, which does not displace it.
+Role = Literal["first", "refresh", "repin", "failure", "attempt"]
+_OPTIONAL_FIELDS = ("identity", "repeat", "keys", "keyless", "beside")
 
 
 def subject_key(kind: str, subject: str) -> str:
-    """Name the query or URL, whatever its options. It is part of each recording's file name."""
+    """Name the query or URL, whatever its options."""
     return hashlib.sha256(canonical_json([kind, subject])).hexdigest()[:12]
+
+
+def filing_key(kind: str, parts: Mapping[str, str]) -> str:
+    """Return the subject key in the file names of what asks this, with any key or headers."""
+    # A table shows a fetch's address with no fingerprints, and that must find it too.
+    url = parts["url"] if kind == "capture" else DUMMY.sub(MASK, parts["url"])
+    return subject_key(kind, url + parts.get("body", ""))
+
+
+def label_of(kind: str, subject: str) -> str:
+    """Return how a recording's file name begins, which is for people."""
+    words = unicodedata.normalize("NFKD", subject[:200].split("://")[-1])
+    plain = words.encode("ascii", "ignore").decode().lower()
+    return "-".join([kind, *re.findall(r"[a-z0-9]+", plain)])[:40].rstrip("-")
 
 
 class Recording(msgspec.Struct, kw_only=True):
@@ -35,7 +56,7 @@ class Recording(msgspec.Struct, kw_only=True):
 
     format: int = 1
     request: dict[str, Any]  # as the user gave it; options left out are absent
-    credential: str | None = None  # a fingerprint of what was redacted in the request
+    credential: str | None = None  # a fingerprint of its keys
     role: Role
     version: Int64  # counts up for each query or URL, since clocks differ between machines
     recorded_at: Timestamp
@@ -44,9 +65,11 @@ class Recording(msgspec.Struct, kw_only=True):
     hash: Hash
     bodies: list[Hash]
     withheld: list[Hash]  # objects that were left out on purpose
-    # These three are written only when they are set.
+    # The rest are written only when they are set.
+    identity: dict[str, str] | None = None  # what it asks, if that is more than its address
+    repeat: Int64 | None = None  # from 2, its turn among such requests in one cell
     keys: list[str] | None = None  # where the request had keys, such as "query:api_key"
-    keyless: str | None = None  # its identity without them
+    keyless: str | None = None  # in format 2, a digest of the request without them
     beside: str | None = None  # the subject key of a refresh's pin, if that is not its own
     name: str = ""  # its file, within requests/
 
@@ -54,6 +77,8 @@ class Recording(msgspec.Struct, kw_only=True):
         datetime.fromisoformat(self.recorded_at)
         if not isinstance(self.request.get(self.operation.subject), str):
             raise ValueError("the request has no subject")
+        if self.identity is not None and "url" not in self.identity:
+            raise ValueError("the identity has no address")
 
     @classmethod
     def parse(cls, content: bytes, name: str, where: str) -> Recording:
@@ -65,7 +90,7 @@ class Recording(msgspec.Struct, kw_only=True):
             if check in name and not _is_known(data["request"]):
                 check_format(where, data["format"], None)
             recording = msgspec.convert(data | {"name": name}, cls)
-            if not name.partition(".")[2].startswith(recording._name_part + check):
+            if f".{recording._name_part}{check}" not in name:
                 raise corrupt(where, "has been altered: its content does not match its name")
             return recording
         raise corrupt(where, "is not a well-formed recording")
@@ -75,12 +100,41 @@ class Recording(msgspec.Struct, kw_only=True):
 
     def _data(self) -> dict[str, Any]:
         data: dict[str, Any] = msgspec.to_builtins(self)
-        unset = [name for name in ("keys", "keyless", "beside") if data[name] is None]
+        unset = [name for name in _OPTIONAL_FIELDS if data[name] is None]
         return {name: value for name, value in data.items() if name not in ("name", *unset)}
 
     @property
+    def kind(self) -> str:
+        return str(self.request["kind"])
+
+    @property
     def operation(self) -> Operation:
-        return OPERATIONS[self.request["kind"]]
+        return OPERATIONS[self.kind]
+
+    @property
+    def asks(self) -> Mapping[str, str]:
+        return self.identity or {"url": self.subject}
+
+    @property
+    def is_earlier(self) -> bool:
+        """Whether it can be matched only by the identity that an earlier release gave it."""
+        if self.identity or self.kind not in ("fetch", "capture"):
+            return False
+        has_message = any(name in self.request for name in API_OPTIONS)
+        return bool(self.kind == "capture" or self.credential or self.keys or has_message)
+
+    @property
+    def turn(self) -> int:
+        repeat = self.repeat or self.request.get("repeat")
+        return repeat if isinstance(repeat, int) else 1
+
+    def is_for_turn(self, number: int) -> bool:
+        """0.4.0 gave every repeat of a fetch one answer."""
+        return self.turn == number or (self.kind == "fetch" and self.is_earlier)
+
+    @property
+    def is_failure(self) -> bool:
+        return self.role in ("failure", "attempt")
 
     @property
     def subject(self) -> str:
@@ -88,16 +142,20 @@ class Recording(msgspec.Struct, kw_only=True):
 
     @property
     def subject_key(self) -> str:
-        return subject_key(self.operation.name, self.subject)
+        return (
+            filing_key(self.kind, self.identity)
+            if self.identity
+            else subject_key(self.kind, self.subject)
+        )
 
     @property
     def description(self) -> str:
-        return self.operation.describe(self.request)
+        return self.operation.describe(self.request) + repeat_label(self.repeat)
 
     @property
     def key(self) -> tuple[bytes, str | None]:
         """What the versions of one request have in common."""
-        return canonical_json(self.request), self.credential
+        return canonical_json([self.request, self.identity, self.repeat]), self.credential
 
     @property
     def hashes(self) -> list[str]:
@@ -107,12 +165,10 @@ class Recording(msgspec.Struct, kw_only=True):
     def _name_part(self) -> str:
         return f"{self.subject_key}.v{self.version}-"
 
-    def named(self) -> Recording:
+    def named(self, *, keyed: bool = False) -> Recording:
         """Name it so that two people's recordings never collide, on any file system."""
-        words = unicodedata.normalize("NFKD", self.subject[:200].split("://")[-1])
-        plain = words.encode("ascii", "ignore").decode().lower()
-        slug = "-".join([self.operation.name, *re.findall(r"[a-z0-9]+", plain)])[:40].rstrip("-")
-        name = f"{slug}.{self._name_part}{_check_digits(self._data())}.json"
+        label = label_of(self.kind, self.subject) + KEYED * (keyed or KEYED in self.name)
+        name = f"{label}.{self._name_part}{_check_digits(self._data())}.json"
         return msgspec.structs.replace(self, name=name)
 
     def is_answered_by(self, snapshot: Snapshot) -> bool:
@@ -165,7 +221,7 @@ def pin_of(versions: Sequence[Recording]) -> Recording | None:
     """Return the latest repin, else the earliest recording that is not a transient failure."""
     if repins := [version for version in versions if version.role == "repin"]:
         return max(repins, key=lambda one: (one.version, one.recorded_at, one.hash))
-    definitive = [version for version in versions if version.role != "failure"]
+    definitive = [version for version in versions if not version.is_failure]
     return min(
         definitive, key=lambda one: (one.role != "first", one.recorded_at, one.hash), default=None
     )
@@ -188,5 +244,17 @@ def offline_choice(versions: Sequence[Recording], *, latest: bool = False) -> Re
 
     A transient failure replays only if there is nothing better.
     """
-    definitive = [one for one in versions if one.role != "failure"]
-    return (None if latest else pin_of(versions)) or latest_of(definitive or versions)
+    if not latest and (pin := pin_of(versions)):
+        return pin
+    definitive = [one for one in versions if not one.is_failure]
+    return latest_of(definitive or [one for one in versions if one.role == "failure"] or versions)
+
+
+def role_of_failure(outcome: str, earlier: Sequence[Recording]) -> Role:
+    """A failed attempt never displaces what replays. Only a better answer from the site does."""
+    replaying = offline_choice(earlier)
+    if replaying is None or not replaying.is_failure:
+        return "failure"
+    refusals = ("failed", "http_error", "blocked")
+    is_better = outcome not in refusals or (replaying.outcome == "failed" != outcome)
+    return "failure" if is_better else "attempt"

@@ -2,7 +2,8 @@
 
 A *key* says who asks, so it is masked and is no part of what is asked. An *opaque* value may be
 a key, a cursor or an id, so it is masked and stays in the request's identity, by fingerprint.
-Anything else is *data*. `urls.py` applies the rule to addresses.
+Anything else is *data*. A *dummy* is such a fingerprint, standing where the value stood.
+`urls.py` applies the rule to addresses.
 """
 
 from __future__ import annotations
@@ -10,21 +11,17 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal
 from urllib.parse import unquote
 
 MASK = "REDACTED"
 SHORTEST_SECRET = 8  # searching a text for anything shorter would damage honest words
+# With the two kinds that 0.4.0 made.
+DUMMY = re.compile(rf"{MASK}-(?:[0-9a-f]{{16}}|(?:key|link)-[0-9a-f]{{12}})")
 
 Kind = Literal["key", "opaque", "data"]
-
-# Never cookies, or the headers of authentication, proxies and CDNs.
-STORED_REPLY_HEADERS = (
-    *("content-disposition", "content-language", "date", "etag", "last-modified"),
-    *("link", "location", "memento-datetime"),
-)
 
 # Both are matched against a name in lower case, with all but its letters and digits removed.
 _KEY_NAME = re.compile(
@@ -38,14 +35,26 @@ _KEY_NAME = re.compile(
           | secret | cookie | (?:proxy)?authorization )""",
     re.VERBOSE,
 )
+_CURSOR_NAME = re.compile("pag|next|prev|continu|cursor|resum|scroll|skip|start|sync|delta")
 _AMBIGUOUS_NAME = re.compile(
-    r"""x?(?:key|signature|sig|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea|pwd|pass)
+    rf"""x?(?:key|signature|sig|auth|userid|appid|jwt|hmac|tempauth|hdnts|hdnea|pwd|pass)
     | j?sessionid
-    | (?!.*(?:pag|next|prev|continu|cursor|resum|scroll|skip|start|sync|delta)) .*token""",
+    | (?!.*(?:{_CURSOR_NAME.pattern})) .*token""",
     re.VERBOSE,
+)
+_PASSWORD_NAME = re.compile(r"(?:^|[\W_])(?:pass|pwd?)$|pass(?:w(?:or)?d|phrase|code)", re.I)
+_SECRET_NAME = re.compile(r"(?:key|token|secret|credentials?)\d?$", re.IGNORECASE)
+# These ask who is calling, and answer everybody alike.
+_ASK_FOR_A_CONTACT = (
+    *("openalex.org", "crossref.org", "unpaywall.org", "datacite.org"),
+    *("ncbi.nlm.nih.gov", "ebi.ac.uk", "europepmc.org"),
 )
 _SECRET_VARIABLE = re.compile(r"(?:^|_)(?:TOKEN|SECRET|PAT|PASS)$", re.IGNORECASE)
 _AMBIGUOUS_VARIABLE = re.compile(r"(?:KEY|USER_?ID|APP_?ID)$", re.IGNORECASE)
+
+_LONG = 12  # characters; a shorter value may well be a word or a number of the data too
+_UNGUESSABLE = 20
+_ONE_LONG_WORD = re.compile(r"[\w.~+/=|:!%-]{16,}", re.ASCII)
 
 _GUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _ETHEREUM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{40}")  # what `token` often names, and public
@@ -73,6 +82,40 @@ def is_key_name(name: str) -> bool:
 
 def is_ambiguous_name(name: str) -> bool:
     return _kind_by_name(name) == "opaque"
+
+
+def is_password_name(name: str) -> bool:
+    return bool(_PASSWORD_NAME.search(name))
+
+
+def is_secret_name(name: str) -> bool:
+    """Say whether it is named anything like a password or a key, as `sort_key` is too."""
+    return _kind_by_name(name) != "data" or is_password_name(name) or _is_key_like(name)
+
+
+def _is_key_like(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _CURSOR_NAME.search(name.lower())
+
+
+def is_contact(host: str, name: str) -> bool:
+    """Say whether this parameter only tells a scholarly service whom to write to."""
+    return name.lower() in ("mailto", "email") and f".{host}".endswith(
+        tuple(f".{domain}" for domain in _ASK_FOR_A_CONTACT)
+    )
+
+
+def is_private(name: str, value: str) -> bool:
+    """Say whether a parameter is never shown, though `classify` may call it data."""
+    if value.lower() in ("true", "false"):
+        return False
+    is_hidden_already = value == MASK or bool(DUMMY.fullmatch(value))
+    return is_password_name(name) or (
+        is_secret_name(name) and (is_hidden_already or looks_like_secret(value))
+    )
+
+
+def is_long_and_opaque(value: str) -> bool:
+    return bool(_ONE_LONG_WORD.fullmatch(value)) and looks_like_secret(value)
 
 
 def looks_like_secret(value: str) -> bool:
@@ -110,19 +153,19 @@ def classify_header(name: str, value: str, known: Collection[str] = ()) -> Kind:
 
 def is_searchable(secret: str) -> bool:
     """Say whether finding it in a text means anything. A word such as "anonymous" does not."""
-    is_word = secret.isalpha() and len(secret) < 12
+    is_word = secret.isalpha() and len(secret) < _LONG
     return len(secret) >= SHORTEST_SECRET and not is_word
 
 
-def environment_secrets() -> set[str]:
-    """Return the values of the variables that are named as secrets, such as FRED_API_KEY."""
-    found = set()
+def secret_variables() -> dict[str, str]:
+    """Return the long values of variables that are named as secrets, such as FRED_API_KEY."""
+    found = {}
     for name in os.environ:
         if (kind := _kind_of_variable(name)) != "data":
             value = os.environ.get(name, "").strip()
-            is_path = value.startswith(("/", "~")) and not looks_like_secret(value)
-            if is_searchable(value) and not is_path and (kind == "key" or looks_like_secret(value)):
-                found.add(value)
+            is_long = len(value) >= _LONG and not value.startswith(("/", "~"))
+            if looks_like_secret(value) or DUMMY.fullmatch(value) or (kind == "key" and is_long):
+                found[name] = value
     return found
 
 
@@ -140,6 +183,10 @@ def fingerprint(secret: str, salt: str) -> str:
     return digest.hex()
 
 
-def stored_reply_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    """Return those that may be kept, of headers with lower-case names. Values are not masked."""
-    return {name: headers[name] for name in STORED_REPLY_HEADERS if name in headers}
+def dummy_for(value: str, salt: str | None = None) -> str:
+    """Return what stands for a value. With a `salt`, a short one resists guessing, at a cost."""
+    if DUMMY.fullmatch(value):
+        return value
+    if salt is not None and len(value) < _UNGUESSABLE and not is_long_and_opaque(value):
+        return f"{MASK}-{fingerprint(value, salt)[:16]}"
+    return f"{MASK}-{hashlib.sha256(value.encode(errors='replace')).hexdigest()[:16]}"

@@ -9,7 +9,13 @@ from collections.abc import Callable, Collection
 from urllib.parse import unquote, urlsplit
 
 from webmagic.text.credentials import MASK as MASK
-from webmagic.text.credentials import classify, is_ambiguous_name, is_key_name
+from webmagic.text.credentials import (
+    classify,
+    is_ambiguous_name,
+    is_contact,
+    is_private,
+    is_secret_name,
+)
 
 # The escaped forms find the parameters of an address that is itself a parameter.
 _PARAMETER_NAME = re.compile(
@@ -47,25 +53,39 @@ _DATA_FILE = re.compile(
     | 7z )(?:[?\#]|$)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CONTACT_NAMES = ("mailto", "email")
+
+_Rule = Callable[[str, str, str], bool]  # given an address, and a parameter's name and value
 
 
 def mask(url: str, known: Collection[str] = ()) -> str:
     """Return the address as it may be stored or shown. `known` secrets are masked anywhere."""
     if "@" in url:
         url = _USER_INFO.sub(rf"\1{MASK}@", url)
-    return _mask_known(_mask_parameters(url), known)
+    return mask_known(replace_secrets(url, lambda value: MASK), known)
 
 
 def mask_in_text(text: str, known: Collection[str] = ()) -> str:
     """Mask each address within a text, such as a query, and any `known` secret."""
     if "://" in text or "=" in text:
         text = _ADDRESS_IN_TEXT.sub(lambda found: mask(found[0]), text)
-    return _mask_known(text, known)
+    return mask_known(text, known)
 
 
 def mask_as_format_1(url: str) -> str:
     """Return the address as 0.3.0 masked it, to find what that recorded."""
     return _MASKED_IN_FORMAT_1.sub(rf"\g<name>{MASK}", url) if "=" in url or "%" in url else url
+
+
+def mask_as_format_2(url: str, known: Collection[str] = ()) -> tuple[str, set[str]]:
+    """Return the address as 0.4.0 masked it, and the values that it hid by their names."""
+    hidden: set[str] = set()
+
+    def hide(value: str) -> str:
+        hidden.update((value, unquote(value)))
+        return MASK
+
+    return mask_known(replace_secrets(url, hide, _is_credential), known), hidden
 
 
 def names_data_file(url: str) -> bool:
@@ -99,30 +119,37 @@ def _split(url: str) -> tuple[str, list[str], str]:
     return start, query.split("&") if query else [], mark + fragment
 
 
-def _is_secret(name: str, value: str) -> bool:
+def _is_credential(url: str, name: str, value: str) -> bool:
     return classify(name, value) != "data" or (value == MASK and is_ambiguous_name(name))
 
 
-def _secret_spans(url: str) -> list[tuple[int, int]]:
+def _is_secret(url: str, name: str, value: str) -> bool:
+    if name.lower() in _CONTACT_NAMES:
+        return is_contact(host_of(url), name)
+    return _is_credential(url, name, value) or is_private(name, value)
+
+
+def _secret_spans(url: str, is_secret: _Rule = _is_secret) -> list[tuple[int, int]]:
     spans: list[tuple[int, int]] = []
     for found in _PARAMETER_NAME.finditer(url) if "=" in url or "%" in url else ():
         name = found[1]
         is_within_last = spans and found.start() < spans[-1][1]
-        if not is_within_last and (is_key_name(name) or is_ambiguous_name(name)):
+        if not is_within_last and (is_secret_name(name) or name.lower() in _CONTACT_NAMES):
             start = _VALUE_START.match(url, found.end())
-            if start and _is_secret(name, unquote(start[0])):
+            if start and is_secret(url, name, unquote(start[0])):
                 value = (_VALUE if found[2] == "=" else _NESTED_VALUE).match(url, found.end())
                 spans += [value.span()] if value and value[0] else []
     return spans
 
 
-def _mask_parameters(url: str) -> str:
-    for start, end in reversed(_secret_spans(url)):
-        url = url[:start] + MASK + url[end:]
+def replace_secrets(url: str, replace: Callable[[str], str], is_secret: _Rule = _is_secret) -> str:
+    """Replace each value that its name shows to be secret, in an address within this one too."""
+    for start, end in reversed(_secret_spans(url, is_secret)):
+        url = url[:start] + replace(url[start:end]) + url[end:]
     return url
 
 
-def _mask_known(text: str, known: Collection[str]) -> str:
+def mask_known(text: str, known: Collection[str]) -> str:
     decoded = unquote(text) if known else ""
     for secret in sorted((one for one in known if one in text or one in decoded), key=len)[::-1]:
         spellings = (f"(?:{re.escape(one)}|(?i:{_percent_encoded(one)}))" for one in secret)

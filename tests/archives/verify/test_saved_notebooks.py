@@ -295,27 +295,6 @@ def test_a_notebook_that_verifies_itself_is_checked_under_its_new_name(kernel, s
     assert ["mine.ipynb cell 3" in where for where in found()] == [True]
 
 
-def test_a_call_that_shared_another_spellings_recording_moves_with_its_own(kernel, server, web):
-    url = editions(server)
-    web.archive("evidence")
-    web.fetch(url, provider="direct")
-    run_and_save(kernel, "paper.ipynb", OPENS, f"%web_fetch {url}")
-    assert len(server.requests) == 1 and not faults(web.verify("paper.ipynb"))
-    web.fetch(url, repin=True)
-    assert [status for status, _ in faults(web.verify("paper.ipynb"))] == ["moved"]
-
-
-def test_a_call_that_borrowed_the_only_key_moves_when_there_are_two(kernel, server, web):
-    url = editions(server)
-    web.archive("evidence")
-    web.fetch(f"{url}?api_key=first-key-0123456789")
-    run_and_save(kernel, "paper.ipynb", f"{OPENS} --offline", f"%web_fetch {url}")
-    assert not faults(web.verify("paper.ipynb"))
-    web.fetch(f"{url}?api_key=other-key-0123456789")
-    assert "now there are more" in faults(web.verify("paper.ipynb"))[0][1]
-    kernel.run(f"%web_fetch {url}", fails=True)
-
-
 def test_captured_requests_are_listed_packed_and_missed(kernel, server, web):
     url = data(server, "/costs.csv")
     opens = f"{OPENS} --capture --allow {server.url.partition('//')[2]}"

@@ -21,7 +21,7 @@ def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame
     if sources.archives:
         (archive,) = sources.archives
         pins = (entry.recording for entry in entries_of(archive))
-        hashes = (one.hash for one in pins if one.role != "failure")
+        hashes = (one.hash for one in pins if not one.is_failure)
         yield session._replace(archive=archive), _table(hashes)
         return
     # A notebook may open several archives in turn.

@@ -17,8 +17,9 @@ from webmagic.archives.cleanup.deletion_plan import (
     report,
     take_inventory,
 )
+from webmagic.broker.recording_search import captured_subjects
 from webmagic.broker.session import Session
-from webmagic.capture.identity import subject_of
+from webmagic.capture.messages import Outgoing
 from webmagic.errors import Code, WebError
 from webmagic.request.operations import FETCH, OPERATIONS
 from webmagic.request.operations.search import SEARCH
@@ -31,7 +32,7 @@ from webmagic.storage.recording import subject_key
 from webmagic.storage.trees.folder_reader import FolderTree
 from webmagic.text import count, one_line
 from webmagic.text.hashes import looks_like_hash
-from webmagic.text.urls import is_web_url, mask, mask_in_text
+from webmagic.text.urls import is_web_url, mask, mask_as_format_1, mask_as_format_2, mask_in_text
 
 
 def forget(session: Session, request: str, *, yes: bool) -> pd.DataFrame:
@@ -77,14 +78,19 @@ def _keys(session: Session, request: str) -> set[str]:
         return {subject_key(snapshot.kind, snapshot.subject)}
     # As typed, and as a search or a fetch would tidy it. Any operation may have had either.
     subjects = {request.strip(), *queries_in(request)}
-    known = session.home.known_secrets()
+    rules, url = session.home.rules(session.archive), request.strip()
     for operation in (FETCH, SEARCH):
         with contextlib.suppress(WebError):
             for one in operation.requests(request, {}):
-                subjects |= {alias.redacted for alias in one.knowing(known).aliases()}
-    if is_web_url(request.strip()):
+                subjects |= {
+                    one.redacted,
+                    *(alias.redacted for alias in one.under(rules).aliases()),
+                }
+                subjects |= {mask_as_format_2(one.text, known)[0] for known in (rules.known, ())}
+                subjects.add(mask_as_format_1(one.text))
+    if is_web_url(url):
         with contextlib.suppress(ValueError):
-            subjects.add(subject_of(request.strip(), known))
+            subjects |= captured_subjects(Outgoing("", "GET", url, ()).as_request(), rules)
     return {subject_key(kind, subject) for kind in OPERATIONS for subject in subjects}
 
 
@@ -103,7 +109,7 @@ def _in_archive(archive: Archive, keys: set[str]) -> Iterator[Removal]:
     theirs: list[str] = []
     others = archive.hashes_of_newer_recordings()
     for one in archive.recordings():
-        if one.subject_key in keys:
+        if subject_key(one.kind, one.subject) in keys:
             theirs += one.hashes
             about = f"{one.operation.name} {one.description}"
             yield file_removal("recording", about, archive.where(one.name))

@@ -13,7 +13,7 @@ from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
 from webmagic.storage.objects import Objects
-from webmagic.storage.recording import Recording, subject_key
+from webmagic.storage.recording import Recording, label_of, subject_key
 from webmagic.storage.snapshot_codec import is_snapshot, read_snapshot
 from webmagic.text.hashes import PREFIX, is_hash, starting_with
 
@@ -133,12 +133,13 @@ class ObjectCheck:
     def _unrecorded(self, archive: Archive, snapshot: Snapshot, file: str) -> Finding | None:
         """A snapshot that no recording names shows that one was lost, as in a partial commit."""
         key = subject_key(snapshot.kind, snapshot.subject)
+        label = label_of(snapshot.kind, snapshot.subject)
         for name, finding in self.unreadable.items():
-            if key in name:
+            if key in name or name.startswith(label):
                 return finding if finding.status in FAULTS else None
-        if archive.is_locked(key):
+        if archive.is_unfinished(snapshot.hash, key):
             return None
-        lost = brief(archive.where(f"*.{key}.*.json"))
+        lost = brief(archive.where(f"{label}*.json"))
         return Finding(
             "missing", f"its recording, {lost}, is missing. Restore it, or remove {file}"
         )

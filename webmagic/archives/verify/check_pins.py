@@ -7,11 +7,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from webmagic.archives.verify.check_objects import Finding, brief, unusable
-from webmagic.broker.uses import Use, call_key
+from webmagic.broker.uses import Use
 from webmagic.errors import warn
+from webmagic.request.url_request import API_OPTIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
-from webmagic.storage.pins import conflict, is_pinned, lost_pin, rivals_of
+from webmagic.storage.pins import conflict, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, offline_choice, with_original_bytes
 
 _CHOOSE = "`webmagic pin HASH` chooses one"
@@ -38,9 +39,7 @@ class PinCheck:
         try:
             if (used := self.recording_of(use)) is None:
                 return Finding("missing", f"{brief(self.archive.where(use.recording))} is missing")
-            if not (versions := self._versions(use, used)):
-                cause = "that call borrowed the one key that was recorded, and now there are more"
-                return Finding("moved", f"{cause}. Give it a key, and run it again")
+            versions = self._versions(use, used)
             chosen = offline_choice(versions, latest=use.asked == "latest") or used
             if use.asked == "pin" and (loss := lost_pin(self.archive, chosen)):
                 return Finding("missing", brief(loss.finding))
@@ -74,7 +73,7 @@ class PinCheck:
         """No fault, since a reader who has the file replays it by its content."""
         if not (content := used.request.get("content")):
             return
-        others = (one for one in self._about(used.subject_key) if one.role != "failure")
+        others = (one for one in self._about(used.subject_key) if not one.is_failure)
         if any(
             one.request["content"] != content
             and {**one.request, "content": content} == used.request
@@ -86,24 +85,15 @@ class PinCheck:
             )
 
     def _versions(self, use: Use, used: Recording) -> list[Recording]:
-        """Return those that the call chooses among now, as `Matcher` does from the request."""
-        recorded = call_key(used.request, used.credential, use.as_bytes)
-        calls = self._calls(used.subject_key, use.as_bytes)
-        if not use.call:
-            return calls[recorded]
-        own = self._calls(use.call.partition(".")[0], use.as_bytes)[use.call]
-        if is_pinned(own):
-            return own
-        request, _, credential = recorded.rpartition(".")
-        keys = [call for call in calls if call.startswith(request) and is_pinned(calls[call])]
-        if use.call.rpartition(".")[2] != credential and len(keys) > 1:
-            return []
-        return [*own, *calls[recorded]]
+        """Return those of the request that was recorded. `open` takes any direct one of them."""
+        return self._calls(used.subject_key, use.as_bytes)[_call_of(used, use.as_bytes)] or [used]
 
-    def _group_by_call(self, subject_key: str, as_bytes: bool) -> defaultdict[str, list[Recording]]:
+    def _group_by_call(
+        self, subject_key: str, as_bytes: bool
+    ) -> defaultdict[object, list[Recording]]:
         about, calls = self._about(subject_key), defaultdict(list)
         for one in with_original_bytes(about) if as_bytes else about:
-            calls[call_key(one.request, one.credential, as_bytes)].append(one)
+            calls[_call_of(one, as_bytes)].append(one)
         return calls
 
     def _conflict(self, chosen: Recording, rivals: Sequence[Recording]) -> Finding:
@@ -112,3 +102,10 @@ class PinCheck:
     def _read_about(self, subject_key: str) -> list[Recording]:
         about = self.archive.about(subject_key)
         return [one for one in about if self._only is None or one.name in self._only]
+
+
+def _call_of(recording: Recording, as_bytes: bool) -> object:
+    if not as_bytes:
+        return recording.key
+    message = [recording.request.get(name) for name in API_OPTIONS]
+    return str([message, recording.identity, recording.repeat]), recording.credential

@@ -6,13 +6,12 @@ import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from webmagic.broker.fetch.direct_fetcher import DirectFetcher, SiteHops, is_text
+from webmagic.broker.fetch.direct_fetcher import DirectFetcher, SiteHops
 from webmagic.broker.fetch.fetcher import Fetcher
 from webmagic.broker.fetch.page_snapshot import snapshot_from_body
-from webmagic.broker.fetch.reply_headers import explain, kept_headers
+from webmagic.broker.fetch.reply_headers import explain, shown_headers
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import audited
-from webmagic.broker.sending.redact import Redactor
 from webmagic.browser.failures import BrowserGone, UnsizedFile
 from webmagic.browser.installation import NotSetUp, find_browser
 from webmagic.documents import page
@@ -20,7 +19,8 @@ from webmagic.errors import WebError
 from webmagic.model import Request
 from webmagic.net.tls import trust_now
 from webmagic.providers.fetchers.direct import Direct
-from webmagic.request.operations.fetch import ECHO_NOTICE, FetchRequest, FetchSnapshot
+from webmagic.request.operations.fetch import FetchRequest, FetchSnapshot
+from webmagic.request.redaction import is_text
 from webmagic.request.url_request import UrlRequest
 from webmagic.text import duration, first_few, one_line, strip_controls
 from webmagic.text.urls import mask
@@ -112,16 +112,14 @@ class BrowserFetcher(Fetcher):
 
     def _snapshot(self, asked: UrlRequest, visited: Visited, hops: SiteHops) -> FetchSnapshot:
         objects, served, rendering = self.context.store.objects, visited.served, visited.rendering
-        secrets = set(hops.secrets)
-        if served.status >= 400:
-            secrets.update(hops.request_context.proxy_secrets)
-        redactor = Redactor(secrets)
+        reply = hops.redactor(asked, served.status)
+        headers, redactor = shown_headers(served.headers, asked, reply), reply.for_text()
         content_type = served.headers.get("content-type")
         is_redacted = is_text(served.status, content_type, served.body)
         body_hash = objects.put(redactor.clean(served.body) if is_redacted else served.body)
-        echoed = redactor.found
+        notices = reply.notices
         rendered_hash = rendering and objects.put(redactor.clean(rendering.html.encode()))
-        final_url = mask(rendering.url if rendering else served.url, asked.message.known)
+        final_url = mask(rendering.url if rendering else served.url, asked.rules.known)
         snapshot = snapshot_from_body(
             self.context.reader,
             FetchRequest.of(asked),
@@ -136,12 +134,11 @@ class BrowserFetcher(Fetcher):
         if rendering:
             self._note_gaps(snapshot, rendering)
         if visited.declined:
-            file = one_line(redactor.clean_text(mask(visited.declined, asked.message.known)), 300)
+            file = one_line(redactor.clean_text(mask(visited.declined, asked.rules.known)), 300)
             snapshot.notices.append(f"The page goes on to a file, which was not kept: {file}")
-        if echoed:
-            snapshot.notices.append(ECHO_NOTICE)
+        snapshot.notices += notices
         snapshot.hosts = [*hops.hosts]
-        snapshot.headers = kept_headers(served.headers, asked, secrets)
+        snapshot.headers = headers
         return snapshot
 
     def _note_gaps(self, snapshot: FetchSnapshot, rendering: Rendering) -> None:

@@ -3,40 +3,47 @@
 from __future__ import annotations
 
 import contextlib
-import re
+import dataclasses
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from webmagic.broker.compressed_file import file_holds_secret
 from webmagic.broker.fetch.fetcher import Fetcher
 from webmagic.broker.fetch.forwarding import Forwarding
 from webmagic.broker.fetch.page_snapshot import snapshot_from_body
-from webmagic.broker.fetch.reply_headers import explain, kept_headers
+from webmagic.broker.fetch.reply_headers import explain, shown_headers
 from webmagic.broker.fetch.robots import MAX_ROBOTS_BYTES, Robots
 from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import audited
 from webmagic.broker.sending.rate_limit import RateLimiter, retry_after
-from webmagic.broker.sending.redact import Redactor, echoable_secrets
 from webmagic.broker.sending.retry import BUSY_STATUSES, LONGEST_RETRY_AFTER, Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
+from webmagic.net.content_decoding import read_ahead
 from webmagic.net.request_context import RAISE_MAX_BYTES, ConnectionReset
 from webmagic.net.user_agent import user_agent
 from webmagic.providers.provider import Provider
+from webmagic.request import dummies
 from webmagic.request.operations.fetch import (
-    ECHO_NOTICE,
     FETCH,
-    KEPT_ECHO_NOTICE,
     FetchRequest,
     FetchSnapshot,
 )
+from webmagic.request.redaction import (
+    KEPT_ECHO_NOTICE,
+    SIGNED_LINK_NOTICE,
+    ReplyRedactor,
+    is_text,
+    signature_in,
+)
+from webmagic.request.redactor import Redactor, echoable_secrets
 from webmagic.request.url_request import UrlRequest
 from webmagic.storage.objects import WritableObjects
 from webmagic.text import strip_controls
+from webmagic.text.hashes import chunks_of
 from webmagic.text.option_names import spell
 from webmagic.text.urls import host_of, is_web_url, mask
 
@@ -52,8 +59,6 @@ _NO_CONTACT = (
     "Some sites refuse a script that gives no contact: set fetch.contact to your e-mail address, "
     "or try --provider browser or --provider wayback."
 )
-_CONTROL_CODE = re.compile(rb"[\x00-\x08\x0e-\x1a]")
-_TEXTUAL = re.compile(r"^$|^text/|json|[/+]xml|javascript", re.IGNORECASE)
 
 
 class Download(NamedTuple):
@@ -107,6 +112,12 @@ class SiteHops:
             self.request_context.deadline += time.monotonic() - waiting_since
             yield request
 
+    def redactor(self, asked: UrlRequest, status: int) -> ReplyRedactor:
+        assert asked.identity
+        of_proxy = self.request_context.proxy_secrets if status >= 400 else ()
+        contact = self._context.settings["fetch.contact"] or ""  # which the User-Agent tells
+        return ReplyRedactor(asked.identity, status, [*self.secrets, *of_proxy, contact])
+
     def observe(self, response: Response | Served) -> None:
         asked_for = retry_after(response.headers) if response.status >= 400 else None
         self.retry_after, self._status = asked_for, response.status
@@ -154,7 +165,9 @@ class DirectFetcher(Fetcher):
         """Stream the body into `objects`, whatever its status."""
         asked = job.request
         assert isinstance(asked, UrlRequest)
-        request = self._request(asked)
+        assert asked.identity
+        request = self._as_sent(asked.identity.request, asked.is_api_call)
+        request = dummies.redeemed(request, self._send_again, asked.rules.issued)
         hops = self.hops_type(self.context, self.provider, asked.secrets())
         hops.robots = self.robots_for(asked)
         retries = Retries(request, self.context.stop)
@@ -185,17 +198,19 @@ class DirectFetcher(Fetcher):
             self.context.audit([job.entry()])
         return got.status, got.body_hash
 
-    def _request(self, asked: UrlRequest) -> Request:
-        message, body = asked.message, asked.message.body
-        headers = {"accept": "*/*" if message.options else _ACCEPT_PAGE}
+    def _as_sent(self, asked: Request, is_api_call: bool) -> Request:
+        headers = {"accept": "*/*" if is_api_call else _ACCEPT_PAGE}
         if self.context.mode.refresh:
             headers["cache-control"] = "no-cache"  # or a proxy or a CDN may answer from its cache
-        if body:
-            headers["content-type"] = body.content_type
-        headers |= message.headers
+        headers |= {name: value for name, value in asked.headers.items() if name != "user-agent"}
         headers["User-Agent"] = user_agent(self.context.settings["fetch.contact"])
-        method, content = ("POST", body.content) if body else ("GET", None)
-        return Request(method, asked.text, headers=headers, content=content)
+        return dataclasses.replace(asked, headers=headers)
+
+    def _send_again(self, sign_in: Request) -> dummies.Reply:
+        hops = SiteHops(self.context, self.provider)
+        with send(self.context, self._as_sent(sign_in, True), hops) as response:
+            body = response.whole_body(dummies.LARGEST_SIGN_IN_BYTES)
+            return dummies.Reply(response.status, response.header_lines, body or b"")
 
     def _download_once(
         self,
@@ -211,41 +226,40 @@ class DirectFetcher(Fetcher):
             if response.status == 206 and "range" not in request.headers:
                 raise WebError(Code.UPSTREAM, "sent only part of the file")
             content_type = response.headers.get("content-type")
-            echoable = [
-                *hops.secrets,
-                *(connection.proxy_secrets if response.status >= 400 else ()),
-            ]
+            redactor = hops.redactor(asked, response.status)
             chunks = response.chunks(cap, RAISE_MAX_BYTES)
-            start = next(chunks, b"")
-            redactor = Redactor(echoable if is_text(response.status, content_type, start) else ())
-            body_hash = objects.put_stream(redactor.clean_stream(chain([start], chunks)))
-        notices = []
-        if redactor.found:
-            notices.append(ECHO_NOTICE)
-        if own_secrets := asked.secrets():
+            start, chunks = read_ahead(
+                chunks, dummies.LARGEST_SIGN_IN_BYTES * redactor.is_sign_in + 1
+            )
+            redactor.grant([], start)
+            headers = shown_headers(response.headers, asked, redactor)
+            is_textual = is_text(response.status, content_type, start)
+            body_hash = objects.put_stream(
+                redactor.for_text().clean_stream(chunks) if is_textual else chunks
+            )
+        notices = redactor.notices
+        if not is_textual and (own_secrets := asked.secrets()):
             with objects.open(body_hash) as file:
-                if file_holds_secret(file, Redactor(own_secrets)):
-                    notices.append(KEPT_ECHO_NOTICE)
+                notices += [KEPT_ECHO_NOTICE] * file_holds_secret(file, Redactor(own_secrets))
+        is_anonymous = not (asked.identity and asked.identity.has_credentials)
+        if is_textual and signature_in(_stored(objects, body_hash), content_type, is_anonymous):
+            notices.append(SIGNED_LINK_NOTICE)
         if (host := hops.forwarding.withheld_from) and response.status >= 400:
             notices.append(f"Your credentials and headers did not follow the redirect to {host}.")
         if connection.proxied and response.status >= 400 and hops.url.lower().startswith("http:"):
             notices.append("This reply may come from the proxy rather than the site.")
-        final_url = strip_controls(
-            Redactor(echoable).clean_text(mask(hops.url, asked.message.known))
-        )
-        content_type = content_type and Redactor(echoable).clean_text(content_type)
-        headers = kept_headers(response.headers, asked, hops.secrets)
+        clean = redactor.for_text().clean_text
+        final_url = strip_controls(clean(mask(hops.url, asked.rules.known)))
+        content_type = content_type and clean(content_type)
         return Download(
             response.status, content_type, final_url, [*hops.hosts], body_hash, notices, headers
         )
 
 
 def _is_api_call(job: Job) -> bool:
-    return isinstance(job.request, UrlRequest) and bool(job.request.message.options)
+    return isinstance(job.request, UrlRequest) and job.request.is_api_call
 
 
-def is_text(status: int, content_type: str | None, start: bytes) -> bool:
-    """Redacting would ruin a binary file, but many a CSV is served as one."""
-    if status >= 300 or _TEXTUAL.search(content_type or ""):
-        return True
-    return not (_CONTROL_CODE.search(start[:4096]) or start.startswith((b"%PDF", b"PK", b"PAR1")))
+def _stored(objects: WritableObjects, digest: str) -> Iterator[bytes]:
+    with objects.open(digest) as file:
+        yield from chunks_of(file)

@@ -17,10 +17,13 @@ from webmagic.errors import Code, WebError
 from webmagic.providers import registry
 from webmagic.providers.fetchers.wayback import is_capture_url
 from webmagic.providers.provider import FetchProvider, Reader
+from webmagic.request import dummies
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.fetch import FetchRequest, FetchSnapshot
+from webmagic.request.redaction import SIGN_IN_NOTICE
 from webmagic.request.snapshot import Failure
 from webmagic.request.typed.addresses import has_masked_secret
+from webmagic.storage.objects import Objects
 from webmagic.storage.snapshot_codec import store_snapshot
 from webmagic.storage.store import cache_key
 from webmagic.text.option_names import spell
@@ -97,6 +100,16 @@ class FetchHandler(Handler):
     def has_drifted(self, request: UserRequest, snapshot: FetchSnapshot) -> bool:
         asked_then = snapshot.fallback_from or snapshot.provider
         return not request.provider and self._choice(request) != asked_then
+
+    def note_replayed(
+        self, request: UserRequest, snapshot: FetchSnapshot, objects: Objects
+    ) -> None:
+        if SIGN_IN_NOTICE in snapshot.notices and (identity := request.identity):
+            with objects.open(snapshot.bodies[0]) as file:
+                body = file.read(dummies.LARGEST_SIGN_IN_BYTES)
+            headers = [*(snapshot.headers or {}).items()]
+            reply = dummies.Reply(snapshot.http_status or 0, headers, body)
+            dummies.note_replayed(identity.request, True, reply, identity.rules.issued)
 
     def _fetch(self, plan: _Plan, job: Job) -> FetchSnapshot:
         try:

@@ -24,7 +24,6 @@ from webmagic.broker.sending.attempt import (
 )
 from webmagic.broker.sending.blame import wrap_bugs, wrap_parser_errors
 from webmagic.broker.sending.rate_limit import RateLimiter
-from webmagic.broker.sending.redact import without_signatures
 from webmagic.errors import Code, WebError
 from webmagic.model import Request, Target
 from webmagic.net.guard import Guard, is_local_name
@@ -33,6 +32,7 @@ from webmagic.providers.fetchers.wayback import is_capture_url
 from webmagic.providers.provider import Provider, Reader
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.fetch import FetchRequest, FetchSnapshot
+from webmagic.request.redactor import without_signatures
 from webmagic.text import duration, strip_controls
 from webmagic.text.option_names import spell
 from webmagic.text.urls import host_of, mask, resolve

@@ -5,54 +5,46 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from webmagic.broker.sending.redact import Redactor
 from webmagic.documents import read_page
 from webmagic.errors import WebError
 from webmagic.request.operations.fetch import EXPLANATION, FetchSnapshot
+from webmagic.request.redaction import ReplyRedactor
 from webmagic.request.url_request import UrlRequest
 from webmagic.storage.objects import Objects
 from webmagic.text import one_line, strip_controls
-from webmagic.text.credentials import MASK, classify, stored_reply_headers
-from webmagic.text.urls import mask, mask_in_text, parameters, without_parameters
+from webmagic.text.urls import mask, mask_in_text, without_parameters
 
 _EXPLANATION_CHARS = 200
 _EXPLANATION_BYTES = 65_536
-_MAX_HEADER_CHARS = 16_000
 _LINK_TARGET = re.compile(r"<([^<>]*)>")
 
 
-def kept_headers(
-    headers: Mapping[str, str], request: UrlRequest, secrets: set[str]
+def shown_headers(
+    headers: Mapping[str, str], request: UrlRequest, redactor: ReplyRedactor
 ) -> dict[str, str]:
-    kept = stored_reply_headers(headers)
+    # A fetch keeps no cookies from one call to the next, and follows no link by itself.
+    kept = {name: value for name, value in headers.items() if name != "set-cookie"}
     if "link" in kept:
         kept["link"] = _LINK_TARGET.sub(
             lambda found: f"<{_without_own_keys(found[1], request)}>", kept["link"]
         )
     if "location" in kept:
         kept["location"] = mask(kept["location"])
-    redactor = Redactor(secrets)
-    return {
-        name: strip_controls(redactor.clean_text(value))
-        for name, value in kept.items()
-        if len(value) <= _MAX_HEADER_CHARS
-    }
+    lines = redactor.issue([*kept.items()])
+    clean = redactor.for_text().clean_text
+    return {name: strip_controls(clean(value)) for name, value in lines}
 
 
 def _without_own_keys(url: str, request: UrlRequest) -> str:
-    """The next page's cursor may look like a secret too, and has to stay."""
-    known = request.message.known
-    own = [pair for pair in parameters(request.text) if classify(*pair, known) == "key"]
-    secrets = request.secrets() - {MASK}
-
-    def is_own_key(name: str, value: str) -> bool:
-        return (name, value) in own or (value in secrets and classify(name, value, known) == "key")
-
-    return without_parameters(url, is_own_key)
+    """So the same arguments fetch the next page. A cursor may look secret too, and stays."""
+    keys = request.identity.keys if request.identity else ()
+    return without_parameters(url, lambda _, value: any(value == key != "" for _, key in keys))
 
 
 def explain(snapshot: FetchSnapshot, objects: Objects) -> None:
     """Have a snapshot that is no real answer say so, in the site's own words if it has any."""
+    if snapshot.is_placeholder and snapshot.request.is_post:
+        return  # which may well say what job was accepted
     if snapshot.is_placeholder and snapshot.status in ("ok", "empty"):
         what = "is not ready yet (HTTP 202)" if snapshot.http_status == 202 else "is empty"
         snapshot.status, snapshot.text, snapshot.page_starts = "empty", None, None

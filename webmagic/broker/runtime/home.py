@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
@@ -15,6 +16,9 @@ from webmagic.config.settings import SettingsFiles
 from webmagic.config.vault import Vault
 from webmagic.net.request_context import POLL_SECONDS, check_interrupt
 from webmagic.providers import registry
+from webmagic.request.dummies import issued_in
+from webmagic.request.identity import Rules
+from webmagic.storage.archive import Archive
 from webmagic.storage.store import Store
 
 if TYPE_CHECKING:
@@ -37,10 +41,15 @@ class Home:
         self.slots = KeyedSemaphore()
         self.single_flight = SingleFlight()
         self.granted: set[str] = set()  # what the user allowed for this kernel
-        self.first_keys: dict[tuple[str, str], str | None] = {}  # by archive and request
         self.robots_files: dict[str, RobotsFile] = {}  # by origin
         self.last_turns: dict[str, float] = {}  # when each rate limit last let a request start
         self.retry_shared_turns_at = 0.0  # when to try their files again, once those have failed
+
+    def rules(self, archive: Archive | None) -> Rules:
+        """Return what a request's identity depends on, as things stand."""
+        if archive is None:
+            return Rules(self.known_secrets(), (), issued_in[os.fspath(self.store.root)])
+        return Rules(self.known_secrets(), archive.ignored, issued_in[archive.location])
 
     @cached_property
     def client(self) -> Client:

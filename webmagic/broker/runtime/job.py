@@ -13,6 +13,7 @@ from webmagic.storage.audit import AuditEntry
 
 if TYPE_CHECKING:
     from webmagic.broker.runtime.context import Mode
+    from webmagic.broker.turns import Turn
     from webmagic.storage.archive import Archive
     from webmagic.storage.recording import Recording
 
@@ -35,7 +36,10 @@ class Job:
         self.recording: Recording | None = None  # the one that it replayed, or made
         self.drifted = False  # replayed, though today's settings would ask something else
         self.other_key = False  # replayed from a recording that was not made with its key
+        self.earlier_identity = False  # replayed as an earlier release identified requests
+        self.turn: Turn | None = None  # if its repeats within a cell are told apart
         self.pin_kept = False  # recorded beside an older pin
+        self.raced = False  # another process pinned another answer while this one was on its way
         self.rows_so_far = 0  # of a search that is still paging
         self.done = False
 

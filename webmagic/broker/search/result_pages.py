@@ -16,8 +16,8 @@ from webmagic.storage.recording import subject_key
 from webmagic.storage.store import cache_key
 from webmagic.storage.unfinished import SavedPage
 from webmagic.text import duration
-from webmagic.text.credentials import stored_reply_headers
 
+_PAGING_HEADERS = ("link", "location")  # all that a provider may need, to read a page again
 _RESUMES = "Try again within an hour: it resumes from that page."
 _STARTS_OVER = "Try again: a refresh starts from the first page."
 
@@ -83,7 +83,7 @@ class Pager:
     def _save_latest(self) -> None:
         if reply := self._unsaved:
             body_hash = self._store.objects.put(reply.body)
-            headers = stored_reply_headers(reply.headers)
+            headers = {n: v for n, v in reply.headers.items() if n in _PAGING_HEADERS}
             self._saved.append(SavedPage(body_hash, reply.status, headers, time.time()))
             self._store.unfinished.keep(self._key, self._saved)
             self._unsaved = None

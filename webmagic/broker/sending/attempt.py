@@ -13,7 +13,6 @@ from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH
 from webmagic.broker.sending.blame import wrap_bugs, wrap_parser_errors
 from webmagic.broker.sending.rate_limit import CoolingDown, RateLimiter, retry_after
-from webmagic.broker.sending.redact import Redactor, without_signatures
 from webmagic.broker.sending.retry import BUSY_STATUSES, Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Attempt, Code, WebError
@@ -21,6 +20,7 @@ from webmagic.model import Reply, Request
 from webmagic.net.content_decoding import read_ahead
 from webmagic.net.request_context import RAISE_MAX_BYTES, ConnectionReset, RequestContext
 from webmagic.providers.provider import FetchProvider, Provider
+from webmagic.request.redactor import Redactor, without_signatures
 from webmagic.text import one_line
 from webmagic.text.urls import mask
 

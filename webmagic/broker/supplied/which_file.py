@@ -97,7 +97,7 @@ def _recorded(session: Session, typed: str, name: str, named: list[Recording]) -
     if archive is None:
         fix = "Check the path, or open the archive in which it was recorded."
         raise WebError(Code.INVALID_INPUT, f"{absent}.", fix)
-    by_content = {one.request["content"]: one for one in named if one.role != "failure"}
+    by_content = {one.request["content"]: one for one in named if not one.is_failure}
     if not by_content:
         cause = f"{absent}, and {archive.name} has no {name} with these arguments."
         code = Code.NOT_RECORDED if session.is_offline else Code.INVALID_INPUT

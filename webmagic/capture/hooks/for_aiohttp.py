@@ -16,9 +16,10 @@ from webmagic.capture.hooks.hook_support import (
     current_recorder,
     sending,
 )
-from webmagic.capture.messages import Outgoing, ReplyHead, by_name
+from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.tap import Tap
+from webmagic.request.operations.capture import by_name
 
 _STEP = 256 * 1024
 _ENCODINGS = ("gzip", "deflate")
@@ -81,6 +82,13 @@ class _Middleware:
         if isinstance(step, Playback):
             response = await self._replayed(request, step.head)
             return self._reading(response, step.head, as_async(step.chunks()), step)
+        if real := sent.redeemed:
+            request.url = type(request.url)(real.url, encoded=True)
+            if real.content:
+                await request.update_body(real.content)
+            request.headers.update(
+                {n: v for n, v in real.headers.items() if n != "accept-encoding"}
+            )
         if step and "Accept-Encoding" in request.headers:
             request.headers["Accept-Encoding"] = sent.headers["accept-encoding"] or "identity"
         token = _wants_wire_bytes.set(bool(step))

@@ -13,7 +13,7 @@ from webmagic.capture.replies.tap import Tap
 
 
 class _ReplyStream:
-    """A reply's body. `source` is closed with it, after the `live` stream if there is one."""
+    """A reply's body. `source` is closed with it, and then the `live` stream if there is one."""
 
     def __init__(self, chunks: Any, source: Playback | Tap, live: Any = None) -> None:
         self._chunks = chunks
@@ -28,9 +28,11 @@ class _ReplyStream:
         return chunks
 
     def close(self) -> None:
-        if self._live is not None:
-            self._live.close()
-        self._source.close()
+        try:
+            self._source.close()
+        finally:
+            if self._live is not None:
+                self._live.close()
 
     def __del__(self) -> None:
         self._source.close()
@@ -67,7 +69,7 @@ def _wrap(httpx: Any, stream: type[_ReplyStream], original: Any) -> Any:
         if isinstance(step, Playback):
             return _response(httpx, step.head, stream(step.chunks(), step))
         with sending(sent, step):
-            live = original(self, request)
+            live = original(self, _to_send(httpx, request, sent))
         if step:
             step.start(_head(live))
             live.stream = stream(step.read(iter(live.stream)), step, live.stream)
@@ -88,7 +90,7 @@ def _wrap_async(httpx: Any, stream: type[_ReplyStream], original: Any) -> Any:
         if isinstance(step, Playback):
             return _response(httpx, step.head, stream(as_async(step.chunks()), step))
         with sending(sent, step):
-            live = await original(self, request)
+            live = await original(self, _to_send(httpx, request, sent))
         if step:
             step.start(_head(live))
             live.stream = stream(await step.read_async(aiter(live.stream)), step, live.stream)
@@ -105,6 +107,16 @@ def _outgoing(httpx: Any, request: Any) -> Outgoing:
     is_in_memory = isinstance(request.stream, httpx.ByteStream)
     sent.body = request.read() if is_in_memory else None
     return sent
+
+
+def _to_send(httpx: Any, request: Any, sent: Outgoing) -> Any:
+    if not (real := sent.redeemed):
+        return request
+    stream = httpx.ByteStream(real.content) if real.content else request.stream
+    headers = httpx.Headers(real.headers, encoding="latin-1")
+    return httpx.Request(
+        real.method, real.url, headers=headers, stream=stream, extensions=request.extensions
+    )
 
 
 def _head(live: Any) -> ReplyHead:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import functools
 from typing import Any
 
@@ -11,6 +13,7 @@ from webmagic.capture.hooks.hook_support import (
     attach_body,
     current_recorder,
     sending,
+    target_of,
 )
 from webmagic.capture.hooks.wire import http_response
 from webmagic.capture.messages import Outgoing, ReplyHead
@@ -35,7 +38,7 @@ def _wrap(original: Any) -> Any:
             response = http_response(sent.method, step.head, step.chunks(), step.close)
         else:
             with sending(sent, step):
-                live = original(self, http_class, req, **options)
+                live = original(self, http_class, _to_send(req, sent), **options)
             if not step:
                 return live
             response = _tapped(sent, live, step)
@@ -45,10 +48,21 @@ def _wrap(original: Any) -> Any:
     return do_open
 
 
+def _to_send(req: Any, sent: Outgoing) -> Any:
+    if not (real := sent.redeemed):
+        return req
+    req = copy.copy(req)
+    req.headers, req.unredirected_hdrs = {}, {}
+    req.data = real.content or req.data  # first, since this drops any Content-Length
+    req.headers.update(real.headers)
+    req.selector = real.url if "://" in req.selector[:8] else target_of(real.url)
+    return req
+
+
 def _tapped(sent: Outgoing, live: Any, tap: Tap) -> Any:
     def close() -> None:
-        live.close()
-        tap.close()
+        with contextlib.closing(live):
+            tap.close()
 
     head = ReplyHead.of(live.status, live.reason, live.headers.items())
     tap.start(head)

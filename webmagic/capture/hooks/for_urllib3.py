@@ -13,6 +13,7 @@ from webmagic.capture.hooks.hook_support import (
     attach_body,
     current_recorder,
     sending,
+    target_of,
 )
 from webmagic.capture.hooks.wire import http_response, plain_file
 from webmagic.capture.messages import Outgoing, ReplyHead
@@ -44,6 +45,9 @@ def _wrap(urllib3: Any, original: Any) -> Any:
             retries = urllib3.Retry.from_int(options.get("retries"), default=self.retries)
             head, body = step.head, _replayed(sent, step)
         else:
+            if real := sent.redeemed:
+                url = target_of(real.url) if url.startswith("/") else real.url
+                options |= {"headers": real.headers, "body": real.content or options["body"]}
             with sending(sent, step):
                 live = original(self, method, url, **(options | _UNREAD if step else options))
             if not step:
@@ -81,17 +85,19 @@ def _whole_url(pool: Any, url: str) -> str:
 
 
 def _replayed(sent: Outgoing, playback: Playback) -> Any:
-    names = {name for name, _ in playback.head.headers}
-    if "Content-Length" in names and "Set-Cookie" not in names:
+    names = {name.lower() for name, _ in playback.head.headers}
+    if "content-length" in names and names.isdisjoint(("set-cookie", "transfer-encoding")):
         return plain_file(playback.chunks(), playback.close)  # which spares parsing the head
     return http_response(sent.method, playback.head, playback.chunks(), playback.close)
 
 
 def _tapped(sent: Outgoing, head: ReplyHead, live: Any, tap: Tap) -> Any:
     def close() -> None:
-        live.close()  # after a whole body, its connection is already back in the pool
-        live.release_conn()
-        tap.close()
+        try:
+            tap.close()
+        finally:
+            live.close()  # after a whole body, its connection is already back in the pool
+            live.release_conn()
 
     tap.start(head)
     chunks = iter(lambda: live.read1(READ_BYTES, decode_content=False), b"")

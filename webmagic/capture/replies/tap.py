@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import itertools
 import sys
 import tempfile
+import threading
+from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, cast
 
-from webmagic.capture.messages import ReplyHead, by_name
+from webmagic.capture.messages import ReplyHead
 from webmagic.capture.recordable import TOO_LARGE, Refusal
 from webmagic.errors import WebError
+from webmagic.request.operations.capture import by_name
 from webmagic.storage.atomic_files import make_folder, unwritable
 
 _SMALL_BODY_BYTES = 1024 * 1024
@@ -35,7 +37,7 @@ class Tap:
     """One reply on its way to its client, from when it is asked for until it is recorded.
 
     A hook calls `start`, passes the body through `read` or `read_async`, and calls `close` when
-    the client does. One thread has it at a time.
+    the client does, before the connection goes. One thread has it at a time.
     """
 
     def __init__(
@@ -55,6 +57,10 @@ class Tap:
         self._size = 0
         self._expected: int | None = None
         self._read_at_once = False
+        self._is_small = False
+        self._rest: Iterator[bytes] = iter(())
+        self._ahead: deque[bytes | Exception] = deque()  # what the client is yet to be given
+        self._reading = threading.Lock()
 
     def start(self, head: ReplyHead) -> None:
         headers = by_name(head.headers)
@@ -66,10 +72,10 @@ class Tap:
             return self.drop(Refusal(f"its status is {head.status}"))
         if self._limit and (self._expected or 0) > self._limit:
             return self.drop(TOO_LARGE)
-        # Clients often look only at the status of these, and then neither read nor close them.
-        is_small = self._expected is not None and self._expected <= _SMALL_BODY_BYTES
+        # Clients look only at the status of these, and go on to the next request.
+        self._read_at_once = head.status >= 300
         is_stream = "event-stream" in headers.get("content-type", "")
-        self._read_at_once = head.status >= 300 or (is_small and not is_stream)
+        self._is_small = not is_stream and 0 < (self._expected or 0) <= _SMALL_BODY_BYTES
         self.destination.begin(head)
         spool = tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES, dir=str(self._folder))  # noqa: SIM115
         self._file = cast(BinaryIO, spool)
@@ -79,15 +85,39 @@ class Tap:
 
     def read(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         """Return the same chunks, each copied before the client has it."""
-        copied, ahead = self._copied(chunks), []
+        self._rest = self._copied(chunks)
+        while self._wants_more() and self._read_ahead():
+            pass
+        return self._in_turn()
+
+    def read_rest(self) -> None:
+        """Record the whole of a small reply that its client has left, which may read on later."""
+        if self._is_small and self._reading.acquire(blocking=False):
+            try:
+                while self._file and self._read_ahead():
+                    pass
+            finally:
+                self._reading.release()
+
+    def _read_ahead(self) -> bool:
         try:
-            while self._wants_more() and (chunk := next(copied, None)) is not None:
-                ahead.append(chunk)
+            self._ahead.append(next(self._rest))
+        except StopIteration:
+            return False
         except WebError:
             raise
         except Exception as error:  # the client expects it when it reads, and no sooner
-            return itertools.chain(ahead, _raising(error))
-        return itertools.chain(ahead, copied)
+            self._ahead.append(error)
+        return True
+
+    def _in_turn(self) -> Iterator[bytes]:
+        while True:
+            with self._reading:
+                if not (self._ahead or self._read_ahead()):
+                    return
+            if isinstance(piece := self._ahead.popleft(), Exception):
+                raise piece
+            yield piece
 
     async def read_async(self, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         copied, ahead, failure = self._copied_async(chunks), [], None
@@ -117,6 +147,8 @@ class Tap:
         elif _is_collecting:
             self.is_abandoned = True
         else:
+            if not self.is_abandoned:  # whose connection has gone
+                self.read_rest()
             self._finish(partial=True)
 
     def drop(self, refusal: Refusal) -> None:
@@ -187,8 +219,3 @@ class Tap:
             self.is_done = True
             with file:
                 self.destination.record(file, self._size, partial=partial)
-
-
-def _raising(error: Exception) -> Iterator[bytes]:
-    yield b""
-    raise error

@@ -24,14 +24,14 @@ class _Group(msgspec.Struct, omit_defaults=True):
     archive: str | None
     asked: Asked
     as_bytes: bool = False
-    answers: list[str] = []  # each is a use's hash, recording and call, with spaces between
+    answers: list[str] = []  # each is a use's hash and recording, with a space between
 
 
 def as_metadata(used: Iterable[Use], folder: str) -> dict[str, Any]:
     """Archives are named from `folder`, the notebook's own. The order of use is not kept."""
     answers: defaultdict[tuple[str | None, Asked, bool], list[str]] = defaultdict(list)
     for use in used:
-        answer = f"{use.hash} {use.recording} {use.call}".strip()
+        answer = f"{use.hash} {use.recording}".strip()
         answers[use.archive, use.asked, use.as_bytes].append(answer)
     groups = [
         _Group(archive and _portable(archive, folder), asked, as_bytes, sorted(filter(None, found)))
@@ -50,7 +50,7 @@ def uses_in(metadata: Any, place: str) -> Iterator[Use]:
             if not is_hash(digest):
                 cause = f"The list of what {place} used has been edited."
                 raise WebError(Code.INVALID_INPUT, cause, "Run that cell again, and save.")
-            yield Use(group.archive, group.asked, group.as_bytes, digest, *others[:2])
+            yield Use(group.archive, group.asked, group.as_bytes, digest, *others[:1])
 
 
 def _portable(location: str, folder: str) -> str:

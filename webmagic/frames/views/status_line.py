@@ -60,6 +60,8 @@ def _archival(report: Report, done: list[Job]) -> str:
         said += f" beside the pinned version ({spell('repin', True)} moves the pin)"
     if any(job.other_key for job in done):
         said += ", as recorded with another key"
+    if any(job.earlier_identity for job in done):
+        said += ", matched by an earlier release's looser rules"
     if any(job.drifted for job in done):
         said += f" under other settings than today's ({spell('repin', True)} asks again)"
     return said

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from operator import attrgetter
 from typing import Annotated, Any, ClassVar, TypedDict
 
@@ -11,6 +13,7 @@ from msgspec import Meta, Struct, field
 
 from webmagic.errors import Code, WebError
 from webmagic.model import canonical_json
+from webmagic.request.identity import Identity
 from webmagic.request.operation import Operation, UserRequest
 from webmagic.request.operations.fetch import FETCH
 from webmagic.request.options import Option
@@ -27,7 +30,17 @@ _ATTRIBUTES = {"url": "subject", "status": "outcome", "headers": "headers_text"}
 # These are handed to HTTP parsers, so a stranger's archive must not be able to break a line.
 HEADER_NAME = re.compile(r"\A[\w!#$%&'*+.^`|~-]+\Z", re.ASCII)
 HeaderName = Annotated[str, Meta(pattern=f"(?a){HEADER_NAME.pattern}")]
-HeaderValue = Annotated[str, Meta(pattern=r"\A[ -~\x80-\xff]*\Z")]
+HeaderValue = Annotated[str, Meta(pattern=r"\A[\t -~\x80-\xff]*\Z")]
+
+
+def by_name(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return headers by their lower-case names, with repeated ones joined."""
+    joined: dict[str, str] = {}
+    for spelt, value in lines:
+        name = spelt.lower()
+        separator = "; " if name == "cookie" else ", "
+        joined[name] = joined[name] + separator + value if name in joined else value
+    return joined
 
 
 class CaptureOptions(TypedDict, total=False):
@@ -37,8 +50,8 @@ class CaptureOptions(TypedDict, total=False):
     range: Annotated[str, Option("the Range header", "RANGE", str)]
     accept: Annotated[str, Option("the Accept header", "TYPES", str)]
     body: Annotated[str, Option("a digest of the body, without its credentials", "DIGEST", str)]
-    variant: Annotated[str, Option("a digest of other headers and masked values", "DIGEST", str)]
-    repeat: Annotated[int, Option("2 for the second such request in a cell, and so on", "N", int)]
+    variant: Annotated[str, Option("a digest of its other headers and cookies", "DIGEST", str)]
+    repeat: Annotated[int, Option("0.4.0's number for its turn within a cell", "N", int)]
 
 
 class CaptureRequest(Struct, omit_defaults=True):
@@ -51,18 +64,36 @@ class CaptureRequest(Struct, omit_defaults=True):
     repeat: Int64 | None = None
 
 
-class CaptureSnapshot(Snapshot, kw_only=True, tag="capture"):
+class CaptureSnapshot(Snapshot, kw_only=True, tag="capture", dict=True):
     """Its body is as it came over the wire, still in its Content-Encoding."""
+
+    # Format 2 has every header as it came, and dummies that a replay must exchange.
+    NEWEST_FORMAT: ClassVar[int] = 2
 
     request: CaptureRequest
     http_status: Annotated[int, Meta(ge=200, le=999)]
     reason: HeaderValue = ""
-    headers: dict[HeaderName, HeaderValue] = field(default_factory=dict)
+    stored_headers: list[tuple[HeaderName, HeaderValue]] | dict[HeaderName, HeaderValue] = field(
+        default_factory=list, name="headers"
+    )
     size: Int64 = 0
     anonymous: bool = True  # it was sent with no credential
     asked_for_encoding: bool = False  # the Content-Encoding was the client's wish, not the file's
-    cookies: dict[HeaderName, HeaderValue] = field(default_factory=dict)  # each with a dummy
+    masked: list[str] = field(default_factory=list)  # dummies for values of the request's own
+    # Only in format 1:
+    cookies: dict[HeaderName, HeaderValue] | None = None  # each with a dummy
     sign_in: str | None = None  # if it signs the client in, a digest of whatever else it says
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        """By their lower-case names, with repeated ones joined."""
+        return by_name(self.header_lines)
+
+    @property
+    def header_lines(self) -> list[tuple[str, str]]:
+        if isinstance(self.stored_headers, dict):
+            return [(name.title(), value) for name, value in self.stored_headers.items()]
+        return self.stored_headers
 
     @property
     def is_consistent(self) -> bool:
@@ -92,7 +123,14 @@ class CaptureSnapshot(Snapshot, kw_only=True, tag="capture"):
 
     @property
     def is_definitive(self) -> bool:
-        return self.outcome in ("ok", "redirect", "partial") or self.is_gone
+        is_answer = self.outcome in ("ok", "redirect", "partial") or self.is_gone
+        return is_answer and not self.is_placeholder
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether the site said "not yet", or nothing."""
+        is_blank = self.http_status == 200 and not (self.size or self.truncated)
+        return self.http_status == 202 or (is_blank and self.method != "HEAD")
 
     @property
     def content_type(self) -> str | None:
@@ -116,20 +154,24 @@ class CaptureSnapshot(Snapshot, kw_only=True, tag="capture"):
 
 
 class CapturedRequest(UserRequest):
-    """It holds no secret: only the fingerprint of any that it was sent with."""
+    def __init__(self, identity: Identity) -> None:
+        self._identity = identity
+        parts = dict(identity.parts)
+        url, options = parts.pop("url"), {"method": parts.pop("method", "GET")}
+        for name, place in (
+            ("range", "header:range"),
+            ("accept", "header:accept"),
+            ("body", "body"),
+        ):
+            if place in parts:
+                options[name] = parts.pop(place)
+        if parts:
+            options["variant"] = hashlib.sha256(canonical_json(parts)).hexdigest()
+        super().__init__(CAPTURE, url, None, options, host=identity.host)
 
-    __slots__ = ("fingerprint",)
-
-    def __init__(self, url: str, options: Mapping[str, Any], fingerprint: str | None) -> None:
-        super().__init__(CAPTURE, url, None, options)
-        self.fingerprint = fingerprint
-
-    def credential(self) -> str | None:
-        return self.fingerprint
-
-    def numbered(self, repeat: int, fingerprint: str | None) -> CapturedRequest:
-        options = {**self.options, "repeat": repeat} if repeat > 1 else self.options
-        return CapturedRequest(self.text, options, fingerprint)
+    @property
+    def identity(self) -> Identity:
+        return self._identity
 
 
 class Capture(Operation):

@@ -41,10 +41,6 @@ COLUMNS = (
     *("published", "text", "truncated", "error", "notice", "provider", "retrieved_at"),
     *("hash", "body_hash", "invocation", "headers", "language", "doi", "captured_at"),
 )
-KEPT_ECHO_NOTICE = (
-    "This file repeats your credential, which cannot be masked in it. Do not share it."
-)
-ECHO_NOTICE = "The reply echoed a secret, which is masked in the stored bytes."
 EXPLANATION = "The site said: "
 RENDERED_TYPE = "text/html; charset=utf-8"  # whatever the document's own <meta charset> says
 
@@ -97,7 +93,7 @@ class FetchRequest(Struct, omit_defaults=True):
 
     url: str
     at: str | None
-    headers: dict[str, str] | None = None  # redacted
+    headers: dict[str, str] | None = None  # their names, and only the plainest values
     json: str | None = None  # the hash of a POST's body, as is `data`
     data: str | None = None
     full_text: bool | None = None
@@ -174,9 +170,13 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
 
     @property
     def is_placeholder(self) -> bool:
-        """Whether the site said "not yet", or nothing. To a POST, either is a real answer."""
+        """Whether the site said "not yet", or nothing."""
         is_blank = self.body_hash in _BLANK_BODIES and self.status != "http_error"
-        return (self.http_status == 202 or is_blank) and not self.request.is_post
+        return self.http_status == 202 or (is_blank and not self._is_no_content_to_a_post)
+
+    @property
+    def _is_no_content_to_a_post(self) -> bool:
+        return self.request.is_post and self.http_status != 200
 
     @property
     def is_definitive(self) -> bool:
@@ -291,7 +291,7 @@ class Fetch(Operation):
         options = asked.options() | {"provider": snapshot.provider, "json": None, "data": None}
         request = self.requests([url], options)[0]
         if asked.is_post or MASK in (asked.headers or {}).values():
-            lost = "A POST's body" if asked.is_post else "A credential"
+            lost = "A POST's body" if asked.is_post else "A header's value"
             cause = f"{lost} is not stored, so the request cannot be repeated."
             request.error = WebError(Code.INVALID_INPUT, cause, "Run its cell again with refresh.")
         return request

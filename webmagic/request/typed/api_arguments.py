@@ -5,14 +5,12 @@ No message here repeats a value, since any of them may be a secret.
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from datetime import date
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, urlencode
 
 from webmagic.errors import Code, WebError, warn
@@ -34,42 +32,13 @@ _FORM = re.compile(r"[\w.%\[\]-]+=")
 _FORM_TYPE = "application/x-www-form-urlencoded"
 
 
-@dataclass(frozen=True, repr=False)
-class PostBody:
-    """What a POST sends. It is never stored: only its `digest` is."""
+class PostBody(NamedTuple):
+    """What a POST sends. It is never stored: only a digest is."""
 
     option: str  # "json" or "data"
     content: bytes
     content_type: str
     tree: Any = None  # its JSON value, or a form's values by name; None if it is neither
-
-    @property
-    def digest(self) -> str:
-        """Hash what it says, so that the order of its fields does not matter."""
-        said = self.content if self.tree is None else json.dumps(self.tree, sort_keys=True).encode()
-        return "sha256:" + hashlib.sha256(said).hexdigest()
-
-    def fields(self) -> Iterator[tuple[str, str]]:
-        """Yield each value as text, with the name that it stands under, at any depth."""
-        waiting = [("", self.tree)]
-        while waiting:
-            name, value = waiting.pop()
-            if isinstance(value, dict):
-                waiting += value.items()
-            elif isinstance(value, list):
-                waiting += ((name, item) for item in value)
-            else:
-                yield name, "" if value is None else str(value)
-
-    def without(self, is_unwanted: Callable[[str], bool]) -> PostBody:
-        """Return it less the fields of these names, to be hashed and not to be sent."""
-
-        def pruned(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {name: pruned(item) for name, item in value.items() if not is_unwanted(name)}
-            return list(map(pruned, value)) if isinstance(value, list) else value
-
-        return PostBody(self.option, self.content, self.content_type, pruned(self.tree))
 
 
 def parse_params(given: Any) -> Pairs:

@@ -82,7 +82,7 @@ class FullTextSources:
         (request,) = FETCH.requests([url.replace(" ", "%20")], {})
         if request.error:
             raise request.error
-        step = Job(request.knowing(self._context.home.known_secrets()))
+        step = Job(request.under(self._context.home.rules(None)))
         step.attempts = self._job.attempts
         snapshot = _SiteFetcher(self._context, self._direct).fetch(step)
         snapshot.request = FetchRequest.of(self._job.request)
