@@ -34,7 +34,9 @@ _WHAT_COUNTS = f"A quotation is {MIN_WORDS} or more words in quotation marks, or
 
 
 class _QuotationsView(View):
-    layouts, margin, indent, is_spaced = (QuotationRow._fields,), 14, 14, True
+    layouts = (QuotationRow._fields,)
+    margin = indent = 14
+    is_spaced = True
 
     def suits(self) -> bool:
         return super().suits() and bool(self.frame["status"].isin(STATUSES).all())

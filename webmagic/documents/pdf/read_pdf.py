@@ -14,7 +14,7 @@ from webmagic.documents.pdf import first_page as metadata
 from webmagic.documents.pdf import to_markdown
 from webmagic.documents.pdf.content.geometry import Block
 from webmagic.documents.pdf.content.layout import Layout, read_layouts
-from webmagic.documents.pdf.content.words import PageWords, read_words
+from webmagic.documents.pdf.content.page_words import PageWords, read_words
 from webmagic.documents.pdf.plots import without_dense_plots
 from webmagic.documents.pdf.prose import structure
 from webmagic.documents.pdf.prose.paragraphs import blocks_of
@@ -58,7 +58,7 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
 
 
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    from webmagic.documents.pdf.table_frames import table_frames
+    from webmagic.documents.pdf.pdf_frames import table_frames
 
     page, pages = read_blocks(file)
     if not any(pages):  # an empty list would say that it has no tables
