@@ -205,14 +205,11 @@ class Web:
     def tables(self, url_or_hash: str, **options: Unpack[ApiOptions]) -> list[pd.DataFrame]:
         """Return the data tables of a page, PDF, Word file, workbook or JATS article.
 
-        Each has the hash to cite in `attrs["hash"]`.
+        Each has the hash to cite in `attrs["hash"]`. An open archive records them with the page.
         """
-        body = self.session.document(url_or_hash, options)
-        with body.file as file, self.session.context() as context:
-            tables = context.reader.tables(file, body.content_type, body.url)
-        for table in tables:
-            table.attrs["hash"] = body.hash
-        return tables
+        from webmagic.frames.page_tables import tables
+
+        return tables(self.session, url_or_hash, options)
 
     @staticmethod
     def read_page(html: str | bytes, url: str = "") -> Page:
@@ -260,6 +257,7 @@ class Web:
         """List the http(s) links of fetched pages, sitemaps and feeds. Nothing is sent.
 
         Give a table from `fetch`, one of its rows, or a hash. The result can go to `fetch`.
+        An open archive records each page's links with the page.
         """
         from webmagic.frames.links_table import links
 

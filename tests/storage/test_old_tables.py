@@ -9,6 +9,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 
 from tests.support.stored_values import assert_same
+from webmagic import WebWarning
 
 HERE = Path(__file__).parent
 EXPECTED = {
@@ -16,7 +17,6 @@ EXPECTED = {
     for folder in ("tables-by-0.3.0", "written-by-0.4.0")
 }
 PICKLES = [(folder, name) for folder in EXPECTED for name in EXPECTED[folder]["pickled"]]
-READ_AGAIN = pytest.mark.xfail(strict=True, reason="today's reader gives ~~90~~ for 0.3.0's 90")
 
 
 @pytest.fixture
@@ -35,10 +35,18 @@ def test_a_pickled_table_loads_and_displays(folder, name, capsys):
     assert capsys.readouterr() == ("", "")  # where IPython reports a view that failed
 
 
-@pytest.mark.parametrize("name", ["plain", pytest.param("struck", marks=READ_AGAIN)])
-def test_a_page_that_0_3_0_stored_gives_the_same_tables(web_on_0_3_0, name):
-    url, tables = EXPECTED["tables-by-0.3.0"]["tables"][name]
-    assert_same(web_on_0_3_0.tables(url), tables)
+def test_a_page_that_0_3_0_stored_gives_the_same_tables(web_on_0_3_0):
+    url, tables = EXPECTED["tables-by-0.3.0"]["tables"]["plain"]
+    with pytest.warns(WebWarning, match="only the bytes of 1 page"):
+        assert_same(web_on_0_3_0.tables(url), tables)
+
+
+def test_a_table_that_0_3_0_read_otherwise_does_not_change_in_silence(web_on_0_3_0):
+    url, (then,) = EXPECTED["tables-by-0.3.0"]["tables"]["struck"]
+    with pytest.warns(WebWarning, match="may differ from those that an earlier webmagic gave"):
+        (now,) = web_on_0_3_0.tables(url)
+    assert [row[1] for row in then["data"]] == [90, 70]
+    assert now["Price"].tolist() == ["~~90~~", "70"]
 
 
 def test_citation_keys_are_those_of_0_3_0(web_on_0_3_0):

@@ -14,7 +14,7 @@ from webmagic.errors import WebError
 from webmagic.frames.table import CITES_NOTHING
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import drawn_rows, folded_table
-from webmagic.request.operations import OPERATIONS
+from webmagic.request.operations import OPERATIONS, READING
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, offline_choice
 from webmagic.text import count, one_line, without_user_name
@@ -45,10 +45,15 @@ def entries_of(archive: Archive) -> list[ArchiveEntry]:
     """Return what the archive would replay, oldest first."""
     held = [
         ArchiveEntry(replayed, len(versions))
-        for versions in by_request(archive.recordings())
+        for versions in by_request(without_readings(archive.recordings()))
         if (replayed := offline_choice(versions))
     ]
     return sorted(held, key=lambda entry: entry.recording.recorded_at)
+
+
+def without_readings(recordings: Sequence[Recording]) -> list[Recording]:
+    """To the user, what `tables` and `links` returned is part of its page, and no request."""
+    return [one for one in recordings if one.operation is not READING]
 
 
 def tally(recordings: Sequence[Recording]) -> str:

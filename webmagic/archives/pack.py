@@ -15,7 +15,7 @@ from typing import BinaryIO
 import msgspec
 import pandas as pd
 
-from webmagic.archives.contents import tally
+from webmagic.archives.contents import tally, without_readings
 from webmagic.archives.pack_selection import needed_by
 from webmagic.archives.secret_scan import check_for_secrets
 from webmagic.archives.stamps.stamp_files import StampFolder
@@ -54,7 +54,7 @@ def pack(
     recordings = everything = archive.recordings()
     if only_for:
         recordings = needed_by(read_sources(home, only_for), archive, everything)
-    if not recordings:
+    if not without_readings(recordings):
         cause = f"{archive.name} holds nothing{' that those files need' * bool(everything)}."
         raise WebError(Code.INVALID_INPUT, cause, "Run the notebook with it open, and save it.")
     beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
@@ -79,21 +79,22 @@ def pack(
             atomic.commit(path.absolute())
     except OSError as error:
         raise unwritable(path, error) from None
+    listed = without_readings(shipped)
     rows = [
         (
             *(one.operation.name, one.description, one.version, one.outcome),
             *("withheld" if one.hash in one.withheld else "included", one.hash),
         )
-        for one in sorted(shipped, key=lambda one: one.recorded_at)
+        for one in sorted(listed, key=lambda one: one.recorded_at)
     ]
-    left = len(everything) - len(recordings)
+    left = len(without_readings(everything)) - len(listed)
     left_out = f" Left out {count(left, 'recording')}." if left else ""
     replies = sum(name.endswith(".tsr") for name in stamps)
     stamped = f", and {count(replies, 'stamp')}" if replies else ""
     listing = NotedTable.of(
         rows,
         ["kind", "request", "version", "outcome", "content", "hash"],
-        f"Wrote {path} ({size(written)}), with {tally(shipped)}{stamped}.{left_out}",
+        f"Wrote {path} ({size(written)}), with {tally(listed)}{stamped}.{left_out}",
         "It holds no searches, and a notebook cannot replay from it: for that, pack a zip."
         if as_warc
         else f"To have it checked, end its address with #{digest.replace(':', '=')}",

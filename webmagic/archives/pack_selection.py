@@ -11,6 +11,7 @@ from webmagic.citations.manuscripts.cited_hashes import CitedHash
 from webmagic.citations.manuscripts.find_archives import archive_names, standing_for
 from webmagic.citations.manuscripts.given_paths import RUN_AGAIN, Sources
 from webmagic.errors import Code, WebError, warn
+from webmagic.request.operations import READING
 from webmagic.storage.archive import Archive
 from webmagic.storage.pins import PINNING
 from webmagic.storage.recording import Recording, pin_of
@@ -32,6 +33,9 @@ def needed_by(
     cited = _resolved(sources.citations, recordings, taken, elsewhere) - taken
     chosen |= {one.name: one for one in recordings if one.hash in cited}
     chosen |= {one.name: one for one in _pins_beside(list(chosen.values()), recordings)}
+    # A script or a manuscript names only the page, and its tables must not change either.
+    pages = {digest for one in chosen.values() for digest in one.hashes}
+    chosen |= {x.name: x for x in recordings if x.operation is READING and x.subject in pages}
     packed = PinCheck(archive, chosen)
     for use, place in uses:
         if fault := packed.fault_of(use):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from webmagic.broker.readings import Readings
 from webmagic.broker.session import Session
 from webmagic.documents.links import Link, links_in_body, links_in_markdown
 from webmagic.errors import Code, WebError, warn
@@ -21,15 +23,17 @@ def links(session: Session, pages: pd.DataFrame | pd.Series[Any] | str) -> pd.Da
     found: list[Link] = []
     sources: list[str] = []
     hashes: list[str] = []
-    for digest in _hashes(pages):
-        snapshot = session.snapshot(digest)
-        if not isinstance(snapshot, FetchSnapshot):
-            cause = f"links reads fetched pages, and {snapshot.hash[:19]} is of a {snapshot.kind}."
-            raise WebError(Code.INVALID_INPUT, cause, "Fetch those rows first.")
-        own = _links_of(session, snapshot)
-        found += own
-        sources += [snapshot.url] * len(own)
-        hashes += [snapshot.hash] * len(own)
+    with Readings(session, function="links") as readings:
+        for page in map(session.snapshot, _hashes(pages)):
+            if not isinstance(page, FetchSnapshot):
+                cause = f"links reads fetched pages, and {page.hash[:19]} is of a {page.kind}."
+                raise WebError(Code.INVALID_INPUT, cause, "Fetch those rows first.")
+            # A page that is only a menu has no text, and yet it has links.
+            if page.status in ("ok", "empty") and page.document_hash:
+                own = readings.of(page.hash, partial(_read, session, page), partial(_rows, page))
+                found += own
+                sources += [page.url] * len(own)
+                hashes += [page.hash] * len(own)
     table = Table(found, columns=list(Link._fields)).assign(source=sources, hash=hashes)
     text = pd.Series(["text"]).dtype  # so that a table with no rows has the same types
     return table.astype({name: bool if name == "in_main" else text for name in COLUMNS})
@@ -44,17 +48,23 @@ def _hashes(pages: pd.DataFrame | pd.Series[Any] | str) -> list[str]:
     return list(dict.fromkeys(texts(pages, "hash")))
 
 
-def _links_of(session: Session, page: FetchSnapshot) -> list[Link]:
-    # A page that is only a menu has no text, and yet it has links.
-    if page.status not in ("ok", "empty") or not page.document_hash:
-        return []
+def _read(session: Session, page: FetchSnapshot) -> dict[str, Any]:
+    """Return the links in the form that an archive records."""
     url, text = page.final_url or page.url, page.text or ""
-    if not page.original:
-        return links_in_markdown(text, url)
+    stored: dict[str, Any] = {"columns": Link._fields, "rows": []}
+    if not (page.original and page.document_hash):
+        return stored | {"rows": links_in_markdown(text, url)}
     objects, digest = session.locate(page.document_hash)
     with objects.open(digest) as file:
         try:
-            return links_in_body(file, page.document_type, url, text)
+            return stored | {"rows": links_in_body(file, page.document_type, url, text)}
         except WebError as error:
-            warn(f"The links of {one_line(page.url, 120)} are left out. {error.cause}")
-            return []
+            return stored | {"left_out": error.cause}
+
+
+def _rows(page: FetchSnapshot, stored: dict[str, Any]) -> list[Link]:
+    if "left_out" in stored:
+        cause = one_line(stored["left_out"])
+        warn(f"The links of {one_line(page.url, 120)} are left out. {cause}")
+    # A new field goes at the end with a default, which earlier readings then get.
+    return [Link(*row[: len(Link._fields)]) for row in stored["rows"]]

@@ -21,7 +21,7 @@ from webmagic.broker.recording_search import captured_subjects
 from webmagic.broker.session import Session
 from webmagic.capture.messages import Outgoing
 from webmagic.errors import Code, WebError
-from webmagic.request.operations import FETCH, OPERATIONS
+from webmagic.request.operations import FETCH, OPERATIONS, READING
 from webmagic.request.operations.search import SEARCH
 from webmagic.request.options import bad_value
 from webmagic.request.typed.pasted_lists import queries_in
@@ -108,7 +108,13 @@ def _objects(
 def _in_archive(archive: Archive, keys: set[str]) -> Iterator[Removal]:
     theirs: list[str] = []
     others = archive.hashes_of_newer_recordings()
-    for one in archive.recordings():
+    recordings = archive.recordings()
+    # What was read from a page holds its content, and so goes with it.
+    pages = (
+        x for one in recordings if subject_key(one.kind, one.subject) in keys for x in one.hashes
+    )
+    keys = keys | {subject_key(READING.name, page) for page in pages}
+    for one in recordings:
         if subject_key(one.kind, one.subject) in keys:
             theirs += one.hashes
             about = f"{one.operation.name} {one.description}"
