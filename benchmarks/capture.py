@@ -5,9 +5,12 @@ checks every body's hash and writes the audit.
 """
 
 import contextlib
+import itertools
 import multiprocessing
+import os
 import statistics
 import time
+from unittest import mock
 
 from benchmarks.timing import in_new_process, memory_mb, new_folder, shown
 from tests.support.standin import Answer, Raw, StandIn
@@ -15,6 +18,14 @@ from tests.support.standin import Answer, Raw, StandIn
 REQUESTS = 1000
 LARGE_BYTES = 200_000_000
 ROUNDS = 3
+ARCHIVE_SIZES = (2000, 20_000)
+# Each makes a request that no other number makes.
+NEW_RECORDINGS = {
+    "captured addresses": lambda web, http, url, n: http.get(f"{url}/api?n={n}"),
+    "captured POSTs to one address": lambda web, http, url, n: http.post(f"{url}/api?n=0", json=n),
+    "captures with a key": lambda web, http, url, n: http.get(f"{url}/api?n={n}&api_key=k3y4Zq81"),
+    "`fetch`": lambda web, http, url, n: web.fetch(f"{url}/api?n={n}"),
+}
 
 
 def _serve(pipe):
@@ -95,6 +106,63 @@ def _large(tool, folder, url, offline):
     return time.process_time() - cpu, memory_mb("VmHWM") - before
 
 
+def _fill(folder, size):
+    """Copy the one real recording under other addresses or bodies. They share its objects."""
+    import msgspec
+
+    from webmagic.storage.archive import Archive
+
+    (real,) = Archive.open(folder).recordings()
+    for number in range(1, size):
+        part = "body" if "body" in real.request else "url"
+        change = {part: f"{real.request[part]}&copy={number}"}
+        identity = real.identity and real.identity | change
+        copy = msgspec.structs.replace(real, request=real.request | change, identity=identity)
+        (folder / "requests" / copy.named().name).write_bytes(copy.encode())
+
+
+def _growth(kind, url, calls=40, rounds=5):
+    """Return, for each size, the CPU seconds of an opening's first recording and of a later one."""
+    import requests
+
+    import webmagic
+
+    web, http, numbers = webmagic.Web(new_folder()), requests.Session(), itertools.count()
+    runs = {new_folder() / str(size): [] for size in ARCHIVE_SIZES}
+
+    def opened(folder):
+        capture = {} if kind == "`fetch`" else {"capture": True, "allow": "127.0.0.1"}
+        return web.archive(folder, **capture)
+
+    def record(times):
+        started = time.process_time()
+        for number in itertools.islice(numbers, times):
+            NEW_RECORDINGS[kind](web, http, url, number)
+        return (time.process_time() - started) / times
+
+    with mock.patch.object(os, "fsync", lambda descriptor: None):
+        for folder in runs:
+            with opened(folder):
+                record(1)
+            _fill(folder, int(folder.name))
+        for _, folder in itertools.product(range(rounds), runs):
+            with opened(folder):
+                runs[folder].append((record(1), record(calls)))
+    for folder in runs:
+        assert len(os.listdir(folder / "requests")) == int(folder.name) + rounds * (calls + 1)
+    return list(map(_medians, runs.values()))
+
+
+def growth(url):
+    for kind in NEW_RECORDINGS:
+        (_, small), (first, large) = in_new_process(_growth, kind, url)
+        yield (
+            f"A new recording among 20,000, beside 2,000, CPU: {kind}",
+            f"{shown(large)} against {shown(small)}: {large / small:.2f} times; "
+            f"the first after opening takes {shown(first)}",
+        )
+
+
 def _medians(runs):
     return [statistics.median(values) for values in zip(*runs, strict=True)]
 
@@ -110,6 +178,7 @@ def measure() -> list[tuple[str, str]]:
             in_new_process(_many, tool, many, url, False)
         _, recording_memory = in_new_process(_large, "webmagic", large, url, False)
         in_new_process(_large, "requests-cache", large, url, False)
+        growing = list(growth(url))
     replaying = {"webmagic": [], "requests-cache": []}
     for _ in range(ROUNDS):
         for tool, runs in replaying.items():
@@ -133,4 +202,4 @@ def measure() -> list[tuple[str, str]]:
         taken, memory = in_new_process(_large, tool, large, url, True)
         result = f"{shown(taken)} of CPU, {memory:.0f} MB more memory"
         rows.append((f"Replay a 200 MB body: {tool}", result))
-    return rows
+    return rows + growing

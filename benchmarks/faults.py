@@ -62,7 +62,9 @@ def interrupts(server):
 def kills(server):
     seen = scenarios.kill_writers(new_folder(), server, processes=8, kills=1000)
     result = (
-        f"all {seen['acknowledged']:,} acknowledged results and {seen['objects']:,} objects whole"
+        f"all {seen['acknowledged']:,} acknowledged results and {seen['objects']:,} objects whole; "
+        f"a re-run cleared {seen['locks left']} locks, its slowest call took "
+        f"{shown(seen['slowest'])}, and `verify` found no fault"
     )
     return "8 processes, one home and archive, 1,000 `kill -9`s", result
 

@@ -1,5 +1,6 @@
 """Pins that a merge or a race would make rivals of, and `pin`."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -7,13 +8,14 @@ import threading
 from pathlib import Path
 
 import pytest
+import requests
 
 import webmagic
 from tests.support import replies
-from tests.support.archives import contents, hash_of, serve_search
+from tests.support.archives import contents, hash_of, recording_of, rewrite_recording, serve_search
 from tests.support.checks import article, fails
 from tests.support.saved_notebooks import faults, run_and_save
-from tests.support.standin import Answer
+from tests.support.standin import Answer, Raw
 
 
 def numbers(server):
@@ -162,11 +164,69 @@ def test_kernels_that_race_on_one_folder_agree_on_one_recording(server, new_web,
     assert not list(Path("evidence").glob(".lock*"))
 
 
-def test_a_lock_that_a_killed_kernel_left_is_taken_over(study, web, monkeypatch):
-    monkeypatch.setattr("webmagic.storage.folder_lock._ABANDONED_AFTER_SECONDS", 0.05)
-    (recording,) = study.folder.glob("requests/*page*")
-    lock = study.folder / f".lock-{recording.name.split('.')[1]}"
-    lock.mkdir()
+def ask_by(way, web, url):
+    """Return the status that the site gave, or what stood in its place."""
+    try:
+        if way == "capture":
+            return requests.get(url).status_code
+        if way == "open":
+            return web.open(url).read()
+        found = (
+            web.search("heat pump", provider="duckduckgo") if way == "search" else web.fetch(url)
+        )
+    except webmagic.WebError as error:
+        return error.code, error.cause
+    except requests.ConnectionError:
+        return "no network"
+    return found.to_dict("records")
+
+
+@pytest.mark.parametrize("way", ["fetch", "open", "search", "capture"])
+def test_a_run_with_no_network_does_not_displace_a_recorded_failure(way, new_web, server):
+    answers = [Answer("It broke.", 500)]
+    url = server.on("/page", lambda request: answers[-1])
+    server.on("/duckduckgo", lambda request: answers[-1])
+    capture = {"capture": True, "allow": "127.0.0.1"} if way == "capture" else {}
+
+    def run(home, **mode):
+        web = new_web(home=home)
+        with web.archive("evidence", **mode, **capture):
+            return ask_by(way, web, url)
+
+    run("author")
+    before = run("reader", offline=True)
+    assert re.search(r"\b500\b", str(before))
+    answers.append(Raw(lambda connection: None))
+    assert run("on-a-train") != before
+    assert run("reader", offline=True) == before
+    assert not faults(new_web().verify("evidence"))
+
+
+def test_pin_puts_back_a_failure_that_0_4_0_displaced(web, server):
+    answers = [Answer("It broke.", 500)]
+    urls = [server.on("/page", lambda request: answers[-1]), server.on("/fine", article())]
     web.archive("evidence")
-    web.fetch(study.url, refresh=True)
-    assert len(list(study.folder.glob("requests/*page*"))) == 2 and not lock.exists()
+    published = hash_of(web.fetch(urls))
+    answers.append(Raw(lambda connection: None))
+    attempt = hash_of(web.fetch(urls))
+    rewrite_recording(recording_of(Path("evidence"), attempt), role="failure", format=1)
+    web.archive("evidence", offline=True)
+    assert hash_of(web.fetch(urls)) == attempt != published
+
+    web.pin(published)
+
+    assert hash_of(web.fetch(urls)) == published
+    assert not faults(web.verify())
+
+
+def test_verify_says_that_a_saved_row_is_a_failed_attempt(kernel, server, web):
+    answers = [Answer("It broke.", 500)]
+    urls = [server.on("/page", lambda request: answers[-1]), server.on("/fine", article())]
+    with web.archive("evidence"):
+        published = hash_of(web.fetch(urls))
+    answers.append(Raw(lambda connection: None))
+    lines = "\n".join(urls)
+    run_and_save(kernel, "paper.ipynb", "%web_archive evidence", f"%%web_fetch\n{lines}")
+    ((status, where),) = faults(web.verify("paper.ipynb"))
+    assert status == "moved"
+    assert f"failed when it was saved, and evidence replays {published[:19]}" in where

@@ -26,14 +26,19 @@ from tests.support.checks import files_in, wait_until
 from tests.support.home import write_config
 from tests.support.kernel import Kernel
 from tests.support.standin import Answer
+from webmagic.storage.recording import subject_key
 
 # Imports once, then forks a writer for each line of input, so that a kill costs no start-up.
 WRITERS = """
-import os, random, sys, webmagic
+import os, random, sys, threading, warnings, webmagic
 home, archive, site, acknowledged = sys.argv[1:]
 web = webmagic.Web(home)
 web.archive(archive)
 web.fetch(site + "/file/0")
+# The call's threads may still be ending, and the system counts one for a moment after it has.
+for thread in set(threading.enumerate()) - {threading.main_thread()}:
+    thread.join()
+warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
 for _ in sys.stdin:
     if child := os.fork():
         os.waitpid(child, 0)
@@ -72,7 +77,8 @@ def kill_writers(folder, server, processes, kills):
                     wait_until(lambda size=before: receipts.stat().st_size > size)
                 time.sleep(chance.uniform(0.01, 0.4))
                 os.kill(writer, signal.SIGKILL)
-            assert parent.communicate()[1] == ""
+            errors = parent.communicate()[1]
+            assert not errors, errors
 
     with ThreadPoolExecutor(processes) as pool:
         list(pool.map(torment, range(processes)))
@@ -94,7 +100,27 @@ def kill_writers(folder, server, processes, kills):
     assert set(stranger.fetch([url for url, *_ in acknowledged])["status"]) == {"ok"}
     assert set(stranger.verify(archive)["status"]) == {"ok"}
     assert {digest for _, digest, _ in acknowledged} <= set(owner.log()["hash"])
-    return {"acknowledged": len(acknowledged), "objects": len(whole)}
+    return {
+        "acknowledged": len(acknowledged),
+        "objects": len(whole),
+        **_run_again(owner, archive, server),
+    }
+
+
+def _run_again(web, archive, server):
+    """Record what each lock that was left behind stood for, and what all the writers wanted."""
+    locks = {path.name.removeprefix(".lock-") for path in archive.glob(".lock-*")}
+    urls = [f"{server.url}/file/{number}" for number in range(50_000)]
+    urls = urls[:20] + [url for url in urls[20:] if subject_key("fetch", url) in locks]
+    web.archive(archive)
+    slowest = 0
+    for url in urls:
+        started = time.monotonic()
+        assert web.fetch(url, refresh=True)["status"][0] == "ok"
+        slowest = max(slowest, time.monotonic() - started)
+    assert not list(archive.glob(".lock*"))
+    assert set(web.verify(archive)["status"]) == {"ok"}
+    return {"locks left": len(locks), "slowest": slowest}
 
 
 def share_a_pace(folder, server, kernels, interval):

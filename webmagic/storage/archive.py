@@ -4,12 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
-import threading
-import time
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +21,7 @@ from webmagic.storage.damage import CorruptFile, NeedsNewerVersion, check_format
 from webmagic.storage.folder_lock import folder_lock
 from webmagic.storage.objects import Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of, role_of_failure
+from webmagic.storage.recording_index import RecordingIndex
 from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
 from webmagic.text import count
@@ -41,13 +37,9 @@ _SECRETS = "secrets"  # has an empty file for each snapshot that proved to hold 
 # Without it, git's autocrlf changes the bytes of text objects, and so their hashes.
 GIT_ATTRIBUTES = b"* -text\n"
 
-_COARSEST_MTIME_NS = 2_000_000_000
-# Sync tools put their own words, dots and all, into the names of their conflict copies.
-_SUBJECT_KEY = re.compile(r"\.([0-9a-f]{12})\.v\d+-")
-
 
 class Archive:
-    """An open archive, with an index of its file names. Threads share it until it is closed."""
+    """An open archive. Threads share it until it is closed."""
 
     def __init__(self, path: Path, tree: Tree, *, writable: bool) -> None:
         self.path = path
@@ -55,11 +47,8 @@ class Archive:
         self.writable = writable
         self.objects = Objects(tree)
         self.ignored: Collection[str] = ()  # what this opening leaves out of a request's identity
-        self.listing = object()  # another one whenever the files have been listed anew
-        self._names: dict[str, list[str]] = {}
+        self._index = RecordingIndex(tree, self._check_is_newer)
         self._parsed: dict[str, Recording] = {}  # since the last rescan
-        self._listed: int | None = None
-        self._lock = threading.Lock()
         self._check_marker()
 
     @classmethod
@@ -93,27 +82,15 @@ class Archive:
     def is_folder(self) -> bool:
         return isinstance(self.tree, FolderTree)
 
+    @property
+    def listing(self) -> object:
+        """Another one whenever the files have been listed anew."""
+        return self._index.listing
+
     def rescan(self) -> None:
         """Notice what other kernels, or git, have added or removed."""
-        with self._lock:
-            self._parsed = {}
-            self._list_if_changed()
-
-    def _list_if_changed(self) -> None:
-        stamp = self.tree.stamp("requests")
-        if stamp == self._listed:
-            return
-        # A folder that changed a moment ago may change again with the same time stamp.
-        settled = time.time_ns() - stamp > _COARSEST_MTIME_NS
-        names = defaultdict(list)
-        for name in filter(_is_listed, self.tree.names("requests")):
-            if found := _SUBJECT_KEY.search(name):
-                names[found[1]].append(name)
-            else:
-                self._check_is_newer(name)
-                names[name.split(".")[1]].append(name)
-        self._names, self._listed = dict(names), stamp if settled else None
-        self.listing = object()
+        self._parsed = {}
+        self._index.refresh()
 
     def names(self) -> list[str]:
         self.rescan()
@@ -121,7 +98,7 @@ class Archive:
 
     def listed_names(self) -> set[str]:
         """Return the name of every recording, as of the last `rescan`."""
-        return set(chain.from_iterable(list(self._names.values())))
+        return self._index.names()
 
     def recordings(self) -> list[Recording]:
         """Return all that this version can read, and warn of any from a later one."""
@@ -129,7 +106,15 @@ class Archive:
         if newer:
             number = count(len(newer), "recording")
             warn(f"Left out {number} of {self.name}, for which you need a newer webmagic.")
-        return known
+        return known + self.spare_copies()
+
+    def spare_copies(self) -> list[Recording]:
+        """Return the intact conflict copies that stand beside their originals."""
+        copies = []
+        for name in self._index.spare_copies:
+            with contextlib.suppress(CorruptFile, NeedsNewerVersion):
+                copies.append(self.recording(name))
+        return copies
 
     def hashes_of_newer_recordings(self) -> list[str]:
         """Return whatever they mention, which must not be deleted from under them."""
@@ -143,7 +128,7 @@ class Archive:
         version lacks is of another request.
         """
         found, parsed = [], self._parsed  # an API may have thousands of requests to one URL
-        for name in self._names.get(subject_key, ()):
+        for name in self._index.by_key.get(subject_key, ()):
             try:
                 found.append(parsed.get(name) or parsed.setdefault(name, self.recording(name)))
             except NeedsNewerVersion as error:
@@ -164,12 +149,15 @@ class Archive:
         return Recording.parse(self._content(name), name, self.where(name))
 
     def _content(self, name: str) -> bytes:
-        if (content := self.tree.read(f"requests/{name}", recordings.MAX_BYTES)) is None:
+        if (content := self.tree.read(self._file(name), recordings.MAX_BYTES)) is None:
             raise corrupt(self.where(name), "is missing")
         return content
 
     def where(self, name: str) -> str:
-        return self.tree.where(f"requests/{name}")
+        return self.tree.where(self._file(name))
+
+    def _file(self, name: str) -> str:
+        return f"requests/{self._index.stand_ins.get(name, name)}"
 
     def withholds(self, recording: Recording) -> bool:
         return recording.hash in recording.withheld and not self.objects.has(recording.hash)
@@ -190,15 +178,16 @@ class Archive:
         If the lock cannot be had, the worst that follows is a pin conflict, which is reported.
         """
         with folder_lock(self.tree.where(f".lock-{subject_key}")):
-            with self._lock:
-                self._list_if_changed()
+            self._index.refresh()
             yield
 
     def is_unfinished(self, digest: str, subject_key: str) -> bool:
         """Say whether a snapshot is being recorded, or was when its kernel was killed."""
-        # Up to 0.4.0, only the lock showed that.
-        starts = (_unfinished_prefix(digest), f".lock-{subject_key}")
-        return self.is_folder and any(name.startswith(starts) for name in os.listdir(self.path))
+        # Up to 0.4.0 only the lock showed that, and it named no holder.
+        lock = f".lock-{subject_key}"
+        return self.tree.has(_unfinished(digest)) or (
+            self.tree.has(lock) and not self.tree.names(lock)
+        )
 
     def flag_secret(self, digest: str) -> None:
         write_file(FolderTree(self.location).path_to_write(f"{_SECRETS}/{digest[7:]}"), b"")
@@ -261,39 +250,23 @@ class Archive:
         # Across all options, because `open` chooses among the recordings of a URL.
         version = max(one.version for one in (recording, *self.about(recording.subject_key))) + 1
         new = msgspec.structs.replace(recording, version=version).named()
-        path = FolderTree(self.location).path_to_write(f"requests/{new.name}")
-        objects = WritableObjects(self.location)
-        is_new_object = not objects.has(new.hash)
+        tree = FolderTree(self.location)
+        path = tree.path_to_write(f"requests/{new.name}")
+        # A snapshot that no recording names is a sign of a loss, unless this file excuses it.
+        excuse = Path(tree.path_to_write(_unfinished(new.hash)))
         try:
-            # A snapshot that no recording names is a sign of a loss. So the recording waits
-            # beside the folders, under a name that says so, while its snapshot is copied.
-            with AtomicFile(self.location, prefix=_unfinished_prefix(new.hash)) as waiting:
-                waiting.file.write(new.encode())
-                waiting.finish()
-                try:
-                    objects.copy_from(source, new.hash)
-                    self._publish(waiting, path, new)
-                except BaseException:
-                    if is_new_object and not os.path.exists(path):
-                        Path(objects.where(new.hash)).unlink(missing_ok=True)
-                    raise
+            # Not within requests/, whose time must change only when a recording comes or goes.
+            with AtomicFile(self.location) as written:
+                written.file.write(new.encode())
+                written.finish()
+                excuse.touch()
+                WritableObjects(self.location).copy_from(source, new.hash)
+                self._index.add(written, new.name, path)
+            sync_folder(os.path.dirname(path))
+            excuse.unlink(missing_ok=True)
         except OSError as error:
             raise unwritable(path, error) from None
-        sync_folder(os.path.dirname(path))
         return new
-
-    def _publish(self, waiting: AtomicFile, path: str, new: Recording) -> None:
-        """Add the file, and keep the listing true without listing again."""
-        with self._lock, folder_lock(self.tree.where(".lock")):
-            self._list_if_changed()
-            waiting.commit(path, durable=False)
-            self._names[new.subject_key] = sorted({*self._names.get(new.subject_key, ()), new.name})
-            # Any later change gives the folder another time than this odd one. A file system
-            # that rounds it off, or a folder of somebody else's, is listed each time.
-            self._listed, stamp = None, time.time_ns() | 1
-            with contextlib.suppress(OSError):
-                os.utime(os.path.dirname(path), ns=(stamp, stamp))
-                self._listed = stamp
 
     def _check_is_newer(self, name: str) -> None:
         """Only a later version may name a recording in another way."""
@@ -312,12 +285,8 @@ class Archive:
         check_format(self.tree.where(MARKER), number, FORMAT)
 
 
-def _unfinished_prefix(digest: str) -> str:
-    return f".unfinished-{digest[7:23]}-"
-
-
-def _is_listed(name: str) -> bool:
-    return name.endswith(".json") and not name.startswith(".")
+def _unfinished(digest: str) -> str:
+    return f".unfinished-{digest[7:23]}"
 
 
 def is_archive(path: Path) -> bool:

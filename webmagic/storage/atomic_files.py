@@ -50,8 +50,8 @@ def unwritable(path: StrPath, error: OSError) -> WebError:
 class AtomicFile:
     """A temporary file that either gets its real name whole, or disappears."""
 
-    def __init__(self, folder: StrPath, mode: int = 0o666, prefix: str = TEMPORARY_PREFIX) -> None:
-        self.path = os.path.join(folder, prefix + os.urandom(8).hex())
+    def __init__(self, folder: StrPath, mode: int = 0o666) -> None:
+        self.path = os.path.join(folder, TEMPORARY_PREFIX + os.urandom(8).hex())
         flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY
         try:
             descriptor = os.open(self.path, flags, mode)

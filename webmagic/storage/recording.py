@@ -19,12 +19,13 @@ from webmagic.request.operations import OPERATIONS
 from webmagic.request.snapshot import Hash, Int64, Snapshot, Timestamp, Word
 from webmagic.request.url_request import API_OPTIONS
 from webmagic.storage.damage import check_format, corrupt
+from webmagic.storage.recording_index import key_in
 from webmagic.text.credentials import DUMMY, MASK
 
 # 2 is for a request that 0.3.0 would take for another, as its snapshot's format says, and 3 for a
 # recording with an `identity`, or in the role of an attempt.
 NEWEST_FORMAT = 3
-KEYED = "~keyed"  # ends the label of one whose key has a place that its name does not give away
+KEYED = "~keyed"  # follows the label of one whose key has a place that its name does not give away
 MAX_BYTES = 1_000_000
 
 # A "failure" is a transient one, and an "attempt" is a later failure, which does not displace it.
@@ -90,7 +91,8 @@ class Recording(msgspec.Struct, kw_only=True):
             if check in name and not _is_known(data["request"]):
                 check_format(where, data["format"], None)
             recording = msgspec.convert(data | {"name": name}, cls)
-            if f".{recording._name_part}{check}" not in name:
+            is_filed = key_in(name) == recording.subject_key
+            if not is_filed or f".{recording._name_part}{check}" not in name:
                 raise corrupt(where, "has been altered: its content does not match its name")
             return recording
         raise corrupt(where, "is not a well-formed recording")
@@ -163,11 +165,14 @@ class Recording(msgspec.Struct, kw_only=True):
 
     @property
     def _name_part(self) -> str:
-        return f"{self.subject_key}.v{self.version}-"
+        return f"{subject_key(self.kind, self.subject)}.v{self.version}-"
 
     def named(self, *, keyed: bool = False) -> Recording:
         """Name it so that two people's recordings never collide, on any file system."""
         label = label_of(self.kind, self.subject) + KEYED * (keyed or KEYED in self.name)
+        # 0.4.0 looks under the subject alone, and must find there that it is too old for this.
+        if not self._name_part.startswith(self.subject_key):
+            label += f"~{self.subject_key}"
         name = f"{label}.{self._name_part}{_check_digits(self._data())}.json"
         return msgspec.structs.replace(self, name=name)
 

@@ -14,6 +14,7 @@ from webmagic.storage.archive import Archive
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
 from webmagic.storage.pins import conflict, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, offline_choice, with_original_bytes
+from webmagic.storage.recording_index import key_in
 
 _CHOOSE = "`webmagic pin HASH` chooses one"
 
@@ -30,10 +31,9 @@ class PinCheck:
 
     def recording_of(self, use: Use) -> Recording | None:
         """Raises if a recording of the same query or URL cannot be read, as a replay would."""
-        subject_key, _, rest = use.recording.partition(".")[2].partition(".")
         # Not by its whole name, whose check digits change when `pack` withholds its content.
-        same = (one for one in self._about(subject_key) if one.hash == use.hash)
-        return next((one for one in same if rest.startswith(f"v{one.version}-")), None)
+        same = (one for one in self._about(key_in(use.recording)) if one.hash == use.hash)
+        return next((one for one in same if f".v{one.version}-" in use.recording), None)
 
     def fault_of(self, use: Use) -> Finding | None:
         try:
@@ -53,6 +53,9 @@ class PinCheck:
             self._warn_of_namesakes(used)
             return None
         now = f"{chosen.hash[:19]} of {chosen.recorded_at[:10]}"
+        if used.is_failure:
+            cause = f"that call failed when it was saved, and {self.archive.name} replays {now}"
+            return Finding("moved", f"{cause} in its place. Run it again")
         fix = "Run it again" + ", or `pin` this one" * (use.asked == "pin")
         return Finding("moved", f"that call now replays {now} from {self.archive.name}. {fix}")
 
