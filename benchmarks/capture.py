@@ -13,6 +13,7 @@ import time
 from unittest import mock
 
 from benchmarks.timing import in_new_process, memory_mb, new_folder, shown
+from tests.support.home import write_config
 from tests.support.standin import Answer, Raw, StandIn
 
 REQUESTS = 1000
@@ -127,7 +128,8 @@ def _growth(kind, url, calls=40, rounds=5):
 
     import webmagic
 
-    web, http, numbers = webmagic.Web(new_folder()), requests.Session(), itertools.count()
+    web = webmagic.Web(write_config(new_folder(), url))
+    http, numbers = requests.Session(), itertools.count()
     runs = {new_folder() / str(size): [] for size in ARCHIVE_SIZES}
 
     def opened(folder):
