@@ -49,11 +49,12 @@ def test_a_kill_leaves_no_fault_and_nothing_to_wait_for(web, server, no_waiting,
     assert [status for status, _ in faults(web.verify())] == ["missing"]
 
 
-@pytest.mark.parametrize("holder", ["", "7@a-container-that-is-gone@1"], ids=["0.4.0", "elsewhere"])
+@pytest.mark.parametrize("holder", ["", "7@a-container-that-is-gone@1"], ids=["empty", "elsewhere"])
 def test_an_old_lock_is_not_waited_for(study, web, no_waiting, holder):
     lock = study.folder / f".lock-{subject_key('fetch', study.url)}"
     (lock / holder).mkdir(parents=True)
-    os.utime(lock, (0, 0))
+    if holder:
+        os.utime(lock, (0, 0))
     web.archive("evidence")
     web.fetch(study.url, refresh=True)
     assert len(list(study.folder.glob("requests/*page*"))) == 2 and not lock.exists()

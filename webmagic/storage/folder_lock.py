@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 
 _ABANDONED_AFTER_SECONDS = 10
-_UNSIGNED_SECONDS = 0.5  # its taker names itself at once, unless it is killed first
 _CLOCK_SKEW_SECONDS = 60  # between machines that share a folder
 
 
@@ -27,24 +26,26 @@ def folder_lock(path: str) -> Iterator[None]:
 
 
 def _take(path: str, ours: str) -> None:
+    """Its holder is whoever is named alone in it. So an empty one, as a kill may leave, is free."""
     holders: list[str] = []
     since = time.monotonic()
     while True:
-        # Whoever waits may take an unsigned lock away, and then this one is tried again.
         with contextlib.suppress(FileExistsError):
             os.mkdir(path)
-            with contextlib.suppress(FileNotFoundError):
-                return os.mkdir(os.path.join(path, ours))
-        with contextlib.suppress(FileNotFoundError):
+        with contextlib.suppress(FileNotFoundError):  # it was released meanwhile
             if (now := os.listdir(path)) != holders:
                 holders, since = now, time.monotonic()
-            patience = _ABANDONED_AFTER_SECONDS if holders else _UNSIGNED_SECONDS
+            if not holders:
+                os.mkdir(os.path.join(path, ours))
+                if os.listdir(path) == [ours]:
+                    return
+                os.rmdir(os.path.join(path, ours))
             # One that was left long ago, as by a container that is gone, is not waited for.
             age = time.time() - os.stat(path).st_mtime - _CLOCK_SKEW_SECONDS
-            if max(age, time.monotonic() - since) > patience or any(map(_has_died, holders)):
-                for holder in holders:
+            is_abandoned = max(age, time.monotonic() - since) > _ABANDONED_AFTER_SECONDS
+            for holder in holders:
+                if is_abandoned or _has_died(holder):
                     os.rmdir(os.path.join(path, holder))
-                os.rmdir(path)
         time.sleep(0.002)
 
 
