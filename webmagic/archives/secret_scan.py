@@ -102,9 +102,9 @@ def _signatures(archive: Archive, recording: Recording, snapshot: Any) -> Iterat
     start, body = read_ahead(content_of(archive, recording), 1)
     is_textual = is_text(snapshot.http_status or 0, snapshot.content_type, start)
     is_anonymous = getattr(snapshot, "anonymous", not recording.credential)
-    for chunks in ([ascii(snapshot.headers).encode()], body if is_textual else ()):
-        if name := signature_in(chunks, snapshot.content_type, is_anonymous):
-            yield name
+    text = body if is_textual else ()
+    if name := signature_in(snapshot.headers, text, snapshot.content_type, anonymous=is_anonymous):
+        yield name
 
 
 def _unmasked(address: str) -> list[tuple[str, str]]:

@@ -11,7 +11,8 @@ from webmagic.errors import WebError
 from webmagic.model import Request
 from webmagic.request.earlier.capture_identity import EarlierCapture
 from webmagic.request.earlier.fetch_identity import EarlierFetch
-from webmagic.request.identity import PLACEHOLDER, Identity, Rules, without_ignored
+from webmagic.request.identity import PLACEHOLDER, Identity, Rules
+from webmagic.request.identity_differences import without_ignored
 from webmagic.request.operation import UserRequest
 from webmagic.request.typed.addresses import has_masked_secret
 from webmagic.request.url_request import API_OPTIONS, UrlRequest
@@ -63,11 +64,11 @@ class RecordingSearch:
         if archive.ignored and not recording.is_earlier:
             alias = filing_key(recording.kind, without_ignored(recording.asks, archive.ignored))
         with self._lock:
-            self._seen.add(recording.name)
             if places:
                 self._layouts[host_of(recording.subject)].add(places)
             if alias:
                 self._filed[alias].add(recording.subject_key)
+            self._seen.add(recording.name)  # last, as other threads then rely on the index
 
     def _update(self, archive: Archive) -> None:
         if (listing := archive.listing) is self._listing:

@@ -10,7 +10,7 @@ from webmagic.broker.runtime.context import Mode
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import Code, WebError, warn
-from webmagic.request.identity import differences
+from webmagic.request.identity_differences import differences
 from webmagic.request.operation import UserRequest
 from webmagic.request.snapshot import Snapshot
 from webmagic.storage.archive import Archive
@@ -157,7 +157,10 @@ def _manner_of(failure: Snapshot) -> tuple[object, ...]:
     said = f"{failure.error and failure.error.cause} {failure.notice}"
     words = [word for word in said.split() if not re.search(r"\d", word)]
     status = getattr(failure, "http_status", None)
-    # What accepts a job for later also says which job.
-    body = failure.body_hash if status == 202 and failure.outcome == "ok" else None
+    # What accepts a job for later says which job, and an empty reply may start a session.
+    headers = getattr(failure, "headers", None) or {}
+    given = failure.body_hash, headers.get("location"), headers.get("set-cookie")
+    is_accepted = failure.outcome == "ok" and (status == 202 or failure.kind == "capture")
+    code = failure.error and failure.error.code
     provider = None if failure.kind == "capture" else failure.provider
-    return provider, failure.outcome, status, failure.error and failure.error.code, words, body
+    return provider, failure.outcome, status, code, words, is_accepted and given

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterator
 
 from webmagic.broker.compressed_file import file_holds_secret
@@ -18,31 +18,32 @@ from webmagic.storage.recording import Recording
 from webmagic.text.credentials import is_searchable, looks_like_secret
 from webmagic.text.hashes import chunks_of
 
-# A token is used soon after it comes, so only the latest answers are searched for it.
-_latest: deque[tuple[str, Recording]] = deque(maxlen=100)  # each with its archive's location
-_searched: set[tuple[str, str]] = set()
+# Few programs have more credentials than this. One that has uses each soon after it comes.
+_THOROUGH_SEARCHES = 10
+_LATEST_ANSWERS = 100
+
+# Both are by the archive's location.
+_answers: defaultdict[str, dict[str, Recording]] = defaultdict(dict)  # of this process, by hash
+_searched: defaultdict[str, set[str]] = defaultdict(set)
 
 
 def note_answer(archive: Archive, recording: Recording) -> None:
-    _latest.append((archive.location, recording))
+    if archive.writable:
+        _answers[archive.location][recording.hash] = recording
 
 
 def exposures(archive: Archive, identity: Identity) -> Iterator[str]:
     """Flag each recording that holds a credential which is now being sent, and say so."""
-    new = {
-        token
-        for place, key in identity.keys
-        if is_searchable(token := key.rpartition(" ")[2])
-        and (place == "header:authorization" or looks_like_secret(token))
-        and (archive.location, token) not in _searched
-    }
-    _searched.update((archive.location, token) for token in new)
-    latest = {one.hash: one for at, one in list(_latest) if new and at == archive.location}
-    for digest, recording in latest.items():
+    searched = _searched[archive.location]
+    new = set(_tokens_of(identity)) - searched
+    if not (new and archive.writable):
+        return
+    answers = list(_answers[archive.location].items())
+    is_thorough = len(searched) < _THOROUGH_SEARCHES
+    searched |= new
+    for digest, recording in answers if is_thorough else answers[-_LATEST_ANSWERS:]:
         try:
-            if not (archive.writable and _is_small(archive, recording)):
-                continue
-            if holds(archive, recording, Redactor(new)):
+            if _is_small(archive, recording) and holds(archive, recording, Redactor(new)):
                 archive.flag_secret(digest)
                 yield (
                     f"A credential sent to {identity.host} came in the reply {digest[:19]}, which "
@@ -50,6 +51,14 @@ def exposures(archive: Archive, identity: Identity) -> Iterator[str]:
                 )
         except WebError:
             continue  # it has been forgotten, or is damaged, which `verify` reports
+
+
+def _tokens_of(identity: Identity) -> Iterator[str]:
+    for place, key in identity.keys:
+        token = key.rpartition(" ")[2]
+        if place == "header:authorization" and is_searchable(token):
+            yield token
+        yield from filter(looks_like_secret, token.split(":"))  # as Basic credentials have two
 
 
 def holds(archive: Archive, recording: Recording, redactor: Redactor) -> bool:

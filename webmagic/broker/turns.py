@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import os
 import threading
 from collections import defaultdict
@@ -13,15 +15,24 @@ from webmagic.request.identity import Identity
 _locks: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)  # a fork may copy a held one
 
 
+class _Numbers:
+    def __init__(self) -> None:
+        self.returned: list[int] = []
+        self._fresh = itertools.count(1)
+
+    def take(self) -> int:
+        return heapq.heappop(self.returned) if self.returned else next(self._fresh)
+
+
 class Turn(NamedTuple):
     number: int  # among all the requests that ask the same
     own_number: int  # among those with its key
-    taken: tuple[set[int], set[int]]  # the numbers of each kind that this cell has given out
+    sources: tuple[_Numbers, _Numbers]
 
     def give_back(self) -> None:
         """Nothing was recorded under its number, so a retry takes that, and leaves no gap."""
-        self.taken[0].discard(self.number)
-        self.taken[1].discard(self.own_number)
+        heapq.heappush(self.sources[0].returned, self.number)
+        heapq.heappush(self.sources[1].returned, self.own_number)
 
 
 class Turns:
@@ -29,19 +40,12 @@ class Turns:
 
     def __init__(self) -> None:
         self._cell = notebook_state.cell
-        self._taken: defaultdict[object, set[int]] = defaultdict(set)
+        self._numbers: defaultdict[object, _Numbers] = defaultdict(_Numbers)
 
     def take(self, identity: Identity) -> Turn:
+        name, credential = identity.name, identity.credential
         with _locks[os.getpid()]:
             if self._cell != notebook_state.cell:
-                self._cell, self._taken = notebook_state.cell, defaultdict(set)
-            taken = self._taken[identity.name], self._taken[identity.name, identity.credential]
-            return Turn(_first_free(taken[0]), _first_free(taken[1]), taken)
-
-
-def _first_free(taken: set[int]) -> int:
-    number = len(taken) + 1
-    if number in taken or max(taken, default=0) > number:  # one was given back
-        number = min(set(range(1, number + 1)) - taken)
-    taken.add(number)
-    return number
+                self._cell, self._numbers = notebook_state.cell, defaultdict(_Numbers)
+            of_all, of_key = self._numbers[name], self._numbers[name, credential]
+            return Turn(of_all.take(), of_key.take(), (of_all, of_key))

@@ -75,6 +75,7 @@ class Recorder:
         self.allowed = allowed
         self.activity = activity
         self.issued = issued
+        self.is_closed = False
         self._spelling = contextvars.copy_context()
         self._taps: dict[Tap, Outgoing | None] = {}  # with its request, until that is named
         self._unanswered: dict[object, tuple[Outgoing, Refusal]] = {}  # unless a retry succeeds
@@ -104,6 +105,7 @@ class Recorder:
         self.activity.show()
 
     def close(self) -> None:
+        self.is_closed = True
         for tap in list(self._taps):
             with contextlib.suppress(WebError):  # it has been noted
                 tap.close()
@@ -139,10 +141,8 @@ class Recorder:
         try:
             with self.noting_errors():
                 asked = sent.as_request()
-                if (
-                    redeemed := dummies.redeemed(asked, self._send_again, self.issued)
-                ) is not asked:
-                    sent.redeemed = redeemed
+                redeemed = dummies.redeemed(asked, self._send_again, self.issued)
+                sent.redeemed = None if redeemed is asked else redeemed
         except BaseException:
             if tap:
                 tap.drop(Refusal("it was not sent"))

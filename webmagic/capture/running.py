@@ -40,6 +40,7 @@ def start(session: Callable[[], Session], opened: Session) -> None:
             _undo.callback(shell.events.unregister, event, callback)
     gc.callbacks.append(note_collection)
     _undo.callback(gc.callbacks.remove, note_collection)
+    recorder.issued.gave_dummies |= _gave_dummies()
     _hooks.close()
     hook_support.recorder = recorder
     _hooks.callback(setattr, hook_support, "recorder", None)
@@ -49,8 +50,12 @@ def start(session: Callable[[], Session], opened: Session) -> None:
 def stop() -> None:
     _undo.close()
     # A session that was given dummies still needs them exchanged, so then the hooks stay for that.
-    if not (hook_support.recorder and hook_support.recorder.issued.gave_dummies):
+    if not _gave_dummies():
         _hooks.close()
+
+
+def _gave_dummies() -> bool:
+    return bool(hook_support.recorder and hook_support.recorder.issued.gave_dummies)
 
 
 def on_contact(contact: Contact) -> None:

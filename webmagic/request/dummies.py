@@ -18,12 +18,15 @@ from urllib.parse import quote, unquote
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
-from webmagic.request.redactor import Redactor, spellings
+from webmagic.request.redactor import Redactor, ValueIndex, spellings
 from webmagic.text.credentials import (
     DUMMY,
     MASK,
-    SHORTEST_SECRET,
+    basic_credential,
+    basic_pair,
     dummy_for,
+    is_key_name,
+    is_searchable,
     is_secret_name,
     looks_like_secret,
 )
@@ -34,9 +37,10 @@ Slot = tuple[str, int]  # where a value stands in a reply: after which word, and
 
 LARGEST_SIGN_IN_BYTES = 1024 * 1024
 
-# A host's name, or a run of the characters that tokens are made of, escaped or not.
+# A host's name or a lone escape, or else a run of the characters of tokens, escaped or not.
 _WORD = re.compile(
-    r"(?P<host>(?:\\?/){2}[\w.-]+)|[\w+-](?:\.*(?:[\w~+/-]|\\/|\\u002[bf]|%[0-9a-f]{2}))*",
+    r"(?P<no_token>(?:\\?/){2}[\w.-]+|\\[nrt]|\\u00[0-9a-f]{2}|%[0-9a-f]{2})"
+    r"|[\w+-](?:\.*(?:[\w~+/-]|\\/|\\u002[bf]|%[0-9a-f]{2}))*",
     re.ASCII | re.IGNORECASE,
 )
 _ASSIGNS = re.compile(r"""["']?\s*[:=>]\s*["']?""")
@@ -67,30 +71,30 @@ class Issued:
     def __init__(self) -> None:
         self.dummies: set[str] = set()  # of cookies and signatures
         self.tokens: dict[str, str] = {}  # each real one, with its dummy
-        self.gave_dummies = False  # a program that is online holds some
+        self.index = ValueIndex()  # the same, in every spelling
+        self.gave_dummies = False  # the program may still hold some
 
     def for_cookie(self, name: str, value: str) -> str:
         # A token has one dummy wherever it stands, since programs copy it into headers and forms.
         is_token = DUMMY.fullmatch(value) or looks_like_secret(value)
         return self.tokens.get(value) or dummy_for(value if is_token else f"{name}={value}")
 
-    def grant(self, token: str, dummy: str | None = None) -> str:
+    def grant(self, token: str, written: str, dummy: str | None = None) -> None:
         dummy = self.tokens.setdefault(token, dummy or dummy_for(token))
-        _real[dummy] = token
-        return dummy
+        _real[dummy], _as_written[dummy] = token, written
+        for spelling in {*spellings(token), written.encode("latin-1")}:
+            self.index.add(spelling, dummy.encode())
 
     def has(self, value: str) -> bool:
         return bool(DUMMY.search(self.without_tokens(value))) or dummy_for(value) in self.dummies
 
-    def replacements(self) -> dict[bytes, bytes]:
-        return spelt(list(self.tokens.items()))
-
     def without_tokens(self, text: str) -> str:
-        return Redactor((), self.replacements()).clean_text(text) if self.tokens else text
+        return Redactor(indexed=self.index).clean_text(text) if self.tokens else text
 
 
 issued_in: defaultdict[str, Issued] = defaultdict(Issued)  # by location
 _real: dict[str, str] = {}  # by dummy
+_as_written: dict[str, str] = {}  # likewise, with the escapes that its reply had
 _setters: dict[str, list[Setter]] = {}  # by dummy, in the order in which they are sent again
 _lock = threading.RLock()
 
@@ -106,28 +110,28 @@ def spelt(values: Iterable[tuple[str, str]]) -> dict[bytes, bytes]:
 
 def with_tokens(content: bytes) -> bytes:
     """Give a sign-in's stored reply the real tokens, if this process has them."""
-    text = DUMMY.sub(lambda found: _real.get(found[0], found[0]), content.decode("latin-1"))
+    written = {dummy: _as_written.get(dummy, real) for dummy, real in list(_real.items())}
+    text = DUMMY.sub(lambda found: written.get(found[0], found[0]), content.decode("latin-1"))
     return text.encode("latin-1", "replace")
 
 
 def tokens_in(headers: HeaderLines, body: bytes) -> Iterator[tuple[str, str]]:
     """Yield the values of a sign-in's reply that may be secret, as written and decoded."""
     for text in _texts(headers, body):
-        name: re.Match[str] | None = None
+        name, name_end = "", 0
         for word in _WORD.finditer(text):
             value = _decoded(word[0])
-            is_named = (
-                name
-                and (is_secret_name(name[0]) or name[0].lower() == "session")
-                and _ASSIGNS.fullmatch(text, name.end(), word.start())
-            )
-            if is_named:
-                is_token = len(value) >= SHORTEST_SECRET and not value.isdecimal()
-            else:
-                is_token = len(value) >= _SHORTEST_UNNAMED and looks_like_secret(value)
-            if is_token and not word["host"]:
+            is_assigned = _ASSIGNS.fullmatch(text, name_end, word.start())
+            if not word["no_token"] and _is_token(name if is_assigned else "", value):
                 yield word[0], value
-            name = word
+            name, name_end = word[0].lower(), word.end()
+
+
+def _is_token(name: str, value: str) -> bool:
+    if is_key_name(name) or name.endswith("token"):
+        return is_searchable(value) and not value.isdecimal()
+    is_named = is_secret_name(name) or name == "session"
+    return (is_named or len(value) >= _SHORTEST_UNNAMED) and looks_like_secret(value)
 
 
 def note_replayed(request: Request, is_sign_in: bool, reply: Reply, issued: Issued) -> None:
@@ -162,7 +166,10 @@ def redeemed(request: Request, send: Send, issued: Issued) -> Request:
     def restored(text: str, escape: Callable[[str], str] = str) -> str:
         return DUMMY.sub(lambda found: escape(real[found[0]]), text)
 
-    headers = {name: restored(value) for name, value in request.headers.items()}
+    headers = {
+        name: basic_credential(restored(pair)) if (pair := basic_pair(value)) else restored(value)
+        for name, value in request.headers.items()
+    }
     content = request.content
     if content and MASK.encode() in content:
         kind = next((one for name, one in headers.items() if name.lower() == "content-type"), "")
@@ -177,34 +184,13 @@ def redeemed(request: Request, send: Send, issued: Issued) -> Request:
 
 def _fetch_again(dummy: str, needing: Request, send: Send, issued: Issued) -> str:
     problem = "no request of this run was given it"
-    setters = _setters.pop(dummy, [])  # while it is out, no circle of cookies can go round for ever
-    try:
-        for setter in setters:
-            asked = (
-                f"the {setter.request.method} to {host_of(setter.request.url)} that was given it"
-            )
-            if not (setter.is_sign_in or setter.request.method in ("GET", "HEAD")):
-                problem = f"{asked} is not safe to send again"
-                break
-            try:
-                reply = send(redeemed(setter.request, send, issued))
-            except WebError as error:
-                problem = f"{asked} failed when sent again ({error.cause.rstrip('.')})"
-                break
-            fresh = _values(reply) if reply.status == setter.status else {}
-            for slot, one in setter.dummies.items():
-                if slot in fresh:
-                    _real[one] = fresh[slot]
-                    if looks_like_secret(fresh[slot]):
-                        issued.grant(fresh[slot], one)
-            if reply.status != setter.status or dummy not in _real:
-                problem = f"{asked} now answers otherwise (HTTP {reply.status})"
-                break
-        else:
-            if setters:
+    # While they are out, no circle of cookies can go round for ever.
+    if setters := _setters.pop(dummy, []):
+        try:
+            problems = (_send_again(one, dummy, send, issued) for one in setters)
+            if not (problem := next(filter(None, problems), "")):
                 return _real[dummy]
-    finally:
-        if setters:
+        finally:
             _setters[dummy] = setters
     _real.pop(dummy, None)
     raise WebError(
@@ -215,10 +201,34 @@ def _fetch_again(dummy: str, needing: Request, send: Send, issued: Issued) -> st
     )
 
 
+def _send_again(setter: Setter, wanted: str, send: Send, issued: Issued) -> str | None:
+    """Learn what a setter's dummies now stand for. Return what went wrong, if anything did."""
+    asked = f"the {setter.request.method} to {host_of(setter.request.url)} that was given it"
+    if not (setter.is_sign_in or setter.request.method in ("GET", "HEAD")):
+        return f"{asked} is not safe to send again"
+    try:
+        reply = send(redeemed(setter.request, send, issued))
+    except WebError as error:
+        return f"{asked} failed when sent again ({error.cause.rstrip('.')})"
+    fresh = _values(reply) if reply.status == setter.status else {}
+    # An id stays the same, though it may have moved. Only a new value is known by its place.
+    unchanged = {dummy_for(value): value for value in fresh.values()}
+    taken = {unchanged.get(dummy) for dummy in setter.dummies.values()}
+    for slot, dummy in setter.dummies.items():
+        in_its_place = None if fresh.get(slot) in taken else fresh.get(slot)
+        if value := unchanged.get(dummy, in_its_place):
+            _real[dummy] = value
+            if looks_like_secret(value):
+                issued.grant(value, value, dummy)
+    is_answered = reply.status == setter.status and wanted in _real
+    return None if is_answered else f"{asked} now answers otherwise (HTTP {reply.status})"
+
+
 def _dummies_in(request: Request) -> list[str]:
     content = request.content or b""
     body = content.decode("latin-1") if MASK.encode() in content else ""
-    return DUMMY.findall("\n".join([request.url, *request.headers.values(), body]))
+    headers = (basic_pair(value) or value for value in request.headers.values())
+    return DUMMY.findall("\n".join([request.url, *headers, body]))
 
 
 def _values(reply: Reply) -> dict[Slot, str]:

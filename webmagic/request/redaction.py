@@ -6,11 +6,13 @@ import contextlib
 import re
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from urllib.parse import unquote_plus
 
 from webmagic.request import dummies
 from webmagic.request.dummies import HeaderLines
-from webmagic.request.identity import ROUTING_COOKIE, Identity
+from webmagic.request.identity import Identity
+from webmagic.request.incidental import ROUTING_COOKIE
 from webmagic.request.redactor import Redactor, spellings
 from webmagic.text.credentials import DUMMY, MASK, dummy_for, looks_like_secret
 from webmagic.text.urls import replace_secrets
@@ -82,17 +84,17 @@ class ReplyRedactor:
         for written, token in dummies.tokens_in(headers, body) if is_read else ():
             is_ours = token in self._secrets or token.encode() in self._restorable
             if not (is_ours or DUMMY.search(token)):
-                self._dummies[written.encode("latin-1")] = self._issued.grant(token).encode()
+                self._issued.grant(token, written)
                 self._has_granted = True
 
     def for_text(self) -> Redactor:
-        replacements = self._restorable | self._issued.replacements() | self._dummies
-        self._redactors.append(redactor := Redactor(self._secrets, replacements))
+        redactor = Redactor(self._secrets, self._restorable | self._dummies, self._issued.index)
+        self._redactors.append(redactor)
         return redactor
 
     def for_binary(self) -> Redactor:
         """Return one to search with. Replacing would ruin such a file."""
-        return Redactor(self._secrets, self._issued.replacements())
+        return Redactor(self._secrets, indexed=self._issued.index)
 
     def headers(self, headers: HeaderLines) -> HeaderLines:
         clean = self.for_text().clean
@@ -148,17 +150,19 @@ def is_text(status: int, content_type: str | None, start: bytes) -> bool:
     return not (_CONTROL_CODE.search(start[:4096]) or start.startswith((b"%PDF", b"PK", b"PAR1")))
 
 
-def signature_in(chunks: Iterable[bytes], content_type: str | None, anonymous: bool) -> str | None:
+def signature_in(
+    headers: object, body: Iterable[bytes], content_type: str | None, *, anonymous: bool
+) -> str | None:
     """Return the parameter that signs a link in a reply.
 
     A web page that anybody can read is passed over, since many sign the links to their pictures.
     """
     held = b""
-    for chunk in () if anonymous and "html" in (content_type or "") else chunks:
+    is_public_page = anonymous and "html" in (content_type or "")
+    for chunk in () if is_public_page else chain([ascii(headers).encode()], body):
         held = held[-_LONGEST_SIGNATURE_BYTES:] + chunk
-        for name, value in (
-            _SIGNATURE.findall(held) if b"ignature=" in held or b"ig=" in held else ()
-        ):
+        may_be_signed = b"ignature=" in held or b"ig=" in held  # far quicker than the pattern
+        for name, value in _SIGNATURE.findall(held) if may_be_signed else ():
             if not value.startswith(MASK.encode()) and looks_like_secret(value.decode()):
                 return str(name.decode())
     return None

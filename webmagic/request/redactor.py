@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
 from webmagic.text.credentials import MASK, SHORTEST_SECRET, is_long_and_opaque, is_searchable
@@ -21,6 +22,7 @@ _WORD_BEFORE = re.compile(rb"(?:[A-Za-z0-9]|\d\.)\Z")
 _ESCAPE_BEFORE = re.compile(rb"(?:%[0-9A-Fa-f]{2}|\\[nrt]|\\u00[0-9A-Fa-f]{2})\Z")
 _WORD_AFTER = re.compile(rb"[A-Za-z0-9]|\.\d")
 _CONTEXT_BYTES = 6
+_ESCAPE_OR_WORD = re.compile(rb"%[0-9A-Fa-f]{2}|\\[nrt]|\\u00[0-9A-Fa-f]{2}|[A-Za-z0-9]+")
 
 
 def echoable_secrets(url: str) -> set[str]:
@@ -52,21 +54,56 @@ def spellings(secret: str) -> tuple[bytes, ...]:
     return tuple(one.encode(errors="replace") for one in (secret, *escaped, *in_json))
 
 
+class _Occurrence(NamedTuple):
+    start: int
+    value: bytes
+    replacement: bytes
+
+
+class ValueIndex:
+    """Values and their replacements, filed by a word of each. Threads share it.
+
+    Sign-ins may grant thousands, and searching for each in turn would be far too slow.
+    """
+
+    def __init__(self) -> None:
+        self.longest = 0
+        self._by_word: dict[bytes, list[_Occurrence]] = {}  # each starts relative to its word
+
+    def add(self, value: bytes, replacement: bytes) -> None:
+        if word := max(_ESCAPE_OR_WORD.finditer(value), key=lambda x: len(x[0]), default=None):
+            entry = _Occurrence(-word.start(), value, replacement)
+            if entry not in (filed := self._by_word.setdefault(word[0], [])):
+                self.longest = max(self.longest, len(value))
+                filed.append(entry)
+
+    def find_in(self, data: bytes) -> Iterator[_Occurrence]:
+        for word in _ESCAPE_OR_WORD.finditer(data) if self.longest else ():
+            for entry in self._by_word.get(word[0], ()):
+                start = word.start() + entry.start
+                if start >= 0 and data.startswith(entry.value, start):
+                    yield entry._replace(start=start)
+
+
 class Redactor:
-    """Puts REDACTED for the `secrets`, and makes the other `replacements`.
+    """Puts REDACTED for the `secrets`, and makes the other `replacements`, then the `indexed` ones.
 
     `found` has what it has put in so far.
     """
 
     def __init__(
-        self, secrets: Iterable[str] = (), replacements: Mapping[bytes, bytes] | None = None
+        self,
+        secrets: Iterable[str] = (),
+        replacements: Mapping[bytes, bytes] | None = None,
+        indexed: ValueIndex | None = None,
     ) -> None:
         self._replacements = dict(replacements or {})
         self._replacements |= {one: MASK.encode() for x in secrets for one in spellings(x)}
+        self._indexed = indexed or ValueIndex()
         self.found: set[bytes] = set()
 
     def __bool__(self) -> bool:
-        return bool(self._replacements)
+        return bool(self._replacements or self._indexed.longest)
 
     def clean(self, data: bytes) -> bytes:
         return self._replaced(data, 0, len(data))[0]
@@ -78,7 +115,7 @@ class Redactor:
         if not self:
             yield from chunks
             return
-        overlap = max(map(len, self._replacements)) + _CONTEXT_BYTES
+        overlap = max([self._indexed.longest, *map(len, self._replacements)]) + _CONTEXT_BYTES
         held, start = b"", 0  # what lies before `start` has gone out, and is only looked back at
         for chunk in chunks:
             held += chunk
@@ -93,24 +130,27 @@ class Redactor:
 
     def _replaced(self, data: bytes, start: int, stop: int) -> tuple[bytes, int]:
         """Replace whatever begins before `stop`. Return that part, and where it ended."""
-        present = sorted((one for one in self._replacements if one in data), key=len)[::-1]
         pieces = []
-        pattern = b"|".join(map(re.escape, present))
-        for found in re.compile(pattern).finditer(data, start) if present else ():
-            if found.start() >= stop:
-                break
-            if _is_whole(found):
-                self.found.add(replacement := self._replacements[found[0]])
-                pieces += [data[start : found.start()], replacement]
-                start = found.end()
+        occurrences = [*self._find_in(data), *self._indexed.find_in(data)]
+        for one in sorted(occurrences, key=lambda one: (one.start, -len(one.value))):
+            if start <= one.start < stop and _is_whole(data, one):
+                self.found.add(one.replacement)
+                pieces += [data[start : one.start], one.replacement]
+                start = one.start + len(one.value)
         return b"".join([*pieces, data[start:stop]]), max(start, stop)
 
+    def _find_in(self, data: bytes) -> Iterator[_Occurrence]:
+        for value, replacement in self._replacements.items():
+            start = -1
+            while (start := data.find(value, start + 1)) >= 0:
+                yield _Occurrence(start, value, replacement)
 
-def _is_whole(found: re.Match[bytes]) -> bool:
-    before = found.string[max(found.start() - _CONTEXT_BYTES, 0) : found.start()]
-    goes_on = _WORD_AFTER.match(found.string, found.end()) or (
+
+def _is_whole(data: bytes, found: _Occurrence) -> bool:
+    before = data[max(found.start - _CONTEXT_BYTES, 0) : found.start]
+    goes_on = _WORD_AFTER.match(data, found.start + len(found.value)) or (
         _WORD_BEFORE.search(before) and not _ESCAPE_BEFORE.search(before)
     )
     # No data holds a long random value by chance, whatever stands beside it.
-    value = found[0].decode("latin-1")
+    value = found.value.decode("latin-1")
     return not goes_on or value.startswith(MASK) or is_long_and_opaque(value)

@@ -8,6 +8,8 @@ Anything else is *data*. A *dummy* is such a fingerprint, standing where the val
 
 from __future__ import annotations
 
+import base64
+import contextlib
 import hashlib
 import os
 import re
@@ -155,6 +157,32 @@ def is_searchable(secret: str) -> bool:
     """Say whether finding it in a text means anything. A word such as "anonymous" does not."""
     is_word = secret.isalpha() and len(secret) < _LONG
     return len(secret) >= SHORTEST_SECRET and not is_word
+
+
+def basic_credential(pair: str) -> str:
+    return f"Basic {base64.b64encode(pair.encode()).decode()}"
+
+
+def basic_pair(credential: str) -> str | None:
+    """Return the "user:password" of Basic credentials."""
+    scheme, _, token = credential.partition(" ")
+    with contextlib.suppress(ValueError):
+        return base64.b64decode(token).decode() if scheme.lower() == "basic" else None
+    return None
+
+
+def secrets_of(credential: str) -> set[str]:
+    """Take a token out of "Bearer TOKEN", and the halves out of Basic credentials."""
+    found = {
+        credential.rpartition(" ")[2],
+        *filter(looks_like_secret, re.split('[\\s=,"]', credential)),
+    }
+    if pair := basic_pair(credential):
+        user, _, password = pair.partition(":")
+        # Beside a password of its own, a readable name is no secret, and is often the data.
+        is_key = looks_like_secret(user) or len(password) < len(user) // 2
+        found |= {password, user} if is_key else {password}
+    return found
 
 
 def secret_variables() -> dict[str, str]:

@@ -242,7 +242,8 @@ class DirectFetcher(Fetcher):
             with objects.open(body_hash) as file:
                 notices += [KEPT_ECHO_NOTICE] * file_holds_secret(file, Redactor(own_secrets))
         is_anonymous = not (asked.identity and asked.identity.has_credentials)
-        if is_textual and signature_in(_stored(objects, body_hash), content_type, is_anonymous):
+        text = _stored(objects, body_hash) if is_textual else ()
+        if signature_in(headers, text, content_type, anonymous=is_anonymous):
             notices.append(SIGNED_LINK_NOTICE)
         if (host := hops.forwarding.withheld_from) and response.status >= 400:
             notices.append(f"Your credentials and headers did not follow the redirect to {host}.")

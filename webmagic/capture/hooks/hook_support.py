@@ -37,8 +37,10 @@ def current_recorder() -> Recorder | None:
 
 @contextlib.contextmanager
 def sending(sent: Outgoing, tap: Tap | None) -> Iterator[None]:
+    # Hooks that stay only to exchange dummies must not hide a request from an open archive.
+    is_capturing = recorder and not recorder.is_closed
     try:
-        with escapes.seen_by_hook(sent.host):
+        with escapes.seen_by_hook(sent.host) if is_capturing else contextlib.nullcontext():
             yield
     except BaseException:
         if tap:

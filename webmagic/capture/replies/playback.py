@@ -11,7 +11,8 @@ from webmagic.capture.replies.stored_reply import gzipped, with_header
 from webmagic.errors import WebError
 from webmagic.net.content_decoding import decoded, read_ahead
 from webmagic.request import dummies
-from webmagic.request.identity import ROUTING_COOKIE, Identity
+from webmagic.request.identity import Identity
+from webmagic.request.incidental import ROUTING_COOKIE
 from webmagic.request.operations.capture import CaptureSnapshot
 from webmagic.request.redaction import restorable
 from webmagic.request.redactor import Redactor
@@ -55,8 +56,7 @@ class Playback:
         if snapshot.masked:
             lines = self._restoring(snapshot.masked, identity, lines, sent.method)
         self.head = ReplyHead(snapshot.http_status, snapshot.reason, lines)
-        if not offline:
-            self._note_dummies(identity)
+        self._note_dummies(identity)
 
     def chunks(self) -> Generator[bytes]:
         tail = b""
@@ -101,7 +101,7 @@ class Playback:
         restorer = Redactor((), by_dummy)
         lines = [(n, restorer.clean(v.encode("latin-1")).decode("latin-1")) for n, v in lines]
         in_body = Redactor((), by_dummy)
-        if method == "HEAD" or not in_body.is_in(self._decoded(chunks_of(self._file))):
+        if method == "HEAD" or not in_body.is_in(self._plain_body()):
             return lines
         self._restorer = restorer
         return with_header(lines, "content-length", str(sum(map(len, self._content()))))
@@ -109,13 +109,13 @@ class Playback:
     def _note_dummies(self, identity: Identity) -> None:
         lines, body = self.head.headers, b""
         if identity.is_sign_in:
-            body = read_ahead(self._decoded_start(), dummies.LARGEST_SIGN_IN_BYTES)[0]
+            body = read_ahead(self._plain_body(), dummies.LARGEST_SIGN_IN_BYTES)[0]
         elif not (lines := [one for one in lines if one[0].lower() == "set-cookie"]):
             return
         reply = dummies.Reply(self.head.status, lines, body)
         dummies.note_replayed(identity.request, identity.is_sign_in, reply, identity.rules.issued)
 
-    def _decoded_start(self) -> Iterable[bytes]:
+    def _plain_body(self) -> Iterable[bytes]:
         self._file.seek(0)
         return self._decoded(chunks_of(self._file))
 

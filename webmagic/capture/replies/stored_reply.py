@@ -61,8 +61,7 @@ class StoredReply:
         search = redactor.for_text() if is_textual else redactor.for_binary()
         if is_textual and search and search.is_in(self._decoded(body)):
             chunks = search.clean_stream(self._decoded(body))
-            # A .csv.gz is still compressed to its reader, who did not ask for the encoding.
-            if "gzip" in self._encoding.lower() and not was_asked:
+            if "gzip" in self._encoding.lower():  # which its reader may undo by hand
                 chunks = gzipped(chunks)
             else:
                 lines = with_header(lines, "content-encoding", None)
@@ -75,11 +74,8 @@ class StoredReply:
             body_hash = objects.put_stream(chunks_of(body))
             if search and not is_textual and file_holds_secret(body, search):
                 notices.append(KEPT_ECHO_NOTICE)
-        said = ascii(lines).encode()
         content = self._decoded(body) if is_textual and not redactor.is_sign_in else ()
-        if any(
-            signature_in(one, self._content_type, self._is_anonymous) for one in ([said], content)
-        ):
+        if signature_in(lines, content, self._content_type, anonymous=self._is_anonymous):
             notices.append(SIGNED_LINK_NOTICE)
         return CaptureSnapshot(
             format=2,

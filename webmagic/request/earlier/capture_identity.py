@@ -12,16 +12,9 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from webmagic.model import Request
-from webmagic.request.identity import (
-    BOUNDARY,
-    PLACEHOLDER,
-    ROUTING_COOKIE,
-    SIGNER,
-    Pairs,
-    Rules,
-    parse_query,
-    written_query,
-)
+from webmagic.request.canonical_form import BOUNDARY, Pairs, parse_query, written_query
+from webmagic.request.identity import PLACEHOLDER, SIGNER, Rules
+from webmagic.request.incidental import ROUTING_COOKIE
 from webmagic.text.credentials import (
     DUMMY,
     MASK,
