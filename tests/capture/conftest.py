@@ -1,8 +1,43 @@
+import gzip
 import urllib.request
+import warnings
 
 import pytest
 
 import webmagic
+from tests.support.archives import contents
+from webmagic.capture import running
+from webmagic.capture.hooks import hook_support
+
+
+@pytest.fixture(autouse=True)
+def no_session_outlives_a_test():
+    """The hooks stay for as long as a session might hold a dummy, which is for good."""
+    yield
+    webmagic.archive(None)
+    if hook_support.recorder:
+        hook_support.recorder.issued.gave_dummies = False
+        running.stop()
+
+
+@pytest.fixture
+def evidence(web, tmp_path):
+    """Open the archive anew, as a new run of a script would."""
+
+    def reopen(**options):
+        options = {"capture": True, "allow": "127.0.0.1"} | options
+        webmagic.archive(reopen.folder, **options)
+
+    def stored():
+        files = contents(reopen.folder)
+        plain = (gzip.decompress(x) if x[:2] == b"\x1f\x8b" else x for x in files.values())
+        return "\n".join([*files, *(content.decode("latin-1") for content in plain)])
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        reopen.folder, reopen.stored = tmp_path / "evidence", stored
+        reopen.said = lambda: "\n".join(str(one.message) for one in caught)
+        yield reopen
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ KEY = "sk-canary-7Hq2Zp9Lx4Tb8Rw1"
 CSV = b"year,cost\n2025,9400\n2026,8800\n"
 COSTS = [[2025, 9400], [2026, 8800]]
 BIG = bytes(range(256)) * 12_000  # too large to be read ahead
+HIT = {"id": "1", "url": "https://example.org/coral", "title": "Coral"}
 SPARQL = {"head": {"vars": ["n"]}, "results": {"bindings": [{"n": {"value": "42"}}]}}
 
 SETUP = """
@@ -180,6 +181,18 @@ CELLS = {
         """,
         ["Hel", "lo", "Hel", "lo"],
     ),
+    "search vendors": (
+        """
+        import exa_py, firecrawl, os, tavily
+        key = os.environ.get('OPENAI_API_KEY', 'unused')
+        got = [
+            tavily.TavilyClient(key, api_base_url=f'{U}/tavily').search('a')['results'][0]['url'],
+            exa_py.Exa(key, base_url=f'{U}/exa').search('a').results[0].url,
+            firecrawl.Firecrawl(api_key=key, api_url=U).search('a').web[0].url,
+        ]
+        """,
+        [HIT["url"]] * 3,
+    ),
     "sessions made earlier": (
         """
         got = [
@@ -252,6 +265,9 @@ def serve(site):
         "/works", {"meta": {"count": 1, "page": 1, "per_page": 25}, "results": [{"title": "Coral"}]}
     )
     site.on("/sparql", typed(json.dumps(SPARQL).encode(), "application/sparql-results+json"))
+    site.on("/tavily", {"results": [HIT]})
+    site.on("/exa", {"results": [HIT]})
+    site.on("/v2/search", {"success": True, "data": {"web": [HIT]}})
     site.on("/v1/chat/completions", Raw(completion))
 
 

@@ -122,7 +122,9 @@ class RecordingSearch:
                 }
                 # The test of `keys` spares the slow fingerprint where they cannot be equal.
                 is_alike = options == one.options and bool(found.keys) == bool(one.key_places)
-                if is_alike and not found.identity and found.credential == one.credential:
+                # What 0.4.0 took for a key, such as a cookie, may count for a plain recording.
+                may_serve = found.is_earlier or (one in readings and not found.identity)
+                if is_alike and may_serve and found.credential == one.credential:
                     yield found, one in readings
         subject = mask_as_format_1(url)
         for found in () if request.is_api_call else archive.about(subject_key("fetch", subject)):

@@ -8,6 +8,7 @@ it is sent. All this lasts as long as the process, since a client's session outl
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import json
 import re
 import threading
@@ -53,13 +54,17 @@ class Reply(NamedTuple):
     body: bytes
 
 
-class Setter(NamedTuple):
-    """A replayed request whose reply handed out dummies."""
+@dataclasses.dataclass(eq=False)
+class Setter:
+    """A replayed request whose reply handed out dummies, or changed what they open."""
 
     request: Request
     is_sign_in: bool
     status: int
     dummies: dict[Slot, str]
+    after: set[Setter]  # those of the dummies that it carried
+    number: int = dataclasses.field(default_factory=itertools.count().__next__)
+    was_sent: bool = False
 
 
 Send = Callable[[Request], Reply]
@@ -95,7 +100,7 @@ class Issued:
 issued_in: defaultdict[str, Issued] = defaultdict(Issued)  # by location
 _real: dict[str, str] = {}  # by dummy
 _as_written: dict[str, str] = {}  # likewise, with the escapes that its reply had
-_setters: dict[str, list[Setter]] = {}  # by dummy, in the order in which they are sent again
+_setters: dict[str, Setter] = {}  # the latest of each dummy
 _lock = threading.RLock()
 
 
@@ -110,9 +115,11 @@ def spelt(values: Iterable[tuple[str, str]]) -> dict[bytes, bytes]:
 
 def with_tokens(content: bytes) -> bytes:
     """Give a sign-in's stored reply the real tokens, if this process has them."""
-    written = {dummy: _as_written.get(dummy, real) for dummy, real in list(_real.items())}
-    text = DUMMY.sub(lambda found: written.get(found[0], found[0]), content.decode("latin-1"))
-    return text.encode("latin-1", "replace")
+
+    def token(found: re.Match[str]) -> str:
+        return found[0] if _unsent_setters([found[0]]) else _as_written.get(found[0], found[0])
+
+    return DUMMY.sub(token, content.decode("latin-1")).encode("latin-1", "replace")
 
 
 def tokens_in(headers: HeaderLines, body: bytes) -> Iterator[tuple[str, str]]:
@@ -137,17 +144,17 @@ def _is_token(name: str, value: str) -> bool:
 def note_replayed(request: Request, is_sign_in: bool, reply: Reply, issued: Issued) -> None:
     """Remember how to get what a reply's dummies stand for."""
     dummies = {slot: one for slot, one in _values(reply).items() if DUMMY.fullmatch(one)}
-    setter = Setter(request, is_sign_in, reply.status, dummies)
     issued.gave_dummies |= bool(dummies)
     carried = set(_dummies_in(request))
     with _lock:
-        for dummy in set(dummies.values()) - carried:
-            _setters[dummy] = [setter]
-            _real.pop(dummy, None)  # which may have expired, as the program suspects
+        after = {_setters[dummy] for dummy in carried if dummy in _setters}
+        for same in [one for one in after if one.request == request]:  # its cell was run again
+            after = (after - {same}) | same.after
         # A sign-in may keep the session's cookie, and change what it opens.
-        for dummy in carried & _setters.keys() if is_sign_in else ():
-            _setters[dummy] = [*(x for x in _setters[dummy] if x.request != request), setter]
-            _real.pop(dummy, None)
+        affected = {*dummies.values(), *carried} if is_sign_in else set(dummies.values()) - carried
+        _setters.update(
+            dict.fromkeys(affected, Setter(request, is_sign_in, reply.status, dummies, after))
+        )
 
 
 def redeemed(request: Request, send: Send, issued: Issued) -> Request:
@@ -158,13 +165,29 @@ def redeemed(request: Request, send: Send, issued: Issued) -> Request:
     if not (dummies := _dummies_in(request)):
         return request
     with _lock:
-        real = {
-            dummy: _real.get(dummy) or _fetch_again(dummy, request, send, issued)
-            for dummy in dummies
-        }
+        for setter in _unsent_setters(dummies):
+            if problem := _send_again(setter, send, issued):
+                raise _not_sent(request, problem)
+        return _with_real_values(request)
+
+
+def _unsent_setters(dummies: Iterable[str]) -> list[Setter]:
+    """Return those that it takes to learn these dummies' values, in the order that they had."""
+    found: set[Setter] = set()
+    waiting = [_setters[dummy] for dummy in dummies if dummy in _setters]
+    while waiting:
+        if not ((setter := waiting.pop()).was_sent or setter in found):
+            found.add(setter)
+            waiting += setter.after
+    return sorted(found, key=lambda setter: setter.number)
+
+
+def _with_real_values(request: Request) -> Request:
+    if not all(dummy in _real for dummy in _dummies_in(request)):
+        raise _not_sent(request, "no reply of this run gives its real value")
 
     def restored(text: str, escape: Callable[[str], str] = str) -> str:
-        return DUMMY.sub(lambda found: escape(real[found[0]]), text)
+        return DUMMY.sub(lambda found: escape(_real[found[0]]), text)
 
     headers = {
         name: basic_credential(restored(pair)) if (pair := basic_pair(value)) else restored(value)
@@ -182,46 +205,39 @@ def redeemed(request: Request, send: Send, issued: Issued) -> Request:
     return dataclasses.replace(request, url=url, headers=headers, content=content)
 
 
-def _fetch_again(dummy: str, needing: Request, send: Send, issued: Issued) -> str:
-    problem = "no request of this run was given it"
-    # While they are out, no circle of cookies can go round for ever.
-    if setters := _setters.pop(dummy, []):
-        try:
-            problems = (_send_again(one, dummy, send, issued) for one in setters)
-            if not (problem := next(filter(None, problems), "")):
-                return _real[dummy]
-        finally:
-            _setters[dummy] = setters
-    _real.pop(dummy, None)
-    raise WebError(
+def _not_sent(request: Request, problem: str) -> WebError:
+    return WebError(
         Code.NOT_RECORDED,
-        f"A request to {host_of(needing.url)} was not sent. It carries a replayed dummy in place "
+        f"A request to {host_of(request.url)} was not sent. It carries a replayed dummy in place "
         f"of a cookie or token, and {problem}.",
         "Run the cell that got it again, under /web-refresh.",
     )
 
 
-def _send_again(setter: Setter, wanted: str, send: Send, issued: Issued) -> str | None:
+def _send_again(setter: Setter, send: Send, issued: Issued) -> str | None:
     """Learn what a setter's dummies now stand for. Return what went wrong, if anything did."""
     asked = f"the {setter.request.method} to {host_of(setter.request.url)} that was given it"
     if not (setter.is_sign_in or setter.request.method in ("GET", "HEAD")):
         return f"{asked} is not safe to send again"
     try:
-        reply = send(redeemed(setter.request, send, issued))
+        reply = send(_with_real_values(setter.request))
     except WebError as error:
         return f"{asked} failed when sent again ({error.cause.rstrip('.')})"
-    fresh = _values(reply) if reply.status == setter.status else {}
+    if reply.status != setter.status:
+        return f"{asked} now answers otherwise (HTTP {reply.status})"
+    fresh = _values(reply)
     # An id stays the same, though it may have moved. Only a new value is known by its place.
     unchanged = {dummy_for(value): value for value in fresh.values()}
     taken = {unchanged.get(dummy) for dummy in setter.dummies.values()}
     for slot, dummy in setter.dummies.items():
         in_its_place = None if fresh.get(slot) in taken else fresh.get(slot)
+        _real.pop(dummy, None)  # which may have expired
         if value := unchanged.get(dummy, in_its_place):
             _real[dummy] = value
             if looks_like_secret(value):
                 issued.grant(value, value, dummy)
-    is_answered = reply.status == setter.status and wanted in _real
-    return None if is_answered else f"{asked} now answers otherwise (HTTP {reply.status})"
+    setter.was_sent = True
+    return None
 
 
 def _dummies_in(request: Request) -> list[str]:
