@@ -13,7 +13,12 @@ from webmagic.capture.hooks import hook_support
 @pytest.fixture(autouse=True)
 def no_session_outlives_a_test():
     """The hooks stay for as long as a session might hold a dummy, which is for good."""
+    remove_hooks()
     yield
+    remove_hooks()
+
+
+def remove_hooks():
     webmagic.archive(None)
     if hook_support.recorder:
         hook_support.recorder.issued.gave_dummies = False

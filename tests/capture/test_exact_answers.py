@@ -308,5 +308,6 @@ def test_the_status_line_says_that_an_earlier_release_made_the_recording(run):
     run("%web_archive old.zip --capture --offline")
     run("requests.get(old['SITE'] + '/gzip?by=requests')")
     assert "matched by an earlier release's looser rules" in run.shown
-    run("old['CALLS']['fetch key in header'](webmagic);")
+    run("url = old['API'] + '/count/fetch?in=header'")
+    run("%web_fetch --to page --header 'Authorization: Bearer another' --from url")
     assert "matched by an earlier release's looser rules" in run.shown

@@ -107,6 +107,15 @@ def test_open_gives_a_token_as_it_was_written(evidence, server):
     assert parse_qs(connect("open")(url, form=PASSWORD).text) == {"t": [f"{TOKEN}+x"]}
 
 
+def test_a_token_is_hidden_among_hundreds_however_it_is_escaped(evidence, server):
+    granted = [f"\n{TOKEN}{n}/x" for n in range(200)]
+    server.on("/log", {"lines": granted, "link": f"?a%3D{quote(granted[7][1:], safe='')}"})
+    evidence()
+    requests.post(server.on("/in", granted), data=PASSWORD)
+    requests.get(f"{server.url}/log")
+    assert "canary" not in evidence.stored()
+
+
 def test_an_id_that_has_moved_is_not_exchanged_for_its_neighbour(evidence, server):
     ids = [f"{n}Hq2Zp9Lx4Tb8Rw1" for n in range(3000)]
     url = server.on("/search", ids, ids[::-1])

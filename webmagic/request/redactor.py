@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
@@ -22,6 +23,7 @@ _WORD_BEFORE = re.compile(rb"(?:[A-Za-z0-9]|\d\.)\Z")
 _ESCAPE_BEFORE = re.compile(rb"(?:%[0-9A-Fa-f]{2}|\\[nrt]|\\u00[0-9A-Fa-f]{2})\Z")
 _WORD_AFTER = re.compile(rb"[A-Za-z0-9]|\.\d")
 _CONTEXT_BYTES = 6
+_FEW_VALUES = 50  # searching for each of so many is quicker than looking up every word
 _ESCAPE_OR_WORD = re.compile(rb"%[0-9A-Fa-f]{2}|\\[nrt]|\\u00[0-9A-Fa-f]{2}|[A-Za-z0-9]+")
 
 
@@ -78,7 +80,11 @@ class ValueIndex:
                 filed.append(entry)
 
     def find_in(self, data: bytes) -> Iterator[_Occurrence]:
-        for word in _ESCAPE_OR_WORD.finditer(data) if self.longest else ():
+        if len(self._by_word) <= _FEW_VALUES:
+            for entry in chain.from_iterable(list(self._by_word.values())):
+                yield from _occurrences(data, entry.value, entry.replacement)
+            return
+        for word in _ESCAPE_OR_WORD.finditer(data):
             for entry in self._by_word.get(word[0], ()):
                 start = word.start() + entry.start
                 if start >= 0 and data.startswith(entry.value, start):
@@ -131,7 +137,8 @@ class Redactor:
     def _replaced(self, data: bytes, start: int, stop: int) -> tuple[bytes, int]:
         """Replace whatever begins before `stop`. Return that part, and where it ended."""
         pieces = []
-        occurrences = [*self._find_in(data), *self._indexed.find_in(data)]
+        own = (_occurrences(data, *pair) for pair in self._replacements.items())
+        occurrences = chain(*own, self._indexed.find_in(data))
         for one in sorted(occurrences, key=lambda one: (one.start, -len(one.value))):
             if start <= one.start < stop and _is_whole(data, one):
                 self.found.add(one.replacement)
@@ -139,11 +146,11 @@ class Redactor:
                 start = one.start + len(one.value)
         return b"".join([*pieces, data[start:stop]]), max(start, stop)
 
-    def _find_in(self, data: bytes) -> Iterator[_Occurrence]:
-        for value, replacement in self._replacements.items():
-            start = -1
-            while (start := data.find(value, start + 1)) >= 0:
-                yield _Occurrence(start, value, replacement)
+
+def _occurrences(data: bytes, value: bytes, replacement: bytes) -> Iterator[_Occurrence]:
+    start = -1
+    while (start := data.find(value, start + 1)) >= 0:
+        yield _Occurrence(start, value, replacement)
 
 
 def _is_whole(data: bytes, found: _Occurrence) -> bool:
