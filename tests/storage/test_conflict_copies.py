@@ -31,6 +31,7 @@ def assert_whole(study, web):
     assert hash_of(web.fetch(study.url)) == hash_of(study.page)
     assert hash_of(web.search("heat pump")) == hash_of(study.hits)
     assert set(web.verify()["status"]) == {"ok", "withheld"}
+    assert "versions" not in repr(web.archive())
 
 
 @pytest.mark.parametrize("length", [None, 40], ids=["whole", "cut short"])

@@ -106,7 +106,7 @@ class Archive:
         if newer:
             number = count(len(newer), "recording")
             warn(f"Left out {number} of {self.name}, for which you need a newer webmagic.")
-        return known + self.spare_copies()
+        return known
 
     def spare_copies(self) -> list[Recording]:
         """Return the intact conflict copies that stand beside their originals."""

@@ -482,3 +482,11 @@ def test_the_manual_gives_each_shipped_roots_fingerprint():
     roots = rfc3161.trusted_roots([], Path())
     shipped = {root.fingerprint(rfc3161.hashes.SHA256()).hex() for root in roots}
     assert set(re.findall(r"`([0-9a-f]{64})`", manual)) == shipped
+
+
+def test_a_sync_tools_copy_of_a_stamp_is_no_fault(study, web, stamped):
+    packed = web.pack("evidence").attrs["hash"]
+    (reply, *_) = study.folder.glob("stamps/*.tsr")
+    reply.with_stem(f"{reply.stem} 2").write_bytes(reply.read_bytes())
+    assert set(web.verify("evidence")["status"]) == {"ok", "withheld"}
+    assert web.pack("evidence").attrs["hash"] == packed

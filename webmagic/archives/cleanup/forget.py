@@ -108,7 +108,7 @@ def _objects(
 def _in_archive(archive: Archive, keys: set[str]) -> Iterator[Removal]:
     theirs: list[str] = []
     others = archive.hashes_of_newer_recordings()
-    recordings = archive.recordings()
+    recordings = archive.recordings() + archive.spare_copies()
     # What was read from a page holds its content, and so goes with it.
     pages = (
         x for one in recordings if subject_key(one.kind, one.subject) in keys for x in one.hashes

@@ -83,7 +83,16 @@ class StampFolder:
         manifests: dict[str, Manifest | None] = {}
         for name in filter(_MANIFEST_NAME.fullmatch, names):
             manifests[name[:16]] = self._manifest(f"{STAMPS}/{name}")
-        replies = [name for name in names if name.endswith(".tsr")]
+        originals = tuple(
+            name.removesuffix(".tsr") for name in filter(_REPLY_NAME.fullmatch, names)
+        )
+        # A sync tool's conflict copy is ignored beside its original.
+        replies = [
+            name
+            for name in names
+            if _REPLY_NAME.fullmatch(name)
+            or (name.endswith(".tsr") and not name.startswith(originals))
+        ]
         for name in replies:
             try:
                 self._add_reply(name, manifests)
