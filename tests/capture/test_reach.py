@@ -167,7 +167,7 @@ def test_without_capture_each_host_is_warned_of_once(run, public, server):
 
 def test_the_banner_says_what_escapes(web):
     with web.archive("evidence", capture=True, allow=["api.example.org"]) as opened:
-        assert "spawned workers" in repr(opened)
+        assert "whatever obeys a proxy" in repr(opened)
         assert "api.example.org" in repr(opened)
 
 

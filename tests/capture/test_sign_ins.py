@@ -97,7 +97,7 @@ def test_a_live_request_gets_a_real_token(client, closes, carry, evidence, serve
         webmagic.archive(None)
     assert send(f"{url}/2", carry(token)).json() == [True]
     assert [request.path for request in server.requests[2:]] == ["/in", "/me/2"]
-    assert len(list(evidence.folder.glob("requests/*-in.*"))) == 1
+    assert len(list(evidence.folder.glob("requests/*-in[~.]*"))) == 1
     assert "canary" not in evidence.stored()
 
 

@@ -14,6 +14,7 @@ from webmagic.errors import WebError
 from webmagic.frames.table import CITES_NOTHING
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import drawn_rows, folded_table
+from webmagic.net.own_environment import replaced_variables
 from webmagic.request.operations import OPERATIONS, READING
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, offline_choice
@@ -125,7 +126,7 @@ class OpenArchive:
             held = entries_of(archive)
         except WebError as damage:
             return _Overview(archive.name, mode, [place, str(damage)])
-        notes = [_reach(self._session.capture, offline), f"{_contents(held)} in {place}"]
+        notes = [_reach(self._session.capture), f"{_contents(held)} in {place}"]
         if not self._listing:
             return _Overview(archive.name, mode, notes)
         if len(held) > (shown := drawn_rows()):
@@ -133,16 +134,14 @@ class OpenArchive:
         return _Overview(archive.name, mode, notes, held[-shown:])
 
 
-def _reach(allowed: tuple[str, ...] | None, offline: bool) -> str:
+def _reach(allowed: tuple[str, ...] | None) -> str:
     """Say whose requests the archive answers, so that "offline" promises no more than it does."""
     if allowed is None:
         return "It holds webmagic's own requests. Those of other code, such as pandas, go out."
     more = f", with keys and POST for {', '.join(allowed)}" if allowed else ""
-    unseen = "still go out" if offline else "are not seen"
-    return (
-        f"Capturing urllib, requests, httpx and aiohttp{more}. Their requests in spawned workers, "
-        f"and those of subprocesses and native clients such as polars, {unseen}."
-    )
+    if not replaced_variables():
+        return f"Capturing urllib, requests, httpx and aiohttp{more}. Other programs go out."
+    return f"Capturing Python's HTTP libraries, and whatever obeys a proxy{more}."
 
 
 def _contents(held: Sequence[ArchiveEntry]) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from webmagic.broker import notebook_state, stored_secrets
+from webmagic.broker import notebook_state, stored_secrets, uses
 from webmagic.broker.handlers import handler_for
 from webmagic.broker.replay import Replay
 from webmagic.broker.runtime.context import Context, Mode, offline_by_environment
@@ -178,6 +178,7 @@ class _Batch:
             yield
         except WebError as error:
             job.error, error.attempts = error, list(job.attempts)
+            uses.note_fault(f"{error.code}: {error}")
             self.context.audit([job.entry()])
             raise
 

@@ -131,6 +131,8 @@ class Matcher:
         by_key = list(filter(None, (self._with_its_options(request, x) for x in others.values())))
         if not self._offline:  # a 404 may only mean that the other key could not see it
             by_key = [one for one in by_key if (pin := pin_of(one)) and pin.outcome != "http_error"]
+        elif len(by_key) == 1 and all(one.outcome == "failed" for one in own):
+            own = []  # an attempt that never reached the site displaces no answer
         by_key = list(filter(is_pinned, by_key)) or ([] if own else by_key)
         if len(by_key) != 1 or self._was_refused_since(own, by_key[0]):
             return RecordingMatch(own, [])

@@ -28,7 +28,9 @@ class Use(NamedTuple):
 
 
 _pending: dict[Use, str] = {}  # each with its source: "live", "cached" or "replayed"
+_faults: dict[str, None] = {}
 _lock = threading.Lock()
+_MOST_FAULTS = 100
 
 
 def use_of(report: Report, job: Job) -> Use | None:
@@ -60,15 +62,38 @@ def note_escape(asked: Literal["unrecorded", "uncaptured"]) -> None:
         _note([(Use(None, asked), "")])
 
 
+def note_fault(text: str) -> None:
+    """Note a miss, or a request that went out unrecorded, which the notebook may never show."""
+    if worker_mailbox.is_worker():
+        if (state := worker_mailbox.kernel_state()) and state.lists_uses:
+            worker_mailbox.send_to_kernel(text)
+    elif len(_faults) < _MOST_FAULTS:
+        _faults[text] = None
+
+
 def take() -> dict[Use, str]:
     """Return what was used since the last call, with the source of each."""
+    _hear_workers()
     with _lock:
         taken = dict(_pending)
         _pending.clear()
-    from_workers = [one for message in worker_mailbox.take_messages() for one in message]
-    for fields, source in from_workers:
-        taken.setdefault(Use(*fields), source)
     return taken
+
+
+def take_faults() -> list[str]:
+    _hear_workers()
+    with _lock:
+        taken = list(_faults)
+        _faults.clear()
+    return taken
+
+
+def _hear_workers() -> None:
+    for message in worker_mailbox.take_messages():
+        if isinstance(message, str):
+            note_fault(message)
+        else:
+            _note([(Use(*fields), source) for fields, source in message])
 
 
 def _note(used: list[tuple[Use, str]]) -> None:

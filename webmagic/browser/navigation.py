@@ -16,9 +16,10 @@ from typing import Any, NamedTuple
 from playwright.async_api import CDPSession, Error
 
 from webmagic.browser.failures import UnsizedFile
-from webmagic.browser.guarding_proxy import USER, GuardingProxy, declared_length, too_large
+from webmagic.browser.guarding_proxy import GuardingProxy, declared_length, too_large
 from webmagic.documents.read import format_of
 from webmagic.errors import Code, WebError
+from webmagic.net.loopback_proxy import USER
 from webmagic.net.request_context import MAX_REDIRECTS
 from webmagic.net.response import REDIRECTS, combined_headers
 from webmagic.request.operations.fetch import media_type

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from typing import Any
 
+from webmagic.broker import uses
 from webmagic.broker.runtime.job import Job
 from webmagic.errors import warn
 from webmagic.frames.views.status_line import tally
@@ -33,6 +34,7 @@ class Activity:
         self._jobs: list[tuple[str, str, str]] = []  # each one's host, source and hash
         self._notes: Counter[str] = Counter()
         self._remarks: dict[str, None] = {}
+        self._has_gone_out = False
 
     def answered(self, host: str, job: Job) -> None:
         assert job.snapshot
@@ -58,6 +60,12 @@ class Activity:
         if is_new and not self.has_cells:
             warn(text)
 
+    def went_out(self, text: str, *, counted: bool = True) -> None:
+        self._has_gone_out = True
+        uses.note_escape("unrecorded")
+        uses.note_fault(text)
+        self.note(text, counted=counted)
+
     def show(self) -> None:
         if not (self.has_cells and (self._jobs or self._notes)):
             return
@@ -70,14 +78,17 @@ class Activity:
         if len(notes) > _NOTES_SHOWN:
             lines.append(f"And {len(notes) - _NOTES_SHOWN:,} more such notes.")
         status = self._status(jobs, list(remarks)) if jobs else ""
+        self._has_gone_out = False
         _display(status, jobs[0][2] if len(jobs) == 1 else "", lines)
 
     def _status(self, jobs: list[tuple[str, str, str]], remarks: list[str]) -> str:
         hosts = list(dict.fromkeys(host for host, _, _ in jobs))
+        # Nobody may take a cell that also reached the web for one that replayed.
+        words = {"replayed": "from the archive"} if self._has_gone_out else {}
         parts = [
             ", ".join(hosts) if len(hosts) <= 2 else count(len(hosts), "host"),
             f"{count(len(jobs), 'request')} captured",
-            tally(source for _, source, _ in jobs),
+            tally(words.get(source, source) for _, source, _ in jobs),
             f"archived in {self._archive_name}",
         ]
         return message_line(" · ".join([*parts, *remarks]))

@@ -6,10 +6,10 @@ An audit hook cannot be removed, so it is added once and does nothing while no a
 from __future__ import annotations
 
 import contextlib
-import os
 import socket
 import sys
 import time
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 from webmagic.capture.recordable import is_this_machine
 from webmagic.net.guard import literal
+from webmagic.net.own_environment import own_environment
 
 _EVENTS = frozenset(
     ("socket.connect", "socket.getaddrinfo", "http.client.connect", "http.client.send")
@@ -49,6 +50,8 @@ in_hook = ContextVar("in_hook", default=False)  # a hook has seen the request th
 _hosts_in_hooks: Counter[str] = Counter()  # asyncio looks names up on threads with no context
 _named_at: dict[int, float] = {}  # by port
 _installed = False
+own_proxy: tuple[str, int] | None = None
+_hooked_sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
 
 
 def listen(new: Callable[[Contact], None] | None) -> None:
@@ -71,10 +74,28 @@ def seen_by_hook(host: str) -> Iterator[None]:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in _EVENTS or (report := listener) is None or in_hook.get():
+    if event not in _EVENTS or (report := listener) is None:
         return
-    if (contact := contact_in(event, arguments)) and not _is_ours():
+    if _is_to_own_proxy(event, arguments):
+        if event == "socket.connect" and in_hook.get():
+            _hooked_sockets.add(arguments[0])
+    elif not in_hook.get() and (contact := contact_in(event, arguments)) and not _is_ours():
         report(contact)
+
+
+def _is_to_own_proxy(event: str, arguments: tuple[Any, ...]) -> bool:
+    if event.startswith("http.client"):
+        return (arguments[0].host, arguments[0].port) == own_proxy
+    return event == "socket.connect" and arguments[1] == own_proxy
+
+
+def is_from_a_hook(port: int) -> bool:
+    """Say whether a connection to our proxy carries a request that a hook has already seen."""
+    for one in list(_hooked_sockets):
+        with contextlib.suppress(OSError):
+            if one.getsockname()[1] == port:
+                return True
+    return False
 
 
 def contact_in(event: str, arguments: tuple[Any, ...]) -> Contact | None:
@@ -119,8 +140,9 @@ def _plain(host: object) -> str:
 
 
 def _is_proxy(host: str, port: int) -> bool:
+    variables = own_environment()
     for name in _PROXY_VARIABLES:
-        if value := os.environ.get(name) or os.environ.get(name.upper()):
+        if value := variables.get(name) or variables.get(name.upper()):
             with contextlib.suppress(ValueError):
                 proxy = urlsplit(value if "://" in value else f"//{value}")
                 named = proxy.hostname or ""

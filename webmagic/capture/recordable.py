@@ -43,6 +43,7 @@ _NEVER = {
     ),
 }
 _NEVER_PATTERNS = {kind: re.compile(hosts, re.VERBOSE) for kind, hosts in _NEVER.items()}
+_BRING_NO_DATA = ("a package index", "telemetry")
 _MODEL_HUBS = ("huggingface.co", "hf.co", "download.pytorch.org", "tfhub.dev", "modelscope.cn")
 
 
@@ -53,6 +54,7 @@ class Refusal(NamedTuple):
     needs_allow: bool = False  # naming its host would have it recorded
     passes_offline: bool = False
     may_be_retried: bool = False  # the network failed, so the library may well send it again
+    brings_no_data: bool = False  # so a notebook may replay without it
 
 
 PRIVATE = Refusal("it goes to a private host", needs_allow=True)
@@ -114,7 +116,7 @@ def refusal_by_address(request: Outgoing, allowed: Collection[str]) -> Refusal |
     if is_this_machine(host) and not is_named:
         return Refusal("it goes to this machine", is_recordable and not kind, passes_offline=True)
     if kind:
-        return Refusal(f"{kind} is never recorded")
+        return Refusal(f"{kind} is never recorded", brings_no_data=kind in _BRING_NO_DATA)
     if not is_recordable:
         what = "an upgraded connection" if "upgrade" in request.headers else request.method
         return Refusal(f"{what} is never recorded")

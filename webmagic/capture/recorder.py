@@ -98,7 +98,7 @@ class Recorder:
                 self.activity.note(f"Not recorded yet: {_named(sent)}, whose reply is still open.")
         unanswered, self._unanswered = self._unanswered, {}
         for sent, refusal in unanswered.values():
-            self._note_unrecorded(sent, refusal)
+            self.note_unrecorded(sent, refusal)
         unsynced, self._unsynced = self._unsynced, []
         sync_files(unsynced)
         self._end_batch()
@@ -197,9 +197,9 @@ class Recorder:
             cause = (
                 f"Offline, so {_named(sent)} was not sent. It is not recorded: {refusal.reason}."
             )
-            with self.noting_errors():
+            with self.noting_errors(are_faults=not refusal.brings_no_data):
                 raise WebError(Code.NOT_RECORDED, cause, self._hint(sent, refusal))
-        self._note_unrecorded(sent, refusal)
+        self.note_unrecorded(sent, refusal)
 
     def dropped(self, sent: Outgoing, job: Job, refusal: Refusal) -> None:
         if job.turn:
@@ -207,7 +207,7 @@ class Recorder:
         if refusal.may_be_retried:
             self._unanswered[job.request.key] = (sent, refusal)
         else:
-            self._note_unrecorded(sent, refusal)
+            self.note_unrecorded(sent, refusal)
 
     def recorded(self, sent: Outgoing, job: Job, unsynced: list[str]) -> None:
         self._unsynced.extend(unsynced)
@@ -217,18 +217,19 @@ class Recorder:
     def _hint(self, sent: Outgoing, refusal: Refusal) -> str:
         return self._spelt(allow_hint, sent.address) if refusal.needs_allow else ""
 
-    def _note_unrecorded(self, sent: Outgoing, refusal: Refusal) -> None:
-        hint = self._hint(sent, refusal)
-        if not refusal.passes_offline:
-            uses.note_escape("unrecorded")
-        self.activity.note(f"Not recorded: {_named(sent)}, as {refusal.reason}. {hint}".strip())
+    def note_unrecorded(self, sent: Outgoing, refusal: Refusal) -> None:
+        text = f"Not recorded: {_named(sent)}, as {refusal.reason}. {self._hint(sent, refusal)}"
+        is_harmless = refusal.passes_offline or refusal.brings_no_data
+        (self.activity.note if is_harmless else self.activity.went_out)(text.strip())
 
     @contextlib.contextmanager
-    def noting_errors(self) -> Iterator[None]:
+    def noting_errors(self, *, are_faults: bool = True) -> Iterator[None]:
         """Libraries disguise our errors, as fsspec does with FileNotFoundError, or swallow them."""
         try:
             yield
         except WebError as error:
+            if are_faults:
+                uses.note_fault(f"{error.code}: {error}")
             if self.activity.has_cells:
                 self.activity.note(f"{error.code}: {error}")
             raise
@@ -272,6 +273,7 @@ class Recorder:
             offline = self._spelt(spell, "offline")
             fix = f"To record the whole reply, open the archive's folder without {offline}."
         error = WebError(Code.NOT_RECORDED, cause, fix)
+        uses.note_fault(f"{error.code}: {error}")
         self.activity.note(f"{error.code}: {error}")
         return error
 
@@ -355,4 +357,4 @@ def _leads_nowhere(archive: Archive, identity: Identity, head: ReplyHead) -> boo
 
 def _named(sent: Outgoing) -> str:
     """Name only the host: the rest of an address that is not recorded may be private."""
-    return f"{sent.method} to {sent.address}"
+    return f"{'a connection' if sent.method == 'CONNECT' else sent.method} to {sent.address}"

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import functools
 import gc
 import os
 from collections.abc import Callable
 
-from webmagic.broker import uses
 from webmagic.broker.session import Session
 from webmagic.capture import hooks, recordable
 from webmagic.capture.activity import Activity, running_shell
 from webmagic.capture.escapes import Contact
 from webmagic.capture.hooks import hook_support
+from webmagic.capture.proxy.capturing_proxy import CapturingProxy
 from webmagic.capture.recorder import Recorder
 from webmagic.capture.replies.tap import note_collection
 from webmagic.errors import Code, WebError
@@ -30,11 +31,12 @@ def start(session: Callable[[], Session], opened: Session) -> None:
     activity = Activity(opened.archive.name, has_cells=bool(shell))
     recorder = Recorder(session, opened.capture or (), activity, issued_in[opened.archive.location])
     _undo.callback(recorder.close)
+    events = [("pre_run_cell", recorder.start_cell), ("post_run_cell", recorder.end_cell)]
+    if not _is_forked and _wants_proxy(opened):  # a forked worker uses its parent's
+        _undo.enter_context(_proxy().capturing(recorder))
+        events.append(("post_run_cell", _proxy().settle))
     if shell:
-        for event, callback in (
-            ("pre_run_cell", recorder.start_cell),
-            ("post_run_cell", recorder.end_cell),
-        ):
+        for event, callback in events:
             # First, so that what is recorded as the cell ends is in time for the cell's list.
             shell.events.callbacks[event].insert(0, callback)
             _undo.callback(shell.events.unregister, event, callback)
@@ -45,6 +47,18 @@ def start(session: Callable[[], Session], opened: Session) -> None:
     hook_support.recorder = recorder
     _hooks.callback(setattr, hook_support, "recorder", None)
     _hooks.enter_context(hooks.installed())
+
+
+def _wants_proxy(opened: Session) -> bool:
+    try:
+        return bool(opened.home.settings_files.load()["capture.proxy"])
+    except WebError:  # a replay needs no settings
+        return True
+
+
+@functools.cache
+def _proxy() -> CapturingProxy:
+    return CapturingProxy().start(poll_seconds=60)
 
 
 def stop() -> None:
@@ -74,14 +88,14 @@ def on_contact(contact: Contact) -> None:
         with recorder.noting_errors():
             raise WebError(Code.NOT_RECORDED, cause, fix)
     if not contact.is_named_already:
-        uses.note_escape("unrecorded")
         note = f"Not recorded: a connection to {contact}, which capture cannot see into. {fix}"
-        recorder.activity.note(note, counted=False)
+        recorder.activity.went_out(note, counted=False)
 
 
 def _at_exit() -> None:
     if recorder := hook_support.recorder:
         recorder.activity.has_cells = False
+        _undo.close()
         recorder.close()
 
 

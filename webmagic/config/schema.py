@@ -40,6 +40,9 @@ GENERAL = {
     ),
     "stamp.roots": Setting([], "PEM files with more roots to trust timestamps under"),
     "store.shared": Setting(False, "Leave the store's permissions alone, to share it"),
+    "capture.proxy": Setting(
+        True, "Capture subprocesses and native libraries too, through a proxy"
+    ),
     "proxy.mode": Setting("environment", "Which proxy to use", ("environment", "custom", "direct")),
     "proxy.strict_certificates": Setting(
         True, "Keep the RFC 5280 certificate checks of Python 3.13 and later"

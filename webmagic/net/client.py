@@ -11,7 +11,8 @@ import logging
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import httpcore
@@ -87,9 +88,32 @@ class Client:
         self._lock = threading.Lock()
         weakref.finalize(self, _close_all, self._idle)
 
+    def send(
+        self, request: Request, request_context: RequestContext
+    ) -> AbstractContextManager[Response]:
+        return self._exchange(*_build(request), request_context)
+
+    def pass_on(
+        self,
+        method: str,
+        address: str,
+        headers: Iterable[tuple[str, str]],
+        body: Iterable[bytes],
+        request_context: RequestContext,
+    ) -> AbstractContextManager[Response]:
+        """Send another program's request just as it came, with its body as that arrives."""
+        url = _checked_url(address)
+        target = "/" + address.partition("://")[2].partition("/")[2]
+        lines = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]
+        message = httpcore.Request(
+            method, _core_url(url, target.encode("latin-1")), headers=lines, content=body
+        )
+        return self._exchange(url, message, request_context)
+
     @contextlib.contextmanager
-    def send(self, request: Request, request_context: RequestContext) -> Iterator[Response]:
-        url, message = _build(request)
+    def _exchange(
+        self, url: httpx.URL, message: httpcore.Request, request_context: RequestContext
+    ) -> Iterator[Response]:
         route = _route(url, request_context)
         connection = self._take(route)
         connection.sockets.request_context = request_context
@@ -148,18 +172,27 @@ def _build(request: Request) -> tuple[httpx.URL, httpcore.Request]:
         )
     except (httpx.InvalidURL, ValueError):
         raise WebError(Code.INVALID_URL, "the address is malformed", "Check it.") from None
-    url = built.url
+    url = _checked_url(built.url)
+    return url, httpcore.Request(
+        built.method, _core_url(url, url.raw_path), headers=built.headers.raw, content=built.content
+    )
+
+
+def _checked_url(address: httpx.URL | str) -> httpx.URL:
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL:
+        raise WebError(Code.INVALID_URL, "the address is malformed", "Check it.") from None
     if url.scheme not in ("http", "https") or not url.raw_host or url.userinfo:
         cause = "the address is not a plain http(s) URL"
         raise WebError(Code.INVALID_URL, cause, "Only those, without a password, are fetched.")
     if not 0 < (url.port or 80) < 65536:
         raise WebError(Code.INVALID_URL, "the address has an impossible port", "Check it.")
-    target = httpcore.URL(
-        scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
-    )
-    return url, httpcore.Request(
-        built.method, target, headers=built.headers.raw, content=built.content
-    )
+    return url
+
+
+def _core_url(url: httpx.URL, target: bytes) -> httpcore.URL:
+    return httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=target)
 
 
 def choose_proxy(

@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from webmagic.errors import Code, WebError
 from webmagic.net.guard import literal
+from webmagic.net.own_environment import own_proxies
 from webmagic.text.urls import ascii_host, is_on_domain
 
 _PORTS = {"http": 80, "https": 443, "socks5": 1080}
@@ -119,9 +120,7 @@ class Proxies:
 
     @cached_property
     def _environment(self) -> dict[str, str]:
-        from urllib.request import getproxies
-
-        return getproxies()
+        return own_proxies()
 
 
 def _bypasses(no_proxy: str, host: str, port: int) -> bool:

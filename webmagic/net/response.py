@@ -30,6 +30,7 @@ class Response:
         self._exchange = request_context
         self._body: Iterator[bytes] | None = None
         self.status = raw.status
+        self.reason: str = raw.extensions.get("reason_phrase", b"").decode("latin-1")
         self.headers: Mapping[str, str] = combined_headers(raw.headers)
 
     @property
@@ -88,14 +89,15 @@ class Response:
 
     def _decoded(self) -> Iterator[bytes]:
         if self._body is None:
-            self._body = iter(decoded(self._received(), self.headers.get("content-encoding", "")))
+            self._body = iter(decoded(self.received(), self.headers.get("content-encoding", "")))
         return map(self._in_time, self._body)
 
     def _in_time(self, chunk: bytes) -> bytes:
         self._exchange.time_left()
         return chunk
 
-    def _received(self) -> Iterable[bytes]:
+    def received(self) -> Iterator[bytes]:
+        """Yield the body still in its Content-Encoding."""
         try:
             yield from self._raw.iter_stream()
         except NETWORK_ERRORS:

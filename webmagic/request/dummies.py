@@ -36,7 +36,7 @@ from webmagic.text.urls import host_of
 HeaderLines = list[tuple[str, str]]
 Slot = tuple[str, int]  # where a value stands in a reply: after which word, and as which in turn
 
-LARGEST_SIGN_IN_BYTES = 1024 * 1024
+LARGEST_SIGN_IN_BYTES = 8_000_000  # a larger reply is a download
 
 # A host's name or a lone escape, or else a run of the characters of tokens, escaped or not.
 _WORD = re.compile(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -12,20 +12,29 @@ from typing import Any
 from webmagic.capture.hooks import for_aiohttp, for_httpx, for_urllib, for_urllib3
 from webmagic.capture.hooks.hook_support import Patch, Unsupported
 from webmagic.errors import warn
+from webmagic.net.own_environment import own_proxies, replaced_variables
 
 
-def _sends_natively(module: Any) -> list[Patch]:
-    raise Unsupported("it sends them from native code, so even offline they go out")
+def _past_the_proxy(module: Any) -> list[Patch]:
+    """A library that the hooks see keeps the user's own proxy, and so its own errors and trust."""
+
+    def wrap(original: Any) -> Any:
+        return lambda: own_proxies() if replaced_variables() else original()
+
+    return [Patch(module, name, wrap) for name in _PROXY_READERS if name in vars(module)]
 
 
-_LIBRARIES = {
-    "urllib.request": for_urllib.patches,
+_PROXY_READERS = ("getproxies", "getproxies_environment")
+_LIBRARIES: dict[str, Callable[[Any], list[Patch]]] = {
+    "urllib.request": lambda module: for_urllib.patches(module) + _past_the_proxy(module),
     "urllib3": for_urllib3.patches,
     "httpx": for_httpx.patches,
     "httpx2": for_httpx.patches,
     "aiohttp": for_aiohttp.patches,
-    "curl_cffi": _sends_natively,
-    "pycurl": _sends_natively,
+    # Each of these has its own reference to urllib's `getproxies`.
+    **dict.fromkeys(
+        ("requests.utils", "httpx._utils", "httpx2._utils", "aiohttp.helpers"), _past_the_proxy
+    ),
 }
 
 

@@ -58,7 +58,7 @@ class Playback:
         self.head = ReplyHead(snapshot.http_status, snapshot.reason, lines)
         self._note_dummies(identity)
 
-    def chunks(self) -> Generator[bytes]:
+    def chunks(self, wants_more: Callable[[], bool] = lambda: True) -> Generator[bytes]:
         tail = b""
         with self._file:
             for chunk in self._content():
@@ -66,7 +66,7 @@ class Playback:
                 yield chunk
         # Clients of language models stop at this event, and the stream has no more to say.
         if self._is_partial and not tail.rstrip().endswith(b"data: [DONE]"):
-            raise self._past_the_end()
+            raise self._past_the_end() if wants_more() else ConnectionAbortedError()
 
     def close(self) -> None:
         self._file.close()

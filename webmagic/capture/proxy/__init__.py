@@ -1,0 +1,1 @@
+"""The proxy through which capture sees subprocesses, spawned workers and native libraries."""
