@@ -33,6 +33,7 @@ FORMAT = 1  # of the folder's layout; each kind of record in it has a number of 
 MARKER = "archive.json"
 MARKER_CONTENT = b'{"format": %d}\n' % FORMAT
 STAMPS = "stamps"  # the folder of timestamps
+RUNS = "runs"  # the folder of notebooks' recorded runs
 _SECRETS = "secrets"  # has an empty file for each snapshot that proved to hold one
 # Without it, git's autocrlf changes the bytes of text objects, and so their hashes.
 GIT_ATTRIBUTES = b"* -text\n"
@@ -295,7 +296,7 @@ def is_archive(path: Path) -> bool:
 
 
 def _create(tree: FolderTree) -> None:
-    ours = ("objects", "requests", STAMPS, _SECRETS, MARKER)
+    ours = ("objects", "requests", STAMPS, RUNS, _SECRETS, MARKER)
     present = os.listdir(tree.root) if os.path.isdir(tree.root) else []
     if any(not name.startswith(".") and name not in ours for name in present):
         raise WebError(

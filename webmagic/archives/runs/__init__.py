@@ -1,0 +1,1 @@
+"""Running a whole notebook in a new kernel, to record it and to prove that it replays."""

@@ -1,0 +1,113 @@
+"""What a cell shows, as the lines of text by which two runs are compared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from webmagic.text import one_line
+from webmagic.text.credentials import DUMMY, MASK
+
+# What stands in a run's outputs for the scratch folders, whose paths are never the same twice.
+FOLDER, PROJECT, HOME, TEMPORARY = "<folder>", "<project>", "<home>", "<tmp>"
+
+_STAND_IN = re.compile(f"({MASK}|{FOLDER}|{PROJECT}|{HOME}|{TEMPORARY})")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_MEMORY_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,16}\b")
+_RUNS_PIP = re.compile(r"\bpip3?\b.*\binstall\b")
+_PIP = re.compile(
+    r"""(?:Requirement\ already|Collecting|Downloading|Using\ cached|Installing|Successfully
+    |Looking\ in|Defaulting\ to\ user|Obtaining|Preparing|Building|Getting|Created\ wheel|Stored\ in
+    |Attempting\ uninstall|Found\ existing|Uninstalling|Note:\ you\ may|\[notice\]|WARNING:
+    |DEPRECATION:|━)""",
+    re.VERBOSE,
+)
+# This is their standard error, which `!` mixes into what a cell prints.
+_RUNS_DOWNLOADER = re.compile(r"\b(?:wget|curl)\b")
+_DOWNLOADER = re.compile(
+    r"""--\d{4}-\d\d-\d\d\ [\d:]{8}--\  | (?:Resolving|Connecting\ to)\ .*\.\.\.
+    | Reusing\ existing\ connection | (?:HTTP|Proxy)\ request\ sent | Length:\ (?:\d|unspecified)
+    | Saving\ to: | Location:\ .*\[following\] | Loaded\ CA\ certificate
+    | .*\[[ <=>]+\].*B/s | \d+K[ .]+.*=[\d.]+m?s$ | \d+K\ \.{10}
+    | \d{4}-\d\d-\d\d\ [\d:]{8}\ (?:\(.*/s\)\ -\ |URL:)
+    | %\ Total\ %\ Received | Dload\ Upload | (?:[\d.]+[kMG]?\ ){8}(?:[-\d:]{7,8}\ ){3}
+    | [\#=O -]*\#[\#=O -]*(?:[\d.]+%)?$""",
+    re.VERBOSE,
+)
+
+
+def source_of(cell: Mapping[str, Any]) -> str:
+    return "".join(cell["source"])
+
+
+def lines_of(cell: Mapping[str, Any]) -> list[str]:
+    """Return a cell's printed text, and then its results. Spacing and blank lines do not count."""
+    outputs, source = cell.get("outputs", ()), source_of(cell)
+    printed = "".join("".join(one["text"]) for one in outputs if one.get("name") == "stdout")
+    # The two lines of %time are one measurement, and either alone may repeat by chance.
+    lines = _split(re.sub(r"\r?\n(?=Wall time: )", " ", printed))
+    for runs, chatter in ((_RUNS_PIP, _PIP), (_RUNS_DOWNLOADER, _DOWNLOADER)):
+        if runs.search(source):
+            lines = [line for line in lines if not chatter.match(line)]
+    return lines + [line for output in outputs for line in _split(_result(output))]
+
+
+def has_picture(cell: Mapping[str, Any]) -> bool:
+    return any(map(_is_picture, cell.get("outputs", ())))
+
+
+def with_stand_ins(shown: list[str], replayed: list[str]) -> list[str]:
+    """Where a replay has a dummy or a scratch folder, put the same in the lines shown before."""
+    known = set(replayed)
+    patterns = {line: _pattern(line) for line in replayed if _STAND_IN.search(line)}
+    return [
+        line
+        if line in known
+        else next((one for one, pattern in patterns.items() if pattern.fullmatch(line)), line)
+        for line in shown
+    ]
+
+
+def _pattern(line: str) -> re.Pattern[str]:
+    def piece(text: str) -> str:
+        if text == MASK:
+            return r"\S{8,}"
+        return r"(?:/|~|[A-Z]:).*" if _STAND_IN.fullmatch(text) else re.escape(text)
+
+    return re.compile("".join(map(piece, _STAND_IN.split(line))))
+
+
+def _split(text: str) -> list[str]:
+    text = DUMMY.sub(MASK, _MEMORY_ADDRESS.sub("0x", _COLOUR.sub("", text)))
+    # A carriage return redraws its line, and Jupyter saves only the last drawing.
+    lines = (one_line(line.rstrip("\r").rpartition("\r")[2]) for line in text.split("\n"))
+    return list(filter(None, lines))
+
+
+def _is_picture(output: Mapping[str, Any]) -> bool:
+    """Widgets and interactive charts count too: their text says nothing of what they show."""
+    return any(kind.startswith(("image/", "application/vnd.")) for kind in output.get("data", ()))
+
+
+def _result(output: Mapping[str, Any]) -> str:
+    if output["output_type"] == "error":
+        return f"{output['ename']}: {output['evalue']}"
+    data, ours = output.get("data", {}), output.get("metadata", {}).get("webmagic", {})
+    if ours.get("status") or "used" in ours or ours.get("cites") is False:
+        return ""  # how a request was answered, or what the store and archive hold by now
+    if "text/html" in data:
+        return _text_of_html("".join(data["text/html"]))
+    kinds = () if _is_picture(output) else ("text/markdown", "text/latex", "text/plain")
+    text = next(("".join(data[kind]) for kind in kinds if kind in data), "")
+    return repr(data["application/json"]) if "application/json" in data else text
+
+
+def _text_of_html(html: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(" ".join(html.split()))
+    page.strip_tags(["script", "style"])
+    for node in page.css("tr, p, div, li, br, pre, h1, h2, h3, h4, h5, h6"):
+        node.insert_after("\n")
+    return page.text(separator=" ")
