@@ -14,7 +14,6 @@ from tests.manual.test_manual import examples
 from tests.support.checks import PROSE, article, fails, files_in
 from tests.support.documents import pdf
 from tests.support.formats import office
-from tests.support.saved_notebooks import run_and_save
 
 URL = "https://journal.example.org/paper"
 
@@ -210,12 +209,3 @@ def test_what_cannot_be_asked_for_again_does_not_fail_the_command(web, server, c
         web.fetch(url, json={"q": 1})
     done = cli("changes", "evidence")
     assert (done.code, done.out.splitlines()[-1]) == (0, "3 skipped, 1 same.")
-
-
-def test_verify_warns_when_a_later_file_takes_the_name(web, kernel):
-    adding = f"import webmagic; row = webmagic.add({str(saved().resolve())!r})"
-    run_and_save(kernel, "paper.ipynb", "%web_archive evidence", adding)
-    with web.archive("evidence"):
-        web.add(saved(text=PROSE + " Revised."))
-    with pytest.warns(UserWarning, match="different files called paper.html"):
-        web.verify("paper.ipynb")

@@ -192,17 +192,6 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
     assert "energy.example.org" in done.stdout
 
 
-def test_the_lesson_checks_a_copy_that_was_saved_under_another_name(folder, tmp_path):
-    text = Path("lesson.ipynb").read_text(encoding="utf-8")
-    mistyped, changes = re.subn(r"\(`sha256:.", "(`sha256:O", text, count=1)
-    Path("mine.ipynb").write_text(mistyped, encoding="utf-8")
-
-    ran = running.run(running.read("mine.ipynb"), folder, tmp_path / "empty", TESTS_NO_NETWORK="1")
-
-    assert changes == 1
-    assert re.search(r"cited in mine.ipynb cell.*1 fault", shown_by(ran, "%web_verify"), re.DOTALL)
-
-
 def test_the_guides_command_makes_a_handout_without_solutions(folder):
     guide = (running.NOTEBOOKS.parent / "docs" / "teaching.md").read_text(encoding="utf-8")
     typed = re.search(r"jupyter (nbconvert.*?)```", guide, re.DOTALL)[1].replace("\\\n", "")

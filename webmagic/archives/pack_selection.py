@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from webmagic.archives.verify.check_pins import PinCheck
-from webmagic.broker.uses import Use
 from webmagic.citations.manuscripts.cited_hashes import CitedHash
-from webmagic.citations.manuscripts.find_archives import archive_names, standing_for
-from webmagic.citations.manuscripts.given_paths import RUN_AGAIN, Sources
+from webmagic.citations.manuscripts.find_archives import standing_for
+from webmagic.citations.manuscripts.given_paths import Sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.request.operations import READING
 from webmagic.storage.archive import Archive
@@ -22,11 +21,8 @@ from webmagic.text.hashes import starting_with
 def needed_by(
     sources: Sources, archive: Archive, recordings: Sequence[Recording]
 ) -> list[Recording]:
-    """Return what the documents used and cite. Raises unless each notebook would then replay."""
-    _check_lists(sources)
-    uses = list(_uses_of(sources, archive))
-    whole = PinCheck(archive)
-    chosen = {one.name: one for use, _ in uses if (one := whole.recording_of(use))}
+    """Return what the documents used and cite. Raises if a recording that one used is gone."""
+    chosen = {one.name: one for one in _used(sources, archive)}
     # Another request may have had the same answer, and need not be given away with it.
     taken = {digest for one in chosen.values() for digest in one.hashes}
     elsewhere = {use.hash for document in sources.documents.values() for use, _ in document.uses}
@@ -36,35 +32,19 @@ def needed_by(
     # A script or a manuscript names only the page, and its tables must not change either.
     pages = {digest for one in chosen.values() for digest in one.hashes}
     chosen |= {x.name: x for x in recordings if x.operation is READING and x.subject in pages}
-    packed = PinCheck(archive, chosen)
-    for use, place in uses:
-        if fault := packed.fault_of(use):
-            cause = f"{place} would not replay from the zip: {fault.where}."
-            raise WebError(Code.NOT_RECORDED, cause, "`webmagic verify` lists each such cell.")
     return list(chosen.values())
 
 
-def _check_lists(sources: Sources) -> None:
-    for path, document in sources.documents.items():
-        if document.lacks_list:
-            cause = f"{path} was saved with no list of what it used."
-            raise WebError(Code.INVALID_INPUT, cause, "Run all its cells once, and save it.")
-        for place, code in document.stopped.items():
-            cause = f"{place} was saved after it stopped with {code}."
-            raise WebError(Code.INVALID_INPUT, cause, RUN_AGAIN)
-        if path.suffix.lower() == ".py" and archive_names(document):
-            warn(f"A script lists nothing, so only the hashes that {path} cites are taken for it.")
-        if lost := [at for use, at in document.uses if use.asked in ("unarchived", "unrecorded")]:
-            warn(f"No archive took what {lost[0]} was given, so it will not replay. {RUN_AGAIN}")
-    sources.warn_of_gaps()
-
-
-def _uses_of(sources: Sources, archive: Archive) -> Iterator[tuple[Use, str]]:
+def _used(sources: Sources, archive: Archive) -> Iterator[Recording]:
+    pins = PinCheck(archive)
     for document in sources.documents.values():
         ours = standing_for(document, [archive])
         for use, place in document.uses:
             if use.archive and use.recording and ours[use.archive]:
-                yield use, place
+                if not (recording := pins.recording_of(use)):
+                    cause = f"{place} used {archive.where(use.recording)}, which is missing."
+                    raise WebError(Code.NOT_RECORDED, cause, "`webmagic verify` lists each one.")
+                yield recording
 
 
 def _resolved(

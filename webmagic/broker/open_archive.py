@@ -11,7 +11,7 @@ from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.sending.attempt import with_provider_prefix
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
 from webmagic.providers.fetchers.direct import Direct
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.fetch import FETCH
@@ -29,7 +29,20 @@ def open_archive(home: Home, location: StrPath, *, create: bool, may_send: bool 
         raise WebError(Code.INVALID_INPUT, "An archive needs a path.", "Try %web_archive evidence")
     if isinstance(location, str) and is_web_url(location):
         return _downloaded(home, location, may_send)
-    return Archive.open(Path(os.path.abspath(os.path.expanduser(location))), create=create)
+    named = Path(os.path.abspath(os.path.expanduser(location)))
+    archive = Archive.open(path := or_its_zip(named), create=create)
+    if path != named:
+        warn(
+            f"There is no folder {named.name}, so {path.name} was opened, read-only."
+            + f" To record again, unzip it into a folder called {named.name}." * create
+        )
+    return archive
+
+
+def or_its_zip(path: Path) -> Path:
+    """evidence.zip stands for an absent evidence, so that a notebook and its zip run as sent."""
+    packed = Path(f"{path}.zip")
+    return packed if not os.path.lexists(path) and os.path.isfile(packed) else path
 
 
 def _downloaded(home: Home, address: str, may_send: bool) -> Archive:

@@ -89,20 +89,12 @@ def _with_archive(paths: list[str], options: argparse.Namespace) -> list[str]:
 
 
 def _verify(web: Web, options: argparse.Namespace) -> int:
-    from webmagic.archives.verify.check_objects import FAULTS
-    from webmagic.citations.manuscripts.given_paths import read_sources
-
     if not (paths := _with_archive(options.paths, options)):
         fix = "Try: webmagic verify paper.ipynb evidence"
         raise WebError(Code.INVALID_INPUT, "There is nothing to verify.", fix)
     frame = web.verify(*paths, quotes=options.quotes)
     print_frame(frame, options.format)
-    # An intact archive must not hide that the paper beside it has lost every citation.
-    sources = read_sources(web.session.home, paths)
-    is_quoted = frame["status"].isin(["exact", "edited"]).any()  # perhaps by a \cite key alone
-    uncited = frame.empty or (sources.documents and not (sources.citations or is_quoted))
-    failing = [*FAULTS, "unchecked", "other source", "not found"]
-    return int(bool(uncited or frame["status"].isin(failing).any()))
+    return int(not frame.ok)
 
 
 def _pin(web: Web, options: argparse.Namespace) -> None:

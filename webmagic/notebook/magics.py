@@ -196,7 +196,7 @@ class WebMagics(Magics):
     @no_var_expand
     @line_magic
     def web_verify(self, line: str) -> Any:
-        """Check that a notebook would replay, and every cited hash. Nothing is run or sent.
+        """Check cited hashes, and the recordings that a notebook used. Nothing is run or sent.
 
         Examples::
 
@@ -204,14 +204,13 @@ class WebMagics(Magics):
             %web_verify paper.ipynb "my notes.md" evidence.zip
             %web_verify paper.ipynb --quotes
 
-        With no path it checks the open archive. A notebook that names itself checks its copies too.
+        With no path it checks the open archive. It reads a notebook as last saved.
         """
         from webmagic.notebook import flags
-        from webmagic.notebook.own_copies import with_own_copies
 
         given, rest = flags.parse("web_verify", _uncommented(line), lift_trailing=True)
         paths = ["".join(groups) for groups in _WORD.findall(rest)]
-        return _web().verify(*with_own_copies(paths, line, self.shell.user_ns), **given)
+        return _web().verify(*paths, **given)
 
     @line_magic
     def web_settings(self, line: str) -> Any:

@@ -4,10 +4,13 @@ import pickle
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pandas as pd
+import pytest
 from pandas.testing import assert_frame_equal
 
+import webmagic
 from tests.support import replies
 from tests.support.archives import (
     CSV,
@@ -149,3 +152,22 @@ def test_recordings_survive_a_formatter_and_changed_line_ends(study, new_web):
     reader = new_web(home="reader")
     reader.archive("evidence", offline=True)
     assert_frame_equal(reader.search("heat pump"), study.hits)
+
+
+def test_a_zip_stands_for_its_absent_folder(study, web, new_web, shell, cli, server):
+    web.pack("evidence")
+    shutil.rmtree("evidence")
+    server.requests.clear()
+    with pytest.warns(webmagic.WebWarning, match="evidence.zip was opened.*To record again"):
+        page = shell.run("%web_archive evidence", f"%web_fetch {study.url}")
+    assert hash_of(page) == hash_of(study.page)
+    for arguments in (["verify", "evidence"], ["fetch", study.url, "--archive", "evidence"]):
+        done = cli(*arguments)
+        assert done.code == 0 and "evidence.zip was opened" in done.err
+    assert not server.requests and not Path("evidence").exists()
+
+    shutil.unpack_archive("evidence.zip", "evidence")
+    author = new_web(home="author")
+    author.archive("evidence")
+    added = author.fetch(server.on("/new", article()))
+    assert hash_of(added) in set(author.verify()["hash"])

@@ -8,7 +8,6 @@ from pathlib import Path
 import nbformat
 import pytest
 
-import webmagic
 from tests.support.archives import (
     CSV,
     flip,
@@ -129,15 +128,6 @@ def test_a_lost_or_cut_pin_is_one_fault_and_no_refresh_takes_its_place(kernel, s
             web.open(url)
 
 
-def test_a_cell_saved_after_it_could_not_replay_is_a_fault(kernel, study, web):
-    cells = (f"{OPENS} --offline", "%web_search heat pump", "%web_search never recorded")
-    run_and_save(kernel, "paper.ipynb", *cells)
-    where = "paper.ipynb cell 3 was saved after it stopped with WEB_NOT_RECORDED"
-    assert faults(web.verify("paper.ipynb")) == [("missing", where)]
-    with fails("INVALID_INPUT", where):
-        shipped(web, "paper.ipynb")
-
-
 @pytest.mark.parametrize(
     ("call", "since"),
     [
@@ -166,20 +156,18 @@ def test_a_displaced_recording_has_moved_and_the_zip_still_replays_it(
     assert (hash_of(again) if "fetch" in call else again.hash) == used
 
 
-def test_a_notebook_that_moves_its_own_pin_does_not_replay(kernel, server, web):
+def test_a_notebook_that_moves_its_own_pin_has_a_fault(kernel, server, web):
     url = editions(server)
     run_and_save(kernel, "paper.ipynb", OPENS, f"%web_fetch {url}", f"%web_fetch --repin {url}")
     assert [status for status, _ in faults(web.verify("paper.ipynb"))] == ["moved"]
-    with fails("WEB_NOT_RECORDED", "paper.ipynb cell 2 would not replay"):
-        shipped(web, "paper.ipynb")
 
 
 def test_an_answer_that_no_archive_took_is_a_fault_only_beside_an_archive(kernel, server, web):
     fetch = f"%web_fetch {server.on('/page', article())}"
     report = web.verify(run_and_save(kernel, "loose.ipynb", fetch))
     assert not faults(report) and "your own store" in report._repr_html_()
-    run_and_save(kernel, "paper.ipynb", fetch, OPENS, fetch)
-    assert "no archive took what paper.ipynb cell 1" in faults(web.verify("paper.ipynb"))[0][1]
+    run_and_save(kernel, "paper.ipynb", fetch, OPENS)
+    assert "only in your own store" in faults(web.verify("paper.ipynb"))[0][1]
 
 
 def test_each_use_is_checked_in_its_own_archive_wherever_the_folder_goes(kernel, server, new_web):
@@ -211,27 +199,19 @@ def test_a_printed_pages_own_hashes_are_no_fault_and_a_typed_one_is(kernel, serv
     for cell in notebook.cells:
         cell.outputs = [one for one in cell.outputs if one.output_type == "stream"]
     nbformat.write(notebook, "unlisted.ipynb")
-    with pytest.warns(webmagic.WebWarning, match="no list"):
-        assert not faults(web.verify("unlisted.ipynb"))
+    assert not faults(web.verify("unlisted.ipynb"))
     run_and_save(kernel, "paper.ipynb", *cells, prose(f"See {ABSENT}."))
     assert "cell 4" in faults(web.verify("paper.ipynb"))[0][1]
 
 
-def test_a_cell_whose_list_was_cleared_is_warned_of(kernel, study, web):
-    cleared = nbformat.v4.new_code_cell(f"webmagic.open('{study.data_url}')")
-    run_and_save(kernel, "paper.ipynb", OPENS, cleared, "%web_search heat pump")
-    with pytest.warns(webmagic.WebWarning, match="cell 2 has not been run"):
-        web.verify("paper.ipynb")
-
-
-def test_a_notebook_with_no_list_is_checked_by_its_hashes_and_is_not_packed(study, web):
+def test_a_notebook_with_no_list_is_checked_and_packed_by_its_hashes(study, web):
     save_notebook("old.ipynb", "%web_archive evidence", ("page", study.page))
-    with pytest.warns(webmagic.WebWarning, match="no list of what it used"):
-        assert not faults(web.verify("old.ipynb"))
-        recording_of(study.folder, hash_of(study.page)).unlink()
-        assert "its recording" in faults(web.verify("old.ipynb"))[0][1]
-    with fails("INVALID_INPUT", "Run all its cells once"):
-        shipped(web, "old.ipynb")
+    assert web.verify("old.ipynb").ok
+    packed = web.pack("evidence", only_for="old.ipynb")
+    assert list(packed["hash"]) == [hash_of(study.page)]
+    assert "replays is untested" in packed._repr_html_()
+    recording_of(study.folder, hash_of(study.page)).unlink()
+    assert "its recording" in faults(web.verify("old.ipynb"))[0][1]
 
 
 def test_for_takes_what_was_used_or_cited_and_no_exploration(kernel, server, web, new_web):
@@ -257,7 +237,7 @@ def test_for_takes_what_was_used_or_cited_and_no_exploration(kernel, server, web
     web.pack("evidence", only_for="paper.ipynb", hashes_only=True)
     assert not faults(web.verify("paper.ipynb", "evidence.zip"))
     recording_of(Path("evidence"), hash_of(web.search("heat pump"))).unlink()
-    with fails("WEB_NOT_RECORDED", "cell 2 would not replay"):
+    with fails("WEB_NOT_RECORDED", "cell 2 used"):
         shipped(web, "paper.ipynb")
 
 
@@ -273,28 +253,6 @@ def test_for_keeps_the_pin_of_a_refresh_and_a_failure_that_was_shown(kernel, ser
     assert reader.fetch(flaky)["http_status"][0] == 500
 
 
-def test_a_notebook_that_verifies_itself_is_checked_under_its_new_name(kernel, study):
-    digest = hash_of(study.page)
-    check = "report = %web_verify lesson.ipynb"
-
-    def save(name, cited):
-        cells = (OPENS, f"%web_fetch {study.url}", prose(cited), nbformat.v4.new_code_cell(check))
-        run_and_save(kernel, name, *cells)
-
-    def found():
-        kernel.run(check)
-        return kernel.value("report.query('status != \"ok\"')['where'].tolist()")
-
-    save("backup.ipynb", ABSENT)
-    save("lesson.ipynb", digest[:19])
-    assert not found()
-    Path("backup.ipynb").unlink()
-    save("mine.ipynb", f"sha256:O{digest[8:11]}…")
-    assert ["mine.ipynb cell 3" in where for where in found()] == [True]
-    Path("lesson.ipynb").unlink()
-    assert ["mine.ipynb cell 3" in where for where in found()] == [True]
-
-
 def test_captured_requests_are_listed_packed_and_missed(kernel, server, web):
     url = data(server, "/costs.csv")
     opens = f"{OPENS} --capture --allow {server.url.partition('//')[2]}"
@@ -305,18 +263,3 @@ def test_captured_requests_are_listed_packed_and_missed(kernel, server, web):
     put = f"import requests; requests.put('{url}', b'1');"
     run_and_save(kernel, "paper.ipynb", opens, read, put)
     assert "cell 3 made a request that capture did not" in faults(web.verify("paper.ipynb"))[0][1]
-
-    disguised = f"try: pd.read_csv('{url}/new')\nexcept Exception: raise KeyError from None"
-    run_and_save(kernel, "paper.ipynb", f"{opens} --offline", read, disguised)
-    assert "cell 3 was saved after it stopped" in faults(web.verify("paper.ipynb"))[0][1]
-
-
-def test_other_code_that_reached_the_web_uncaptured_is_warned_of(kernel, server, study, web):
-    server.on("", article())  # as a proxy, it stands in for a host that is not this machine
-    contact = (
-        f"%env http_proxy={server.url}\n"
-        "import urllib.request; urllib.request.urlopen('http://example.org/a').read();"
-    )
-    run_and_save(kernel, "paper.ipynb", OPENS, "%web_search heat pump", contact)
-    with pytest.warns(webmagic.WebWarning, match="Other code in paper.ipynb cell 3"):
-        assert not faults(web.verify("paper.ipynb"))

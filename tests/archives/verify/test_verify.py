@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import nbformat
@@ -16,9 +17,6 @@ from tests.support.archives import (
 from tests.support.checks import article, fails, files_in, write
 
 ABSENT = "sha256:" + "5" * 64
-
-# Notebooks here are as 0.3.0 saved them. test_saved_notebooks.py has those with a list.
-pytestmark = pytest.mark.filterwarnings("ignore:.*saved with no list")
 
 
 def statuses(report):
@@ -58,8 +56,36 @@ def test_finding_no_hash_fails_the_command(study, cli, web):
     web.archive("empty")
     for paths in (["paper.md"], ["paper.md", "evidence"], ["empty"]):
         done = cli("verify", *paths)
-        assert done.code == 1
+        assert done.code == 1 and "No fault" not in done.out and not web.verify(*paths).ok
         assert "no hash" in (done.out + done.err).lower()
+
+
+def test_faults_are_listed_and_the_rest_is_counted(web, server, cli):
+    web.archive("evidence")
+    pages = web.fetch([server.on(f"/{n}/", article(f"Page {n}")) for n in range(35)])
+    assert cli("verify", "evidence").out == "No fault among 70 hashes: 70 ok.\n"
+    flip(object_in(Path("evidence"), pages["hash"][7]))
+    report = web.verify()
+    assert len(report) == 70
+    for shown in (cli("verify", "evidence").out, *report._repr_mimebundle_()[0].values()):
+        assert [digest for digest in pages["hash"] if digest in shown] == [pages["hash"][7]]
+        assert "1 altered, 69 ok" in shown and "more row" not in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "ok"), [("Heat pumps are quite cheap", True), ("x y z w", False)]
+)
+def test_ok_is_the_exit_status_and_survives_a_pickle(web, server, cli, words, ok):
+    web.archive("evidence")
+    page = web.fetch(server.on("/page", article(text="Heat pumps are quite cheap.")))
+    paper = write("paper.md", f'It says "{words}" ({hash_of(page)}).')
+    assert cli("verify", paper, "evidence", "--quotes").code == int(not ok)
+    both = web.verify(paper, quotes=True)
+    for table, expected in ((both, ok), (web.check_quotes(paper), ok), (web.verify(paper), True)):
+        assert table.ok is expected and pickle.loads(pickle.dumps(table)).ok is expected
+        assert table.iloc[:0].ok is False and table[["hash"]].ok is False
+    assert both[both["status"] == "ok"].ok
+    assert not web.check_quotes("Nothing is quoted here.", page).ok
 
 
 def test_hashes_are_found_as_authors_write_them(study, web):
@@ -180,6 +206,7 @@ def test_a_strangers_query_stays_text_in_every_display(web, server):
     serve_search(server)
     web.archive("evidence")
     web.search("<img src=x onerror=alert(1)> \u202e \x9b2J")
+    flip(object_in(Path("evidence"), web.verify()["hash"][0]))
     for shown in (web.verify(), web.archive()):
         bundle = shown._repr_mimebundle_()[0]
         assert "&lt;img" in bundle["text/html"]

@@ -1,14 +1,13 @@
-"""Whether each call that a notebook made would still replay the answer that it was given."""
+"""Whether each recording that a notebook used is still there, and still the pin."""
 
 from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from webmagic.archives.verify.check_objects import Finding, brief, unusable
 from webmagic.broker.uses import Use
-from webmagic.errors import warn
 from webmagic.request.url_request import API_OPTIONS
 from webmagic.storage.archive import Archive
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
@@ -20,12 +19,11 @@ _CHOOSE = "`webmagic pin HASH` chooses one"
 
 
 class PinCheck:
-    """One archive, for one check. With `only`, it is as if no other recording were in it."""
+    """One archive, for one check."""
 
-    def __init__(self, archive: Archive, only: Collection[str] | None = None) -> None:
+    def __init__(self, archive: Archive) -> None:
         self.archive = archive
-        self._only = only
-        self._about = functools.cache(self._read_about)
+        self._about = functools.cache(archive.about)
         self._calls = functools.cache(self._group_by_call)
         archive.rescan()
 
@@ -50,7 +48,6 @@ class PinCheck:
         except (CorruptFile, NeedsNewerVersion) as error:
             return unusable(error)
         if chosen.hash == use.hash:
-            self._warn_of_namesakes(used)
             return None
         now = f"{chosen.hash[:19]} of {chosen.recorded_at[:10]}"
         if used.is_failure:
@@ -72,21 +69,6 @@ class PinCheck:
             except (CorruptFile, NeedsNewerVersion):
                 continue  # which the check of that file reports
 
-    def _warn_of_namesakes(self, used: Recording) -> None:
-        """No fault, since a reader who has the file replays it by its content."""
-        if not (content := used.request.get("content")):
-            return
-        others = (one for one in self._about(used.subject_key) if not one.is_failure)
-        if any(
-            one.request["content"] != content
-            and {**one.request, "content": content} == used.request
-            for one in others
-        ):
-            warn(
-                f"{self.archive.name} has different files called {used.subject}, so it replays "
-                "only for a reader who has the file. `pack --for` leaves out those not used."
-            )
-
     def _versions(self, use: Use, used: Recording) -> list[Recording]:
         """Return those of the request that was recorded. `open` takes any direct one of them."""
         return self._calls(used.subject_key, use.as_bytes)[_call_of(used, use.as_bytes)] or [used]
@@ -101,10 +83,6 @@ class PinCheck:
 
     def _conflict(self, chosen: Recording, rivals: Sequence[Recording]) -> Finding:
         return Finding("moved", f"{conflict(self.archive, chosen, rivals).cause} {_CHOOSE}")
-
-    def _read_about(self, subject_key: str) -> list[Recording]:
-        about = self.archive.about(subject_key)
-        return [one for one in about if self._only is None or one.name in self._only]
 
 
 def _call_of(recording: Recording, as_bytes: bool) -> object:

@@ -56,8 +56,6 @@ def verify(
     sources = read_sources(session.home, paths)
     for path, citations in (cited_by_key or {}).items():
         sources.documents[path].citations += citations
-    sources.warn_of_uncited()
-    sources.warn_of_gaps()
     theirs = {
         path: archives_of(session, path, document, sources.archives)
         for path, document in sources.documents.items()
@@ -73,8 +71,12 @@ def verify(
                 f"The archive that {path} opens was not found, so only your own store was "
                 "checked. Give the archive's path too."
             )
-        check.add_replay_of(path, document, theirs[path])
+        check.add_uses_of(path, document, theirs[path])
         check.add_citations_of(document)
+    if sources.citations:
+        sources.warn_of_uncited()
+    else:  # an intact archive must not hide that the paper beside it has lost every citation
+        check.without_hash += (Finding("missing", f"{one} cites no hash") for one in theirs)
     if sources.archives or not paths:
         for archive in whole:
             check.add_everything_in(archive)
@@ -99,25 +101,20 @@ class _Check:
         self._findings: dict[str, Finding] = {}
         self._roles: dict[str, str] = {}
         self._places: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._without_hash: list[Finding] = []
-        self._stopped: dict[str, str] = {}
+        self.without_hash: list[Finding] = []
 
-    def add_replay_of(
+    def add_uses_of(
         self, path: Path, document: CitingDocument, archives: Mapping[str, Sequence[Archive]]
     ) -> None:
         for use, place in document.uses:
             if fault := self._fault_of(use, path, place, archives):
                 self._note(use.hash, fault)
-        # What such a cell was saved with is not its result, even if the archive is intact by now.
-        self._stopped |= document.stopped
 
     def _fault_of(
         self, use: Use, path: Path, place: str, archives: Mapping[str, Sequence[Archive]]
     ) -> Finding | None:
         if use.archive and not archives[use.archive]:
             return Finding("missing", f"{path} uses {use.archive}, which is not there to open")
-        if use.asked == "unarchived" and self._objects:
-            return Finding("missing", f"no archive took what {place} was given. Run it again")
         if use.asked == "unrecorded":
             return Finding("missing", f"{place} made a request that capture did not record")
         if not (use.archive and use.recording):
@@ -138,7 +135,7 @@ class _Check:
 
     def add_everything_in(self, archive: Archive) -> None:
         inspection = self._objects[archive.location]
-        self._without_hash += inspection.unreadable.values()
+        self.without_hash += inspection.unreadable.values()
         for digest in inspection.hashes():
             self._add(inspection, digest)
         for recording, fault in self._pins[archive.location].faults(inspection.recordings):
@@ -153,18 +150,7 @@ class _Check:
                     del findings[body]
                     self._places[digest] |= self._places[body]
         said = {finding.where for finding in findings.values()}
-        blamed = {
-            place
-            for digest, finding in findings.items()
-            if finding.status in FAULTS
-            for place in self._places[digest]
-        }
-        stopped = [
-            Finding("missing", f"{place} was saved after it stopped with {code}")
-            for place, code in self._stopped.items()
-            if place not in blamed
-        ]
-        for finding in [*self._without_hash, *self._stamps.faults, *stopped]:
+        for finding in [*self.without_hash, *self._stamps.faults]:
             if finding.where not in said:
                 said.add(finding.where)
                 yield None, finding.status, [message_line(finding.where)]
@@ -203,7 +189,7 @@ class _Check:
         if digest:
             self._findings[digest] = worst([self._findings.get(digest, finding), finding])
         else:
-            self._without_hash.append(finding)
+            self.without_hash.append(finding)
 
     def _is_a_pages_own(self, citation: CitedHash) -> bool:
         return any(one.is_in_a_page(citation.typed, self._findings) for one in self._inspections)

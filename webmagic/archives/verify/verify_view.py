@@ -5,15 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 
 import pandas as pd
 from markupsafe import Markup
 
 from webmagic.archives.stamps import WHAT_IT_PROVES
 from webmagic.archives.verify.check_objects import FAULTS, STATUSES
+from webmagic.citations.checked_table import PASSING, CheckedTable
 from webmagic.frames.table import UncitedTable
-from webmagic.frames.views.markup import dim, element, short_hash, text
-from webmagic.frames.views.view import Column, Line, ShownRow, Verdict, View, faint, status, tally
+from webmagic.frames.views.markup import element, short_hash, text
+from webmagic.frames.views.view import (
+    Column,
+    Line,
+    ShownRow,
+    Verdict,
+    View,
+    faint,
+    records_of,
+    status,
+    tally,
+)
 from webmagic.text import count, one_line
 
 COLUMNS = ("hash", "status", "where", "stamped_at")
@@ -26,8 +38,14 @@ _WITHHELD = (
 
 
 class _VerificationView(View):
-    layouts, margin, indent = (COLUMNS,), 9, 9
+    """Lists the faults, and counts the rest."""
+
+    layouts, margin, indent = (COLUMNS,), 10, 10
     frame: Verification
+
+    @cached_property
+    def records(self) -> list[ShownRow]:
+        return records_of(self.frame[~self.frame["status"].isin(PASSING)], self.shown)
 
     def suits(self) -> bool:
         return (
@@ -61,25 +79,17 @@ class _VerificationView(View):
         return Verdict("No fault", among)
 
     def notes(self) -> list[str]:
-        hidden = len(self.frame) - len(self.records)
-        notes = [f"The table has {count(hidden, 'more row')}."] if hidden else []
+        hidden = int((~self.frame["status"].isin(PASSING)).sum()) - len(self.records)
+        notes = [f"The table has {count(hidden, 'more row')} like these."] if hidden else []
         notes += [_WITHHELD] * ("withheld" in self.frame["status"].tolist())
         notes += [WHAT_IT_PROVES] * bool(self.frame["stamped_at"].count())
         return [*notes, *(self.frame._remarks or ())]
-
-    def drawn_body(self) -> Markup:
-        body = super().drawn_body()
-        if self.verdict().is_fault:
-            return body
-        return element("details", element("summary", dim("Show the hashes")) + body)
 
     def _parts(self, where: object) -> Sequence[str]:
         return (self.frame._where_parts or {}).get(str(where), [str(where)])
 
     def _where(self, record: ShownRow) -> list[Line]:
         first, *others = self._parts(record["where"])
-        if others and record["status"] == "ok":  # an intact object's file only repeats its hash
-            first = others.pop(0)
         if time := record["stamped_at"]:
             others.append(f"stamped {_moment(time)}")
         return [Line(first, _shortened), *map(faint, others)]
@@ -98,10 +108,11 @@ def _moment(time: pd.Timestamp) -> str:
     return f"{time.tz_convert('UTC'):%Y-%m-%d %H:%M:%S} UTC"
 
 
-class Verification(UncitedTable):
+class Verification(CheckedTable, UncitedTable):
     """The table that `verify` returns."""
 
     _views = (_VerificationView,)
+    _draws_every_row = True  # the view says for itself what it left out
     # The parts that each `where` cell was joined from. pandas hands `_metadata` on to slices.
     _metadata = ["_where_parts", "_remarks"]  # noqa: RUF012
     _where_parts: Mapping[str, Sequence[str]] | None = None

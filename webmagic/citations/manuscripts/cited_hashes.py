@@ -39,9 +39,6 @@ class CitingDocument:
     citations: list[CitedHash] = field(default_factory=list)
     code: list[str] = field(default_factory=list)
     uses: list[tuple[Use, str]] = field(default_factory=list)  # each with its cell
-    stopped: dict[str, str] = field(default_factory=dict)  # cells that an archive failed, and how
-    lacks_list: bool = False  # it calls webmagic, and no cell lists what it used
-    gaps: list[str] = field(default_factory=list)  # cells whose own list may be lacking
 
 
 def join_broken_hashes(text: str) -> str:

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
 
-from webmagic.broker.open_archive import open_archive
+from webmagic.broker.open_archive import open_archive, or_its_zip
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument, hashes_in
 from webmagic.citations.manuscripts.used_list import uses_in
@@ -24,12 +24,8 @@ from webmagic.storage.atomic_files import StrPath
 from webmagic.text.hashes import PREFIX
 from webmagic.text.urls import is_web_url
 
-RUN_AGAIN = "Run all its cells, and save it."
-
 _GIVE_TEXT = "Give an archive, a notebook, or a text file such as Markdown, LaTeX or BibTeX."
 _DRAWN = re.compile(r'title="sha256:(\w+)"')
-_STATEMENT = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
-_CANNOT_REPLAY = re.compile(f"{Code.NOT_RECORDED}|{Code.STORE_DAMAGED}|{Code.PIN_CONFLICT}")
 
 Cell = tuple[str, str, Any]  # its place, its source, and all that was saved of it
 
@@ -47,21 +43,6 @@ class Sources(NamedTuple):
             if not document.citations:
                 warn(f"{path} cites no hash.")
 
-    def warn_of_gaps(self) -> None:
-        for path, document in self.documents.items():
-            if document.lacks_list:
-                warn(
-                    f"{path} was saved with no list of what it used, so only the hashes in it "
-                    f"count, and it may not replay. {RUN_AGAIN}"
-                )
-            elif document.uses and document.gaps:
-                warn(
-                    f"{document.gaps[0]} has not been run, or shows results that no saved cell "
-                    f"asked for, so it may not replay. {RUN_AGAIN}"
-                )
-            for place in [place for use, place in document.uses if use.asked == "uncaptured"][:1]:
-                warn(f"Other code in {place} reached the web, and no archive holds what it read.")
-
 
 def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
     """Nothing is sent: a zip's address serves only if it has been downloaded before."""
@@ -72,7 +53,7 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
             cause = f"A path must be text, not {type(given).__name__}."
             raise WebError(Code.INVALID_INPUT, cause, "Give each path as an argument of its own.")
         path = Path(os.path.expanduser(given))
-        if is_web_url(os.fspath(given)) or is_archive(path):
+        if is_web_url(os.fspath(given)) or is_archive(or_its_zip(path)):
             archive = open_archive(home, given, create=False, may_send=False)
             archives[archive.location] = archive
         else:
@@ -123,8 +104,6 @@ def notebook_cells(path: Path, text: str) -> Iterator[list[Cell]]:
 
 def _read_notebook(cells: Iterable[Cell]) -> CitingDocument:
     document = CitingDocument()
-    tables: dict[str, set[str]] = {}
-    not_run: list[str] = []
     for place, source, cell in cells:
         cited = hashes_in(source)
         printed: list[str] = []
@@ -138,36 +117,14 @@ def _read_notebook(cells: Iterable[Cell]) -> CitingDocument:
                 # A page's own text may mention hashes too. Escaping keeps it out of these places.
                 drawn = _DRAWN.findall("".join(output.get("data", {}).get("text/html", "")))
                 cited += [*hashes_in(" ".join(listed)), *(PREFIX + one for one in drawn)]
-                tables.setdefault(place, set()).update(listed)
             elif ours.get("cites") is not False:
                 printed += _printed_by(output)
-        if code := _why_it_stopped(cell.get("outputs", ())):
-            document.stopped[place] = code
         found = dict.fromkeys(cited, False)
         found |= {typed: True for typed in printed if typed not in found}
         document.citations += [CitedHash(typed, place, soft) for typed, soft in found.items()]
         if cell["cell_type"] == "code":
             document.code.append(source)
-            if cell.get("execution_count") is not None:
-                document.gaps += not_run
-                not_run = []
-            elif _STATEMENT.search(source):
-                not_run.append(place)
-    used_hashes = {use.hash for use, _ in document.uses}
-    document.gaps += [place for place, shown in tables.items() if shown.isdisjoint(used_hashes)]
-    calls_us = bool(tables) or any("webmagic" in one or "%web_" in one for one in document.code)
-    document.lacks_list = calls_us and not document.uses
     return document
-
-
-def _why_it_stopped(outputs: Sequence[Any]) -> str | None:
-    """A library may disguise our error, which capture's status line then names."""
-    said = [line for one in outputs for line in one.get("traceback", ())[-2:]]
-    for output in outputs if said else ():
-        if "webmagic" in output.get("metadata", {}) and output["output_type"] == "display_data":
-            said += ["".join(output["data"].get("text/plain", ""))]
-    code = _CANNOT_REPLAY.search("\n".join(said))
-    return code[0] if code else None
 
 
 def _printed_by(output: Any) -> Iterator[str]:

@@ -9,9 +9,10 @@ from difflib import SequenceMatcher
 import pandas as pd
 from markupsafe import Markup
 
+from webmagic.citations.checked_table import CheckedTable
 from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
 from webmagic.citations.quotations.judge import FAULTS, STATUSES, QuotationRow
-from webmagic.frames.table import Table, UncitedTable
+from webmagic.frames.table import UncitedTable
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import (
     HASH,
@@ -78,7 +79,7 @@ class _BothViews(View):
         if not (view := hashes._view(self.shown)):
             return False
         self.hashes, self.quotations = view, _QuotationsView(frame[is_quotation], self.shown)
-        self.hashes_are_sound = bool(hashes["status"].isin(("ok", "withheld")).all())
+        self.hashes_are_sound = hashes.ok
         return True
 
     def plain(self) -> str:
@@ -95,7 +96,7 @@ class _BothViews(View):
         return self.quotations.html() + (markup.folded("Hashes", hashes) if is_folded else hashes)
 
 
-class CheckedQuotations(Table):
+class CheckedQuotations(CheckedTable):
     """The table that `check_quotes` returns."""
 
     _views = (_QuotationsView,)
@@ -105,12 +106,13 @@ class CheckedQuotations(Table):
         return cls(rows, columns=list(QuotationRow._fields))
 
 
-class VerificationWithQuotations(UncitedTable):
+class VerificationWithQuotations(CheckedTable, UncitedTable):
     """The table that `verify(quotes=True)` returns: the rows of hashes, then of quotations."""
 
     _views = (_BothViews,)
     _metadata = ["_hashes"]  # noqa: RUF012
-    _hashes: Table | None = None
+    _hashes: CheckedTable | None = None
+    _draws_every_row = True  # each view says for itself what it left out
 
     @classmethod
     def of(cls, hashes: pd.DataFrame, rows: Sequence[QuotationRow]) -> VerificationWithQuotations:
@@ -122,7 +124,7 @@ class VerificationWithQuotations(UncitedTable):
 
     def __getstate__(self) -> dict[str, object]:
         # A pickle must not name the class of `_hashes`.
-        return Table(self).__getstate__()  # type: ignore[return-value]
+        return CheckedTable(self).__getstate__()
 
 
 _Runs = list[tuple[str, str]]  # each is "same", "differs" or "around", with its words
