@@ -344,8 +344,8 @@ class Web:
     def verify(self, *paths: StrPath, quotes: bool = False) -> pd.DataFrame:
         """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
 
-        A notebook passes only if it would replay to what it shows.
-        With no path it checks the open archive. It runs no code and sends nothing.
+        With no path it checks the open archive. The table's `ok` says whether all is well.
+        It runs no code and sends nothing: to test that a notebook replays, use `replay`.
         With `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
         """
         from webmagic.archives.verify.verify import verify
@@ -389,8 +389,8 @@ class Web:
         """Write an archive as one zip, beside it unless `output` is given, and list what went in.
 
         An `output` that ends in .warc.gz gets the pages, in the format that libraries keep.
-        `only_for` names notebooks or documents, and takes only what they need. `hashes_only`
-        leaves out the pages' content. The table's `attrs` have the file's `path` and `hash`.
+        `only_for` takes only what these notebooks or documents, and their recorded runs, used.
+        `hashes_only` leaves out the pages' content. `attrs` have the file's `path` and `hash`.
         """
         from webmagic.archives.pack import pack
 
@@ -465,7 +465,8 @@ class Web:
         """Check each quotation in a string, Markdown, LaTeX or a notebook against its source.
 
         That is the hash cited next in its paragraph, or else any of `pages`: a table of fetched
-        pages, or hashes. A row's `status` is exact, edited, other source or not found.
+        pages, or hashes. A row's `status` is exact, edited, other source or not found. The table's
+        `ok` is true if there are quotations, and each is exact or edited.
         """
         from webmagic.citations.quotations.check import check_quotes
 

@@ -53,4 +53,4 @@ def test_pickles_name_only_the_stable_classes(web, hits):
 def test_verify_keeps_a_query_with_its_separator_on_one_line(web, hits):
     web.search("salt · pepper")
     report = web.verify()
-    assert "salt · pepper" in report[report["status"] == "ok"]._repr_mimebundle_()[0]["text/plain"]
+    assert "salt · pepper" in report.assign(status="missing")._repr_mimebundle_()[0]["text/plain"]

@@ -7,7 +7,7 @@ import os
 import shutil
 import stat
 import zipfile
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -17,16 +17,21 @@ import pandas as pd
 
 from webmagic.archives.contents import tally, without_readings
 from webmagic.archives.pack_selection import needed_by
+from webmagic.archives.runs.recorded_run import FoundRun, read_run, run_files
 from webmagic.archives.secret_scan import check_for_secrets
 from webmagic.archives.stamps.stamp_files import StampFolder
+from webmagic.archives.verify.check_objects import ObjectCheck
+from webmagic.archives.verify.check_pins import PinCheck
+from webmagic.archives.verify.check_runs import is_notebook, replay_remark, run_of, untested
 from webmagic.archives.warc import is_our_warc, is_page, write_warc
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.given_paths import read_sources
-from webmagic.errors import Code, WebError
+from webmagic.errors import Code, WebError, warn
 from webmagic.frames.noted_table import NotedTable, size
 from webmagic.storage.archive import GIT_ATTRIBUTES, MARKER, MARKER_CONTENT, Archive
 from webmagic.storage.atomic_files import AtomicFile, StrPath, unwritable
+from webmagic.storage.damage import NeedsNewerVersion
 from webmagic.storage.objects import object_name
 from webmagic.storage.pins import conflict, lost_pin, rivals_of
 from webmagic.storage.recording import Recording, by_request, pin_of
@@ -52,11 +57,13 @@ def pack(
 ) -> pd.DataFrame:
     archive = open_archive(home, location, create=False, may_send=False)
     recordings = everything = archive.recordings()
+    sources = read_sources(home, only_for)
+    runs = {one: found for one in sources.documents if (found := run_of(one, archive))}
     if only_for:
-        recordings = needed_by(read_sources(home, only_for), archive, everything)
+        recordings = needed_by(sources, runs, archive, everything)
     if not without_readings(recordings):
         cause = f"{archive.name} holds nothing{' that those files need' * bool(everything)}."
-        raise WebError(Code.INVALID_INPUT, cause, "Run the notebook with it open, and save it.")
+        raise WebError(Code.INVALID_INPUT, cause, "Run `webmagic record` on the notebook first.")
     beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
     path = Path(output or beside).expanduser()
     _check_destination(archive, path)
@@ -68,11 +75,15 @@ def pack(
     shipped = [_as_shipped(archive, one, hashes_only) for one in recordings]
     check_for_secrets(archive, shipped, home.known_secrets(), not_secret)
     stamps = StampFolder(archive).files_about(one.hash for one in shipped)
+    # A run claims a replay, which neither a WARC file nor hashes alone can give.
+    can_replay = not (as_warc or hashes_only)
+    files = [one.file for one in runs.values()] if only_for else run_files(archive)
+    kept_runs = dict(_contents_of_runs(archive, files)) if can_replay else {}
     write = write_warc if as_warc else _write_zip
     # Everything is checked on the way, and a fault leaves no file behind.
     try:
         with AtomicFile(path.absolute().parent) as atomic:
-            write(atomic.file, archive, shipped, stamps)
+            write(atomic.file, archive, shipped, stamps | kept_runs)
             written = atomic.file.tell()
             atomic.file.seek(0)
             digest = hash_of_file(atomic.file)
@@ -90,17 +101,48 @@ def pack(
     left = len(without_readings(everything)) - len(listed)
     left_out = f" Left out {count(left, 'recording')}." if left else ""
     replies = sum(name.endswith(".tsr") for name in stamps)
-    stamped = f", and {count(replies, 'stamp')}" if replies else ""
+    extras = {"stamp": replies, "recorded run": len(kept_runs)}
+    also = "".join(f", and {count(number, noun)}" for noun, number in extras.items() if number)
+    notebooks = list(filter(is_notebook, sources.documents))
+    remarks = list(_replay_remarks(path, notebooks, runs)) if can_replay else []
+    if hashes_only and not as_warc:
+        remarks.append("Pages and files are withheld, so nothing that reads them replays from it.")
     listing = NotedTable.of(
         rows,
         ["kind", "request", "version", "outcome", "content", "hash"],
-        f"Wrote {path} ({size(written)}), with {tally(listed)}{stamped}.{left_out}",
+        f"Wrote {path} ({size(written)}), with {tally(listed)}{also}.{left_out}",
+        *remarks,
         "It holds no searches, and a notebook cannot replay from it: for that, pack a zip."
         if as_warc
         else f"To have it checked, end its address with #{digest.replace(':', '=')}",
     )
     listing.attrs |= {"path": os.fspath(path), "hash": digest}
     return listing
+
+
+def _contents_of_runs(archive: Archive, files: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    for file in files:
+        try:
+            read_run(archive, file)
+        except NeedsNewerVersion as error:
+            warn(f"Left out a recorded run: {error.finding}.")
+            continue
+        with archive.tree.open(file) or io.BytesIO() as opened:
+            yield file, opened.read()
+
+
+def _replay_remarks(
+    path: Path, notebooks: Sequence[Path], runs: Mapping[Path, FoundRun]
+) -> Iterator[str]:
+    """Say what `verify` would of the zip itself, whose pins need not be the folder's."""
+    yield from (untested(one) for one in notebooks if one not in runs)
+    if runs:
+        packed = Archive.open(path.absolute())
+        objects, pins = ObjectCheck(packed.objects, packed), PinCheck(packed)
+        for notebook, found in runs.items():
+            yield replay_remark(notebook, found, objects, pins)
+            if found.run.files:
+                yield f"Send these with {notebook} and the zip: {', '.join(found.run.files)}"
 
 
 def _check_pins(
@@ -117,9 +159,9 @@ def _check_pins(
 
 
 def _write_zip(
-    file: BinaryIO, archive: Archive, shipped: Sequence[Recording], stamps: Mapping[str, bytes]
+    file: BinaryIO, archive: Archive, shipped: Sequence[Recording], others: Mapping[str, bytes]
 ) -> None:
-    small = {".gitattributes": GIT_ATTRIBUTES, MARKER: MARKER_CONTENT, **stamps}
+    small = {".gitattributes": GIT_ATTRIBUTES, MARKER: MARKER_CONTENT, **others}
     small |= {f"requests/{one.name}": one.encode() for one in shipped}
     entries: dict[str, Opener] = {name: partial(io.BytesIO, small[name]) for name in small}
     for one in shipped:

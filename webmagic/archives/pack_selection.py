@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
+from webmagic.archives.runs.recorded_run import FoundRun
 from webmagic.archives.verify.check_pins import PinCheck
+from webmagic.broker.uses import Use
 from webmagic.citations.manuscripts.cited_hashes import CitedHash
 from webmagic.citations.manuscripts.find_archives import standing_for
 from webmagic.citations.manuscripts.given_paths import Sources
@@ -19,14 +22,25 @@ from webmagic.text.hashes import starting_with
 
 
 def needed_by(
-    sources: Sources, archive: Archive, recordings: Sequence[Recording]
+    sources: Sources,
+    runs: Mapping[Path, FoundRun],
+    archive: Archive,
+    recordings: Sequence[Recording],
 ) -> list[Recording]:
-    """Return what the documents used and cite. Raises if a recording that one used is gone."""
-    chosen = {one.name: one for one in _used(sources, archive)}
+    """Return what the documents and their runs used and cite. Raises if a used one is gone."""
+    pins, chosen, citations = PinCheck(archive), {}, sources.citations
+    for use, place in _uses_of(sources, runs, archive):
+        if not use.recording:
+            citations.append(CitedHash(use.hash, place))
+        elif recording := pins.recording_of(use):
+            chosen[recording.name] = recording
+        else:
+            cause = f"{place} used {archive.where(use.recording)}, which is missing."
+            raise WebError(Code.NOT_RECORDED, cause, "`webmagic verify` lists each one.")
     # Another request may have had the same answer, and need not be given away with it.
     taken = {digest for one in chosen.values() for digest in one.hashes}
     elsewhere = {use.hash for document in sources.documents.values() for use, _ in document.uses}
-    cited = _resolved(sources.citations, recordings, taken, elsewhere) - taken
+    cited = _resolved(citations, recordings, taken, elsewhere) - taken
     chosen |= {one.name: one for one in recordings if one.hash in cited}
     chosen |= {one.name: one for one in _pins_beside(list(chosen.values()), recordings)}
     # A script or a manuscript names only the page, and its tables must not change either.
@@ -35,16 +49,16 @@ def needed_by(
     return list(chosen.values())
 
 
-def _used(sources: Sources, archive: Archive) -> Iterator[Recording]:
-    pins = PinCheck(archive)
+def _uses_of(
+    sources: Sources, runs: Mapping[Path, FoundRun], archive: Archive
+) -> Iterator[tuple[Use, str]]:
     for document in sources.documents.values():
         ours = standing_for(document, [archive])
         for use, place in document.uses:
             if use.archive and use.recording and ours[use.archive]:
-                if not (recording := pins.recording_of(use)):
-                    cause = f"{place} used {archive.where(use.recording)}, which is missing."
-                    raise WebError(Code.NOT_RECORDED, cause, "`webmagic verify` lists each one.")
-                yield recording
+                yield use, place
+    for path, found in runs.items():
+        yield from ((use, f"the recorded run of {path}") for use in found.run.uses(archive))
 
 
 def _resolved(

@@ -25,7 +25,8 @@ from webmagic.request.operations import FETCH, OPERATIONS, READING
 from webmagic.request.operations.search import SEARCH
 from webmagic.request.options import bad_value
 from webmagic.request.typed.pasted_lists import queries_in
-from webmagic.storage.archive import Archive
+from webmagic.storage.archive import RUNS, Archive
+from webmagic.storage.atomic_files import read_file
 from webmagic.storage.audit import Audit, AuditEntry, blanked_lines, overwrite_lines
 from webmagic.storage.objects import Objects
 from webmagic.storage.recording import subject_key
@@ -110,10 +111,11 @@ def _in_archive(archive: Archive, keys: set[str]) -> Iterator[Removal]:
     others = archive.hashes_of_newer_recordings()
     recordings = archive.recordings() + archive.spare_copies()
     # What was read from a page holds its content, and so goes with it.
-    pages = (
+    pages = [
         x for one in recordings if subject_key(one.kind, one.subject) in keys for x in one.hashes
-    )
+    ]
     keys = keys | {subject_key(READING.name, page) for page in pages}
+    yield from _runs(archive, keys, pages)
     for one in recordings:
         if subject_key(one.kind, one.subject) in keys:
             theirs += one.hashes
@@ -122,6 +124,16 @@ def _in_archive(archive: Archive, keys: set[str]) -> Iterator[Removal]:
         else:
             others += one.hashes
     yield from _objects(archive.objects, keys, theirs, others).values()
+
+
+def _runs(archive: Archive, keys: set[str], hashes: Sequence[str]) -> Iterator[Removal]:
+    """A run names its recordings. Its bytes are searched, since copies and edited ones do too."""
+    signs = [*(f".{key}.v" for key in keys), *hashes]
+    for name in archive.tree.names(RUNS):
+        path = archive.tree.where(f"{RUNS}/{name}")
+        content = os.path.isfile(path) and read_file(path)
+        if content and any(sign.encode() in content for sign in signs):
+            yield file_removal("recorded run", "which would no longer replay", path)
 
 
 def _audit_lines(audit: Audit, is_unwanted: Callable[[AuditEntry], bool]) -> Iterator[Removal]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from webmagic.archives.runs.recorded_run import RecordedRun, read_run, run_files
 from webmagic.archives.stamps.stamp_files import StampFolder
 from webmagic.archives.verify.check_objects import (
     FAULTS,
@@ -21,6 +22,7 @@ from webmagic.archives.verify.check_objects import (
     worst,
 )
 from webmagic.archives.verify.check_pins import PinCheck
+from webmagic.archives.verify.check_runs import is_notebook, replay_remark, run_of, untested
 from webmagic.archives.verify.verify_view import Verification
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
@@ -31,6 +33,7 @@ from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
+from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
 from webmagic.text import count, first_few, message_line
 
 if TYPE_CHECKING:
@@ -65,6 +68,7 @@ def verify(
     archives = list({one.location: one for one in [*whole, *used]}.values())
     stamps = _StampCheck(session.home, archives)
     check = _Check(archives, ObjectCheck(session.home.store.objects), stamps)
+    replays = []
     for path, document in sources.documents.items():
         if theirs[path] and not (archives or document.uses):
             warn(
@@ -72,6 +76,9 @@ def verify(
                 "checked. Give the archive's path too."
             )
         check.add_uses_of(path, document, theirs[path])
+        if is_notebook(path):
+            holders = [*chain(*theirs[path].values())] or whole
+            replays.append(check.add_run_of(path, document, holders))
         check.add_citations_of(document)
     if sources.citations:
         sources.warn_of_uncited()
@@ -80,9 +87,7 @@ def verify(
     if sources.archives or not paths:
         for archive in whole:
             check.add_everything_in(archive)
-    remarks = stamps.remarks() if archives else [_ONLY_THE_STORE]
-    if len(notebooks := [one.name for one in sources.documents if one.suffix == ".ipynb"]) > 1:
-        remarks.append(f"The notebooks are {', '.join(notebooks)}.")
+    remarks = [*(stamps.remarks() if archives else [_ONLY_THE_STORE]), *replays]
     rows = sorted(check.rows(), key=lambda row: row[1] not in FAULTS)
     return Verification.from_rows(rows, list(map(message_line, remarks)), check.stamped_at())
 
@@ -125,6 +130,37 @@ class _Check:
             return None
         return next((fault for fault in found if fault.status != "missing"), found[0])
 
+    def add_run_of(self, path: Path, document: CitingDocument, archives: Iterable[Archive]) -> str:
+        """Have a notebook cite what its recorded run used, and say what is known of its replay."""
+        for archive in archives:
+            self._runs_in(archive)
+            try:
+                found = run_of(path, archive)
+            except CorruptFile:  # which has just been noted
+                continue
+            if found:
+                pins, place = self._pins[archive.location], f"the recorded run of {path}"
+                # Once the notebook has moved on, so may its pins.
+                self._add_run(found.run, pins, must_be_pins=not found.mismatch)
+                document.citations += (CitedHash(one.hash, place) for one in found.run.recordings)
+                return replay_remark(path, found, self._objects[archive.location], pins)
+        return untested(path)
+
+    def _runs_in(self, archive: Archive) -> list[RecordedRun]:
+        runs = []
+        for file in run_files(archive):
+            try:
+                runs.append(read_run(archive, file))
+            except (CorruptFile, NeedsNewerVersion) as error:
+                self.without_hash.append(unusable(error))
+        return runs
+
+    def _add_run(self, run: RecordedRun, pins: PinCheck, *, must_be_pins: bool) -> None:
+        for use in run.uses(pins.archive):
+            fault = use.recording and pins.fault_of(use)
+            if fault and (must_be_pins or fault.status != "moved"):
+                self._note(use.hash, fault)
+
     def add_citations_of(self, document: CitingDocument) -> None:
         unresolved = [one for one in document.citations if not self._add_citation(one)]
         for citation in unresolved:
@@ -140,6 +176,8 @@ class _Check:
             self._add(inspection, digest)
         for recording, fault in self._pins[archive.location].faults(inspection.recordings):
             self._note(recording.hash, fault)
+        for run in self._runs_in(archive):
+            self._add_run(run, self._pins[archive.location], must_be_pins=False)
 
     def rows(self) -> Iterator[tuple[str | None, str, list[str]]]:
         """One damaged file is one fault, so nothing repeats what a snapshot's row says."""

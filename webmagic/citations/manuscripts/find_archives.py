@@ -7,12 +7,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
-from webmagic.broker.open_archive import open_archive
+from webmagic.broker.open_archive import open_archive, or_its_zip
 from webmagic.broker.session import Session
 from webmagic.citations.manuscripts.cited_hashes import CitingDocument
 from webmagic.citations.manuscripts.given_paths import Sources
 from webmagic.errors import Code, WebError
-from webmagic.storage.archive import Archive, is_archive
+from webmagic.storage.archive import RUNS, Archive, is_archive
 from webmagic.storage.atomic_files import StrPath
 from webmagic.text.urls import is_web_url
 
@@ -63,6 +63,10 @@ def archives_of(
             beside = _beside(session, path, name)
             still_open = [session.archive] if session.archive and not given else []
             found[name] = [beside] if beside else standing_for(document, still_open)[name]
+    if not (found or given) and path.suffix.lower() == ".ipynb":
+        # Where `record` keeps the run of a notebook that opens no archive.
+        beside = _beside(session, path, "evidence")
+        return {"evidence": [beside]} if beside and beside.tree.names(RUNS) else {}
     return found
 
 
@@ -88,7 +92,8 @@ def _beside(session: Session, notebook: Path, name: str) -> Archive | None:
         # Under papermill the kernel starts in the caller's folder, and names it from there.
         named = os.path.expanduser(name)
         paths = [notebook.parent / named, notebook.parent / Path(named).name, Path(named)]
-        location = next((one for one in paths if os.path.exists(one) and is_archive(one)), None)
+        present = (one for one in paths if os.path.exists(or_its_zip(one)))
+        location = next((one for one in present if is_archive(or_its_zip(one))), None)
     if location is None:
         return None
     try:
