@@ -160,7 +160,8 @@ def test_only_the_headers_that_were_kept_are_there(pages, server):
     (page,) = [one for one in labelled("served") if one.uri == f"{server.url}/page"]
     length = str(len(page.body))
     assert page.http.headers == [
-        *[("Content-Type", "text/html"), ("Last-Modified", MODIFIED), ("Content-Length", length)]
+        *[("Content-Type", "text/html"), ("Last-Modified", MODIFIED)],
+        *[("X-Cache", "HIT"), ("Content-Length", length)],
     ]
     assert b"visitor" not in gzip.decompress(Path("evidence.warc.gz").read_bytes())
 

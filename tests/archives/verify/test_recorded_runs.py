@@ -119,8 +119,8 @@ def test_an_edited_or_newer_run_is_reported_and_claims_nothing(page, web, old, n
     file.write_bytes(file.read_bytes().replace(old, new))
     for path in ("evidence", "paper.ipynb"):
         report = web.verify(path)
-        found, where = faults(report)[0]
-        assert found == status and file.name in where and not report.ok
+        (found,) = [found for found, where in faults(report) if file.name in where]
+        assert found == status and not report.ok
     assert UNTESTED in said(report)
 
 

@@ -263,3 +263,17 @@ def test_captured_requests_are_listed_packed_and_missed(kernel, server, web):
     put = f"import requests; requests.put('{url}', b'1');"
     run_and_save(kernel, "paper.ipynb", opens, read, put)
     assert "cell 3 made a request that capture did not" in faults(web.verify("paper.ipynb"))[0][1]
+
+
+def test_an_editor_with_only_the_zip_runs_the_notebook_as_it_is(kernel, server, web):
+    url = data(server, "/rise.csv", b"rise\n2.06", b"rise\n2.17")
+    opens = f"{OPENS} --capture --allow {server.url.partition('//')[2]}"
+    read = f"import pandas as pd; print(pd.read_csv('{url}')['rise'][0])"
+    run_and_save(kernel, "paper.ipynb", opens, read)
+    web.pack("evidence", only_for="paper.ipynb")
+    shutil.rmtree("evidence")
+    server.requests.clear()
+    run_and_save(kernel, "paper.ipynb", opens, read, "%web_verify paper.ipynb")
+    opening, reading, checking = map(json.dumps, nbformat.read("paper.ipynb", 4).cells)
+    assert "evidence.zip was opened" in opening and "2.06" in reading and "No fault" in checking
+    assert not server.requests and not Path("evidence").exists()

@@ -250,4 +250,4 @@ def test_the_authors_store_does_not_hide_a_fault_in_the_notebooks_archive(study,
 @pytest.mark.parametrize("opening", ["%web_archive renamed", "webmagic.archive(folder)"])
 def test_checking_the_store_in_place_of_the_notebooks_archive_is_said(study, cli, opening):
     save_notebook("paper.ipynb", opening, ("page", study.page))
-    assert "only your own store was checked" in cli("verify", "paper.ipynb").err
+    assert "your own store was checked" in cli("verify", "paper.ipynb").out

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from webmagic.request.operations import OPERATIONS
@@ -19,8 +18,6 @@ from webmagic.text.hashes import PREFIX, is_hash, starting_with
 
 STATUSES = ("ok", "withheld", "unchecked", "moved", "missing", "altered")  # from best to worst
 FAULTS = ("moved", "missing", "altered")
-
-_MAX_SEARCHED_BYTES = 16_000_000
 
 
 class Finding(NamedTuple):
@@ -92,14 +89,6 @@ class ObjectCheck:
         if own.status in FAULTS or not faults:
             return own
         return worst(faults)._replace(bodies=own.bodies)
-
-    def is_in_a_page(self, typed: str, also: Iterable[str]) -> bool:
-        """Say whether a seeming citation is only text in something recorded, or in `also`."""
-        for digest in filter(is_hash, {*self._needed_by, *also}):
-            with contextlib.suppress(CorruptFile):
-                if typed.encode() in self.objects.read(digest, _MAX_SEARCHED_BYTES).lower():
-                    return True
-        return False
 
     def _own(self, digest: str) -> Finding:
         if digest not in self._findings:

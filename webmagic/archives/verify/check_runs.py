@@ -43,7 +43,7 @@ def replay_remark(notebook: Path, found: FoundRun, objects: ObjectCheck, pins: P
             return untested(notebook, f"{name} has changed or is missing")
     uncut = " The network was not cut." * (not run.network_cut)
     return (
-        f"{archive.name} reports that {notebook} replayed on {run.replayed_at[:10]}, "
+        f"The archive {archive.name} reports that {notebook} replayed on {run.replayed_at[:10]}, "
         f"with this code, these outputs and these pins.{uncut}"
     )
 

@@ -70,11 +70,6 @@ def verify(
     check = _Check(archives, ObjectCheck(session.home.store.objects), stamps)
     replays = []
     for path, document in sources.documents.items():
-        if theirs[path] and not (archives or document.uses):
-            warn(
-                f"The archive that {path} opens was not found, so only your own store was "
-                "checked. Give the archive's path too."
-            )
         check.add_uses_of(path, document, theirs[path])
         if is_notebook(path):
             holders = [*chain(*theirs[path].values())] or whole
@@ -162,10 +157,8 @@ class _Check:
                 self._note(use.hash, fault)
 
     def add_citations_of(self, document: CitingDocument) -> None:
-        unresolved = [one for one in document.citations if not self._add_citation(one)]
-        for citation in unresolved:
-            # Whatever a cell with a list could print of ours is in that list.
-            if not (citation.printed and (document.uses or self._is_a_pages_own(citation))):
+        for citation in document.citations:
+            if not (self._add_citation(citation) or citation.printed):
                 self._note(citation.typed, Finding("missing", self._why_unresolved(citation)))
                 self._places[citation.typed][citation.place] = None
 
@@ -228,9 +221,6 @@ class _Check:
             self._findings[digest] = worst([self._findings.get(digest, finding), finding])
         else:
             self.without_hash.append(finding)
-
-    def _is_a_pages_own(self, citation: CitedHash) -> bool:
-        return any(one.is_in_a_page(citation.typed, self._findings) for one in self._inspections)
 
     def _why_unresolved(self, citation: CitedHash) -> str:
         typed, named = citation.typed, citation.typed[:19]

@@ -20,13 +20,13 @@ from webmagic.text.urls import is_web_url
 _OPENING = re.compile(
     r"""^[^#\n]*?(?:%web_archive +(?:--\w+ +)*(?=[^-\s#])"""
     r"""["']?([^\n"']+?)["']?(?: +--.*|\s+#.*|\s*)$"""
-    r"""|\barchive\((?!None\b|\))(?:[\w\s=.(]*["']([^\n"']+)["'])?)""",
+    r"""|\barchive\([\w\s=.(]*["']([^\n"']+)["'])""",
     re.MULTILINE,
 )
 
 
 def archive_names(document: CitingDocument) -> list[str]:
-    """Return the paths of a document's archives. One that its code computes is ""."""
+    """Return the paths of a document's archives."""
     if document.uses:
         names = [use.archive for use, _ in document.uses if use.archive]
     else:
@@ -87,7 +87,7 @@ def _beside(session: Session, notebook: Path, name: str) -> Archive | None:
     location: StrPath | None = name
     if not is_web_url(name):
         # A stranger's notebook may name a network share, and even looking at one sends something.
-        if not name or PureWindowsPath(name).anchor:
+        if PureWindowsPath(name).anchor:
             return None
         # Under papermill the kernel starts in the caller's folder, and names it from there.
         named = os.path.expanduser(name)
