@@ -179,6 +179,8 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
     web.archive("sample", offline=True)
     for path in Path("sample").glob("requests/*.json"):
         recording = json.loads(path.read_bytes())
+        if recording["request"]["kind"] == "reading":  # of a page that has its own recording
+            continue
         table = web.load(recording["hash"])
         reserved = r"https://(\w+\.example\.(org|com|net)|doi\.org/10\.5555)/"
         assert table["url"].dropna().str.match(reserved).all()
