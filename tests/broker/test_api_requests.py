@@ -115,6 +115,13 @@ def test_a_post_never_answers_a_get(web, server):
     assert json.load(web.open(url)) == {"method": "GET"}
 
 
+def test_a_link_loses_a_key_that_the_environment_has(web, server, monkeypatch):
+    monkeypatch.setenv("FRED_API_KEY", key := "c4n4ry7f3a9b2c51d8e6")
+    url = server.on("/api", Answer([1], headers={"Link": f"</api?page=2&k={key}>; rel=next"}))
+    (row,) = web.fetch(url, params={"k": key}).to_dict("records")
+    assert json.loads(row["headers"])["link"] == "</api?page=2>; rel=next"
+
+
 def test_a_post_is_recorded_and_never_cached(web, server):
     url = server.on("/api", {"n": 1})
     web.fetch(url, json=[1])

@@ -194,8 +194,10 @@ def _label_of(snapshot: Page) -> str:
 def _headers_of(snapshot: Page) -> dict[str, str]:
     """A fetched body is stored decoded, and a captured one still in its Content-Encoding."""
     headers = dict(snapshot.headers or {})
-    if isinstance(snapshot, FetchSnapshot) and snapshot.content_type_header:
-        headers["content-type"] = snapshot.content_type_header
+    if isinstance(snapshot, FetchSnapshot):
+        headers.pop("content-encoding", None)
+        if snapshot.content_type_header:
+            headers["content-type"] = snapshot.content_type_header
     return headers
 
 

@@ -294,3 +294,12 @@ def test_a_large_body_is_never_held_whole(study, web, server):
 def test_older_archives_export(web, folder):
     listing = web.pack(Path(__file__).parents[3] / folder, "evidence.warc.gz")
     assert {one.fields["Webmagic-Hash"] for one in labelled("snapshot")} == set(listing["hash"])
+
+
+def test_a_fetched_body_is_not_said_to_be_still_compressed(web, server):
+    packed = Answer(gzip.compress(CSV), headers={"Content-Encoding": "gzip"})
+    with web.archive("evidence"):
+        web.fetch(server.on("/costs.csv", packed))
+    web.pack("evidence", "evidence.warc.gz")
+    (page,) = labelled("served")
+    assert (page.body, page.http.get_header("Content-Encoding")) == (CSV, None)

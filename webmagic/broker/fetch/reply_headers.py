@@ -37,8 +37,9 @@ def shown_headers(
 
 def _without_own_keys(url: str, request: UrlRequest) -> str:
     """So the same arguments fetch the next page. A cursor may look secret too, and stays."""
-    keys = request.identity.keys if request.identity else ()
-    return without_parameters(url, lambda _, value: any(value == key != "" for _, key in keys))
+    identity = request.identity
+    keys = {*identity.secrets, *request.rules.known} if identity else ()
+    return without_parameters(url, lambda _, value: value in keys)
 
 
 def explain(snapshot: FetchSnapshot, objects: Objects) -> None:
