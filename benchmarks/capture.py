@@ -9,6 +9,7 @@ import itertools
 import multiprocessing
 import os
 import statistics
+import subprocess
 import time
 from unittest import mock
 
@@ -107,6 +108,17 @@ def _large(tool, folder, url, offline):
     return time.process_time() - cpu, memory_mb("VmHWM") - before
 
 
+def _large_by_curl(folder, url, offline):
+    """Return the CPU seconds of opening the archive, and the megabytes added from before that."""
+    opened = _opener("webmagic", folder, offline=offline)
+    before, cpu = memory_mb("VmRSS"), time.process_time()
+    with opened():
+        opening = time.process_time() - cpu
+        command = ["curl", "-q", "-sSo", os.devnull, "-w", "%{size_download}", f"{url}/large"]
+        assert int(subprocess.check_output(command)) == LARGE_BYTES
+    return opening, memory_mb("VmHWM") - before
+
+
 def _fill(folder, size):
     """Copy the one real recording under other addresses or bodies. They share its objects."""
     import msgspec
@@ -170,7 +182,7 @@ def _medians(runs):
 
 
 def measure() -> list[tuple[str, str]]:
-    many, large = new_folder(), new_folder()
+    many, large, by_curl = new_folder(), new_folder(), new_folder()
     recording = {"plain": [], "webmagic": []}
     with _server() as url:
         for folder in [*(new_folder() for _ in range(ROUNDS - 1)), many]:
@@ -180,6 +192,7 @@ def measure() -> list[tuple[str, str]]:
             in_new_process(_many, tool, many, url, False)
         _, recording_memory = in_new_process(_large, "webmagic", large, url, False)
         in_new_process(_large, "requests-cache", large, url, False)
+        _, curl_recording = in_new_process(_large_by_curl, by_curl, url, False)
         growing = list(growth(url))
     replaying = {"webmagic": [], "requests-cache": []}
     for _ in range(ROUNDS):
@@ -204,4 +217,10 @@ def measure() -> list[tuple[str, str]]:
         taken, memory = in_new_process(_large, tool, large, url, True)
         result = f"{shown(taken)} of CPU, {memory:.0f} MB more memory"
         rows.append((f"Replay a 200 MB body: {tool}", result))
+    opening, curl_replaying = in_new_process(_large_by_curl, by_curl, url, True)
+    rows += [
+        ("Record 200 MB through curl", f"{curl_recording:.0f} MB more memory"),
+        ("Replay 200 MB through curl", f"{curl_replaying:.0f} MB more memory"),
+        ("Open the first archive with capture, CPU", shown(opening)),
+    ]
     return rows + growing

@@ -140,8 +140,14 @@ def _reach(allowed: tuple[str, ...] | None) -> str:
         return "It holds webmagic's own requests. Those of other code, such as pandas, go out."
     more = f", with keys and POST for {', '.join(allowed)}" if allowed else ""
     if not replaced_variables():
-        return f"Capturing urllib, requests, httpx and aiohttp{more}. Other programs go out."
-    return f"Capturing Python's HTTP libraries, and whatever obeys a proxy{more}."
+        return (
+            f"Capturing urllib, requests, httpx and aiohttp{more}. As capture.proxy is false, "
+            "subprocesses, spawned workers and native libraries go out unseen."
+        )
+    return (
+        f"Capturing Python's HTTP libraries, and whatever obeys a proxy{more}. "
+        "Programs that ignore a proxy, or were started earlier, go out unseen."
+    )
 
 
 def _contents(held: Sequence[ArchiveEntry]) -> str:

@@ -9,7 +9,6 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
 from typing import Protocol, Self
 
 from webmagic.config.settings import Settings
@@ -113,7 +112,11 @@ class GuardingProxy(LoopbackProxy):
     def tunnel(self, client: ProxyClient, host: str, port: int) -> None:
         with self.admit(host) as connection, open_tunnel(host, port, connection) as site:
             client.accept_tunnel()
-            for received in accumulate(relay(client.socket, site, self.closed)):
+            received = 0
+            for source, size in relay(client.socket, site):
+                if self.closed.is_set():
+                    return
+                received += size if source is site else 0
                 if received > self.max_bytes + _TLS_OVERHEAD_BYTES:
                     raise too_large(self.max_bytes)
 

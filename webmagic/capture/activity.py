@@ -60,10 +60,11 @@ class Activity:
         if is_new and not self.has_cells:
             warn(text)
 
-    def went_out(self, text: str, *, counted: bool = True) -> None:
+    def went_out(self, text: str, *, counted: bool = True, is_fault: bool = True) -> None:
         self._has_gone_out = True
-        uses.note_escape("unrecorded")
-        uses.note_fault(text)
+        if is_fault:
+            uses.note_escape("unrecorded")
+            uses.note_fault(text)
         self.note(text, counted=counted)
 
     def show(self) -> None:

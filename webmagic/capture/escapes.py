@@ -51,7 +51,7 @@ _hosts_in_hooks: Counter[str] = Counter()  # asyncio looks names up on threads w
 _named_at: dict[int, float] = {}  # by port
 _installed = False
 own_proxy: tuple[str, int] | None = None
-_hooked_sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+_hooked_sockets: set[weakref.ref[socket.socket]] = set()  # a WeakSet is not safe among threads
 
 
 def listen(new: Callable[[Contact], None] | None) -> None:
@@ -78,7 +78,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if _is_to_own_proxy(event, arguments):
         if event == "socket.connect" and in_hook.get():
-            _hooked_sockets.add(arguments[0])
+            _hooked_sockets.add(weakref.ref(arguments[0], _hooked_sockets.discard))
     elif not in_hook.get() and (contact := contact_in(event, arguments)) and not _is_ours():
         report(contact)
 
@@ -91,9 +91,9 @@ def _is_to_own_proxy(event: str, arguments: tuple[Any, ...]) -> bool:
 
 def is_from_a_hook(port: int) -> bool:
     """Say whether a connection to our proxy carries a request that a hook has already seen."""
-    for one in list(_hooked_sockets):
+    for reference in _hooked_sockets.copy():
         with contextlib.suppress(OSError):
-            if one.getsockname()[1] == port:
+            if (one := reference()) and one.getsockname()[1] == port:
                 return True
     return False
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from webmagic.capture.replies.tap import Tap
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.guard import Guard
+from webmagic.net.loopback_proxy import THREAD_NAME
 from webmagic.request import dummies
 from webmagic.request.dummies import Issued
 from webmagic.request.identity import Identity
@@ -83,6 +85,7 @@ class Recorder:
         self._private: dict[str, bool] = {}
         self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
         self._batch: _Burst | None = None
+        self._batch_lock = threading.RLock()
 
     def start_cell(self, info: object = None) -> None:
         notebook_state.cell += 1
@@ -112,7 +115,7 @@ class Recorder:
         self.end_cell()
 
     def after_fork(self) -> None:
-        self._taps, self._unsynced = {}, []
+        self._taps, self._unsynced, self._batch_lock = {}, [], threading.RLock()
         self.activity.has_cells = False
 
     def wants_body(self, sent: Outgoing) -> bool:
@@ -155,7 +158,7 @@ class Recorder:
         refusal = recordable.refusal_by_address(sent, self.allowed)
         if refusal and (refusal.passes_offline or "authorization" not in sent.headers):
             return refusal
-        with self.noting_errors():
+        with self.noting_errors(), self._batch_lock:
             context = self._context_for(session, archive)
         identity = Identity(sent.as_request(), session.home.rules(archive), is_captured=True)
         is_allowed = recordable.is_allowed(sent.host, sent.port, self.allowed)
@@ -219,8 +222,10 @@ class Recorder:
 
     def note_unrecorded(self, sent: Outgoing, refusal: Refusal) -> None:
         text = f"Not recorded: {_named(sent)}, as {refusal.reason}. {self._hint(sent, refusal)}"
-        is_harmless = refusal.passes_offline or refusal.brings_no_data
-        (self.activity.note if is_harmless else self.activity.went_out)(text.strip())
+        if refusal.passes_offline:
+            self.activity.note(text.strip())
+        else:
+            self.activity.went_out(text.strip(), is_fault=not refusal.brings_no_data)
 
     @contextlib.contextmanager
     def noting_errors(self, *, are_faults: bool = True) -> Iterator[None]:
@@ -230,7 +235,8 @@ class Recorder:
         except WebError as error:
             if are_faults:
                 uses.note_fault(f"{error.code}: {error}")
-            if self.activity.has_cells:
+            # A script gets the error itself, unless it was the proxy's client that asked.
+            if self.activity.has_cells or threading.current_thread().name == THREAD_NAME:
                 self.activity.note(f"{error.code}: {error}")
             raise
 
@@ -291,7 +297,8 @@ class Recorder:
         return batch.context
 
     def _end_batch(self) -> None:
-        batch, self._batch = self._batch, None
+        with self._batch_lock:
+            batch, self._batch = self._batch, None
         if batch:
             batch.context.__exit__()
 

@@ -33,8 +33,8 @@ def start(session: Callable[[], Session], opened: Session) -> None:
     _undo.callback(recorder.close)
     events = [("pre_run_cell", recorder.start_cell), ("post_run_cell", recorder.end_cell)]
     if not _is_forked and _wants_proxy(opened):  # a forked worker uses its parent's
-        _undo.enter_context(_proxy().capturing(recorder))
-        events.append(("post_run_cell", _proxy().settle))
+        _undo.enter_context(_proxy().capturing(recorder, offline=opened.is_offline))
+        events += [("pre_run_cell", _proxy().name_again), ("post_run_cell", _proxy().settle)]
     if shell:
         for event, callback in events:
             # First, so that what is recorded as the cell ends is in time for the cell's list.

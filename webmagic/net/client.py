@@ -22,6 +22,7 @@ from webmagic.errors import Code, WebError
 from webmagic.model import Request
 from webmagic.net.backend import Backend
 from webmagic.net.content_decoding import ACCEPT_ENCODING
+from webmagic.net.own_environment import is_child_of_offline_capture
 from webmagic.net.proxies import Proxy
 from webmagic.net.request_context import RequestContext
 from webmagic.net.response import Response
@@ -199,6 +200,9 @@ def choose_proxy(
     scheme: str, host: str, port: int, request_context: RequestContext
 ) -> Proxy | None:
     """Return the proxy for a host, once the guard has checked what that proxy will connect to."""
+    if is_child_of_offline_capture():
+        cause = "Offline, so nothing is sent: the archive of the process that started this one is."
+        raise WebError(Code.NOT_RECORDED, cause, "Make the request in that process.", cooldown=0)
     request_context.proxy_failed = True
     proxy = request_context.proxies.choose(scheme, host, port)
     request_context.proxy_failed = False

@@ -19,6 +19,7 @@ from webmagic.errors import WebError
 from webmagic.net.request_context import POLL_SECONDS
 
 USER = "webmagic"
+THREAD_NAME = "webmagic-proxy"
 # These are about one connection, so each side of a proxy has its own.
 _HOP_BY_HOP = frozenset({
     "connection", "expect", "keep-alive", "proxy-authenticate", "proxy-authorization",
@@ -31,7 +32,6 @@ _CHALLENGE = (
 )
 _PIECE_BYTES = 65_536
 _MOST_HEAD_BYTES = 1_000_000
-_SEND_SECONDS = 600
 
 
 class LoopbackProxy(socketserver.ThreadingTCPServer):
@@ -56,7 +56,7 @@ class LoopbackProxy(socketserver.ThreadingTCPServer):
 
     def start(self, poll_seconds: float = POLL_SECONDS) -> Self:
         threading.Thread(
-            target=self.serve_forever, args=(poll_seconds,), name="webmagic-proxy", daemon=True
+            target=self.serve_forever, args=(poll_seconds,), name=THREAD_NAME, daemon=True
         ).start()
         return self
 
@@ -66,7 +66,7 @@ class LoopbackProxy(socketserver.ThreadingTCPServer):
         self.server_close()
 
     def finish_request(self, request: Any, client_address: Any) -> None:
-        threading.current_thread().name = "webmagic-proxy"  # which keeps httpcore from logging
+        threading.current_thread().name = THREAD_NAME  # which keeps httpcore from logging
         expected = "Basic " + base64.b64encode(f"{USER}:{self.password}".encode()).decode()
         client, is_admitted = ProxyClient(request), False
         with contextlib.suppress(WebError, OSError, ValueError, h11.ProtocolError):
@@ -153,18 +153,17 @@ def end_to_end(lines: Iterable[tuple[str, str]], *also_dropped: str) -> list[tup
     return [(name, value) for name, value in lines if name.lower() not in dropped]
 
 
-def relay(client: socket.socket, site: socket.socket, closed: threading.Event) -> Iterator[int]:
+def relay(client: socket.socket, site: socket.socket) -> Iterator[tuple[socket.socket | None, int]]:
     """Copy bytes both ways on one thread, since a TLS socket may not be used by two.
 
-    Yields the size of each piece that the site sends.
+    Yields each piece's source and size before it is passed on, and no source while all is quiet.
     """
     with selectors.DefaultSelector() as selector:
         selector.register(client, selectors.EVENT_READ, (client, site))
         selector.register(site, selectors.EVENT_READ, (site, client))
         while True:
-            ready = selector.select(10 * POLL_SECONDS)
-            if closed.is_set():
-                return
+            if not (ready := selector.select(10 * POLL_SECONDS)):
+                yield None, 0
             for key, _ in ready:
                 source, target = key.data
                 source.settimeout(POLL_SECONDS)  # what arrived may be TLS's own, and no data
@@ -174,7 +173,6 @@ def relay(client: socket.socket, site: socket.socket, closed: threading.Event) -
                     continue
                 if not data:
                     return
-                target.settimeout(_SEND_SECONDS)
+                yield source, len(data)
+                target.settimeout(None)  # a slow reader has its own timeouts
                 target.sendall(data)
-                if source is site:
-                    yield len(data)

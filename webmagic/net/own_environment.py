@@ -4,15 +4,25 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 
 # JSON: for each variable that capture has set, its value and the user's, or null.
 REPLACED = "WEBMAGIC_REPLACED_VARIABLES"
+OFFLINE_PROCESS = "WEBMAGIC_OFFLINE_PROCESS"  # the id of one that captures offline
 
 
 def replaced_variables() -> dict[str, str | None]:
     """Return the user's value of each that is still capture's, here or in a child process."""
     replaced = json.loads(os.environ.get(REPLACED, "{}"))
     return {name: own for name, (ours, own) in replaced.items() if os.environ.get(name) == ours}
+
+
+def is_child_of_offline_capture() -> bool:
+    """Workers do not count: they outlive an archive, and ask their kernel how it stands now."""
+    workers = sys.modules.get("multiprocessing.process")
+    if workers and workers.current_process().name != "MainProcess":
+        return False
+    return os.environ.get(OFFLINE_PROCESS, "") not in ("", str(os.getpid()))
 
 
 def own_environment() -> dict[str, str]:
@@ -22,8 +32,10 @@ def own_environment() -> dict[str, str]:
 
 def own_proxies() -> dict[str, str]:
     """Return what `urllib.request.getproxies` would, had capture set nothing."""
-    found = sorted(one for one in own_environment().items() if one[0].lower().endswith("_proxy"))
-    by_scheme = {name.lower().removesuffix("_proxy"): value for name, value in found}
+    replaced = replaced_variables()
+    names = sorted(name for name in os.environ if name.lower().endswith("_proxy"))
+    own = ((name.lower(), replaced.get(name, os.environ.get(name))) for name in names)
+    by_scheme = {name.removesuffix("_proxy"): value for name, value in own if value is not None}
     return {scheme: value for scheme, value in by_scheme.items() if value} or _of_the_system()
 
 

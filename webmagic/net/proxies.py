@@ -92,7 +92,7 @@ class Proxies:
             return None
         if self.mode == "custom":
             return self._custom
-        if _bypasses(self._environment.get("no", ""), host, port):
+        if bypasses(self._environment.get("no", ""), host, port):
             return None
         for name in (scheme, "all"):
             if address := self._environment.get(name):
@@ -123,7 +123,7 @@ class Proxies:
         return own_proxies()
 
 
-def _bypasses(no_proxy: str, host: str, port: int) -> bool:
+def bypasses(no_proxy: str, host: str, port: int) -> bool:
     host = host.rstrip(".")
     address = literal(host)
     for entry in re.findall(r"[^\s,;]+", no_proxy.lower()):

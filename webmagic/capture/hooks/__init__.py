@@ -9,32 +9,18 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from webmagic.capture.hooks import for_aiohttp, for_httpx, for_urllib, for_urllib3
+from webmagic.capture.hooks import for_aiohttp, for_httpx, for_urllib, for_urllib3, past_the_proxy
 from webmagic.capture.hooks.hook_support import Patch, Unsupported
 from webmagic.errors import warn
-from webmagic.net.own_environment import own_proxies, replaced_variables
 
-
-def _past_the_proxy(module: Any) -> list[Patch]:
-    """A library that the hooks see keeps the user's own proxy, and so its own errors and trust."""
-
-    def wrap(original: Any) -> Any:
-        return lambda: own_proxies() if replaced_variables() else original()
-
-    return [Patch(module, name, wrap) for name in _PROXY_READERS if name in vars(module)]
-
-
-_PROXY_READERS = ("getproxies", "getproxies_environment")
 _LIBRARIES: dict[str, Callable[[Any], list[Patch]]] = {
-    "urllib.request": lambda module: for_urllib.patches(module) + _past_the_proxy(module),
+    "urllib.request": lambda module: for_urllib.patches(module) + past_the_proxy.patches(module),
     "urllib3": for_urllib3.patches,
     "httpx": for_httpx.patches,
     "httpx2": for_httpx.patches,
     "aiohttp": for_aiohttp.patches,
-    # Each of these has its own reference to urllib's `getproxies`.
-    **dict.fromkeys(
-        ("requests.utils", "httpx._utils", "httpx2._utils", "aiohttp.helpers"), _past_the_proxy
-    ),
+    "requests": past_the_proxy.requests_patches,
+    **dict.fromkeys(("httpx._utils", "httpx2._utils", "aiohttp.helpers"), past_the_proxy.patches),
 }
 
 

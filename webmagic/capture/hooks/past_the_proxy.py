@@ -1,0 +1,56 @@
+"""A library that the hooks see keeps the user's own proxy and trust, and so its own errors."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+from webmagic.capture.hooks.hook_support import Patch
+from webmagic.capture.messages import DEFAULT_PORTS
+from webmagic.net.own_environment import REPLACED, own_proxies, replaced_variables
+from webmagic.net.proxies import bypasses
+
+_REQUESTS_BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+def patches(module: Any) -> list[Patch]:
+    """For urllib, and for each module that has its own reference to urllib's functions."""
+
+    def wrap(original: Any) -> Any:
+        return lambda: own_proxies() if REPLACED in os.environ else original()
+
+    readers = ("getproxies", "getproxies_environment")
+    return [Patch(module, name, wrap) for name in readers if name in vars(module)]
+
+
+def requests_patches(requests: Any) -> list[Patch]:
+    """It reads `no_proxy` itself, and lets a bundle's variable override `session.verify`."""
+    return [
+        *patches(requests.utils),
+        Patch(requests.utils, "should_bypass_proxies", _with_own_exceptions),
+        Patch(requests.Session, "merge_environment_settings", _with_own_trust),
+    ]
+
+
+def _with_own_exceptions(original: Any) -> Any:
+    def should_bypass_proxies(url: str, no_proxy: str | None) -> Any:
+        if no_proxy is not None or REPLACED not in os.environ:
+            return original(url, no_proxy)
+        parts = urlsplit(url)
+        port = parts.port or DEFAULT_PORTS.get(parts.scheme, 0)
+        return bypasses(own_proxies().get("no", ""), parts.hostname or "", port)
+
+    return should_bypass_proxies
+
+
+def _with_own_trust(original: Any) -> Any:
+    def merge(session: Any, url: str, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
+        settings = original(session, url, proxies, stream, verify, cert)
+        if session.trust_env and verify in (True, None):
+            replaced = replaced_variables()
+            own = (replaced.get(name, os.environ.get(name)) for name in _REQUESTS_BUNDLES)
+            settings["verify"] = next(filter(None, own), verify or session.verify)
+        return settings
+
+    return merge
