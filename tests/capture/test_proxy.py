@@ -22,8 +22,9 @@ from websockets.sync.server import serve
 
 import webmagic
 from tests.support import network
+from tests.support.kernel import Kernel
 from tests.support.needs import program
-from tests.support.standin import Answer, Raw, StandIn
+from tests.support.standin import Answer, Raw, StandIn, with_ranges
 from webmagic.text.credentials import basic_credential
 
 OPEN = "%web_archive evidence --capture --allow 127.0.0.1"
@@ -327,3 +328,27 @@ def test_the_setting_turns_the_proxy_off_and_the_banner_says_what_escapes(new_we
     with new_web({"capture.proxy": False}).archive("evidence", capture=True) as opened:
         assert dict(os.environ) == before
         assert "subprocesses, spawned workers and native libraries go out" in repr(opened)
+
+
+def test_workers_and_native_clients_that_outlive_an_archive_follow_the_next(site, web, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", os.environ["SSL_CERT_FILE"])
+    url = site.on("/costs.csv", with_ranges(b"cost\n9400\n"))
+    own = site.on("/own", b"own")
+    both = "print(pl.scan_csv(url).collect().item(), *in_workers(lambda: requests.get(url).ok))"
+    with Kernel() as kernel:
+        kernel.run(
+            f"import polars as pl, requests, webmagic, joblib\nurl = '{url}'\n"
+            "in_workers = lambda call: joblib.Parallel(2)([joblib.delayed(call)()])"
+        )
+        for opening in (OPEN, "webmagic.archive(None)", f"{OPEN} --offline"):
+            kernel.run(opening)
+            before = len(site.requests)
+            assert kernel.run(both).printed == "9400 True\n"
+        assert len(site.requests) == before
+        fetching = f"in_workers(lambda: webmagic.open('{own}').read())"
+        assert kernel.run(fetching, fails=True).error["ename"] == "WebError"
+        assert not site.received("/own")
+        kernel.run(OPEN)
+        assert kernel.run(fetching).result["text/plain"] == "[b'own']"
+        kernel.run("joblib.externals.loky.get_reusable_executor().shutdown()")
+    assert [path.name[:5] for path in Path("evidence/requests").glob("*-own*")] == ["fetch"]

@@ -5,6 +5,7 @@ Each provider's `base_url` is `<server>/<provider name>`; any other path is a we
 
 import contextlib
 import json
+import re
 import socket
 import socketserver
 import threading
@@ -72,6 +73,22 @@ class Raw:
 
 def redirect(location, status=302):
     return Answer(status=status, headers={"Location": location})
+
+
+def with_ranges(content):
+    """Serve a file as a static host does, to HEAD and by ranges too."""
+
+    def answer(request):
+        body, status, headers = content, 200, {"Accept-Ranges": "bytes"}
+        if asked := re.fullmatch(r"bytes=(\d*)-(\d*)", request.headers.get("range", "")):
+            first, last = asked.groups()
+            start = int(first) if first else max(0, len(content) - int(last))
+            body, status = content[start : int(last) + 1 if first and last else None], 206
+            headers["Content-Range"] = f"bytes {start}-{start + len(body) - 1}/{len(content)}"
+        headers["Content-Length"] = len(body)
+        return Answer(b"" if request.method == "HEAD" else body, status, headers)
+
+    return answer
 
 
 class _Connection(socketserver.StreamRequestHandler):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from webmagic.capture.hooks.hook_support import Patch
 from webmagic.capture.messages import DEFAULT_PORTS
-from webmagic.net.own_environment import REPLACED, own_proxies, replaced_variables
+from webmagic.net.own_environment import REPLACED, own_environment_proxies, own_proxies, own_value
 from webmagic.net.proxies import bypasses
 
 _REQUESTS_BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
@@ -17,11 +19,12 @@ _REQUESTS_BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 def patches(module: Any) -> list[Patch]:
     """For urllib, and for each module that has its own reference to urllib's functions."""
 
-    def wrap(original: Any) -> Any:
-        return lambda: own_proxies() if REPLACED in os.environ else original()
+    def wrap(own: Any, original: Any) -> Any:
+        return lambda: own() if REPLACED in os.environ else original()
 
-    readers = ("getproxies", "getproxies_environment")
-    return [Patch(module, name, wrap) for name in readers if name in vars(module)]
+    readers = {"getproxies": own_proxies, "getproxies_environment": own_environment_proxies}
+    present = readers.keys() & vars(module).keys()
+    return [Patch(module, name, partial(wrap, readers[name])) for name in present]
 
 
 def requests_patches(requests: Any) -> list[Patch]:
@@ -34,12 +37,16 @@ def requests_patches(requests: Any) -> list[Patch]:
 
 
 def _with_own_exceptions(original: Any) -> Any:
+    from urllib.request import proxy_bypass  # which requests has imported
+
     def should_bypass_proxies(url: str, no_proxy: str | None) -> Any:
         if no_proxy is not None or REPLACED not in os.environ:
             return original(url, no_proxy)
         parts = urlsplit(url)
         port = parts.port or DEFAULT_PORTS.get(parts.scheme, 0)
-        return bypasses(own_proxies().get("no", ""), parts.hostname or "", port)
+        host, own = parts.hostname or "", own_value("no_proxy") or own_value("NO_PROXY") or ""
+        has_system_list = sys.platform in ("darwin", "win32")
+        return bypasses(own, host, port) or (has_system_list and proxy_bypass(host))
 
     return should_bypass_proxies
 
@@ -48,8 +55,7 @@ def _with_own_trust(original: Any) -> Any:
     def merge(session: Any, url: str, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
         settings = original(session, url, proxies, stream, verify, cert)
         if session.trust_env and verify in (True, None):
-            replaced = replaced_variables()
-            own = (replaced.get(name, os.environ.get(name)) for name in _REQUESTS_BUNDLES)
+            own = map(own_value, _REQUESTS_BUNDLES)
             settings["verify"] = next(filter(None, own), verify or session.verify)
         return settings
 
