@@ -57,12 +57,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from webmagic.archives import contents
+    from webmagic.archives.runs import run_table
     from webmagic.citations.quotations import quote as quotes
     from webmagic.frames.views import page_view
     from webmagic.review import flow as flows
 else:
     pd = LazyModule("pandas")
     contents = LazyModule("webmagic.archives.contents")
+    run_table = LazyModule("webmagic.archives.runs.run_table")
     page_view = LazyModule("webmagic.frames.views.page_view")
     quotes = LazyModule("webmagic.citations.quotations.quote")
     flows = LazyModule("webmagic.review.flow")
@@ -322,6 +324,8 @@ class Web:
             raise WebError(Code.INVALID_INPUT, cause, "Give its path too.")
         if path is _AS_IT_IS:
             return contents.OpenArchive(self.session, nullcontext, listing=True)
+        if run := notebook_state.run:
+            capture, (path, offline, allowed, ignored) = True, run.opening(path, allowed, ignored)
         openings, home, archive = self._openings, self.session.home, None
         openings.check_may_open()  # before a folder is made
         if capture:
@@ -332,6 +336,43 @@ class Web:
             uses.note_opened(archive)
         session = Session(home, archive, offline, allowed if capture else None)
         return contents.OpenArchive(session, partial(openings.block, openings.open(session)))
+
+    @hide_traceback
+    def record(
+        self,
+        notebook: StrPath,
+        archive: StrPath | None = None,
+        *,
+        allow: str | Iterable[str] = (),
+        ignore: str | Iterable[str] = (),
+        files: StrPath | Iterable[StrPath] = (),
+        save: bool = False,
+    ) -> run_table.RunTable:
+        """Run a notebook in a clean folder, record what it downloads, and prove that it replays.
+
+        The archive is the one that the notebook opens, or else `evidence` beside it. `files` names
+        what it needs and git does not track. Only `save` changes the notebook, to write the new
+        outputs. The result has a row for each code cell, and `.ok`.
+        """
+        from webmagic.archives.runs import in_kernel, record_and_replay
+
+        if in_kernel.calls_itself(notebook):
+            return run_table.RunTable.skipped()
+        flags = parse_allowed(allow), list(parse_ignored(ignore)), _paths(files)
+        return record_and_replay.record(self.session.home, notebook, archive, *flags, save=save)
+
+    @hide_traceback
+    def replay(self, notebook: StrPath, archive: StrPath | None = None) -> run_table.RunTable:
+        """Run a notebook offline in a clean folder, and compare it with its saved outputs.
+
+        It runs the notebook's code, and is no sandbox. The result has a row for each code cell,
+        whose `status` is same, differs, varies, error or not compared, and `.ok`.
+        """
+        from webmagic.archives.runs import in_kernel, record_and_replay
+
+        if in_kernel.calls_itself(notebook):
+            return run_table.RunTable.skipped()
+        return record_and_replay.replay(self.session.home, notebook, archive)
 
     @hide_traceback
     def pin(self, hash: str) -> pd.DataFrame:
@@ -348,8 +389,11 @@ class Web:
         It runs no code and sends nothing: to test that a notebook replays, use `replay`.
         With `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
         """
+        from webmagic.archives.runs.in_kernel import calls_itself
         from webmagic.archives.verify.verify import verify
 
+        if calls_itself(*paths):  # its saved outputs are the very thing being tested
+            return run_table.RunTable.skipped()
         if not quotes:
             return verify(self.session, paths)
         from webmagic.citations.quotations.check import check_documents
@@ -678,7 +722,9 @@ passages = default.passages
 pin = default.pin
 quota = default.quota
 quote = default.quote
+record = default.record
 references = default.references
+replay = default.replay
 search = default.search
 search_log = default.search_log
 set_key = default.set_key

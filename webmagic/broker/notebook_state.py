@@ -8,6 +8,9 @@ from typing import Any
 # Counts the cells that have begun, since the repeats of a request are numbered within each.
 cell = 0
 
+# In a kernel that `record` or `replay` started, its `KernelRun`.
+run: Any = None
+
 # True while a cell that opens with /web-refresh is running.
 refresh = False
 

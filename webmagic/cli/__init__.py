@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Sequence
 
 from webmagic import __version__
-from webmagic.cli import archive_commands, request_commands, settings_commands
+from webmagic.cli import archive_commands, request_commands, run_commands, settings_commands
 from webmagic.cli.shared_options import Commands, add_common_options
 from webmagic.errors import Code, Interrupted, WebError
 from webmagic.text.option_names import using_flags
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"webmagic {__version__}")
     add_common_options(parser)
     commands = Commands(parser)
-    for module in (request_commands, archive_commands, settings_commands):
+    for module in (request_commands, archive_commands, run_commands, settings_commands):
         module.register(commands)
     options = parser.parse_args(
         arguments, argparse.Namespace(archive=None, offline=False, format="table")
@@ -58,7 +58,7 @@ def _run(options: argparse.Namespace) -> int:
     from webmagic.web import Web
 
     web = Web()
-    if options.archive or options.offline:
+    if (options.archive or options.offline) and getattr(options, "opens_archive", True):
         # Opened offline, a folder is never created.
         web.archive(options.archive, offline=options.offline or not options.records)
     with request_commands.status_on_stderr() if options.records else contextlib.nullcontext():

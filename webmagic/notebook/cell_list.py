@@ -31,6 +31,8 @@ class CellList:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._folder = getattr(shell, "starting_dir", None) or os.getcwd()
+        if notebook_state.run:  # which has a scratch folder for the notebook's own
+            self._folder = notebook_state.run.folder
         self._depth = 0
         self._status_lines: dict[Use, str] = {}
 
@@ -60,6 +62,8 @@ class CellList:
             return  # a cell within a cell, whose outputs %%capture would swallow
         used, known = uses.take(), self._status_lines
         self._status_lines = {}
+        if notebook_state.run:
+            notebook_state.run.used.update(used)
         if used:
             failed = result is not None and not result.success
             self._show(used, [] if failed else _lines(used, known))

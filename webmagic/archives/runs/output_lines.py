@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from webmagic.text import one_line
@@ -15,6 +15,8 @@ FOLDER, PROJECT, HOME, TEMPORARY = "<folder>", "<project>", "<home>", "<tmp>"
 _STAND_IN = re.compile(f"({MASK}|{FOLDER}|{PROJECT}|{HOME}|{TEMPORARY})")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MEMORY_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,16}\b")
+_STATUS_LINE = re.compile(r'<div [^>]*>(?:<div style="font-size:12px">|</div>$)')
+_ALREADY_LOADED = re.compile(r"The \S+ extension is already loaded\..*\n +%reload_ext \S+")
 _RUNS_PIP = re.compile(r"\bpip3?\b.*\binstall\b")
 _PIP = re.compile(
     r"""(?:Requirement\ already|Collecting|Downloading|Using\ cached|Installing|Successfully
@@ -45,6 +47,7 @@ def lines_of(cell: Mapping[str, Any]) -> list[str]:
     """Return a cell's printed text, and then its results. Spacing and blank lines do not count."""
     outputs, source = cell.get("outputs", ()), source_of(cell)
     printed = "".join("".join(one["text"]) for one in outputs if one.get("name") == "stdout")
+    printed = _ALREADY_LOADED.sub("", printed)
     # The two lines of %time are one measurement, and either alone may repeat by chance.
     lines = _split(re.sub(r"\r?\n(?=Wall time: )", " ", printed))
     for runs, chatter in ((_RUNS_PIP, _PIP), (_RUNS_DOWNLOADER, _DOWNLOADER)):
@@ -53,8 +56,27 @@ def lines_of(cell: Mapping[str, Any]) -> list[str]:
     return lines + [line for output in outputs for line in _split(_result(output))]
 
 
-def has_picture(cell: Mapping[str, Any]) -> bool:
-    return any(map(_is_picture, cell.get("outputs", ())))
+def errors_of(cell: Mapping[str, Any]) -> list[str]:
+    errors = (one for one in cell.get("outputs", ()) if one["output_type"] == "error")
+    return [" ".join(_split(_result(error))) for error in errors]
+
+
+def with_text_changed(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: with_text_changed(one, change) for name, one in value.items()}
+    if isinstance(value, list):
+        return [with_text_changed(one, change) for one in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def left_out_of(cell: Mapping[str, Any]) -> str:
+    """Say which of a cell's results `lines_of` cannot speak for, if any."""
+    for output in cell.get("outputs", ()):
+        if _is_picture(output):
+            return "Pictures are not compared."
+        if _ours(output).get("cites") is False and "<table" in str(output["data"]):
+            return "webmagic's reports, such as verify's, are not compared."
+    return ""
 
 
 def with_stand_ins(shown: list[str], replayed: list[str]) -> list[str]:
@@ -90,11 +112,16 @@ def _is_picture(output: Mapping[str, Any]) -> bool:
     return any(kind.startswith(("image/", "application/vnd.")) for kind in output.get("data", ()))
 
 
+def _ours(output: Mapping[str, Any]) -> Any:
+    return output.get("metadata", {}).get("webmagic", {})
+
+
 def _result(output: Mapping[str, Any]) -> str:
     if output["output_type"] == "error":
         return f"{output['ename']}: {output['evalue']}"
-    data, ours = output.get("data", {}), output.get("metadata", {}).get("webmagic", {})
-    if ours.get("status") or "used" in ours or ours.get("cites") is False:
+    data, ours = output.get("data", {}), _ours(output)
+    is_status = ours and _STATUS_LINE.match("".join(data.get("text/html", "")))
+    if is_status or "used" in ours or ours.get("cites") is False:
         return ""  # how a request was answered, or what the store and archive hold by now
     if "text/html" in data:
         return _text_of_html("".join(data["text/html"]))

@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"-?\d+")
 def pattern_of(first: list[str], second: list[str]) -> list[str]:
     if len(first) == len(second):
         return [_entry(*pair) for pair in zip(first, second, strict=True)]
-    shapes, others = ([_NUMBER.sub("0", line) for line in lines] for lines in (first, second))
+    shapes, others = ([_shape(line) for line in lines] for lines in (first, second))
     blocks = SequenceMatcher(None, shapes, others).get_opcodes()
     # A loop that ran three times and five may also run twice, so all lines of its shape are loose.
     loose = {
@@ -54,6 +54,10 @@ def fits(lines: list[str], pattern: list[str]) -> bool:
         if not reached:
             return False
     return len(lines) in reached
+
+
+def _shape(line: str) -> str:
+    return _NUMBER.sub("0", _TIMING.sub("0s ", line))
 
 
 def _fits(line: str, entry: str) -> bool:
