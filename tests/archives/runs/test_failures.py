@@ -34,7 +34,8 @@ def test_a_run_that_is_cut_short_leaves_only_its_recordings(ending, server, tmp_
         f"from urllib.request import urlopen\nurlopen('{server.on('/data', b'rain')}').read()",
         "import json, os, subprocess, time\n"
         "child = subprocess.Popen(['sleep', '200'], start_new_session=True)\n"
-        "open('told', 'w').write(json.dumps([os.environ['WEBMAGIC_RUN'], os.getpid(), child.pid]))\n"
+        "told = [os.environ['WEBMAGIC_RUN'], os.getpid(), child.pid]\n"
+        "open('told', 'w').write(json.dumps(told))\n"
         f"import shutil; shutil.move('told', '{told}')",
         "time.sleep(200)",
     )

@@ -14,6 +14,9 @@ from webmagic.errors import Code, WebError
 
 _LARGE_BYTES = 16_000_000
 _NAMED = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'":,]+)""")
+_IS_ABSENT = re.compile(
+    r"no (?:such|module|file)|not ?found|exist|(?:not|to) (?:open|read|find)", re.I
+)
 _MODULE = re.compile(r"No module named '(\w+)")
 
 
@@ -33,13 +36,15 @@ class CleanFolder:
         (scratch / LARGE).mkdir()
         self._large: list[bytes] = []
         self._copied = {file: self._copy(file) for file in files}
+        for file in self._named:  # the notebook may know one of these as ~/...
+            if file.is_relative_to(Path.home()) and not file.is_relative_to(notebook.parent):
+                link = scratch / "home" / file.relative_to(Path.home())
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(self.copy_of(file))
         (scratch / LARGE_LIST).write_bytes(b"\0".join(self._large))
 
     def copy_of(self, real: Path) -> Path:
         return self.copied_root / real.relative_to(self.root)
-
-    def name_of(self, real: Path) -> str:
-        return Path(os.path.relpath(real, self._notebook.parent)).as_posix()
 
     def _copy(self, file: Path) -> int:
         copy, within = self.copy_of(file), file.relative_to(self.root)
@@ -79,22 +84,33 @@ class CleanFolder:
             for copy in (Path(folder, name) for name in files if "__pycache__" not in folder):
                 real = self.root / copy.relative_to(self.copied_root)
                 if not copy.is_symlink() and self._copied.get(real) != copy.stat().st_mtime_ns:
-                    names.append(self.name_of(real))
+                    names.append(name_of(real, self._notebook.parent))
         return sorted(names)
 
     def missed_in(self, message: str) -> str | None:
         """Return a file that an error names, if the user has it and this folder does not."""
+        if not _IS_ABSENT.search(message):
+            return None
         modules = [name + ending for name in _MODULE.findall(message) for ending in (".py", "")]
         message = message.replace(os.fspath(self.copied_root), os.fspath(self.root))
         for name in [*modules, *map("".join, _NAMED.findall(message))]:
             real = Path(os.path.normpath(self._notebook.parent / name))
-            if real.is_relative_to(self.root):
+            if real.is_relative_to(home := self._scratch / "home"):
+                is_absent, real = not os.path.exists(real), Path.home() / real.relative_to(home)
+            elif real.is_relative_to(self.root):
                 is_absent = not os.path.exists(self.copy_of(real))
             else:
                 is_absent = not os.path.isabs(name) and name.strip("./") != ""
             if is_absent and os.path.exists(real):
                 return os.fspath(real)
         return None
+
+
+def name_of(file: Path, folder: Path) -> str:
+    """From outside the user's home, a relative path into it would spell out the user's name."""
+    if file.is_relative_to(Path.home()) and not folder.is_relative_to(Path.home()):
+        return f"~/{file.relative_to(Path.home()).as_posix()}"
+    return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def _tracked(folder: Path) -> list[Path]:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import contextvars
 import os
+import shlex
 import sys
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -73,7 +75,7 @@ class Executor:
         with scratch_folder(in_kernel.SCRATCH) as scratch, ThreadPoolExecutor(1) as thread:
             kernel = _Kernel(self, plan, scratch, spec)
             # On a thread and loop of its own, since a caller's kernel is running its loop.
-            running = thread.submit(asyncio.run, kernel.run())
+            running = thread.submit(contextvars.copy_context().run, asyncio.run, kernel.run())
             try:
                 import_module("webmagic.archives.runs.run_table")  # pandas, while the kernel starts
                 while not wait([running], 0.1).done:
@@ -105,6 +107,7 @@ class _Kernel:
         if not os.path.exists(plan.archive):
             empty = Archive.open(scratch / "empty" / Path(plan.archive).name, create=True)
             plan = msgspec.structs.replace(plan, archive=empty.location)
+        plan.uses_flags = spell("files") != "files"
         (scratch / in_kernel.PLAN).write_bytes(msgspec.json.encode(plan))
         self._variables = self._environment(executor, spec.env)
         self._stand_ins = {
@@ -263,8 +266,8 @@ class _Kernel:
 
 def _how_to_bring(file: str) -> str:
     name = os.path.relpath(file)
-    flag = f"files=[{name!r}]" if spell("files") == "files" else f"--with {name}"
-    return f"{name} is not in the clean folder. Record with {flag}, or add it to git."
+    flag = f"files=[{name!r}]" if spell("files") == "files" else f"--with {shlex.quote(name)}"
+    return f"{name} is not in the clean folder. Add {flag} to record, or track it in git."
 
 
 def _tags(cell: Any) -> Any:

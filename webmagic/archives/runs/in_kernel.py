@@ -15,6 +15,7 @@ from webmagic.broker import notebook_state, uses
 from webmagic.broker.uses import Use
 from webmagic.errors import Code, WebError
 from webmagic.request import identity
+from webmagic.text.option_names import using_flags
 from webmagic.text.urls import is_web_url
 
 SCRATCH = "WEBMAGIC_RUN"  # the variable that names a run's scratch folder, in all its processes
@@ -33,6 +34,7 @@ class Plan(msgspec.Struct, kw_only=True):
     ignore: list[str]
     folder: str  # the real notebook's
     home: str
+    uses_flags: bool = False  # in its messages, as the command does
     packages: list[str] | None = None  # whose versions are wanted; None for all that are imported
 
 
@@ -69,7 +71,8 @@ class KernelRun:
             return placeholder
 
         identity.placeholder_for = noting  # it is called for just the secrets that are sent
-        package.archive(None)
+        with using_flags() if self._plan.uses_flags else contextlib.nullcontext():
+            package.archive(None)
 
     def opening(
         self, path: Any, allowed: tuple[str, ...], ignored: Any
@@ -78,16 +81,26 @@ class KernelRun:
         plan, report = self._plan, self._report
         report.allow = sorted({*report.allow, *allowed})
         report.ignore = sorted({*report.ignore, *ignored})
-        if path is None or plan.is_explicit:  # closing it would let the next request go unseen
+        if path is None:  # closing it would let the next request go unseen
             path = plan.archive
-        elif isinstance(path, str | os.PathLike) and os.fspath(path).strip():
-            path = self._outside(os.fspath(path))
+        elif isinstance(path, str | os.PathLike) and (given := os.fspath(path)).strip():
+            path = plan.named if plan.is_explicit else self._outside(given)
             if not (report.opened or Path(path).is_relative_to(self._scratch)):
                 report.opened = path
                 if path != plan.named:
                     raise WebError(Code.ABORTED, "The run must start again, with this archive.")
             path = plan.archive if path == plan.named else path
+            self._link(given, path)
         return path, plan.offline, tuple(report.allow), tuple(report.ignore)
+
+    def _link(self, given: str, archive: str) -> None:
+        """Make the archive appear where it was named, for a later `verify` or `pack` to find."""
+        link = Path(os.path.abspath(os.path.expanduser(given)))
+        if link.is_relative_to(self._scratch) and os.path.exists(archive):
+            with contextlib.suppress(OSError):  # it is there already, or Windows allows no links
+                link.with_suffix(".zip" if os.path.isfile(archive) else link.suffix).symlink_to(
+                    archive
+                )
 
     def _outside(self, given: str) -> str:
         """Return the path that this would be, had the notebook run where it is."""

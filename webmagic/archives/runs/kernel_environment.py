@@ -31,7 +31,7 @@ def secret_names_in(code: Iterable[str]) -> set[str]:
 
 def with_empty_home(own: Mapping[str, str], scratch: Path) -> dict[str, str]:
     home, temporary = scratch / "home", scratch / "tmp"
-    home.mkdir()
+    home.mkdir(exist_ok=True)
     temporary.mkdir()
     installed = {"PYTHONUSERBASE": site.getuserbase()}
     if (browsers := user_cache_path("ms-playwright", appauthor=False)).is_dir():
@@ -60,7 +60,7 @@ def for_recording(variables: dict[str, str], scratch: Path, folders: Folders) ->
         links |= {ours / one.name: one for one in folders.config.glob("*")}
         links |= {ours / "store": folders.store, ours / "keys": folders.keys}
     for link, target in links.items():
-        if target.exists():
+        if target.exists() and not link.exists():
             link.symlink_to(target, target.is_dir())
     return variables | {"WEBMAGIC_HOME": os.fspath(ours)}
 

@@ -19,18 +19,22 @@ _STATUS_LINE = re.compile(r'<div [^>]*>(?:<div style="font-size:12px">|</div>$)'
 _ALREADY_LOADED = re.compile(r"The \S+ extension is already loaded\..*\n +%reload_ext \S+")
 _RUNS_PIP = re.compile(r"\bpip3?\b.*\binstall\b")
 _PIP = re.compile(
-    r"""(?:Requirement\ already|Collecting|Downloading|Using\ cached|Installing|Successfully
-    |Looking\ in|Defaulting\ to\ user|Obtaining|Preparing|Building|Getting|Created\ wheel|Stored\ in
-    |Attempting\ uninstall|Found\ existing|Uninstalling|Note:\ you\ may|\[notice\]|WARNING:
-    |DEPRECATION:|━)""",
+    r"""Requirement\ already\ satisfied | Collecting\ \S+(?:\ \(from\ .*)?$ | Looking\ in\ (?:ind|lin)
+    | (?:Downloading|Using\ cached)\ \S+\ \([\d.]+\ (?:bytes|[kMG]B)\) | ━.*B/s
+    | Installing\ (?:collected|build|backend) | Successfully\ (?:installed|uninstalled|built)
+    | Defaulting\ to\ user | Preparing\ metadata | Getting\ requirements | Stored\ in\ directory
+    | (?:Building|Created)\ wheel | (?:Attempting\ un|Un)install | Found\ existing\ installation
+    | Note:\ you\ may\ need\ to\ restart | \[notice\] | DEPRECATION:
+    | WARNING:.*(?:pip|PATH|distribution|Retrying)""",
     re.VERBOSE,
 )
 # This is their standard error, which `!` mixes into what a cell prints.
 _RUNS_DOWNLOADER = re.compile(r"\b(?:wget|curl)\b")
 _DOWNLOADER = re.compile(
     r"""--\d{4}-\d\d-\d\d\ [\d:]{8}--\  | (?:Resolving|Connecting\ to)\ .*\.\.\.
-    | Reusing\ existing\ connection | (?:HTTP|Proxy)\ request\ sent | Length:\ (?:\d|unspecified)
-    | Saving\ to: | Location:\ .*\[following\] | Loaded\ CA\ certificate
+    | Reusing\ existing\ connection | (?:HTTP|Proxy)\ request\ sent
+    | Length:\ (?:\d+|unspecified)\ (?:\(\S+\)\ )?\[\w+/
+    | Saving\ to:\ [‘'] | Location:\ .*\[following\] | Loaded\ CA\ certificate
     | .*\[[ <=>]+\].*B/s | \d+K[ .]+.*=[\d.]+m?s$ | \d+K\ \.{10}
     | \d{4}-\d\d-\d\d\ [\d:]{8}\ (?:\(.*/s\)\ -\ |URL:)
     | %\ Total\ %\ Received | Dload\ Upload | (?:[\d.]+[kMG]?\ ){8}(?:[-\d:]{7,8}\ ){3}

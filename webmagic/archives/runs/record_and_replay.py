@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from webmagic.archives.runs.clean_folder import name_of
 from webmagic.archives.runs.execution import Execution, Executor
 from webmagic.archives.runs.in_kernel import Plan
 from webmagic.archives.runs.kernel_environment import secret_names_in
@@ -109,7 +110,14 @@ def _proved(
         rows, passed, "Recorded, but its replay failed", is_cut=replayed.network_cut
     )
     if verdict.is_fault:
-        return RunTable.of(rows, verdict, notes)
+        # A request to this machine is no fault in itself, but may be why the replay failed.
+        said = (
+            one.get("data", {}).get("text/plain", "")
+            for cell in live.cells.values()
+            for one in cell.outputs
+        )
+        passed_by = re.findall(r"(?m)^Not recorded: .*", "\n".join(said))
+        return RunTable.of(rows, verdict, [*notes, *dict.fromkeys(passed_by)])
     needed = sorted(filter(Path.is_file, live.needed | replayed.needed))
     run = RecordedRun(
         notebook=notebook.path.name,
@@ -118,7 +126,7 @@ def _proved(
         cells=[comparison.recorded_cell(*one) for one in notebook.cells.items()],
         allow=plan.allow,
         ignore=plan.ignore,
-        files={Path(os.path.relpath(one, plan.folder)).as_posix(): _hash(one) for one in needed},
+        files={name_of(one, notebook.path.parent): _hash(one) for one in needed},
         secret_variables=placeholders,
         recordings=sorted(
             UsedRecording(*use[1:])
@@ -188,7 +196,9 @@ def _prepare_replay(
     allow, ignore, files = (run.allow, run.ignore, run.files) if run else ([], [], {})
     plan = _plan(notebook, named, location, given, allow, ignore, offline=True)
     plan.packages = [one.partition("==")[0] for one in run.packages] if run else []
-    executor.files = [Path(os.path.normpath(notebook.path.parent / name)) for name in files]
+    executor.files = [
+        Path(os.path.normpath(plan.folder / Path(name).expanduser())) for name in files
+    ]
     for file, (name, digest) in zip(executor.files, files.items(), strict=True):
         if not file.is_file() or _hash(file) != digest:
             state = "has changed" if file.is_file() else "is missing"
