@@ -23,6 +23,7 @@ PARTS = (
     "scale",
     "replay",
     "capture",
+    "runs",
     "review",
     "duplicates",
     "quotations",

@@ -11,7 +11,9 @@ import pytest
 import webmagic
 from tests.archives.runs.notebooks import detail, edit, read, said, statuses, track, write
 from tests.support import needs
+from tests.support.kernel import Kernel
 from tests.support.saved_notebooks import listed, prose, run_and_save
+from webmagic.request.identity import placeholder_for
 
 KEY = "sk-9fQ2xLm7Zp4Rt8Vw1Yb6"
 GET = "from urllib.request import Request, urlopen\n"
@@ -83,7 +85,6 @@ def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, command, tmp_
     run = json.loads(text)
     assert list(run["files"]) == ["../inputs/sites.txt", "helper.py"]
     assert any(one.startswith("python==") for one in run["packages"])
-    placeholder_for = webmagic.request.identity.placeholder_for
     assert run["secret_variables"]["X_API_KEY"] == placeholder_for(KEY)
     assert run["secret_variables"]["UNUSED_TOKEN"] != placeholder_for(KEY[::-1])
     assert KEY not in text.decode() and str(tmp_path) not in text.decode()
@@ -125,8 +126,6 @@ def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, command, tmp_
 
 
 def test_an_archive_recorded_cell_by_cell(server, web, tmp_path, monkeypatch):
-    from tests.support.kernel import Kernel
-
     monkeypatch.setenv("X_API_KEY", KEY)
     url = server.on("/data", b"rain,12")
     with Kernel() as kernel:
@@ -247,3 +246,21 @@ def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path)
     assert uncut.returncode == 0 and "network was not cut" in uncut.stderr
     assert json.loads(uncut.stdout) == [{"cell": 1, "status": "same", "detail": ""}]
     assert not Path("evidence").exists()
+
+
+def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path, monkeypatch):
+    (home := tmp_path / "ann").mkdir()
+    (home / "sites.txt").write_bytes(b"Oslo")
+    monkeypatch.setenv("HOME", str(home))
+    path = write(
+        tmp_path / "project" / "paper.ipynb",
+        "import os, webmagic\nprint(open(os.path.expanduser('~/sites.txt')).read())",
+        "webmagic.archive('evidence')\nwebmagic.pack('evidence');",
+    )
+
+    assert "--with ann/sites.txt" in " ".join(command("record", path).stdout.split())
+    assert webmagic.record(path, files="~/sites.txt").ok
+
+    [run] = contents(path.parent / "evidence" / "runs").values()
+    assert list(json.loads(run)["files"]) == ["~/sites.txt"]
+    assert not (path.parent / "evidence.zip").exists()

@@ -19,7 +19,8 @@ _STATUS_LINE = re.compile(r'<div [^>]*>(?:<div style="font-size:12px">|</div>$)'
 _ALREADY_LOADED = re.compile(r"The \S+ extension is already loaded\..*\n +%reload_ext \S+")
 _RUNS_PIP = re.compile(r"\bpip3?\b.*\binstall\b")
 _PIP = re.compile(
-    r"""Requirement\ already\ satisfied | Collecting\ \S+(?:\ \(from\ .*)?$ | Looking\ in\ (?:ind|lin)
+    r"""Requirement\ already\ satisfied | Collecting\ \S+(?:\ \(from\ .*)?$
+    | Looking\ in\ (?:indexes|links)
     | (?:Downloading|Using\ cached)\ \S+\ \([\d.]+\ (?:bytes|[kMG]B)\) | ━.*B/s
     | Installing\ (?:collected|build|backend) | Successfully\ (?:installed|uninstalled|built)
     | Defaulting\ to\ user | Preparing\ metadata | Getting\ requirements | Stored\ in\ directory
@@ -37,9 +38,13 @@ _DOWNLOADER = re.compile(
     | Saving\ to:\ [‘'] | Location:\ .*\[following\] | Loaded\ CA\ certificate
     | .*\[[ <=>]+\].*B/s | \d+K[ .]+.*=[\d.]+m?s$ | \d+K\ \.{10}
     | \d{4}-\d\d-\d\d\ [\d:]{8}\ (?:\(.*/s\)\ -\ |URL:)
-    | %\ Total\ %\ Received | Dload\ Upload | (?:[\d.]+[kMG]?\ ){8}(?:[-\d:]{7,8}\ ){3}
+    | %\ Total\ %\ Received | Dload\ Upload
     | [\#=O -]*\#[\#=O -]*(?:[\d.]+%)?$""",
     re.VERBOSE,
+)
+# In a pipe, the data may follow curl's meter on the same line.
+_CURL_METER = re.compile(
+    r"(?:\r|^)[ \d.kMG]{45}(?: [-\d ]{2}:[-\d]{2}:[-\d]{2}){3} [ \d.kMG]{5}", re.MULTILINE
 )
 
 
@@ -51,7 +56,7 @@ def lines_of(cell: Mapping[str, Any]) -> list[str]:
     """Return a cell's printed text, and then its results. Spacing and blank lines do not count."""
     outputs, source = cell.get("outputs", ()), source_of(cell)
     printed = "".join("".join(one["text"]) for one in outputs if one.get("name") == "stdout")
-    printed = _ALREADY_LOADED.sub("", printed)
+    printed = _CURL_METER.sub("", _ALREADY_LOADED.sub("", printed))
     # The two lines of %time are one measurement, and either alone may repeat by chance.
     lines = _split(re.sub(r"\r?\n(?=Wall time: )", " ", printed))
     for runs, chatter in ((_RUNS_PIP, _PIP), (_RUNS_DOWNLOADER, _DOWNLOADER)):
