@@ -144,3 +144,23 @@ def test_forget_takes_the_runs_that_used_the_request_and_no_others(page, web, se
     web.forget(page["url"][0], yes=True)
     assert "costs" not in str(contents(Path("evidence"))) and not list(file.parent.iterdir())
     assert UNTESTED in said(web.verify("paper.ipynb"))
+
+
+def test_what_record_keeps_is_verified_packed_and_replayed_from_the_zip(web, server, cli):
+    url = server.on("/rain", b"rain,12")
+    write("helper.py", "NAME = 'Oslo'")
+    save(
+        f"import helper, urllib.request as net; print(helper.NAME, net.urlopen('{url}').read())",
+        "%load_ext webmagic\n%web_verify paper.ipynb evidence",
+        "%web_verify evidence",
+    )
+    allow = server.url.partition("//")[2]
+    recorded = web.record("paper.ipynb", allow=allow, files="helper.py", save=True)
+    assert recorded.ok, said(recorded)
+    done = cli("verify", "paper.ipynb")
+    assert done.code == 0 and "evidence reports that paper.ipynb replayed on" in done.out
+    packed = said(web.pack("evidence", only_for="paper.ipynb"))
+    assert "evidence.zip reports" in packed and "the zip: helper.py" in packed
+    shutil.rmtree("evidence")
+    server.requests.clear()
+    assert web.replay("paper.ipynb").ok and not server.requests

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from webmagic.broker import notebook_state
 from webmagic.broker.open_archive import open_archive, or_its_zip
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument, hashes_in
@@ -53,6 +54,11 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
             cause = f"A path must be text, not {type(given).__name__}."
             raise WebError(Code.INVALID_INPUT, cause, "Give each path as an argument of its own.")
         path = Path(os.path.expanduser(given))
+        # Under `record` and `replay`, an archive stays in the notebook's real folder.
+        if (run := notebook_state.run) and not path.exists():
+            real = or_its_zip(Path(run.folder, path))
+            if real.exists() and is_archive(real):
+                given = path = real
         if is_web_url(os.fspath(given)) or is_archive(or_its_zip(path)):
             archive = open_archive(home, given, create=False, may_send=False)
             archives[archive.location] = archive
