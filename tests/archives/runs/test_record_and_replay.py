@@ -112,6 +112,9 @@ def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, command, tmp_
     edit(path, 6, lambda cell: cell.outputs[0].update(text="total 43 in 0.5 s\n"))
     edit(path, 8, lambda cell: cell.update(metadata={}))
     (copy / "inputs" / "sites.txt").write_bytes(b"Bergen")
+    (later := tmp_path / "later" / "ipykernel-99.dist-info").mkdir(parents=True)
+    (later / "METADATA").write_bytes(b"Name: ipykernel\nVersion: 99\n")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(later.parent), os.environ["PYTHONPATH"]]))
 
     table = webmagic.replay(path)
 
@@ -120,7 +123,7 @@ def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, command, tmp_
         "not compared",
     ]
     assert "- rain,13" in detail(table, 3) and "+ rain,12" in detail(table, 3)
-    assert "code has changed" in detail(table, 5)
+    assert "code has changed" in detail(table, 5) and "→ 99." in detail(table, 5)
     assert "../inputs/sites.txt, which the recorded run used, has changed" in said(table)
     assert not table.ok and KEY not in said(table)
 
@@ -163,12 +166,13 @@ def test_a_download_that_was_never_recorded_fails_though_swallowed(opening, web,
 
     assert statuses(table)[3] == "error" and statuses(table)[4] == "not compared"
     assert "WEB_NOT_RECORDED" in detail(table, 3) and "failed at cell 3" in said(table)
+    assert "Use `record`" in detail(table, 3)
 
 
 def test_a_fallback_that_only_the_replay_takes_differs(server, tmp_path):
     path = write(
         tmp_path / "project" / "paper.ipynb",
-        "%load_ext webmagic\n%web_archive mine --offline --ignore stamp",
+        "%load_ext webmagic\n%web_archive --offline mine --ignore stamp",
         "import os, time\ntry:\n    assert 'WEBMAGIC_OFFLINE' not in os.environ\n    mean = 5\n"
         "except Exception:\n    mean = 0\nprint('mean', mean, 'took', time.perf_counter())",
     )
@@ -177,7 +181,7 @@ def test_a_fallback_that_only_the_replay_takes_differs(server, tmp_path):
     table = webmagic.record(path, save=True)
 
     assert statuses(table) == {1: "same", 2: "differs"} and not table.ok
-    assert path.read_bytes() == before
+    assert path.read_bytes() == before and not (path.parent / "evidence").exists()
     assert (path.parent / "mine").is_dir() and not (path.parent / "mine" / "runs").exists()
 
 
@@ -227,6 +231,9 @@ def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path)
         pytest.skip("this system refuses namespaces")
     port = server.server_address[1]
     code = f"import socket\nprint(socket.socket().connect_ex(('127.0.0.1', {port})) == 0)"
+    code += "\nwith open('large.bin', 'r+b') as file:\n    file.write(b'x')"
+    (tmp_path / "large.bin").write_bytes(bytes(17_000_000))
+    track(tmp_path, "large.bin")
     shown = [nbformat.v4.new_output("stream", text="True\n")]
     path = write(tmp_path / "paper.ipynb", nbformat.v4.new_code_cell(code, outputs=shown))
 
@@ -236,7 +243,7 @@ def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path)
         *unshare,
         "sh",
         "-c",
-        'echo 0 > /proc/sys/user/max_net_namespaces && exec "$@"',
+        'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"',
         "-",
     ]
     replay = [sys.executable, "-m", "webmagic", "replay", path, "--format", "json"]
@@ -245,7 +252,7 @@ def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path)
     assert cut.returncode == 1 and "+ False" in cut.stdout and "network was cut" in cut.stdout
     assert uncut.returncode == 0 and "network was not cut" in uncut.stderr
     assert json.loads(uncut.stdout) == [{"cell": 1, "status": "same", "detail": ""}]
-    assert not Path("evidence").exists()
+    assert not Path("evidence").exists() and Path("large.bin").read_bytes()[:1] == b"\0"
 
 
 def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path, monkeypatch):
@@ -255,7 +262,7 @@ def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path,
     path = write(
         tmp_path / "project" / "paper.ipynb",
         "import os, webmagic\nprint(open(os.path.expanduser('~/sites.txt')).read())",
-        "webmagic.archive('evidence')\nwebmagic.pack('evidence');",
+        "webmagic.archive('evidence')\nwebmagic.verify('evidence');",
     )
 
     assert "--with ann/sites.txt" in " ".join(command("record", path).stdout.split())
@@ -263,4 +270,3 @@ def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path,
 
     [run] = contents(path.parent / "evidence" / "runs").values()
     assert list(json.loads(run)["files"]) == ["~/sites.txt"]
-    assert not (path.parent / "evidence.zip").exists()

@@ -6,6 +6,7 @@ import asyncio
 import contextlib
 import contextvars
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable, Collection, Mapping
@@ -38,6 +39,7 @@ from webmagic.text.option_names import spell
 
 LIMIT = "WEBMAGIC_CELL_SECONDS"
 _HOUR = 3600
+_REOPEN = re.compile(r"To record it, open its folder without \S+")  # advice for a live kernel
 _IMPORT = "__import__('importlib').import_module('webmagic.{}')"  # leaves no name behind
 _START = f"{_IMPORT.format('archives.runs.in_kernel')}.KernelRun().start(__import__('webmagic'))"
 _RUN = f"{_IMPORT.format('broker.notebook_state')}.run"
@@ -246,7 +248,7 @@ class _Kernel:
                 reasons.append(_how_to_bring(missed))
         elif missed := self._folder.missed_in("\n".join(x for x in lines if "No such file" in x)):
             done.notes.append(f"Cell {number} looked for a file. {_how_to_bring(missed)}")
-        return "\n".join(reasons)
+        return _REOPEN.sub("Use `record` to add it to the archive.", "\n".join(reasons))
 
     def _hidden(self, text: str) -> str:
         for real, stand_in in self._stand_ins.items():

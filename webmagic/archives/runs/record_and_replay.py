@@ -197,7 +197,7 @@ def _prepare_replay(
     plan = _plan(notebook, named, location, given, allow, ignore, offline=True)
     plan.packages = [one.partition("==")[0] for one in run.packages] if run else []
     executor.files = [
-        Path(os.path.normpath(plan.folder / Path(name).expanduser())) for name in files
+        Path(os.path.normpath(Path(plan.folder, os.path.expanduser(name)))) for name in files
     ]
     for file, (name, digest) in zip(executor.files, files.items(), strict=True):
         if not file.is_file() or _hash(file) != digest:

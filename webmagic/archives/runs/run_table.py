@@ -33,7 +33,7 @@ class _RunView(View):
 
     def columns(self) -> list[Column]:
         return [
-            Column("Cell", lambda row: Line(f"cell {row['cell']}", role="title")),
+            Column("Cell", _cell),
             Column("Status", lambda row: status(row["status"], is_fault=row["status"] in FAULTS)),
             Column("Detail", _detail, is_prose=True),
         ]
@@ -43,6 +43,10 @@ class _RunView(View):
 
     def notes(self) -> list[str]:
         return list(self.frame._notes)
+
+
+def _cell(row: ShownRow) -> Line:
+    return Line(f"cell {row['cell']}", lambda _: markup.text(row["cell"]), "title")
 
 
 def _detail(row: ShownRow) -> list[Line]:
