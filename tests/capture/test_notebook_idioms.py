@@ -5,13 +5,17 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
+import pooch
 import pytest
 
+import webmagic
 from tests.support import network
+from tests.support.archives import save_notebook
 from tests.support.home import write_config
 from tests.support.kernel import Kernel
 from tests.support.needs import program
@@ -25,7 +29,7 @@ def size_of(url):
 CSV = b"year,cost\n2025,9400\n2026,8800\n"
 POINT = {"type": "Point", "coordinates": [4, 52]}
 FEATURE = {"type": "Feature", "properties": {"name": "Delft"}, "geometry": POINT}
-# Each cell, with what it prints. The first to reach for a file finds it on the author's machine.
+# Each cell, with what it prints.
 CELLS = {
     "import pandas as pd\nprint(pd.read_csv('URL/pandas.csv').cost.sum())": "18200",
     "import helper\nprint(helper.size_of('URL/requests.csv'))": "30",
@@ -76,30 +80,58 @@ def move_in(tmp_path, monkeypatch, server):
     return become
 
 
-def run_each_cell(url, *flags):
-    with Kernel() as kernel:
-        kernel.run(" ".join(["%web_archive evidence --capture --allow 127.0.0.1", *flags]))
-        ran = [kernel.run(code.replace("URL", url)) for code in CELLS]
-    assert [cell.printed.strip() for cell in ran] == list(CELLS.values())
-    return [cell.status for cell in ran[:-1]]
-
-
-@pytest.mark.parametrize("route", ["directly", "through tinyproxy"])
-def test_it_replays_for_a_colleague(
-    route, move_in, authority, authority_file, tinyproxy, monkeypatch
-):
+@pytest.fixture
+def own_authority(authority_file, monkeypatch):
     for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
         monkeypatch.setenv(name, authority_file)
-    if route != "directly":
-        monkeypatch.setenv("https_proxy", tinyproxy.address())
+
+
+@pytest.mark.usefixtures("own_authority")
+@pytest.mark.parametrize("is_direct", [True, False], ids=["directly", "through tinyproxy"])
+def test_it_replays_for_a_colleague(is_direct, move_in, authority, tinyproxy, monkeypatch):
     author = move_in("author")
     with StandIn(tls=network.serving_as(authority, "127.0.0.1")) as site:
         serve_files(site)
-        run_each_cell(site.url)
-    assert site.callers == {"127.0.0.1" if route == "directly" else tinyproxy.leaves_from}
+        cells = [code.replace("URL", site.url) for code in CELLS]
+        (author / "kept.csv").write_bytes(CSV)
+        (cache := Path(pooch.os_cache("pooch"))).mkdir(parents=True)
+        (cache / "pooch.csv").write_bytes(CSV)
+        if not is_direct:
+            monkeypatch.setenv("https_proxy", tinyproxy.address())
+        notebook = save_notebook(author / "study.ipynb", *cells)
+        recorded = webmagic.record(notebook, allow="127.0.0.1", files=["helper.py"], save=True)
+    assert recorded.ok, list(recorded["detail"])
+    assert site.callers == {"127.0.0.1" if is_direct else tinyproxy.leaves_from}
 
-    shutil.copytree(author / "evidence", move_in("colleague") / "evidence")
-    with StandIn(port=site.port) as listening:
-        for status in run_each_cell(site.url, "--offline"):
-            assert "· replayed ·" in status and "\n" not in status
+    colleague = move_in("colleague")
+    shutil.copytree(author / "evidence", colleague / "evidence")
+    shutil.copy(notebook, colleague)
+    replayed = webmagic.replay("study.ipynb")
+    assert replayed.ok and set(replayed["status"]) == {"same"}, list(replayed["detail"])
+
+    with StandIn(port=site.port) as listening, Kernel() as kernel:
+        kernel.run("%web_archive evidence --capture --offline --allow 127.0.0.1")
+        ran = [kernel.run(code) for code in cells]
+    assert [cell.printed.strip() for cell in ran] == list(CELLS.values())
+    assert all("· replayed ·" in cell.status and "\n" not in cell.status for cell in ran[:-1])
     assert not listening.callers
+
+
+@pytest.mark.usefixtures("own_authority")
+def test_record_fails_where_a_client_refuses_our_authority(move_in, secure_site, authority_file):
+    url = secure_site.on("/costs.csv", CSV)
+    cell = f"!curl -s --cacert {authority_file} {url} || echo fallback"
+    notebook = save_notebook(move_in("author") / "study.ipynb", cell)
+    recorded = webmagic.record(notebook, allow="127.0.0.1")
+    assert not recorded.ok and "refused capture's certificate" in recorded["detail"][0]
+
+
+def test_record_fails_where_a_client_ignores_the_proxy(move_in, server):
+    if subprocess.run(
+        [program("unshare"), "--user", "--map-root-user", "--net", "true"]
+    ).returncode:
+        pytest.skip("only a network namespace stops such a client")
+    cell = f"!curl -s --noproxy '*' {server.on('/costs.csv', CSV)}"
+    notebook = save_notebook(move_in("author") / "study.ipynb", cell)
+    recorded = webmagic.record(notebook, allow="127.0.0.1")
+    assert not recorded.ok and len(server.requests) == 1
