@@ -112,6 +112,9 @@ def test_it_replays_for_a_colleague(is_direct, move_in, authority, tinyproxy, mo
     with StandIn(port=site.port) as listening, Kernel() as kernel:
         kernel.run("%web_archive evidence --capture --offline --allow 127.0.0.1")
         ran = [kernel.run(code) for code in cells]
+        for reader in ("pl.scan_parquet('{}').collect()", "geopandas.read_file('{}')"):
+            missed = kernel.run(reader.format(f"{site.url}/other"), fails=True)
+            assert "WEB_NOT_RECORDED" in missed.status
     assert [cell.printed.strip() for cell in ran] == list(CELLS.values())
     assert all("· replayed ·" in cell.status and "\n" not in cell.status for cell in ran[:-1])
     assert not listening.callers

@@ -352,3 +352,21 @@ def test_workers_and_native_clients_that_outlive_an_archive_follow_the_next(site
         assert kernel.run(fetching).result["text/plain"] == "[b'own']"
         kernel.run("joblib.externals.loky.get_reusable_executor().shutdown()")
     assert [path.name[:5] for path in Path("evidence/requests").glob("*-own*")] == ["fetch"]
+
+
+def test_a_download_goes_on_while_one_archive_closes_and_another_opens(evidence, site):
+    may_finish = threading.Event()
+
+    def slowly(connection):
+        connection.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n1\n\r\n")
+        may_finish.wait(60)
+        connection.sendall(b"2\r\n2\n\r\n0\r\n\r\n")
+
+    evidence()
+    command = [program("curl"), "-q", "-sN", site.on("/slow", Raw(slowly))]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as download:
+        assert download.stdout.readline() == b"1\n"
+        evidence()
+        may_finish.set()
+        assert download.stdout.read() == b"2\n"
+    assert download.returncode == 0
