@@ -229,7 +229,8 @@ class Identity:
             value = signer[0]
         for secret in self.rules.known:  # so that its placeholder names the same key
             if secret in value:
-                value = value.replace(secret, placeholder_for(secret))
+                placeholders_sent.add(placeholder := placeholder_for(secret))
+                value = value.replace(secret, placeholder)
         self.keys.append((place, "" if place in _ASSERTIONS else value))
 
     def _mask(self, value: str) -> str:
@@ -253,6 +254,10 @@ class Identity:
         for secret in found:
             self._key("", secret)
         return mask_known(text, found)
+
+
+# Of the secrets that this process's requests have held. A recorded run keeps no digest of others.
+placeholders_sent: set[str] = set()
 
 
 def placeholder_for(secret: str) -> str:

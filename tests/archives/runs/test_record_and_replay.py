@@ -270,3 +270,25 @@ def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path,
 
     [run] = contents(path.parent / "evidence" / "runs").values()
     assert list(json.loads(run)["files"]) == ["~/sites.txt"]
+    assert "reports that" not in said(webmagic.verify(path))  # its outputs were not saved
+    edit(path, 1, lambda cell: cell.outputs.append(nbformat.v4.new_output("stream", text="Oslo")))
+    assert "reports that" in said(webmagic.verify(path))
+    (home / "sites.txt").write_bytes(b"Bergen")
+    assert "~/sites.txt has changed" in said(webmagic.verify(path))
+
+
+def test_a_changed_result_differs_beside_what_is_left_out(tmp_path):
+    path = write(
+        tmp_path / "paper.ipynb",
+        "import random, webmagic\nx = random.random()",
+        "print(x)",
+        "x = 12.4",
+        "print(x)",
+        "webmagic.archive('evidence')\nwebmagic.verify('evidence')",
+    )
+    assert webmagic.record(path, save=True).ok
+    edit(path, 4, lambda cell: cell.outputs[0].update(text="12.5\n"))
+
+    table = webmagic.replay(path)
+
+    assert list(statuses(table).values()) == ["same", "varies", "same", "differs", "not compared"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from webmagic.archives.runs.output_lines import lines_of
+from webmagic.archives.runs.output_lines import left_out_of, lines_of
 from webmagic.archives.runs.varying_lines import fits, pattern_of
 
 
@@ -15,6 +15,8 @@ from webmagic.archives.runs.varying_lines import fits, pattern_of
         ("user 2 ms, sys 0 ns", "user 3 ms, sys 0 ns", "user 1 s, sys 4 ms", "no timing"),
         ("2027-01-02 10:00:01 5", "2027-01-02 10:00:02 5", "2031-05-06 09:00:00 5", "10:00:01 6"),
         ("[1 2 3]", "[4 2 6]", "[7 8 9]", "[7 8]"),
+        ("0.9312 0.3114 0.5201", "0.9312 0.3225 0.5317", "0.9312 1 2", "0.9313 0.3114 0.5201"),
+        ("42 0.31 0.52", "42 0.32 0.53", "42 0.4 0.6", "43 0.31 0.52"),
         ("value 0.5", "value 0.6", "value -0.7", "fallback 0.5"),
         ("try 1|sum 5", "try 1|try 2|sum 5", "sum 5", "try 1|sum 6"),
         ("5 in 1 ms|a|end", "5 in 2 s|a|a|end", "5 in 3 ms|a|a|a|end", "6 in 1 ms|a|end"),
@@ -44,3 +46,16 @@ def test_progress_messages_are_left_out_and_results_beside_them_are_not():
         ],
     }
     assert lines_of(cell) == ["1,2", "Length: 12", "Successfully read 3 rows"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"text/html": "<div id='chart'></div><script>draw([1, 2])</script>"},
+        {"text/html": "<iframe srcdoc='a map'></iframe>"},
+        {"application/pdf": "AAAA", "text/plain": "<Figure>"},
+    ],
+)
+def test_a_chart_is_said_to_be_left_out(data):
+    cell = {"source": "chart", "outputs": [{"output_type": "display_data", "data": data}]}
+    assert lines_of(cell) == [] and left_out_of(cell) == "Pictures are not compared."

@@ -69,7 +69,10 @@ class Comparison:
         )
         if recorded == []:
             return self._differs(number, shown, replayed, "Its code has changed since the run.")
-        if any(one.varies and one.shows(shown) and one.shows(replayed) for one in recorded or ()):
+        # Cells may share their code, and what varies in one says nothing of another.
+        if recorded and all(
+            one.varies and one.shows(shown) and one.shows(replayed) for one in recorded
+        ):
             return Row(number, "varies", _VARIES)
         if number in self._second.cells and not row_of_failure(self._second, number):
             pattern = pattern_of(replayed, second := lines_of(self._second.cells[number]))

@@ -14,7 +14,7 @@ import msgspec
 from webmagic.broker import notebook_state, uses
 from webmagic.broker.uses import Use
 from webmagic.errors import Code, WebError
-from webmagic.request import identity
+from webmagic.request.identity import placeholders_sent
 from webmagic.text.option_names import using_flags
 from webmagic.text.urls import is_web_url
 
@@ -64,13 +64,6 @@ class KernelRun:
 
     def start(self, package: Any) -> None:
         notebook_state.run = self
-        placeholder_for = identity.placeholder_for
-
-        def noting(secret: str) -> str:
-            self._report.placeholders.add(placeholder := placeholder_for(secret))
-            return placeholder
-
-        identity.placeholder_for = noting  # it is called for just the secrets that are sent
         with using_flags() if self._plan.uses_flags else contextlib.nullcontext():
             package.archive(None)
 
@@ -119,6 +112,7 @@ class KernelRun:
         self.used.clear()
         if is_last:
             report.versions = _versions(self._plan.packages)
+            report.placeholders = set(placeholders_sent)
         (self._scratch / REPORT).write_bytes(msgspec.json.encode(report))
 
 

@@ -15,6 +15,8 @@ FOLDER, PROJECT, HOME, TEMPORARY = "<folder>", "<project>", "<home>", "<tmp>"
 _STAND_IN = re.compile(f"({MASK}|{FOLDER}|{PROJECT}|{HOME}|{TEMPORARY})")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _MEMORY_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]{6,16}\b")
+_DRAWS = re.compile(r"<(?:img|svg|canvas|iframe|video|audio|script)\b", re.IGNORECASE)
+# Notebooks saved with 0.4.0 give a status line the same metadata as a table, so only this tells.
 _STATUS_LINE = re.compile(r'<div [^>]*>(?:<div style="font-size:12px">|</div>$)')
 _ALREADY_LOADED = re.compile(r"The \S+ extension is already loaded\..*\n +%reload_ext \S+")
 _RUNS_PIP = re.compile(r"\bpip3?\b.*\binstall\b")
@@ -83,8 +85,8 @@ def left_out_of(cell: Mapping[str, Any]) -> str:
     for output in cell.get("outputs", ()):
         if _is_picture(output):
             return "Pictures are not compared."
-        if _ours(output).get("cites") is False and "<table" in str(output["data"]):
-            return "webmagic's reports, such as verify's, are not compared."
+        if _ours(output).get("cites") is False:
+            return "webmagic's reports, of an archive or a check, are not compared."
     return ""
 
 
@@ -118,7 +120,9 @@ def _split(text: str) -> list[str]:
 
 def _is_picture(output: Mapping[str, Any]) -> bool:
     """Widgets and interactive charts count too: their text says nothing of what they show."""
-    return any(kind.startswith(("image/", "application/vnd.")) for kind in output.get("data", ()))
+    data = output.get("data", {})
+    is_drawn = bool(_DRAWS.search("".join(data.get("text/html", ""))))
+    return is_drawn or any(not kind.startswith(("text/", "application/json")) for kind in data)
 
 
 def _ours(output: Mapping[str, Any]) -> Any:

@@ -17,7 +17,13 @@ from webmagic.archives.runs.execution import Execution, Executor
 from webmagic.archives.runs.in_kernel import Plan
 from webmagic.archives.runs.kernel_environment import secret_names_in
 from webmagic.archives.runs.progress_line import progress_line
-from webmagic.archives.runs.recorded_run import RecordedRun, UsedRecording, find_run
+from webmagic.archives.runs.recorded_run import (
+    RecordedRun,
+    UsedRecording,
+    find_run,
+    hash_beside,
+    path_beside,
+)
 from webmagic.archives.runs.saved_notebook import SavedNotebook
 from webmagic.broker.open_archive import open_archive, or_its_zip
 from webmagic.broker.runtime.home import Home
@@ -28,7 +34,6 @@ from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
 from webmagic.text import count, without_user_name
 from webmagic.text.credentials import dummy_for, secret_variables
-from webmagic.text.hashes import hash_of_file
 from webmagic.text.option_names import spell
 from webmagic.text.urls import is_web_url
 
@@ -119,6 +124,7 @@ def _proved(
         passed_by = re.findall(r"(?m)^Not recorded: .*", "\n".join(said))
         return RunTable.of(rows, verdict, [*notes, *dict.fromkeys(passed_by)])
     needed = sorted(filter(Path.is_file, live.needed | replayed.needed))
+    names = [name_of(file, notebook.path.parent) for file in needed]
     run = RecordedRun(
         notebook=notebook.path.name,
         replayed_at=timestamp(),
@@ -126,7 +132,7 @@ def _proved(
         cells=[comparison.recorded_cell(*one) for one in notebook.cells.items()],
         allow=plan.allow,
         ignore=plan.ignore,
-        files={name_of(one, notebook.path.parent): _hash(one) for one in needed},
+        files={name: hash_beside(notebook.path, name) for name in names},
         secret_variables=placeholders,
         recordings=sorted(
             UsedRecording(*use[1:])
@@ -196,13 +202,10 @@ def _prepare_replay(
     allow, ignore, files = (run.allow, run.ignore, run.files) if run else ([], [], {})
     plan = _plan(notebook, named, location, given, allow, ignore, offline=True)
     plan.packages = [one.partition("==")[0] for one in run.packages] if run else []
-    executor.files = [
-        Path(os.path.normpath(Path(plan.folder, os.path.expanduser(name)))) for name in files
-    ]
-    for file, (name, digest) in zip(executor.files, files.items(), strict=True):
-        if not file.is_file() or _hash(file) != digest:
-            state = "has changed" if file.is_file() else "is missing"
-            notes.append(f"{name}, which the recorded run used, {state}.")
+    executor.files = [path_beside(notebook.path, name) for name in files]
+    for name in run.changed_files(notebook.path) if run else ():
+        state = "has changed" if path_beside(notebook.path, name).is_file() else "is missing"
+        notes.append(f"{name}, which the recorded run used, {state}.")
     guessed = {name: dummy_for(name) for name in secret_names_in(notebook.code)}
     executor.placeholders = run.secret_variables if run else guessed
     return plan, run, notes
@@ -274,11 +277,6 @@ def _changed_packages(run: RecordedRun, versions: dict[str, str]) -> str:
         if versions and versions.get(name) != then
     ]
     return f"Changed since the run: {', '.join(changed)}." if changed else ""
-
-
-def _hash(file: Path) -> str:
-    with file.open("rb") as content:
-        return hash_of_file(content)
 
 
 def _listed(names: list[str]) -> str:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,7 +18,7 @@ from webmagic.storage.archive import RUNS, Archive
 from webmagic.storage.atomic_files import write_file
 from webmagic.storage.damage import NeedsNewerVersion, check_format, corrupt
 from webmagic.storage.trees.folder_reader import FolderTree
-from webmagic.text.hashes import PREFIX, hash_of
+from webmagic.text.hashes import PREFIX, hash_of, hash_of_file
 
 FORMAT = 1
 _MAX_BYTES = 64_000_000
@@ -54,6 +56,12 @@ class RecordedRun(msgspec.Struct, kw_only=True):
     def uses(self, archive: Archive) -> list[Use]:
         return [Use(archive.location, *msgspec.structs.astuple(one)) for one in self.recordings]
 
+    def changed_files(self, notebook: Path) -> list[str]:
+        """Return the names of its files that are missing beside this notebook, or have changed."""
+        return [
+            name for name, digest in self.files.items() if hash_beside(notebook, name) != digest
+        ]
+
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
 
@@ -74,6 +82,23 @@ def code_digest(cell: Mapping[str, Any]) -> str:
 
 def outputs_digest(lines: list[str]) -> str:
     return hash_of("\n".join(lines).encode())
+
+
+def path_beside(notebook: Path, name: str) -> Path:
+    """Return where one of a run's files is on this machine."""
+    folder = Path.home() if name.startswith("~/") else notebook.parent.resolve()
+    return Path(os.path.normpath(folder / name.removeprefix("~/")))
+
+
+def hash_beside(notebook: Path, name: str) -> str:
+    """Return the hash of one of a run's files, or "" if it cannot be read."""
+    # A stranger's run may name a network share, or a device that never ends.
+    with contextlib.suppress(OSError):
+        is_relative = not PureWindowsPath(name.removeprefix("~/")).anchor
+        if is_relative and (path := path_beside(notebook, name)).is_file():
+            with path.open("rb") as file:
+                return hash_of_file(file)
+    return ""
 
 
 def code_cells(cells: Sequence[Any]) -> dict[int, Any]:

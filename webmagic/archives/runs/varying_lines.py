@@ -23,6 +23,7 @@ _TIMING = re.compile(
 )
 _WORD = re.compile(rf"{_TIMING.pattern} | -?\w+(?:[-+.]\w+)* | \S", re.VERBOSE)
 _NUMBER = re.compile(r"-?\d+")
+_SHORT = re.compile(r"-?[0.]*(?:\d\.?){1,3}")  # up to three significant digits
 
 
 def pattern_of(first: list[str], second: list[str]) -> list[str]:
@@ -72,12 +73,21 @@ def _entry(line: str, other: str) -> str:
     if sum(not _NUMBER.search(words[at]) for at in varying) > 1:
         return ONE_LINE
     timings = {at for at, word in enumerate(words) if varying and _TIMING.fullmatch(word)}
-    # Where several numbers in a row vary, the rest of that row may have agreed by chance.
+    # Where several numbers in a row vary, a short one of the same form may have agreed by chance.
     for _, run in groupby(range(len(words)), lambda at: words[at].isalpha()):
         numbers = {at for at in run if _NUMBER.search(words[at])} - timings
         if len(numbers & varying) > 1:
-            varying |= numbers
+            forms = {_decimals(words[at]) for at in numbers & varying}
+            varying |= {
+                at
+                for at in numbers
+                if _SHORT.fullmatch(words[at]) and _decimals(words[at]) in forms
+            }
     return _digest(words, [str(at) for at in sorted(varying | timings)])
+
+
+def _decimals(number: str) -> int:
+    return len(number.partition(".")[2])
 
 
 def _digest(words: list[str], varying: list[str]) -> str:

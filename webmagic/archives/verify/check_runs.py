@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import shlex
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from webmagic.archives.runs.recorded_run import FoundRun, find_run, run_files
 from webmagic.archives.verify.check_objects import ObjectCheck
 from webmagic.archives.verify.check_pins import PinCheck
 from webmagic.storage.archive import Archive
-from webmagic.text.hashes import hash_of_file
 
 
 def run_of(path: Path, archive: Archive) -> FoundRun | None:
@@ -38,20 +36,10 @@ def replay_remark(notebook: Path, found: FoundRun, objects: ObjectCheck, pins: P
     for use in run.uses(archive):
         if objects.finding(use.hash).status != "ok" or (use.recording and pins.fault_of(use)):
             return untested(notebook, f"{use.hash[:19]} is no longer what {archive.name} replays")
-    for name, digest in run.files.items():
-        if _hash_beside(notebook, name) != digest:
-            return untested(notebook, f"{name} has changed or is missing")
+    if changed := run.changed_files(notebook):
+        return untested(notebook, f"{changed[0]} has changed or is missing")
     uncut = " The network was not cut." * (not run.network_cut)
     return (
         f"The archive {archive.name} reports that {notebook} replayed on {run.replayed_at[:10]}, "
         f"with this code, these outputs and these pins.{uncut}"
     )
-
-
-def _hash_beside(notebook: Path, name: str) -> str | None:
-    # A stranger's run may name a network share, or a device that never ends.
-    with contextlib.suppress(OSError):
-        if not PureWindowsPath(name).anchor and (path := notebook.parent / name).is_file():
-            with path.open("rb") as file:
-                return hash_of_file(file)
-    return None
