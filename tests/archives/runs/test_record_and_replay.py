@@ -147,7 +147,8 @@ def test_an_archive_recorded_cell_by_cell(server, web, tmp_path, monkeypatch):
 
     table = webmagic.replay(path)
 
-    assert list(statuses(table).values()) == [*["same"] * 4, "varies", "varies"], said(table)
+    expected = ["same", "not compared", "same", "same", "varies", "varies"]
+    assert list(statuses(table).values()) == expected, said(table)
     assert len(server.received()) == sent and not (tmp_path / "evidence").exists()
 
 
@@ -180,7 +181,7 @@ def test_a_fallback_that_only_the_replay_takes_differs(server, tmp_path):
 
     table = webmagic.record(path, save=True)
 
-    assert statuses(table) == {1: "same", 2: "differs"} and not table.ok
+    assert statuses(table) == {1: "not compared", 2: "differs"} and not table.ok
     assert path.read_bytes() == before and not (path.parent / "evidence").exists()
     assert (path.parent / "mine").is_dir() and not (path.parent / "mine" / "runs").exists()
 
