@@ -283,9 +283,9 @@ def test_errors_warnings_and_reports_do_not_name_their_author(web, server, monke
 
     with fails("WEB_STORE_DAMAGED", short):
         web.fetch(page["url"][0])
-    with pytest.warns(UserWarning, match=r"^~.paper\.md cites no hash"):
-        report = web.verify(home / "evidence", home / "paper.md")
-    assert report["where"][0].startswith(short)
+    where = web.verify(home / "evidence", home / "paper.md")["where"]
+    assert where.str.match(r"~.paper\.md cites no").any()
+    assert where.str.startswith(short).any()
     recording_of(home / "evidence", hash_of(page)).write_bytes(b"{")
     for shown in (repr(web.archive()), " ".join(web.verify()["where"])):
         assert short in shown
