@@ -47,6 +47,9 @@ SAME_RECORD = {
     .replace("ER  -", "UR  - https://search.ebscohost.com/login.aspx?AN=9\nER  -"),
     "Embase": RIS.replace("AN  - PMID:", "U2  - L2001\nC5  - ").replace("AB ", "N2 ")
     .replace("ER  -", "UR  - https://www.embase.com/search/results?id=L2001\nER  -"),
+    "Dimensions": RIS.replace("AN  - PMID:", "U1  - ")
+    .replace("ER  -", "UR  - https://app.dimensions.ai/details/publication/pub.9\nER  -"),
+    "Zoological Record": RIS.replace("SP  - 33\nEP  - ", "U1  - 7\nPS  - 33-"),
     "Cochrane": "Record #1 of 1\nProvider: Example\n\n"
     + RIS.replace("  - ", "  -  ").replace("AN  -  PMID:123", "C3  -  PUBMED 123,EMBASE 9")
     .replace("33\nEP  -  ", "33‐"),
@@ -336,3 +339,14 @@ def test_pubmeds_table_puts_groups_after_its_people(web):
     Path("pubmed.csv").write_text(f'PMID,Title,Authors\n12,Reefs,"{authors}"\n', "utf-8")
     (author,) = web.add_records("pubmed.csv")["author"]
     assert author == "Lund, BA; van Dyk, C; Reef Study Group; Kelp Consortium"
+
+
+def test_ris_is_written_as_zotero_reads_it(web):
+    preprint = RIS.replace("JOUR", "UNPB")
+    paper = RIS.replace("JOUR", "CPAPER").replace("Reef_1", "Reef_2").replace(":123", ":124")
+    web.cite(added(web, preprint + paper), "out.ris")
+    second, first, _ = Path("out.ris").read_text(encoding="utf-8-sig").split("ER  -")
+    assert "TY  - UNPD" in first
+    assert "C3  -" not in first
+    assert "C3  - Reef Letters" in second
+    assert list(web.add_records("out.ris").venue) == ["Reef Letters"] * 2

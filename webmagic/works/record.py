@@ -20,7 +20,8 @@ from webmagic.works.work import Hit, Name, Work
 # A database's own page for a record needs a subscription, and is not the work.
 _DATABASE_PAGE = re.compile(
     r"scopus\.com|embase\.com|ovid\.com|ebsco(?:host)?\.com|proquest\.com|webof(?:science|knowledge)"
-    r"|cochranelibrary\.com/central|scholar\.google|proxy|openurl|[?&](?:url_ver|sid)=",
+    r"|cochranelibrary\.com/central|scholar\.google|app\.dimensions\.ai|proxy|openurl"
+    r"|[?&](?:url_ver|sid)=",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
@@ -41,7 +42,7 @@ article-journal: jour, jfull, ejour, inpr, abst, j, journal article, journalarti
     ieee journals, ieee early access articles, electronic article
 article-magazine: mgzn, magazine article, magazinearticle, ieee magazines
 article-newspaper: news, newspaper article, newspaperarticle
-article: unpb, preprint, unpublished, unpublished work
+article: unpd, unpb, preprint, unpublished, unpublished work
 paper-conference: cpaper, conf, c, inproceedings, conference, conference paper, conferencepaper,
     proceedings paper, conference proceeding, conference proceedings, ieee conferences
 chapter: chap, echap, incollection, inbook, book chapter, book section, booksection

@@ -12,7 +12,7 @@ from webmagic.works.formats.supported import CSV, EXPORT_AGAIN, FORMATS, Format
 from webmagic.works.record import ExportError, hit_of
 from webmagic.works.work import Hit
 
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 
 
 class Export(NamedTuple):

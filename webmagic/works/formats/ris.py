@@ -61,7 +61,7 @@ def _record(place: str, tags: Tags) -> ExportedWork:
         series=tags.text("T3") or (tags.text("T2") if is_whole else ""),
         volume=tags.first("VL", "VO"),
         issue=tags.first("IS", "IP", "CP"),
-        pages=tags.first("SP"),
+        pages=tags.first("SP", "PS"),  # the second is Zoological Record's
         last_page=tags.first("EP"),
         article_number=tags.first("C7"),
         doi=next(filter(doi_of, dois), ""),
@@ -92,6 +92,8 @@ def _pmid(tags: Tags, notes: str) -> str:
     links = " ".join(tags.every("UR", "L2"))
     if "scopus" in database:
         return tags.first("C2")
+    if "dimensions" in database or "dimensions.ai" in links:
+        return tags.first("U1")
     if "embase.com" in links:
         return tags.first("PM", "C5", "U2")
     if re.search(r"pubmed|\bnlm\b|ovid medline", database) and "proquest" not in links:
@@ -122,6 +124,8 @@ def write(key: str, work: Entry) -> str:
         *(("ED" if work.work_type == "book" else "A2", _name(name)) for name in work.editors),
         ("TI", work.title),
         ("T2", work.venue),
+        # Zotero takes T2 for the conference's name, and reads the proceedings from C3.
+        ("C3", work.work_type == "paper-conference" and work.venue),
         ("T3", work.series),
         ("PB", work.publisher),
         ("M3", work.genre),
