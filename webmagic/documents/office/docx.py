@@ -90,6 +90,10 @@ def _convert(file: BinaryIO) -> tuple[str, Element, list[str]]:
         notices.append("The document has tracked changes, and is read as if all were accepted.")
     if objects:
         notices.append(f"Left out {count(objects, 'embedded object')}, such as an older equation.")
+    if drawings := rewriter.drawings_left_out:
+        notices.append(f"Left out the words in {count(drawings, 'drawing')}, such as a chart.")
+    if symbols := sum("w:sym" in message.message for message in result.messages):
+        notices.append(f"Left out {count(symbols, 'symbol')} in a font that webmagic cannot read.")
     return rewriter.complete(_BACK_LINK.sub("", result.value)), properties, notices
 
 

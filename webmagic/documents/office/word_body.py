@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from html import escape
+from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement
 
 from webmagic.documents.safe_xml import local_name
@@ -13,11 +15,19 @@ from webmagic.documents.safe_xml import local_name
 _OPEN, _CLOSE = "\U0010fffc", "\U0010fffd"
 _PLACEHOLDER = re.compile(f"{_OPEN}([0-9]{{1,9}}){_CLOSE}")
 _NUMBERED_ITEM = re.compile(r"<li>(<!--([0-9]+)-->)")
+_CHECK_BOX = re.compile(r'<input (checked="checked" )?type="checkbox" />')
+_FIELD_WORD = re.compile(r'"([^"]*)"|(\\.|[^\s"]+)')
+_SIGN_FONTS = {
+    name.lower(): name for name in ("Symbol", "Webdings", "Wingdings", "Wingdings 2", "Wingdings 3")
+}
+_INHERITED = ("vertAlign", "strike", "dstrike", "vanish", "rFonts")
+# In a drawing: SmartArt, a chart, WordArt, and a shape's text that is not in a text box.
+_DRAWN_WORDS = ("relIds", "chart", "textpath", "txBody")
 _MAX_COLUMNS = 63  # Word's own limit
 _LEAST_RAISED = 5  # half-points; less only lines up a symbol
 # The rest, such as fonts and borders, are most of a file, and only cost time and memory.
 _PROPERTIES_READ = {
-    "rPr": ("b", "i", "strike", "dstrike", "vertAlign", "rStyle", "del"),
+    "rPr": ("b", "i", "strike", "vertAlign", "rStyle", "del"),
     "pPr": ("pStyle", "numPr", "rPr"),
     "tcPr": ("gridSpan", "vMerge"),
 }
@@ -39,28 +49,31 @@ class BodyRewriter:
     def __init__(self, numbering: Element, styles: Element) -> None:
         named = (one for one in styles.findall("{*}style") if _attribute(one, "styleId"))
         self._styles = {_attribute(one, "styleId"): one for one in named}
+        self._looks = {name: self._looks_of(name) for name in self._styles}
+        self.drawings_left_out = 0
         self._markup: list[str] = []
         self._numbers = _ListNumbers(numbering)
         self._namespace = ""
 
     def rewrite(self, root: Element) -> None:
         self._namespace = root.tag.removesuffix(local_name(root.tag))
+        self._open_drawings(root)
+        self._simplify_fields(root)
+        paragraph_styles: dict[Element, str | None] = {}  # by run
         for parent in list(root.iter()):
             name = local_name(parent.tag)
             if name in _PROPERTIES_READ:
                 parent[:] = [x for x in parent if local_name(x.tag) in _PROPERTIES_READ[name]]
             elif name == "r":
-                self._resolve_looks(parent)
+                self._resolve_looks(parent, paragraph_styles.get(parent))
             elif name == "tr":
                 self._fill_skipped_cells(parent)
             elif name == "tbl":
-                self._mark_header_row(parent)
+                self._mark_header_rows(parent)
             elif name == "p":
-                self._number(parent)
-            elif name == "dstrike":
-                parent.tag = self._namespace + "strike"
-            elif name == "fldSimple":  # as for a caption's number: its last result is its text
-                parent.tag = self._namespace + "smartTag"
+                style = _attribute(parent.find("{*}pPr/{*}pStyle"))
+                paragraph_styles |= dict.fromkeys(parent.iter(self._namespace + "r"), style)
+                self._number(parent, self._styles.get(style))
             elif name in ("oMathPara", "oMath"):
                 self._replace_equation(parent, "block" if name == "oMathPara" else "inline")
         for paragraph in root.iter(self._namespace + "p"):
@@ -69,43 +82,117 @@ class BodyRewriter:
     def complete(self, html: str) -> str:
         markup = dict(enumerate(self._markup))
         html = _PLACEHOLDER.sub(lambda found: markup.get(int(found[1]), ""), html)
+        html = _CHECK_BOX.sub(lambda box: "☒" if box[1] else "☐", html)
         return _NUMBERED_ITEM.sub(r'<li value="\2">', html)
 
-    def _resolve_looks(self, run: Element) -> None:
+    def _open_drawings(self, root: Element) -> None:
+        """Leave of each drawing only its text boxes, which mammoth finds in just a few shapes."""
+        word = self._namespace
+        # Word writes a drawing twice. mammoth reads the older form, which may be only a picture.
+        for forms in root.findall(".//{*}AlternateContent"):
+            if (newer := forms.find("{*}Choice/{*}drawing/..")) is not None:
+                newer.tag = newer.tag.removesuffix("Choice") + "Fallback"
+                forms[:] = [newer]
+        for drawing in [*root.iter(word + "drawing"), *root.iter(word + "pict")]:
+            names = (local_name(one.tag) for one in drawing.iter())
+            self.drawings_left_out += any(name in _DRAWN_WORDS for name in names)
+            drawing.tag, drawing[:] = word + "pict", [*_outermost(drawing, word + "txbxContent")]
+
+    def _simplify_fields(self, root: Element) -> None:
+        """mammoth skips simple fields and drop-down lists, and misreads a link's switches."""
+        word = self._namespace
+        for field in root.findall(f".//{word}fldSimple"):
+            field.tag = word + "smartTag"  # whose children are read as they stand
+            before, after = Element(word + "r"), Element(word + "r")
+            SubElement(before, word + "fldChar", {word + "fldCharType": "begin"})
+            SubElement(before, word + "instrText").text = _attribute(field, "instr")
+            SubElement(before, word + "fldChar", {word + "fldCharType": "separate"})
+            SubElement(after, word + "fldChar", {word + "fldCharType": "end"})
+            field[:] = [before, *field, after]
+        for run in root.findall(f".//{word}ddList/../../.."):
+            entries = dict(enumerate(map(_attribute, run.findall(".//{*}listEntry"))))
+            SubElement(run, word + "t").text = entries.get(_integer(run.find(".//{*}result")) or 0)
+        pieces: list[Element] = []  # of one field's instruction
+        for element in root.iter():
+            if element.tag == word + "instrText":
+                pieces.append(element)
+            elif element.tag == word + "fldChar" and pieces:
+                instruction = "".join(piece.text or "" for piece in pieces)
+                for piece in pieces:
+                    piece.text = ""
+                pieces[0].text, pieces = _without_switches(instruction), []
+
+    def _looks_of(self, name: str | None) -> list[Element]:
+        """Return what a style does to its text, and then what those that it is based on do."""
+        chain: list[Element] = []
+        while (style := self._styles.get(name)) is not None and style not in chain:
+            chain.append(style)
+            name = _attribute(style.find("{*}basedOn"))
+        looks = (one for style in chain for one in style.findall("{*}rPr/*"))
+        return [one for one in looks if local_name(one.tag) in _INHERITED]
+
+    def _resolve_looks(self, run: Element, paragraph_style: str | None) -> None:
         """mammoth sees neither what a style does nor raised text, and 10⁶ would read as 106."""
         word = self._namespace
         if (looks := run.find(word + "rPr")) is None:
-            return
-        if (style := self._styles.get(_attribute(looks.find(word + "rStyle")))) is not None:
-            for name in ("vertAlign", "strike", "vanish"):
-                if looks.find(word + name) is None:
-                    looks.extend(style.findall(f"{word}rPr/{word}{name}"))
+            run.insert(0, looks := Element(word + "rPr"))
+        for style in (_attribute(looks.find(word + "rStyle")), paragraph_style):
+            looks.extend(self._looks.get(style, ()))  # of two alike, the first counts
         raised = _integer(looks.find(word + "position")) or 0
         if raised >= _LEAST_RAISED and looks.find(word + "vertAlign") is None:
             SubElement(looks, word + "vertAlign", {word + "val": "superscript"})
+        if _is_on(looks.find(word + "dstrike")):
+            looks.insert(0, Element(word + "strike"))
+        fonts = (one.get(word + "ascii") or one.get(word + "hAnsi") for one in looks)
+        if font := _SIGN_FONTS.get(next(filter(None, fonts), "").lower()):
+            run[:] = [piece for child in run for piece in self._as_symbols(child, font)]
         if _is_on(looks.find(word + "vanish")):
             run.clear()
         elif any(child.tag.endswith("noteReference") for child in run):  # mammoth raises those
             looks.clear()
 
-    def _number(self, paragraph: Element) -> None:
+    def _as_symbols(self, child: Element, font: str) -> Iterator[Element]:
+        """In Symbol, "m" and U+F06D both show μ. mammoth knows that only of an inserted symbol."""
+        word = self._namespace
+        if child.tag != word + "t":
+            yield child
+            return
+        for is_coded, characters in groupby(child.text or "", lambda c: ord(c) >> 8 in (0, 0xF0)):
+            if is_coded:
+                for code in (f"{ord(character) & 0xFF:X}" for character in characters):
+                    yield Element(word + "sym", {word + "font": font, word + "char": code})
+            else:
+                text = Element(word + "t")
+                text.text = "".join(characters)
+                yield text
+
+    def _number(self, paragraph: Element, style: Element | None) -> None:
         place = paragraph.find("{*}pPr/{*}numPr")
-        style = self._styles.get(_attribute(paragraph.find("{*}pPr/{*}pStyle")))
         if place is None and style is not None:
             place = style.find("{*}pPr/{*}numPr")
         if place is not None and (number := self._numbers.next(place)) is not None:
             paragraph.insert(1, self._run(f"<!--{number}-->"))
 
-    def _mark_header_row(self, table: Element) -> None:
+    def _mark_header_rows(self, table: Element) -> None:
         """Few authors tell Word to repeat a header. Most let the table's style set it apart."""
         style = self._styles.get(_attribute(table.find("{*}tblPr/{*}tblStyle")))
         parts = () if style is None else style.findall("{*}tblStylePr")
         is_styled = any(_attribute(part, "type") == "firstRow" for part in parts)
         is_used = _attribute(table.find("{*}tblPr/{*}tblLook"), "firstRow") in ("1", "true")
-        if is_styled and is_used and (row := table.find("{*}tr")) is not None:
+        rows, depth = table.findall("{*}tr"), int(is_styled and is_used)
+        # A name that is merged downwards takes the rows beside it into the header.
+        while depth < len(rows) and (
+            _is_on(rows[depth].find("{*}trPr/{*}tblHeader")) or (depth and _is_merged(rows[depth]))
+        ):
+            depth += 1
+        if depth == len(rows):  # then no row is set apart from the others
+            depth = int(depth > 1 and not _is_merged(rows[1]))
+        for number, row in enumerate(rows):
             if (properties := row.find("{*}trPr")) is None:
                 properties = SubElement(row, self._namespace + "trPr")
-            SubElement(properties, self._namespace + "tblHeader")
+            properties[:] = [one for one in properties if local_name(one.tag) != "tblHeader"]
+            if number < depth:
+                SubElement(properties, self._namespace + "tblHeader")
 
     def _join_runs(self, paragraph: Element) -> None:
         """Word starts a new run at every edit, and mammoth takes kilobytes for each."""
@@ -174,6 +261,33 @@ class _ListNumbers:
         self._begun.add((name, level))
         self._counts[shared] = {n: counts[n] for n in counts if n < level} | {level: number}
         return number
+
+
+def _without_switches(instruction: str) -> str:
+    """Return a field's instruction, and for a link only its whole address."""
+    words = (quoted or bare for quoted, bare in _FIELD_WORD.findall(instruction))
+    if next(words, "").upper() != "HYPERLINK":
+        return instruction
+    address = place = ""
+    for word in words:
+        if word == r"\l":
+            place = next(words, "")
+        elif word in (r"\o", r"\t", r"\*"):  # a tooltip, a window and a format
+            next(words, "")
+        elif not word.startswith("\\"):
+            address = address or word
+    whole = f"{address.partition('#')[0]}#{place}" if place else address
+    return f'HYPERLINK "{whole}"'
+
+
+def _outermost(element: Element, tag: str) -> Iterator[Element]:
+    for child in element:
+        yield from [child] if child.tag == tag else _outermost(child, tag)
+
+
+def _is_merged(row: Element) -> bool:
+    """Whether one of a row's cells goes on from the row above."""
+    return any(_attribute(one) != "restart" for one in row.findall("{*}tc/{*}tcPr/{*}vMerge"))
 
 
 def _at_level(definition: Element | None, tag: str, level: int, setting: str) -> int | None:
