@@ -26,6 +26,7 @@ __all__ = [
     "WebWarning",
     "add",
     "add_records",
+    "agent_tools",
     "archive",
     "changes",
     "check_quotes",

@@ -6,7 +6,7 @@ Methods import what they need when called: a first search should not pay for the
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from datetime import date, timedelta
 from functools import partial
@@ -41,7 +41,7 @@ from webmagic.text.option_names import spell
 
 
 class LazyModule:
-    """Stands for a slow import in annotations, which agent frameworks resolve at run time."""
+    """Stands for a slow import in annotations, which must resolve at run time."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -288,6 +288,16 @@ class Web:
             refresh=refresh,
             repin=repin,
         )
+
+    def agent_tools(self) -> list[Callable[..., str]]:
+        """Return `web_search` and `web_read`, two plain functions for any agent framework.
+
+        Each gives text with the address and hash to cite, and gives its errors as text too. The
+        open archive, the permissions and the address guard apply to them.
+        """
+        from webmagic.agents.tools import agent_tools
+
+        return agent_tools(lambda: self.session)
 
     # Opening, checking, sharing and clearing what is stored
 
@@ -699,6 +709,7 @@ default._is_default = True
 
 add = default.add
 add_records = default.add_records
+agent_tools = default.agent_tools
 archive = default.archive
 changes = default.changes
 check_quotes = default.check_quotes

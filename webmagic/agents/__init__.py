@@ -1,0 +1,1 @@
+"""Searching and reading, as tools for a language model."""
