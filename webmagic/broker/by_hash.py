@@ -1,7 +1,8 @@
-"""`fetch`, given hashes: the stored rows, or with `refresh` their requests made again."""
+"""Stored answers: the rows that `fetch` gives for hashes, and how to ask for them again."""
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from webmagic.request.operation import UserRequest
 from webmagic.request.operations import FETCH, OPERATIONS
 from webmagic.request.operations.supplied import FileOperation
 from webmagic.request.snapshot import Snapshot
+from webmagic.storage.snapshot_codec import read_snapshot
 from webmagic.text.credentials import MASK
 from webmagic.text.option_names import spell
 
@@ -39,6 +41,27 @@ def fetch_by_hash(
     else:
         raise_if_any_failed(report, keep_going=False)
     return report.snapshots
+
+
+def needs_the_browser(session: Session, url: str) -> bool:
+    """Say whether the browser was the last to read this address, and would not be asked by default.
+
+    A hosted reader is not repeated in this way, since nothing goes to a third party unasked.
+    """
+    subject = FETCH.requests(url, {})[0].under(session.home.rules(session.archive)).redacted
+    hashes = {one.hash for one in session.home.store.audit.entries() if one.request == subject}
+    # The archive must decide alike on a machine that has no audit of it.
+    recordings = session.archive.recordings() if session.archive else ()
+    hashes |= {one.hash for one in recordings if one.request.get("url") == subject}
+    answers = []
+    for digest in filter(None, hashes):
+        with contextlib.suppress(WebError):  # it may have been deleted since
+            answers.append(read_snapshot(*session.locate(digest)))
+    read = [one for one in answers if one.kind == FETCH.name and one.outcome == "ok"]
+    if not read or max(read, key=lambda one: one.retrieved_at).provider != "browser":
+        return False
+    with session.context() as context:
+        return bool(context.settings["fetch.provider"] != "browser")
 
 
 def _requests_of(session: Session, snapshots: list[Snapshot]) -> list[UserRequest]:

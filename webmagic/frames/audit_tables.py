@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from webmagic.errors import Attempt, warn
+from webmagic.errors import Attempt, Code, warn
 from webmagic.frames.full_table import FullTable
 from webmagic.frames.table import UncitedTable
 from webmagic.request.operations import CAPTURE, OPERATIONS
@@ -32,7 +32,12 @@ def usage_frame(audit: Audit) -> pd.DataFrame:
     alike: Counter[tuple[str | None, str, str, bool, bool]] = Counter()
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for entry in audit.entries(damaged.append):
-        alike[entry.provider, entry.kind, entry.source, entry.fallback, bool(entry.error)] += 1
+        # An interrupt is nobody's failure, and what it found waiting was never asked for.
+        is_stopped = entry.error == Code.ABORTED
+        if is_stopped and not any(map(_requests_sent, entry.attempts)):
+            continue
+        failed = bool(entry.error) and not is_stopped
+        alike[entry.provider, entry.kind, entry.source, entry.fallback, failed] += 1
         for attempt in entry.attempts:
             if sent := _requests_sent(attempt):
                 counts[attempt.provider]["sent"] += sent

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from webmagic.broker import notebook_state
@@ -20,6 +21,7 @@ def load(shell: Any) -> None:
     shell.events.register("post_run_cell", end_refresh)
     shell.events.register("post_execute", magics.end_silent_refresh)
     notebook_state.watch = progress.watch
+    _name_the_package(shell)
     cell_list.install(shell)
 
 
@@ -29,7 +31,14 @@ def list_uses_without_loading() -> None:
 
     shell = get_ipython()
     if hasattr(shell, "kernel") and not notebook_state.note_answers:
+        _name_the_package(shell)
         cell_list.install(shell)
+
+
+def _name_the_package(shell: Any) -> None:
+    """Advice such as `webmagic.show(…)` must run as copied, though no cell has imported it."""
+    if "webmagic" not in shell.user_ns:
+        shell.push({"webmagic": sys.modules["webmagic"]}, interactive=False)
 
 
 def unload(shell: Any) -> None:

@@ -45,6 +45,7 @@ _FLAG_LIKE = re.compile(
 )
 _SUBSTITUTED = re.compile(r"\$(\w+)|\$?\{(\w+)\}")
 _EXPRESSION = re.compile(r"[${]*([^\W\d]\w*)(?P<part>\[.*|\.(?:url|loc|iloc|head)\b[^/]*)?\}?")
+_HASH_LINE = re.compile(r"^\W*(sha256:[0-9a-f]{6,})(?!\w)", re.IGNORECASE | re.MULTILINE)
 _NEAR = 0.8  # --limt is a slip, and --include is another program's
 
 
@@ -147,12 +148,12 @@ def check_flags(magic: str, text: str) -> None:
                     raise _error(cause, f"See %{magic} --help")
                 continue
             name, leads = names[0], found.start() == 0
+            option = options_of(magic)[known[name]]
             if magic != "web_search":  # in a path or an address, it has no other meaning
                 is_slip = True
             elif found["dashes"] == "-":  # also how a search leaves a word out
-                is_slip = (leads and typed == name) or (name == "limit" and value.isdigit())
+                is_slip = (leads and typed == name) or _is_evidently_for(name, option, value)
             else:
-                option = options_of(magic)[known[name]]
                 is_slip = (leads and typed == name) or _could_take(option, value)
             if is_slip:
                 cause = f"{found[0]} in {one_line(line, 60)!r} looks like --{name}."
@@ -163,6 +164,15 @@ def check_flags(magic: str, text: str) -> None:
                 raise _error(f"{cause} Nothing was sent.", fix)
             if found[0] == f"--{name}":
                 warn(f"--{name} is sent as part of the query. Flags go first.")
+
+
+def _is_evidently_for(name: str, option: Option, value: str) -> bool:
+    """Say whether the value is of the flag's own kind: a provider, a number, a date or a domain."""
+    if name == "provider":
+        from webmagic.providers import registry
+
+        return value.strip("\"'").lower().partition(",")[0] in registry.every()
+    return bool(option.metavar and option.parse) and _could_take(option, value)
 
 
 def _could_take(option: Option, value: str) -> bool:
@@ -176,6 +186,14 @@ def _could_take(option: Option, value: str) -> bool:
     except (Expected, ValueError, WebError):
         return False
     return bool(value)
+
+
+def check_no_hash(magic: str, text: str) -> None:
+    """Refuse a hash as a query. It names what is stored here, and no provider knows it."""
+    if magic == "web_search" and (found := _HASH_LINE.search(text)):
+        cause = f"{one_line(found[1], 20)} is a hash, and not a query. Nothing was sent."
+        fix = "To send it as typed, end the flags with a lone --. For its stored rows, run"
+        raise _error(cause, f"{fix} %web_fetch {found[1]}")
 
 
 def check_variable(magic: str, text: str, variables: Container[str]) -> None:

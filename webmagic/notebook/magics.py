@@ -33,6 +33,7 @@ _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 # A bare "node.js" or "asp.net" is as likely a query, so a URL needs a scheme, "www." or a path.
 _ADDRESS = re.compile(
     r"https?://.+|www\.\S+\.\S+|[\w-]+(\.[\w-]+)+(:\d+)?/\S*|(doi|arxiv):\s*\S+"
+    r"|[a-z][a-z+-]*[:;]//\S*|h?t+ps?(:/|//)\S+"  # with a slip in its scheme, it is still no query
     r"|[<\"']https?://\S+|([\w-]+\.)+(com|org|edu|gov|int|(ac|co|gov|org)\.[a-z]{2})",
     re.IGNORECASE,
 )
@@ -149,7 +150,7 @@ class WebMagics(Magics):
                 print("/web-refresh applies to the rest of this cell only.")
             return None
         magic = _MAGIC_LINE.fullmatch(request)
-        destination, name, arguments = magic.groups() if magic else ("", _meant(request), request)
+        destination, name, arguments = magic.groups() if magic else ("", *_meant(request))
         if name not in ("web_search", "web_fetch"):
             fix = "Give a query, a URL, or a %web_search or %web_fetch line."
             raise WebError(Code.INVALID_INPUT, f"%{name} cannot be refreshed.", fix)
@@ -247,6 +248,7 @@ class WebMagics(Magics):
         typed = "\n".join(filter(None, [rest, cell])).strip()
         if not as_typed:
             flags.check_flags(magic, typed)
+            flags.check_no_hash(magic, typed)
             flags.check_variable(magic, typed, ChainMap(local or {}, self.shell.user_ns))
         if source and typed:
             cause = "There is both --from and typed text."
@@ -276,19 +278,24 @@ class WebMagics(Magics):
         raise WebError(Code.INVALID_INPUT, f"{flag} {name}: there is no such variable.", fix)
 
 
-def _meant(request: str) -> str:
-    """Name the magic for a request that names none. An address must not go out as a query."""
+def _meant(request: str) -> tuple[str, str]:
+    """Return the magic and line for a request that names none. An address is never a query."""
+    from webmagic.broker.by_hash import needs_the_browser
     from webmagic.notebook import flags
 
     try:
         given, rest = flags.parse("web_fetch", request, lift_trailing=True)
     except WebError:
-        return "web_search"
+        return "web_search", request
     if "from" in given and not rest:
         cause = f"--from {given['from']} could hold queries or URLs."
         fix = "Put %web_search or %web_fetch before the flags."
         raise WebError(Code.INVALID_INPUT, cause, fix)
-    return "web_fetch" if _ADDRESS.fullmatch(rest) or _is_hash(rest) else "web_search"
+    if not _ADDRESS.fullmatch(rest):
+        return "web_fetch" if _is_hash(rest) else "web_search", request
+    if given.keys() <= {"to", "repin", "robots"} and needs_the_browser(_web().session, rest):
+        return "web_fetch", f"--provider browser {request}"
+    return "web_fetch", request
 
 
 def _is_hash(text: str) -> bool:
