@@ -507,8 +507,15 @@ class Web:
 
         return passages(self.session, frame, text, limit=limit)
 
-    def quote(self, hash: str, text: str) -> quotes.Match:
-        """Check that `text` really is in a stored page or file. The result is true only if so."""
+    def quote(self, hash: str | pd.Series | pd.DataFrame, text: str) -> quotes.Match:
+        """Check that `text` really is in a stored page or file, given by its hash or its row.
+
+        It returns a match, which is true only if the text is there.
+        """
+        if not isinstance(hash, str):
+            from webmagic.frames.validate import hash_of
+
+            hash = hash_of(hash, "quote")
         return quotes.quote(self.session, hash, text)
 
     def check_quotes(

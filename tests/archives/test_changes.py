@@ -50,7 +50,7 @@ def test_a_new_nonce_and_year_are_the_same_and_an_edit_shows_its_sentence(web, s
     assert list(report["change"]) == ["same", "changed"]
     assert list(report["diff"]) == ["", f"- {GRANT}\n+ {edited}"]
     drawn = report._repr_html_()
-    assert re.findall(r"<ins[^>]*>(.*?)</ins>", drawn) == ["5,000"]
+    assert re.findall(r"<em class=.added[^>]*>(.*?)</em>", drawn) == ["5,000"]
 
 
 def test_each_fate_of_a_page(web, server):

@@ -80,7 +80,7 @@ def test_a_miss_shows_the_nearest_passage(web, read):
     miss = web.quote(digest, "Cover fell by 41%")
     assert miss.nearest.startswith("Cover fell by 14%")
     assert repr(miss).startswith("Not found")
-    assert "<mark>Cover fell by</mark> 14% in &lt;b&gt;" in miss._repr_html_()
+    assert ">Cover fell by</strong> 14% in &lt;b&gt;" in miss._repr_html_()
     assert web.quote(digest, "zebra").nearest is None
 
 

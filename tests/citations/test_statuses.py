@@ -195,7 +195,7 @@ def test_an_edit_is_shown_in_its_source(web, read):
     assert row.nearest == "The trial, which ran for a year, showed that <b> pumps cost $5 to $9."
     assert "leaves out “which ran for a year” · adds [now]" in row.where
     html, plain = (checked._repr_mimebundle_()[0][kind] for kind in ("text/html", "text/plain"))
-    assert ">, which ran for a year,</del>" in html and ">[now]</ins>" in html
+    assert ">, which ran for a year,</em>" in html and ">[now]</em>" in html
     assert "that &lt;b&gt; pumps" in html and "mathjax_ignore" in html
     assert "[-, which ran for a year,-]" in plain
     assert plain.endswith("No fault among 1 quotation: 1 edited.")

@@ -21,7 +21,7 @@ def test_the_best_passage_comes_first_with_its_place_in_the_snapshot(web, read, 
     for one in found.itertuples():
         assert web.load(one.hash)["text"][0][one.start : one.end] == one.passage
         assert web.quote(one.hash, one.passage)
-    assert "<mark>heat pumps costs</mark>" in found.head(1)._repr_html_()
+    assert ">heat pumps costs</strong>" in found.head(1)._repr_html_()
 
 
 def test_scores_are_those_of_a_whole_bm25_index(web):
@@ -57,7 +57,7 @@ def test_words_are_found_and_marked_in_any_script(web, question, sentence, marke
     frame = pd.DataFrame({"url": "", "hash": "", "text": [FILLER, "今天天气很好。", sentence]})
     found = web.passages(frame, question)
     assert found["passage"].tolist() == [sentence]
-    assert f"<mark>{marked}</mark>" in found._repr_html_()
+    assert f">{marked}</strong>" in found._repr_html_()
 
 
 def test_a_pdf_passage_names_its_page(web, read, saved):

@@ -47,7 +47,7 @@ def test_remote_text_is_never_markup_maths_or_a_control_code(new_web, server):
 
 def test_a_table_folds_after_twenty_rows_and_keeps_every_hash(hits):
     page, _ = shown(hits)
-    assert (len(page.css("a")), len(page.css("details a"))) == (24, 4)
+    assert (len(page.css("a")), len(page.css(".folded a"))) == (24, 4)
     assert "24 results, listed by duckduckgo" in page.text()
     assert hits["hash"][0] in page.text()
     assert hits._repr_mimebundle_()[1]["webmagic"]["hashes"] == list(hits["hash"].unique())

@@ -19,12 +19,13 @@ def shown(frame):
 
 def unfolded(frame):
     page, _ = shown(frame)
-    page.strip_tags(["details"])
+    for box in page.css(".folded"):
+        box.decompose()
     return page
 
 
 def labels(page):
-    return [cell.text() for cell in page.css("tbody td:first-child")]
+    return [cell.text() for cell in page.css("tr:not([class]) td:first-child")]
 
 
 @pytest.fixture
@@ -40,13 +41,13 @@ def many_pages(web, server):
     return page.loc[[0] * 5000].reset_index(drop=True).assign(hash=hashes)
 
 
-def test_the_third_query_is_one_click_away(hits):
+def test_the_third_query_is_in_the_folded_rows(hits):
     page, plain = shown(hits)
-    assert page.css_first("details summary").text() == "Show 10 more rows"
-    assert page.css_first("details tbody th").text() == "three"
+    assert page.css_first(".folded").prev.text() == "10 more rows:"
+    assert page.css_first(".folded .group").text() == "three"
     assert labels(page) == [str(number) for number in range(30)]
     assert "\n29. " in plain
-    assert shown(hits.iloc[5:])[0].css_first("details tbody th").text() == "three"
+    assert shown(hits.iloc[5:])[0].css_first(".folded .group").text() == "three"
 
 
 def test_max_rows_unfolds_and_draws_that_many(hits, many_pages):
@@ -88,9 +89,10 @@ def test_empty_and_failed_queries_are_listed(new_web, server):
         assert "The search for “bad” failed: exa:" in text
 
 
-@pytest.mark.parametrize("changes", [{}, {"status": "failed", "error": PROSE, "text": None}])
-def test_five_thousand_rows_add_under_a_megabyte(many_pages, changes):
-    output = many_pages.assign(**changes)._repr_mimebundle_()
+@pytest.mark.parametrize("which", [0, 1], ids=["read", "failed"])
+def test_five_thousand_rows_add_under_a_megabyte(web, many_pages, which):
+    pages = web.fetch([many_pages["url"][0], "not an address"]).loc[[which] * 5000]
+    output = pages.reset_index(drop=True).assign(hash=many_pages["hash"])._repr_mimebundle_()
     assert len(json.dumps(output, indent=1, ensure_ascii=False).encode()) < 1_000_000
     assert len(output[1]["webmagic"]["hashes"]) == 5000
     assert ".iloc[300:]" in output[0]["text/html"]

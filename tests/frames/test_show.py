@@ -26,8 +26,9 @@ def test_the_card_points_to_the_whole_page(web, server):
     page = typeset(shown)
     assert "$5 to $10" in page.css_first(".mathjax_ignore.tex2jax_ignore").text()
     assert "$5 to $10" not in card
-    assert (page.css_first("h2").text(), page.css_first("sup").text()) == ("Prices", "2")
-    assert [cell.text(separator=" ") for cell in page.css("td")] == ["Flat", "£11,450 £9,100"]
+    assert page.css_first("[aria-level='2']").text() == "Prices"
+    assert page.css_first("[style*=super]").text() == "^2"  # the mark shows only without styles
+    assert [cell.text(separator=" ") for cell in page.css("td")][2:] == ["Flat", "£11,450 £9,100"]
     assert repr(shown).endswith(pages["text"][0])
     for row in (pages, pages.loc[0], next(pages.itertuples()), f"'{pages['hash'][0]}'"):
         assert typeset(web.show(row)).html == page.html

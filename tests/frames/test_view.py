@@ -30,8 +30,8 @@ def test_a_declared_view_is_both_drawn_and_printed():
     bundle, _ = links()._repr_mimebundle_()
     page = LexborHTMLParser(bundle["text/html"])
 
-    assert [cell.text() for cell in page.css("th")] == ["", "Link", "Hash"]
-    assert [cell.text() for cell in page.css("td")] == ["0", "<i>Home", DIGEST]
+    assert [cell.text() for cell in page.css(".headings td")] == ["", "Link", "Hash"]
+    assert [cell.text() for cell in page.css("tr:not(.headings) td")] == ["0", "<i>Home", DIGEST]
     assert page.text().endswith("1 link.")
     assert bundle["text/plain"] == f"<i>Home\n   https://example.org/\n   {DIGEST}\n1 link."
 

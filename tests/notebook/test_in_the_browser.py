@@ -82,9 +82,12 @@ def check_displays(page):
         check_hash(output(index))
 
     last = output(SEARCH).locator("a").last
-    expect(last).to_be_hidden()
-    output(SEARCH).get_by_text("Show 4 more rows").click()
-    expect(last).to_be_visible()
+    box = output(SEARCH).locator(".folded")
+    assert (
+        box.evaluate("box => box.clientHeight <= 320 && getComputedStyle(box).overflowY") == "auto"
+    )
+    last.scroll_into_view_if_needed()
+    expect(last).to_be_in_viewport()
     expect(output(PAGES).get_by_text("Row 23 was not read")).to_be_visible()
 
     for width in (700, 900, 1280):
@@ -94,7 +97,7 @@ def check_displays(page):
             arg=width,
         )
         assert page.evaluate(SPLIT_WORDS) == []
-        _, text, digest = output(PAGES).locator("tbody tr").first.locator("td").all()
+        _, text, digest = output(PAGES).locator("tr:not([class])").first.locator("td").all()
         assert 1.5 * digest.bounding_box()["width"] < text.bounding_box()["width"] < width - 200
 
 

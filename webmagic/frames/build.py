@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from webmagic.frames.table import Table
+from webmagic.frames.views.own_columns import fingerprints_of
 from webmagic.request.operation import Operation
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
@@ -25,6 +26,7 @@ def frame_of(operation: Operation, snapshots: Sequence[Snapshot]) -> pd.DataFram
     columns = operation.columns(snapshots)
     arrays = {name: _array(values, types.get(name, _TEXT)) for name, values in columns.items()}
     table = Table(arrays, copy=False)
+    table._fingerprints = fingerprints_of(columns)
     rowless = (one for one in snapshots if isinstance(one, SearchSnapshot) and not one.rows)
     table._rowless = {search.hash: _why_no_rows(search) for search in rowless}
     return table

@@ -18,13 +18,13 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.frames.provenance import held_snapshot, origins
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require, texts
+from webmagic.frames.views.excerpt import as_read
 from webmagic.frames.views.markup import dim, highlighted, title_link
 from webmagic.frames.views.view import HASH, Column, Line, ShownRow, View
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.text import count, one_line
-from webmagic.text.markdown import rendered
 from webmagic.text.words import spans_of, terms_of
 
 COLUMNS = ("score", "passage", "matched", "title", "url", "page", "start", "end", "hash")
@@ -70,6 +70,8 @@ def passages(
             "that the stored pages do not hold."
         )
     result = Passages({name: [one.get(name) for one in found] for name in COLUMNS})
+    if not found:
+        result.attrs["none_found"] = True  # unlike a table that a filter emptied
     hashes = sorted({one["hash"] for one in found})
     if plain := [digest for digest in hashes if not is_markdown(stored(digest))]:
         result.attrs["plain_text"] = plain
@@ -164,7 +166,7 @@ def place_label(page: int | None, start: int | None, end: int | None) -> str:
 def readable(passage: str, is_markdown: bool) -> str:
     if not is_markdown:
         return one_line(passage)
-    return one_line(rendered(_RUNS_ON.sub(r"\1 ·", _TABLE_RULE.sub("", passage))).text)
+    return one_line(as_read(_RUNS_ON.sub(r"\1 ·", _TABLE_RULE.sub("", passage))))
 
 
 class _PassagesView(View):
@@ -172,8 +174,16 @@ class _PassagesView(View):
     is_spaced = True
 
     def suits(self) -> bool:
-        return super().suits() and all(
-            type(one["passage"]) is type(one["url"]) is str for one in self.records
+        return (
+            super().suits()
+            and all(
+                self.frame[name].dtype.kind in "if" for name in ("score", "page", "start", "end")
+            )
+            and all(
+                type(one["passage"]) is type(one["url"]) is type(one["hash"]) is str
+                and all(type(one[name]) in (str, type(None)) for name in ("title", "matched"))
+                for one in self.records
+            )
         )
 
     def columns(self) -> list[Column]:
@@ -181,7 +191,8 @@ class _PassagesView(View):
 
     def notes(self) -> list[str]:
         if not self.records:
-            return ["No passage holds any of those words."]
+            none_found = self.frame.attrs.get("none_found")
+            return ["No passage holds any of those words." if none_found else "No passages."]
         pages = count(len(self.frame[["hash", "url"]].drop_duplicates()), "document")
         return [f"{self.extent('passage')} from {pages}."]
 

@@ -9,6 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.views import markup
+from webmagic.frames.views.own_columns import Fingerprints, combined
 from webmagic.frames.views.results_view import FetchView, SearchView
 from webmagic.frames.views.view import (
     SHOWN_ROWS,
@@ -37,8 +38,9 @@ class Table(pd.DataFrame):
     _views: ClassVar[Sequence[type[View]]] = (SearchView, FetchView)
     _draws_every_row: ClassVar[bool] = False
     # Why each search that left no row did so, by its hash. pandas hands `_metadata` on to slices.
-    _metadata = ["_rowless"]  # noqa: RUF012
+    _metadata = ["_rowless", "_fingerprints"]  # noqa: RUF012
     _rowless: Mapping[str, str] | None = None
+    _fingerprints: Fingerprints | None = None
 
     @property
     def _constructor(self) -> type[Table]:
@@ -46,14 +48,18 @@ class Table(pd.DataFrame):
 
     def __finalize__(self, other: Any, method: str | None = None, **options: Any) -> Self:
         super().__finalize__(other, method, **options)  # type: ignore[misc]
-        if method == "concat":  # which by itself hands on no `_metadata`
-            self._rowless = rowless_searches(*other.objs)
+        if method in ("concat", "merge"):  # which by themselves hand on no `_metadata`
+            frames = other.objs if method == "concat" else (other.left, other.right)
+            self._rowless = rowless_searches(*frames)
+            tables = (frame for frame in frames if isinstance(frame, Table))
+            self._fingerprints = combined([table._fingerprints for table in tables])
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Subclasses are free to move, so a pickle must not name them.
         stable = UncitedTable if isinstance(self, UncitedTable) else Table
-        return stable, (), self.__getstate__()
+        state: Any = self.__getstate__()
+        return stable, (), {**state, "_fingerprints": None}
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         return view_of(self, shown, self._views)

@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from webmagic.errors import Code, WebError
-from webmagic.text import one_line
+from webmagic.request.typed.pasted_hashes import hashes_given
+from webmagic.text import count, one_line
 
 
 def require(frame: Any, function: str, needed: Sequence[str], source: str) -> None:
@@ -26,6 +27,23 @@ def require(frame: Any, function: str, needed: Sequence[str], source: str) -> No
         twice = ", ".join(map(str, frame.columns[frame.columns.duplicated()].unique()))
         cause = f"The table has more than one column named {twice}."
         raise WebError(Code.INVALID_INPUT, cause, "Stack tables with pd.concat([a, b]).")
+
+
+def hash_of(given: Any, function: str) -> str:
+    """Return the one hash that is given as text, as a row, or as a table of one row."""
+    fix = "Give a page's hash, or its row, such as pages.loc[0]."
+    if isinstance(given, pd.DataFrame):
+        if len(given) != 1:
+            cause = f"{function} takes one page, and the table has {count(len(given), 'row')}."
+            raise WebError(Code.INVALID_INPUT, cause, fix)
+        given = given.iloc[0]
+    if not isinstance(given, str):
+        given = given.get("hash") if isinstance(given, dict) else getattr(given, "hash", None)
+    hashes = hashes_given(given) if isinstance(given, str) else []
+    if len(hashes) != 1:
+        cause = f"{function} needs one hash, or a row that has one."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
+    return hashes[0]
 
 
 def texts(frame: pd.DataFrame, name: str) -> list[str]:

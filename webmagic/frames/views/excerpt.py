@@ -5,10 +5,17 @@ from __future__ import annotations
 import re
 
 from webmagic.text import one_line
-from webmagic.text.markdown import rendered
+from webmagic.text.markdown import LINK_TARGET, rendered
 
 BETWEEN_CELLS = "│"
 
+# By pandoc's rule, under which "$5 to $10" is no formula.
+FORMULA = re.compile(r"\$\$(?:\\.|[^\\$])++\$\$|\$(?!\s)(?:\\.|[^\\$\n])++(?<!\s)\$(?!\d)")
+
+_OUTSIDE_CODE = re.compile(
+    rf"\\.|```(?s:.*?)```|`[^`\n]+`|{LINK_TARGET.pattern}|(?P<tex>{FORMULA.pattern})"
+)
+_SYNTAX_MARK = re.compile(r"[\\`[\]*_<]")
 _RULE = re.compile(rf"[-|{BETWEEN_CELLS}:*_= ]+")
 _PIPE = re.compile(r"(?<!\\)\|")
 _MARKER = re.compile(r"(?:> ?)*(?:(?P<heading>#{1,6} )|(?P<item>[-*+] )|(?P<row>(?=\|)))?")
@@ -41,14 +48,21 @@ def excerpt(markdown: object, size: int, title: object = None) -> list[tuple[str
     return blocks
 
 
-def _as_read(markdown: str) -> str:
-    return rendered(markdown).text if _MAY_HOLD_SYNTAX.search(markdown) else markdown
+def as_read(markdown: str) -> str:
+    """Return the text without its Markdown. A formula's stars and backslashes are its own."""
+    if not _MAY_HOLD_SYNTAX.search(markdown):
+        return markdown
+    return rendered(_OUTSIDE_CODE.sub(_protected, markdown) if "$" in markdown else markdown).text
+
+
+def _protected(found: re.Match[str]) -> str:
+    return _SYNTAX_MARK.sub(r"\\\g<0>", found[0]) if found["tex"] else found[0]
 
 
 def _words(kind: str, markdown: str) -> str:
     if kind != "row":
-        return _as_read(markdown).strip()
+        return as_read(markdown).strip()
     cells = _PIPE.split(markdown[1:].removesuffix("|").replace("<br>", "; "))
     # At the start of a line, "> 100" would lose its sign as a quotation's mark.
-    texts = (_as_read(f"|{cell}")[1:].strip() for cell in cells)
+    texts = (as_read(f"|{cell}")[1:].strip() for cell in cells)
     return f" {BETWEEN_CELLS} ".join(text.replace(BETWEEN_CELLS, "|") for text in texts)

@@ -4,7 +4,8 @@ Every helper returns `Markup`, and escapes whatever it is given that is not `Mar
 Combine pieces with `join` or `+`: an f-string or `str.join` gives plain text, which gets escaped.
 
 The pieces use only what survives in an untrusted notebook: inline styles in px, inherited colours
-and opacity. They also read well with no styles at all.
+and opacity. They also read well in JupyterLab's HTML export, which drops every style and prints
+most tags as text. It keeps table, tr, td, div, span, a, b, strong, em, code, pre and lists.
 """
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ CELL = "text-align:left;vertical-align:top"
 # For prose. With "anywhere" in place of "break-word", a table could squeeze it to one letter.
 WRAPPED = "min-width:220px;max-width:720px;overflow-wrap:break-word"
 REMOVED_TINT, ADDED_TINT = "rgba(248,81,73,{})", "rgba(46,160,67,{})"  # each takes its opacity
+_MARKED = "background-color:rgba(255,200,0,0.4);font-weight:normal"
 
 # An address is longer than any word or number, and may break. A date may not, at its hyphens.
 _LONG_WORD = 32
@@ -75,12 +77,12 @@ def title_link(url: str, title: object, limit: int) -> Markup:
 
 
 def bold(content: str) -> Markup:
-    return element("b", content)
+    return Markup(f"<b>{_content(content)}</b>")
 
 
 def isolated(content: str) -> Markup:
     """Keep right-to-left text from reordering what stands around it."""
-    return element("bdi", content)
+    return Markup(f'<span dir="auto">{_content(content)}</span>')
 
 
 def dim(content: str) -> Markup:
@@ -90,8 +92,8 @@ def dim(content: str) -> Markup:
 def changed(words: str, *, is_added: bool) -> Markup:
     """Pick out words that came or went."""
     tint = (ADDED_TINT if is_added else REMOVED_TINT).format(0.4)
-    style = f"background-color:{tint};text-decoration:none"
-    return element("ins" if is_added else "del", words, style=style)
+    style = f"background-color:{tint};font-style:normal"
+    return element("em", words, class_="added" if is_added else "removed", style=style)
 
 
 def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> Markup:
@@ -105,7 +107,7 @@ def highlighted(words: str, spans: Iterable[tuple[int, int]]) -> Markup:
     pieces: list[str] = []
     done = 0
     for start, end in joined:
-        pieces += [words[done:start], element("mark", words[start:end])]
+        pieces += [words[done:start], element("strong", words[start:end], style=_MARKED)]
         done = end
     return isolated(join([*pieces, words[done:]]))
 
@@ -143,8 +145,8 @@ _HASH = (
 )
 
 
-def row(cells: Iterable[str], tag: LiteralString = "td") -> Markup:
-    drawn = (f'<{tag} style="{CELL}">{_content(_with_room(cell))}</{tag}>' for cell in cells)
+def row(cells: Iterable[str]) -> Markup:
+    drawn = (f'<td style="{CELL}">{_content(_with_room(cell))}</td>' for cell in cells)
     return Markup(f"<tr>{''.join(drawn)}</tr>")
 
 
@@ -154,20 +156,23 @@ def _with_room(cell: str) -> str:
 
 
 def heading_row(heading: str, columns: int) -> Markup:
-    """A heading over the rows that follow, as wide as the table."""
-    return element("tr", element("th", text(heading, 200), colspan=columns, style=CELL))
+    """A heading over the rows that follow. An export drops `colspan`, so it skips the labels."""
+    cell = element("td", bold(text(heading, 200)), colspan=columns - 1, style=CELL)
+    return element("tr", element("td") + cell, class_="group")
 
 
 def folded(summary: str, content: Markup) -> Markup:
-    """Content that a click reveals, with no script."""
-    style = "font-size:12px;opacity:0.75;cursor:pointer;margin-bottom:6px"
-    return element("details", element("summary", summary, style=style) + content)
+    """Content that scrolls in a short box. An export would print a <details> tag as text."""
+    style = "max-height:320px;overflow:auto;margin-bottom:6px;border-left:2px solid #999"
+    return note(f"{summary}:") + element("div", content, class_="folded", style=style)
 
 
 def table(headings: Sequence[str], rows: Iterable[Markup]) -> Markup:
-    head = element("thead", row(headings, "th")) if headings else Markup()
+    cells = join(element("td", bold(heading), style=CELL) for heading in headings)
+    ruled = "background-color:transparent;border-bottom:1px solid #999"
+    head = cells and element("tr", cells, class_="headings", style=ruled)
     style = "table-layout:auto;font-size:13px;line-height:1.45;margin:0 0 6px 0"
-    return element("table", head + element("tbody", join(rows)), style=style)
+    return element("table", head + join(rows), style=style)
 
 
 def wrapper(content: str) -> Markup:

@@ -3,27 +3,47 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from webmagic.frames.views import markup
+from webmagic.frames.views.excerpt import FORMULA
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.text import one_line, strip_controls
 from webmagic.text.urls import is_web_url
 
+# JupyterLab's export prints most tags as text, so these are drawn with the few that it keeps.
+# It also drops styles, which uncovers the marks that keep 10^6 from reading as 106.
+_MARK = '<span style="display:none">{}</span>'
+_SHIFTED = '<span style="vertical-align:{};font-size:75%;line-height:0">'
 # The only HTML that our Markdown holds. Any other tag is the page's text.
-_OWN_TAG = re.compile(r"<br>|</?su[bp]>")
+_OWN_TAGS = {
+    "<br>": "<div></div>",
+    "<sup>": _SHIFTED.format("super") + _MARK.format("^"),
+    "<sub>": _SHIFTED.format("sub") + _MARK.format("_"),
+    "</sup>": "</span>",
+    "</sub>": "</span>",
+}
 _FIXED_HTML = {
     # A wide table scrolls, where squeezing it would split its numbers.
     "table_open": '<div style="overflow:auto"><table style="table-layout:auto;margin:8px 0">',
     "table_close": "</table></div>",
-    "th_open": f'<th style="{markup.CELL}">',
+    **dict.fromkeys(["thead_open", "thead_close", "tbody_open", "tbody_close"], ""),
+    "th_open": f'<td style="{markup.CELL}"><b>',
+    "th_close": "</b></td>",
     "td_open": f'<td style="{markup.CELL}">',
+    "paragraph_open": '<div style="margin-bottom:12px">',
+    "paragraph_close": "</div>",
+    "heading_close": "</b></div>",
+    "s_open": '<span style="text-decoration:line-through">' + _MARK.format("~~"),
+    "s_close": _MARK.format("~~") + "</span>",
+    "hardbreak": _OWN_TAGS["<br>"],
+    "hr": '<div style="border-top:1px solid #999;margin:12px 0"></div>',
 }
 
 
@@ -85,14 +105,37 @@ def _typesetter() -> MarkdownIt:
     # Text past the deepest nesting is dropped, and so is a line that reads as a reference.
     parser = MarkdownIt("commonmark", {"maxNesting": 100})
     parser.enable(["table", "strikethrough"]).disable(["html_block", "reference"])
-    rules = {"text": _text, "html_inline": _tag, "link_open": _link, "image": _image}
+    parser.inline.ruler.before("escape", "formula", _formula)
+    rules = {
+        "heading_open": _heading,
+        "text": _text,
+        "html_inline": _tag,
+        "link_open": _link,
+        "image": _image,
+    }
     for name, rule in (rules | dict.fromkeys(_FIXED_HTML, _fixed)).items():
         parser.add_render_rule(name, rule)
     return parser
 
 
+def _formula(state: StateInline, silent: bool) -> bool:
+    """Take a formula as text, whole, before its stars can be read as emphasis."""
+    if not (found := FORMULA.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
 def _fixed(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
-    return _FIXED_HTML[tokens[place].type]
+    return "" if tokens[place].hidden else _FIXED_HTML[tokens[place].type]
+
+
+def _heading(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
+    level = int(tokens[place].tag[1])
+    style = f"font-size:{max(14, 24 - 3 * level)}px;margin:16px 0 8px 0"
+    return f'<div role="heading" aria-level="{level}" style="{style}"><b>'
 
 
 def _text(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
@@ -101,7 +144,7 @@ def _text(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
 
 def _tag(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:
     tag = tokens[place].content
-    return tag if _OWN_TAG.fullmatch(tag) else str(escape(tag))
+    return _OWN_TAGS.get(tag) or str(escape(tag))
 
 
 def _link(renderer: Any, tokens: Sequence[Token], place: int, *_: Any) -> str:

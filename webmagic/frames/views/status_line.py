@@ -35,7 +35,10 @@ def status_line(report: Report) -> str:
 def _summary(report: Report, done: list[Job]) -> str:
     if not done and len(report.jobs) > 1:
         return ""
-    return report.operation.summary([job.snapshot for job in done if job.snapshot], len(done) or 1)
+    snapshots = [job.snapshot for job in done if job.snapshot]
+    summary = report.operation.summary(snapshots, len(done) or 1)
+    repeats = len(report.rows) - len(report.jobs)
+    return f"{summary}, and {count(repeats, 'repeat')}" if repeats else summary
 
 
 def _was_asked(job: Job) -> bool:

@@ -20,7 +20,7 @@ from __future__ import annotations
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -41,6 +41,7 @@ class ShownRow(dict[Any, Any]):
     """One row's values by column, with the index label that selects it."""
 
     label: object = ""
+    added: Mapping[Any, Any] = {}  # the user's own cells, where a view sets them apart
 
 
 class Line(NamedTuple):
@@ -185,7 +186,7 @@ def folded_table(rows: Sequence[Any], draw: Callable[[Sequence[Any]], Markup]) -
     table, rest = draw(rows[: unfolded_rows()]), rows[unfolded_rows() :]
     if not rest:
         return table
-    return table + markup.folded(f"Show {count(len(rest), 'more row')}", draw(rest))
+    return table + markup.folded(count(len(rest), "more row"), draw(rest))
 
 
 def _drawn(column: Column, record: ShownRow) -> str:
@@ -226,7 +227,7 @@ def problems_html(problems: list[str]) -> Markup:
     listed = markup.join(map(markup.note, drawn[:unfolded]))
     if len(drawn) <= unfolded:
         return listed
-    more = f"Show {len(problems) - unfolded:,} more"
+    more = f"{len(problems) - unfolded:,} more"
     return listed + markup.folded(more, markup.join(map(markup.note, drawn[unfolded:])))
 
 

@@ -1,0 +1,56 @@
+"""Telling the columns of a search or fetch from a user's columns of the same names.
+
+A name cannot tell: people add a `year` to results, and write over the `language` of pages. So a
+new table keeps fingerprints of its values, and a column is ours while it holds no others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, get_args
+
+from webmagic.request.operations import fetch, search
+
+Fingerprints = Mapping[str, frozenset[int]]  # by column. They hold for this process alone
+
+# A view shows these as they stand, whoever wrote them.
+EDITABLE = ("query", "title", "url", "snippet", "text", "hash")
+
+# A merged table's view leaves out `doi`, so that says nothing.
+_SCHOLARLY = frozenset(search.SCHOLARLY_COLUMNS) - {*search.COLUMNS, "doi"}
+_FLAGS = (True, False, None)
+_CHOICES = {"status": (*get_args(fetch.Status), None), "truncated": _FLAGS, "retracted": _FLAGS}
+
+
+def fingerprints_of(columns: Mapping[str, Sequence[Any]]) -> Fingerprints:
+    values = {name: set(column) for name, column in columns.items() if name not in EDITABLE}
+    values["retrieved_at"] = set(map(datetime.fromisoformat, values["retrieved_at"]))
+    return {name: frozenset(map(hash, [*column, None])) for name, column in values.items()}
+
+
+def combined(known: Sequence[Fingerprints | None]) -> Fingerprints | None:
+    """Return those of tables that were stacked or joined, unless one of them has none."""
+    kept = list(filter(None, known))
+    if not kept or len(kept) < len(known):
+        return None
+    names = {name for one in kept for name in one}
+    return {name: frozenset[int]().union(*(one.get(name, ()) for one in kept)) for name in names}
+
+
+def is_ours(
+    name: str, values: Iterable[Any], known: Fingerprints | None, columns: Collection[Any]
+) -> bool:
+    """With no fingerprints, as after a pickle, judge by the values and the other `columns`."""
+    if name in EDITABLE:
+        return all(value is None or type(value) is str for value in values)
+    try:
+        distinct = set(values)
+    except TypeError:  # lists, which we never put in a cell
+        return False
+    if known:
+        return name in known and known[name].issuperset(map(hash, distinct))
+    is_of_a_work = name in _SCHOLARLY or (name == "doi" and "body_hash" not in columns)
+    if is_of_a_work and not _SCHOLARLY.issubset(columns):
+        return False
+    return distinct.issubset(_CHOICES.get(name, distinct))
