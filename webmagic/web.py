@@ -255,14 +255,21 @@ class Web:
         return self.search(**chase(CITING, works, options))
 
     @hide_traceback
-    def links(self, pages: pd.DataFrame | str) -> pd.DataFrame:
+    def links(self, pages: pd.DataFrame | StrPath) -> pd.DataFrame:
         """List the http(s) links of fetched pages, sitemaps and feeds. Nothing is sent.
 
         Give a table from `fetch`, one of its rows, or a hash. The result can go to `fetch`.
         An open archive records each page's links with the page.
+        Given the path of a manuscript, it returns a row for each address that the manuscript
+        cites: the `url`, its sentence as `text` and its place as `source`. Nothing is recorded.
         """
+        from webmagic.citations.manuscripts.read_manuscript import names_a_file
         from webmagic.frames.links_table import links
 
+        if isinstance(pages, os.PathLike) or (isinstance(pages, str) and names_a_file(pages)):
+            from webmagic.citations.cited_links import manuscript_links
+
+            return manuscript_links(Path(pages).expanduser())
         return links(self.session, pages)
 
     @hide_traceback
@@ -392,11 +399,13 @@ class Web:
         return pin(self.session, hash)
 
     @hide_traceback
-    def verify(self, *paths: StrPath, quotes: bool = False) -> pd.DataFrame:
-        """Check archives, and every hash cited in notebooks, Markdown, LaTeX or BibTeX.
+    def verify(self, *paths: StrPath, quotes: bool = False, links: bool = False) -> pd.DataFrame:
+        """Check archives, and every page cited in notebooks, Markdown, LaTeX, Word or BibTeX.
 
-        With no path it checks the open archive. The table's `ok` says whether all is well.
+        It returns a row for each hash, and the table's `ok` says whether all is well. With no path
+        it checks the open archive.
         It runs no code and sends nothing: to test that a notebook replays, use `replay`.
+        With `links`, a row follows for each cited address: `ok`, or `unread` with the reason.
         With `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
         """
         from webmagic.archives.runs.in_kernel import calls_itself
@@ -404,13 +413,7 @@ class Web:
 
         if calls_itself(*paths):  # its saved outputs are the very thing being tested
             return run_table.RunTable.skipped()
-        if not quotes:
-            return verify(self.session, paths)
-        from webmagic.citations.quotations.check import check_documents
-        from webmagic.citations.quotations.quotations_view import VerificationWithQuotations
-
-        rows, cited_by_key = check_documents(self.session, paths)
-        return VerificationWithQuotations.of(verify(self.session, paths, cited_by_key), rows)
+        return verify(self.session, paths, quotes=quotes, links=links)
 
     @hide_traceback
     def changes(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -523,9 +526,9 @@ class Web:
         text_or_path: StrPath,
         pages: pd.DataFrame | pd.Series | str | Iterable[str] | None = None,
     ) -> pd.DataFrame:
-        """Check each quotation in a string, Markdown, LaTeX or a notebook against its source.
+        """Return a row for each quotation in a string, Markdown, LaTeX, Word file or notebook.
 
-        That is the hash cited next in its paragraph, or else any of `pages`: a table of fetched
+        Its source is the hash or address cited for it, or else any of `pages`: a table of fetched
         pages, or hashes. A row's `status` is exact, edited, other source or not found. The table's
         `ok` is true if there are quotations, and each is exact or edited.
         """

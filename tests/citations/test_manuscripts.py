@@ -84,7 +84,7 @@ def test_a_block_quote_is_cited_in_it_under_it_or_before_it(web, digest):
     ):
         checked = web.check_quotes(text)
         assert found(checked) == [(whole, "exact")], text
-        assert "no hash" not in checked["where"][0]
+        assert "no page" not in checked["where"][0]
     two = web.check_quotes(f"> {whole}\n>\n> They were loud too. ({digest})")
     assert two["status"].tolist() == ["not found"]
 
@@ -139,7 +139,7 @@ all~winter''~\citep[p.~2]{PUMPS}.
         ("paper.tex line 16", "exact"),
         ("part.tex line 1", "not found"),
     ]
-    assert "has a hash for other" in checked["where"][6]
+    assert "has a page for other" in checked["where"][6]
     assert found(web.check_quotes(f"``{SAID}'' \\cite{{{keys['Pumps']}}}")) == [(SAID, "exact")]
 
 
@@ -180,7 +180,7 @@ def test_a_source_that_cannot_be_searched_says_why(web, listed, pages):
     search = listed(works(1))["hash"][0]
     checked = web.check_quotes(f'"{SAID}" ({search})\n\n"{SAID}" (sha256:{"0" * 12})\n\n"{SAID}"')
     assert set(checked["status"]) == {"not found"}
-    reasons = ("snippet is not the page", "Nothing is stored", "no hash is cited")
+    reasons = ("snippet is not the page", "Nothing is stored", "no page is cited")
     assert all(reason in where for reason, where in zip(reasons, checked["where"], strict=True))
     with pytest.warns(WebWarning, match="1 of 3 pages went unsearched"):
         assert found(web.check_quotes(f'"{SAID}"', [search, *pages["hash"]])) == [(SAID, "exact")]
@@ -200,7 +200,8 @@ def test_bad_arguments_and_files(web, pages):
     for arguments, words in (
         (["absent.md"], "Cannot read"),
         (["old.md"], "not UTF-8"),
-        (["paper.docx"], "not a text file"),
+        ([Path("paper.odt")], "not a text file"),
+        ([write("paper.docx", "no zip")], "could not be read as a Word file"),
         ([write("a.ipynb", "{")], "not a readable notebook"),
         (["``one two three four'' " + "{" * 3000], "braces are paired"),
         ([pages], "text_or_path must be"),

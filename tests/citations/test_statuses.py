@@ -198,7 +198,7 @@ def test_an_edit_is_shown_in_its_source(web, read):
     assert ">, which ran for a year,</em>" in html and ">[now]</em>" in html
     assert "that &lt;b&gt; pumps" in html and "mathjax_ignore" in html
     assert "[-, which ran for a year,-]" in plain
-    assert plain.endswith("No fault among 1 quotation: 1 edited.")
+    assert "1 to read among 1 quotation: 1 edited." in plain and "No fault" not in html + plain
 
 
 def test_the_source_is_the_hash_cited_next(web, read):

@@ -24,10 +24,13 @@ if TYPE_CHECKING:
 def register(commands: Commands) -> None:
     verify = commands.add("verify", _verify, "Check archives, and the hashes that files cite.")
     verify.add_argument(
-        "paths", nargs="*", metavar="PATH", help="an archive, a notebook, Markdown, LaTeX or BibTeX"
+        "paths", nargs="*", metavar="PATH", help="an archive, a notebook, a manuscript or BibTeX"
     )
     verify.add_argument(
         "--quotes", action="store_true", help="also check each quotation against its source"
+    )
+    verify.add_argument(
+        "--links", action="store_true", help="also check that each cited address was read"
     )
 
     pin = commands.add("pin", _pin, "Choose the version of a request that --archive replays.")
@@ -92,7 +95,7 @@ def _verify(web: Web, options: argparse.Namespace) -> int:
     if not (paths := _with_archive(options.paths, options)):
         fix = "Try: webmagic verify paper.ipynb evidence"
         raise WebError(Code.INVALID_INPUT, "There is nothing to verify.", fix)
-    frame = web.verify(*paths, quotes=options.quotes)
+    frame = web.verify(*paths, quotes=options.quotes, links=options.links)
     print_frame(frame, options.format)
     return int(not frame.ok)
 

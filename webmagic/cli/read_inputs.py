@@ -11,6 +11,7 @@ import pandas as pd
 from webmagic.cli.read_table import read_frame, unguarded
 from webmagic.cli.shared_options import read_text
 from webmagic.errors import Code, WebError
+from webmagic.request.typed.pasted_lists import addresses_in
 from webmagic.text import one_line
 from webmagic.text.markdown import without_fences
 from webmagic.works.formats.delimited import (
@@ -23,6 +24,7 @@ from webmagic.works.formats.delimited import (
     table_headed,
 )
 
+_MANUSCRIPTS = (".docx", ".tex", ".ipynb", ".md", ".qmd", ".rmd")
 _HEADINGS = {"query": ("query", "queries"), "url": ("url", "urls", "link", "links", "doi")}
 
 
@@ -37,6 +39,13 @@ def entries(typed: str, file: str | None, column: str) -> str | pd.DataFrame:
     suffix = Path(file).suffix.lower()
     if suffix in (".json", ".parquet"):
         return read_frame(file)
+    if column == "url" and suffix in _MANUSCRIPTS:
+        from webmagic.citations.cited_links import manuscript_links
+
+        if suffix != ".md" or not _is_list_of_addresses(read_text(file)):
+            if (cited := manuscript_links(Path(file).expanduser())).empty:
+                raise WebError(Code.INVALID_INPUT, f"{file} cites no address.", "Check the path.")
+            return cited
     text = without_fences(read_text(file))
     if re.match(r'\s*\[\s*\{\s*"', text):
         raise WebError(Code.INVALID_INPUT, "That is JSON, not a list.", "Pipe in --format csv.")
@@ -52,6 +61,10 @@ def entries(typed: str, file: str | None, column: str) -> str | pd.DataFrame:
             list(rows_of(text, ",")), all_quoted=False
         )
     return pd.DataFrame({column: list(map(unguarded, cells))}, dtype=object)
+
+
+def _is_list_of_addresses(markdown: str) -> bool:
+    return all(" " not in line for line in addresses_in(markdown))
 
 
 def _headed_column(text: str, column: str, is_spreadsheet: bool) -> list[str] | None:

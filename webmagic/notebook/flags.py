@@ -29,7 +29,10 @@ _OWN_OPTIONS = {
         ),
         "close": Option("close the open archive"),
     },
-    "web_verify": {"quotes": Option("also check each quotation against its source")},
+    "web_verify": {
+        "quotes": Option("also check each quotation against its source"),
+        "links": Option("also check that each cited address was read"),
+    },
 }
 
 # A word processor turns "--" into a dash.

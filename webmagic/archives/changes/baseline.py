@@ -8,10 +8,13 @@ import pandas as pd
 
 from webmagic.archives.contents import entries_of
 from webmagic.broker.session import Session
+from webmagic.citations.cited_links import follow_citations
 from webmagic.citations.manuscripts.find_archives import implied_archives
 from webmagic.citations.manuscripts.given_paths import read_sources
-from webmagic.errors import WebError
+from webmagic.citations.resolver import Resolver
+from webmagic.errors import WebError, warn
 from webmagic.storage.snapshot_codec import is_snapshot
+from webmagic.text import count
 from webmagic.text.hashes import PREFIX
 
 
@@ -25,8 +28,12 @@ def seen_in(session: Session, path: str) -> Iterator[tuple[Session, pd.DataFrame
         yield session._replace(archive=archive), _table(hashes)
         return
     # A notebook may open several archives in turn.
-    holders = [session._replace(archive=one) for one in implied_archives(session, sources)]
-    holders = holders or [session]
+    archives = implied_archives(session, sources)
+    addresses = follow_citations(sources, Resolver(session.home, archives, with_store=True))
+    if unread := [one.url for one in addresses if one.status == "unread"]:
+        number = count(len(unread), "cited address", "cited addresses")
+        warn(f"There is no stored page to compare for {number}, such as {unread[0]}")
+    holders = [session._replace(archive=one) for one in archives] or [session]
     held: list[list[str]] = [[] for _ in holders]
     for citation in sources.citations:
         place = next((at for at, one in enumerate(holders) if _holds(one, citation.typed)), 0)

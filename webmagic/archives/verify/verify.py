@@ -27,14 +27,17 @@ from webmagic.archives.verify.verify_view import Verification
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
 from webmagic.broker.uses import Use
+from webmagic.citations.cited_links import LinkRow, follow_citations
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument
 from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import read_sources
+from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
 from webmagic.text import count, first_few, message_line
+from webmagic.text.option_names import spell
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
@@ -44,21 +47,28 @@ _ONLY_THE_STORE = "With no archive, your own store was checked, which your reade
 
 
 def verify(
-    session: Session,
-    paths: Sequence[StrPath],
-    cited_by_key: Mapping[Path, list[CitedHash]] | None = None,
+    session: Session, paths: Sequence[StrPath], *, quotes: bool = False, links: bool = False
 ) -> pd.DataFrame:
-    """Return a row for each hash, faults first.
+    """Return a row for each hash, faults first, and then for each link and quotation if asked."""
+    hashes, addresses = _verify_hashes(session, paths, links=links)
+    if not (quotes or links):
+        return hashes
+    from webmagic.archives.verify.combined_view import CombinedVerification
+    from webmagic.citations.quotations.check import check_documents
 
-    With an archive at hand, the user's own store does not count: readers will not have it.
-    `cited_by_key` has what each document cites through a bibliography.
-    """
+    quotations = check_documents(session, paths) if quotes else None
+    return CombinedVerification.of(hashes, addresses if links else None, quotations)
+
+
+def _verify_hashes(
+    session: Session, paths: Sequence[StrPath], *, links: bool
+) -> tuple[Verification, list[LinkRow]]:
+    """With an archive at hand, the user's own store does not count: readers will not have it."""
     if not (paths or session.archive):
         fix = "Give a notebook or an archive, as in %web_verify paper.ipynb evidence"
         raise WebError(Code.INVALID_INPUT, "There is no path, and no archive is open.", fix)
     sources = read_sources(session.home, paths)
-    for path, citations in (cited_by_key or {}).items():
-        sources.documents[path].citations += citations
+    sources.manuscripts(required=links)
     theirs = {
         path: archives_of(session, path, document, sources.archives)
         for path, document in sources.documents.items()
@@ -66,6 +76,7 @@ def verify(
     whole = sources.archives or ([session.archive] if session.archive else [])
     used = [one for named in theirs.values() for found in named.values() for one in found]
     archives = list({one.location: one for one in [*whole, *used]}.values())
+    addresses = follow_citations(sources, Resolver(session.home, archives))
     stamps = _StampCheck(session.home, archives)
     check = _Check(archives, ObjectCheck(session.home.store.objects), stamps)
     replays = []
@@ -77,14 +88,19 @@ def verify(
         check.add_citations_of(document)
     if sources.citations:
         sources.warn_of_uncited()
-    else:  # an intact archive must not hide that the paper beside it has lost every citation
+    elif not (links and addresses):
+        # An intact archive must not hide that the paper beside it has lost every citation.
         check.without_hash += (Finding("missing", f"{one} cites no hash") for one in theirs)
     if sources.archives or not paths:
         for archive in whole:
             check.add_everything_in(archive)
     remarks = [*(stamps.remarks() if archives else [_ONLY_THE_STORE]), *replays]
+    if not links and (unread := sum(one.status == "unread" for one in addresses)):
+        cited = count(len(addresses), "cited address", "cited addresses")
+        remarks.append(f"No page is stored for {unread:,} of {cited}. {spell('links')} lists them.")
     rows = sorted(check.rows(), key=lambda row: row[1] not in FAULTS)
-    return Verification.from_rows(rows, list(map(message_line, remarks)), check.stamped_at())
+    table = Verification.from_rows(rows, list(map(message_line, remarks)), check.stamped_at())
+    return table, addresses
 
 
 class _Check:
@@ -223,7 +239,10 @@ class _Check:
             self.without_hash.append(finding)
 
     def _why_unresolved(self, citation: CitedHash) -> str:
-        typed, named = citation.typed, citation.typed[:19]
+        typed = citation.typed
+        # Its start would be no name for one that is mistyped further on.
+        is_start_sound = any(one.matching(typed[:19]) for one in (*self._inspections, self._store))
+        named = typed if is_start_sound and not self._store.matching(typed) else typed[:19]
         if matches := set().union(*(one.matching(typed) for one in self._inspections)):
             return f"{named} is too short: it begins {count(len(matches), 'hash', 'hashes')}"
         if not self._objects:

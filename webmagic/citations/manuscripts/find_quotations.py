@@ -1,4 +1,4 @@
-"""The quotations in a run of paragraphs, each with what is cited for it."""
+"""The citations and quotations in a run of paragraphs, each with its place and its sentence."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from webmagic.citations.manuscripts.attribution import GROUP, CitedParagraph
 from webmagic.citations.manuscripts.marks import Quoted, quoted_spans
 from webmagic.citations.manuscripts.paragraph import (
     AS_TYPED,
@@ -22,54 +23,81 @@ MIN_WORDS = 4  # fewer are more often a name, a term or irony
 
 _C = CITATION.pattern
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}][^\s{UNSPACED}]*")
-# Citations that stand together, as in (a; b, p. 4), are alternatives.
-_GROUP = re.compile(rf"{_C}(?:(?:[\s,;()\[\]&]|and\b|pp?\.|\d)*{_C})*")
 _IN_PARENTHESES = re.compile(rf"\s?(?:\((?=[^()]*{_C})[^()]*\)|\[(?=[^\[\]]*{_C})[^\[\]]*\]|{_C})")
 _ATTRIBUTION = re.compile(
     rf"(?:\n\s*(?:[—–―]|--|Source:)[^\n]*|(?<=[.!?\"”’]) +(?:[—–―]|--?) [^\n—–]*{_C}[^\n]*)\s*\Z"
 )
 _NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|{_C})")
-_INTRODUCES = re.compile(rf"[:,]\s*(?:[(\[]?{_C}+[)\]]?\s*)?\Z")
+_INTRODUCES = re.compile(rf"[:,]\s*(?:{GROUP.pattern}\s*)?\Z")
+_IN_MID_SENTENCE = re.compile(rf"{_C}(?=,? [a-z]{{2}})")
 _OWN_CLAUSE = 300  # characters
+_MAX_SENTENCE = 2_000  # characters on either side of a citation
 
 
 class Quotation(NamedTuple):
     text: str
     place: str
-    cited: list[Citation]  # next in its paragraph
-    cited_before: list[Citation]
+    order: tuple[int, int]  # its paragraph, and its offset there
+    sentence: str
+    cited: list[Citation]
+    cited_before: list[Citation]  # in an earlier sentence of its paragraph
     before: str = ""  # the writer's own words
     after: str = ""
     lacks: str = ""  # its "opening" or "closing" mark
 
 
-def quotations_in(
-    paragraphs: Sequence[Paragraph], citations: Citations, place: str
-) -> Iterator[Quotation]:
-    """`place` is the file or cell. A quotation's line is added to it."""
+class Mention(NamedTuple):
+    """One citation, where it stands."""
+
+    citation: Citation
+    place: str
+    order: tuple[int, int]
+    sentence: str
+    is_listed: bool  # in a reference list or a note
+
+
+def found_in(
+    paragraphs: Sequence[Paragraph], citations: Citations, unit: str
+) -> Iterator[Quotation | Mention]:
+    """`unit` is what the paragraphs' lines count."""
     paragraphs = list(_joined(paragraphs))
     for number, paragraph in enumerate(paragraphs):
-        text = paragraph.text
-        if paragraph.is_block_quote:
-            cited = _cited_for_block(paragraphs[max(0, number - 1) : number + 2], paragraph)
-            if words := _block_words(text):
-                where = f"{place} line {paragraph.line}".strip()
-                yield Quotation(words, where, citations.in_text(cited), [])
-            continue
-        groups = list(_GROUP.finditer(text))
-        line_breaks = [found.start() for found in re.finditer("\n", text)]
-        for start, end, lacks in quoted_spans(text):
-            words = _words(text[start:end])
-            if len(_WORD.findall(words)) < MIN_WORDS:
-                continue
-            line = paragraph.line + bisect_left(line_breaks, end if lacks == "opening" else start)
-            passed = bisect_left(groups, start, key=re.Match.start)
-            following, earlier = groups[passed : passed + 1], groups[max(0, passed - 1) : passed]
+        neighbours = paragraphs[max(0, number - 1) : number + 2]
+        yield from _found_in_one(paragraph, number, neighbours, citations, unit)
+
+
+def _found_in_one(
+    paragraph: Paragraph,
+    number: int,
+    neighbours: Sequence[Paragraph],
+    citations: Citations,
+    unit: str,
+) -> Iterator[Quotation | Mention]:
+    text, kind = paragraph.text, paragraph.kind
+    spans = [] if kind in ("quote", "entry") else quoted_spans(text)
+    cited = CitedParagraph(paragraph, [one for one in spans if not one.lacks], citations)
+    line_breaks = [found.start() for found in re.finditer("\n", text)] if unit == "line" else []
+
+    def located(at: int) -> tuple[str, tuple[int, int], str]:
+        place = f"{paragraph.part} {unit} {paragraph.line + bisect_left(line_breaks, at)}"
+        start, end = cited.sentence(at)
+        sentence = text[max(start, at - _MAX_SENTENCE) : min(end, at + _MAX_SENTENCE)]
+        return place.strip(), (number, at), citations.as_typed(sentence)
+
+    for mark in CITATION.finditer(text):
+        (citation,) = citations.in_text(mark[0])
+        yield Mention(citation, *located(mark.start()), kind in ("entry", "note"))
+    if kind == "quote" and (words := _block_words(text, citations)):
+        sources = citations.in_text(_cited_for_block(neighbours, paragraph))
+        yield Quotation(words, *located(0), [x for x in sources if x.hashes] or sources, [])
+    for span in spans:
+        start, end, lacks = span
+        words = _words(_with_addresses(text[start:end], citations, CITATION))
+        if len(_WORD.findall(words)) >= MIN_WORDS:
             yield Quotation(
                 words,
-                f"{place} line {line}".strip(),
-                citations.in_text(following[0][0]) if following else [],
-                citations.in_text(earlier[0][0]) if earlier else [],
+                *located(end if lacks == "opening" else start),
+                *cited.sources(span),
                 text[max(0, start - _OWN_CLAUSE) : max(0, start - 1)],
                 text[end + 1 : end + _OWN_CLAUSE],
                 lacks,
@@ -81,12 +109,12 @@ def _joined(paragraphs: Sequence[Paragraph]) -> Iterator[Paragraph]:
     waiting: list[Paragraph] = []
     for paragraph in paragraphs:
         text = paragraph.text
-        reopens = waiting and not paragraph.is_block_quote and text.lstrip()[:1] in ('"', "“")
+        reopens = waiting and paragraph.kind != "quote" and text.lstrip()[:1] in ('"', "“")
         if waiting and not reopens:
             yield from waiting
             waiting = []
         waiting.append(paragraph)
-        spans = [] if paragraph.is_block_quote else quoted_spans(text)
+        spans = [] if paragraph.kind == "quote" else quoted_spans(text)
         if not (spans and spans[-1].lacks == "closing") or CITATION.search(text, spans[-1].start):
             first, *rest = waiting
             whole = "\n\n".join([first.text, *(one.text.lstrip()[1:] for one in rest)])
@@ -97,20 +125,32 @@ def _joined(paragraphs: Sequence[Paragraph]) -> Iterator[Paragraph]:
 
 def _cited_for_block(neighbours: Sequence[Paragraph], block: Paragraph) -> str:
     """A block's source is in it, or just under it, or in the sentence that introduces it."""
-    if groups := _GROUP.findall(block.text):
-        return str(groups[-1])
+    # A link among its words was copied with them, so it is the last resort.
+    groups = list(GROUP.finditer(block.text))
+    if groups and not _IN_MID_SENTENCE.match(block.text, groups[-1].end() - 1):
+        return groups[-1][0]
     at = neighbours.index(block)
     for below in neighbours[at + 1 : at + 2]:
-        if _NAMES_A_SOURCE.match(below.text) and (group := _GROUP.search(below.text)):
+        if _NAMES_A_SOURCE.match(below.text) and (group := GROUP.search(below.text)):
             return group[0]
     for above in neighbours[:at]:
-        if not above.is_block_quote and _INTRODUCES.search(above.text):
-            return "".join(_GROUP.findall(above.text)[-1:])
-    return ""
+        if above.kind != "quote" and _INTRODUCES.search(above.text) and GROUP.search(above.text):
+            return str(GROUP.findall(above.text)[-1])
+    return groups[-1][0] if groups else ""
 
 
-def _block_words(text: str) -> str:
-    words = _words(_ATTRIBUTION.sub("", text))
+def _with_addresses(text: str, citations: Citations, marks: re.Pattern[str]) -> str:
+    """Put back the addresses that are among a quotation's own words."""
+
+    def typed(mark: re.Match[str]) -> str:
+        (citation,) = citations.in_text(mark[0])
+        return citation.shown if citation.is_address else mark[0]
+
+    return marks.sub(typed, text)
+
+
+def _block_words(text: str, citations: Citations) -> str:
+    words = _words(_with_addresses(_ATTRIBUTION.sub("", text), citations, _IN_MID_SENTENCE))
     words = re.sub(r"(?<=[.!?\"”»])\.$", "", words)  # the full stop after a citation
     if quoted_spans(words) == [Quoted(1, len(words) - 1)]:
         return words[1:-1].strip()

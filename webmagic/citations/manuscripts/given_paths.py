@@ -5,6 +5,7 @@ Of a saved notebook we read what it cites, used and shows. Nothing in it is run.
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -25,19 +26,36 @@ from webmagic.storage.atomic_files import StrPath
 from webmagic.text.hashes import PREFIX
 from webmagic.text.urls import is_web_url
 
-_GIVE_TEXT = "Give an archive, a notebook, or a text file such as Markdown, LaTeX or BibTeX."
+MAX_BYTES = 200_000_000  # a notebook or a Word file may be mostly pictures
+
+_GIVE_TEXT = "Give an archive, a notebook, a Word file, or text such as Markdown, LaTeX or BibTeX."
+_NOT_PROSE = (".bib", ".ris", ".json", ".jsonl", ".csv", ".tsv", ".py")
 _DRAWN = re.compile(r'title="sha256:(\w+)"')
 
 Cell = tuple[str, str, Any]  # its place, its source, and all that was saved of it
 
 
 class Sources(NamedTuple):
+    home: Home
     archives: list[Archive]
     documents: dict[Path, CitingDocument]
 
     @property
     def citations(self) -> list[CitedHash]:
         return [one for document in self.documents.values() for one in document.citations]
+
+    @property
+    def bibliographies(self) -> list[Path]:
+        return [path for path in self.documents if path.suffix in (".bib", ".json")]
+
+    def manuscripts(self, *, required: bool = False) -> list[Path]:
+        found = [path for path in self.documents if path.suffix.lower() not in _NOT_PROSE]
+        if required and not found:
+            cause = "There is no document whose quotations or links could be checked."
+            raise WebError(
+                Code.INVALID_INPUT, cause, "Give a notebook, Markdown, LaTeX or Word too."
+            )
+        return found
 
     def warn_of_uncited(self) -> None:
         for path, document in self.documents.items():
@@ -59,17 +77,25 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
             real = or_its_zip(Path(run.folder, path))
             if real.exists() and is_archive(real):
                 given = path = real
-        if is_web_url(os.fspath(given)) or is_archive(or_its_zip(path)):
+        is_word = path.suffix.lower() == ".docx"  # which is a zip too
+        if is_web_url(os.fspath(given)) or (not is_word and is_archive(or_its_zip(path))):
             archive = open_archive(home, given, create=False, may_send=False)
             archives[archive.location] = archive
         else:
             documents[path] = read_document(path)
-    return Sources(list(archives.values()), documents)
+    return Sources(home, list(archives.values()), documents)
 
 
 def read_document(path: Path) -> CitingDocument:
     if path.is_dir():
         raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", _GIVE_TEXT)
+    if path.suffix.lower() == ".docx":
+        from webmagic.citations.manuscripts.read_manuscript import read_file
+
+        mentions = read_file(path).mentions
+        return CitingDocument(
+            [CitedHash(x, one.place) for one in mentions for x in one.citation.hashes]
+        )
     # Hashes are ASCII, so an older encoding elsewhere in the file does no harm.
     text = read_text(path, errors="replace")
     if path.suffix.lower() == ".ipynb":
@@ -83,12 +109,27 @@ def read_document(path: Path) -> CitingDocument:
     return CitingDocument(citations, [text] if path.suffix.lower() == ".py" else [])
 
 
-def read_text(path: Path, *, errors: str) -> str:
+@contextmanager
+def opened(path: Path) -> Iterator[io.BufferedReader]:
     try:
-        text = path.read_text(encoding="utf-8-sig", errors=errors)
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                cause = (
+                    f"{path} is over {MAX_BYTES // 10**6} MB, which is the limit for a document."
+                )
+                raise WebError(
+                    Code.TOO_LARGE, cause, "Split it, or clear its pictures and outputs."
+                )
+            yield file
     except OSError as error:
         cause = f"Cannot read {path}: {error.strerror}."
         raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
+
+
+def read_text(path: Path, *, errors: str) -> str:
+    try:
+        with opened(path) as file, io.TextIOWrapper(file, "utf-8-sig", errors) as decoded:
+            text = decoded.read()
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text or text.startswith("%PDF-"):

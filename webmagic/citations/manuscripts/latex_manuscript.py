@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -9,8 +10,15 @@ from typing import Any
 
 from pylatexenc import latex2text, latexwalker, macrospec
 
-from webmagic.citations.manuscripts.cited_hashes import join_broken_hashes
-from webmagic.citations.manuscripts.paragraph import AS_CODE, CITATION, Citations, Paragraph
+from webmagic.citations.manuscripts.cited_addresses import addresses_in
+from webmagic.citations.manuscripts.cited_hashes import hashes_in, join_broken_hashes
+from webmagic.citations.manuscripts.paragraph import (
+    AS_CODE,
+    CITATION,
+    Citation,
+    Citations,
+    Paragraph,
+)
 from webmagic.errors import Code, WebError
 from webmagic.text import one_line
 
@@ -37,7 +45,11 @@ _BLOCK = re.compile(
     r"(?P<body>.*?)\\end\{(?P=name)\}",
     re.DOTALL,
 )
-_BREAK = re.compile(r"\n[ \t]*\n|\\par\b|(?=\\item\b)")
+_BREAK = re.compile(r"\n[ \t]*\n|\\par\b|(?=\\(?:bib)?item\b)")
+_LINK = re.compile(r"\\url\{([^{}]*)\}|\\href\{([^{}]*)\}(?:\{([^{}]*)\})?")
+_BIBITEM = re.compile(
+    rf"\\bibitem{_OPTIONS}\{{([^{{}}]*)\}}(.*?)(?=\\bibitem|\\end\{{|\Z)", re.DOTALL
+)
 _MAY_QUOTE = re.compile(r"""[`"“”‘„‚«»‹›「『]|''|(?<![\w}])'|\\(?:\w*quote|say|og|g[lu]|fl)""")
 _GERMAN_SHORTHAND = re.compile(r"""(?<!\\)"`(.*?)"'""", re.DOTALL)
 
@@ -71,6 +83,17 @@ def bibliographies_named(text: str) -> list[str]:
     return [name for names in _BIBLIOGRAPHY.findall(text) for name in names.split(",")]
 
 
+def items_listed(text: str) -> Iterator[Citation]:
+    """Yield the entries of a bibliography that is written out in the document."""
+    for key, entry in _BIBITEM.findall(text):
+        urls = addresses_in(_unescaped(entry))
+        yield Citation(key, tuple(hashes_in(entry)), tuple(dict.fromkeys(urls)))
+
+
+def _unescaped(address: str) -> str:
+    return re.sub(r"\\(?=[%&#_~])", "", address)
+
+
 def files_included(text: str) -> list[str]:
     return [name if name.endswith(".tex") else f"{name}.tex" for name in _INCLUDED.findall(text)]
 
@@ -79,26 +102,36 @@ def paragraphs(text: str, citations: Citations) -> Iterator[Paragraph]:
     """`text` has no comments."""
 
     def marks(keys: str) -> str:
-        return "".join(citations.mark_key(key.strip()) for key in keys.split(","))
+        return "".join(citations.mark_key(x, f"[{x}]") for x in map(str.strip, keys.split(",")))
+
+    def link(found: re.Match[str]) -> str:
+        address = _unescaped(found[1] or found[2] or "")
+        return (found[3] or "") + citations.mark_link(address, shown=address if found[1] else "")
 
     preamble, begins, body = text.partition("\\begin{document}")
     if begins:
         text = "\n" * preamble.count("\n") + body.partition("\\end{document}")[0]
     text = _CITING_QUOTE.sub(lambda found: f"{found[1]}quote{found[2]}[{marks(found[3])}]", text)
     text = _CITE.sub(lambda found: marks(found[1]) + " \n{}" * found[0].count("\n"), text)
-    text = re.sub(r"\\href\{([^{}]*sha256[^{}]*)\}", r"\1", join_broken_hashes(text))
+    text = citations.mark_addresses(_LINK.sub(link, join_broken_hashes(text)))
     text = citations.mark_hashes(re.sub(r"(sha256:)\{(\w+)\}|(sha256:\w+)", r"\1\2\3 ", text))
     line, done = 1, 0
     for block in [*_BLOCK.finditer(text), None]:
         for raw in _split(text[done : block.start() if block else None]):
-            # Typesetting is slow, and of a paragraph with no quotation only the citations matter.
-            words = _typeset(raw) if _MAY_QUOTE.search(raw) else raw
+            # Typesetting is slow, and only a quotation depends on it.
+            words, is_entry = raw, raw.startswith("\\bibitem")
+            if _MAY_QUOTE.search(raw):
+                words = _typeset(raw)
+            elif CITATION.search(raw):
+                with contextlib.suppress(WebError):
+                    typeset = _typeset(raw)
+                    words = typeset if CITATION.findall(typeset) == CITATION.findall(raw) else raw
             if words.strip():
-                yield Paragraph(words, line)
+                yield Paragraph(words, line, "entry" if is_entry else "prose")
             line += raw.count("\n")
         if block:
             source = "".join(CITATION.findall(block["source"] or ""))
-            yield Paragraph(_typeset(block["body"]) + source, line, is_block_quote=True)
+            yield Paragraph(_typeset(block["body"]) + source, line, "quote")
             line, done = line + block[0].count("\n"), block.end()
 
 

@@ -1,25 +1,32 @@
-"""The paragraphs of Markdown, with pandoc's citation keys and footnotes."""
+"""The paragraphs of Markdown, with its links, and pandoc's citation keys and footnotes."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from selectolax.lexbor import LexborHTMLParser
 
-from webmagic.citations.manuscripts.cited_hashes import hashes_in
-from webmagic.citations.manuscripts.paragraph import AS_CODE, CITATION, Citations, Paragraph
+from webmagic.citations.manuscripts.cited_addresses import ADDRESS
+from webmagic.citations.manuscripts.paragraph import AS_CODE, Citations, Paragraph
 from webmagic.documents.html.converted import markdown_of
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.M)
 _BIBLIOGRAPHY = re.compile(r"""[^\s"'\[\],:]+\.(?:bib|json)\b""")
-_NOTE = re.compile(r"^\[\^([^\]\s]+)\]:(.*(?:\n(?!\[\^)[ \t]*\S.*)*)", re.MULTILINE)
-_NOTE_MARK = re.compile(r"\[\^([^\]\s]+)\]")
+_NOTE = re.compile(r"^\[\^[^\]\s]+\]:.*(?:\n(?!\[\^)[ \t]*\S.*|\n\n {3,}\S.*)*", re.MULTILINE)
+# Chatbots leave raw spaces in a text fragment, and CommonMark then sees no link.
+_TEXT_FRAGMENT = re.compile(r"(?<=:~:text=)(?:[^()\n]|\([^()\n]*\))++(?=\))")
+_LINK_WITH_FRAGMENT = re.compile(rf"(\]\(https?://[^\s\]]*?:~:text=){_TEXT_FRAGMENT.pattern}")
+_BETWEEN_NUMBERS = re.compile(r"(\[\d+\])(?=\[\d+\])")  # [1][2] is no link named 1 to 2
+_NUMBER = re.compile(r"\[?\^?(\d{1,3})\]?")
 _KEY = re.compile(r"(?<![\w@./])@(\w+(?:[-:./]\w+)*)")
 _BRACKETED = re.compile(r"\[[^\[\]]*@[^\[\]]*\]")
 _ALERT = re.compile(r"\[![A-Za-z]+\]")  # a box that GitHub and others write as a block quote
+_CALLOUT = re.compile(r"(\*\*|__)[^*_\n]{1,40}(?:[.:!]\1|\1:)\s+\S")  # **Note.** Its words
 _TAGS = {"<q>": "“", "</q>": "”", "<br>": " ", "<br/>": " ", "<br />": " ", "<del>": "~~"}
 
 
@@ -34,55 +41,69 @@ class MarkdownReader:
     def __init__(self, citations: Citations, *, is_plain: bool) -> None:
         self._citations = citations
         self._parser = MarkdownIt("commonmark").enable("table").disable(["code"] * is_plain)
-        self._notes: dict[str, str] = {}
 
     def paragraphs(self, text: str) -> list[Paragraph]:
         text = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), text)
-        self._notes = {name: self._cited_in(note) for name, note in _NOTE.findall(text)}
-        # As a list item, a footnote is a paragraph of its own, and no link's definition.
-        blocks = self._blocks(_NOTE.sub(r"- \2", text), 1, may_be_html=True)
+        text = _LINK_WITH_FRAGMENT.sub(r"\1", _BETWEEN_NUMBERS.sub("\\1<!---->", text))
+        # As a list item, a footnote is one paragraph of its own, and no link's definition.
+        text = _NOTE.sub(lambda note: "- \\" + note[0].replace("\n\n", "\n  <br> \\\n"), text)
         found: list[Paragraph] = []
-        for block_quote, group in groupby(blocks, key=lambda block: block[0]):
+        for block_quote, group in groupby(self._blocks(text, 1), key=lambda block: block[0]):
             paragraphs = [paragraph for _, paragraph in group]
-            if block_quote and not _ALERT.match(paragraphs[0].text):
+            if block_quote:
                 joined = "\n\n".join(one.text for one in paragraphs)
-                paragraphs = [Paragraph(joined, paragraphs[0].line, is_block_quote=True)]
+                paragraphs = [Paragraph(joined, paragraphs[0].line, "quote")]
             found += paragraphs
         return found
 
     def _blocks(
-        self, text: str, first_line: int, *, may_be_html: bool
+        self, text: str, first_line: int, *, may_be_html: bool = True
     ) -> Iterator[tuple[object, Paragraph]]:
         """Yield each paragraph with the block quote that holds it, if one does."""
         quotes: list[object] = []
         row: list[str] | None = None
         line = first_line
-        for token in self._parser.parse(text):
+        definitions: dict[str, Any] = {}
+        tokens = self._parser.parse(text, definitions)
+        for at, token in enumerate(tokens):
             line = first_line + token.map[0] if token.map else line
             outermost = quotes[0] if quotes else None
             if token.type == "blockquote_open":
-                quotes.append(object())
+                words = "".join(one.content for one in tokens[at + 2 : at + 3])
+                quotes.append(None if _ALERT.match(words) or _CALLOUT.match(words) else object())
             elif token.type == "blockquote_close":
                 quotes.pop()
             elif token.type == "tr_open":
                 row = []
             elif token.type == "tr_close":  # a row's hash is the source of its other cells
-                yield outermost, Paragraph(" | ".join(row or ()), line)
+                yield outermost, Paragraph(" | ".join(row or ()), line, "row")
                 row = None
             elif token.type == "inline" and row is not None:
                 row.append(self._inline(token.children or ()))
             elif token.type == "inline":
-                yield outermost, Paragraph(self._inline(token.children or ()), line)
+                paragraph = Paragraph(self._inline(token.children or ()), line)
+                if tokens[at - 1].type == "heading_open":
+                    paragraph = paragraph._replace(kind="heading")
+                elif tokens[at - 2].type == "list_item_open":
+                    paragraph = paragraph._replace(kind="item", label=tokens[at - 2].info)
+                yield outermost, paragraph
             elif token.type == "html_block" and may_be_html:
                 converted = markdown_of(token.content, "")
                 for inner, paragraph in self._blocks(converted, line, may_be_html=False):
                     yield outermost or inner, paragraph._replace(line=line)
+        for name, link in definitions.get("references", {}).items():
+            if name.isdigit():  # a range such as [2-4] is no link, and needs them as entries
+                mark = self._citations.mark_link(link["href"], link["title"], link["href"])
+                yield None, Paragraph(mark, first_line + link["map"][0], "entry", name)
 
     def _inline(self, tokens: Sequence[Token]) -> str:
-        pieces, target = [""], ""
+        pieces = [""]
+        link: tuple[int, str, str] | None = None  # where its words start, its target and its title
         for token in tokens:
+            tag = token.content.lower() if token.type == "html_inline" else ""
             if token.type == "text":
-                pieces.append(token.content.replace("\\$", "$"))  # as it is written for MathJax
+                words = token.content.replace("\\$", "$")  # as it is written for MathJax
+                pieces.append(words if link else self._citations.mark_addresses(words))
             elif token.type == "code_inline":
                 pieces.append(token.content.translate(AS_CODE))
             elif token.type in ("softbreak", "hardbreak"):
@@ -90,25 +111,35 @@ class MarkdownReader:
             elif token.type == "image":  # pandoc and Quarto print its text as the caption
                 pieces.append(f" {self._inline(token.children or ())} ")
             elif token.type == "link_open":
-                target = " ".join(map(str, token.attrs.values()))
-            elif token.type == "link_close":
-                pieces += [self._citations.mark(one[:19], [one]) for one in hashes_in(target)]
-            elif token.content == "<sup>" and pieces[-1][-1:].isdigit():
+                link = len(pieces), str(token.attrs["href"]), str(token.attrs.get("title", ""))
+            elif re.match(r"<a\s", tag) and (
+                node := LexborHTMLParser(token.content).css("a[href]")
+            ):
+                link = len(pieces), node[0].attributes["href"] or "", ""
+            elif link and (token.type == "link_close" or tag == "</a>"):
+                start, target, title = link
+                pieces[start:] = [self._linked("".join(pieces[start:]), target, title)]
+                link = None
+            elif tag == "<sup>" and pieces[-1][-1:].isdigit():
                 pieces.append("^")
-            elif token.type == "html_inline":
-                pieces.append(_TAGS.get(token.content.lower(), ""))
-        text = _NOTE_MARK.sub(lambda mark: self._notes.get(mark[1], ""), "".join(pieces))
-        return self._with_citations(text)
+            elif tag:
+                pieces.append(_TAGS.get(tag, ""))
+        return self._with_citations("".join(pieces))
+
+    def _linked(self, words: str, target: str, title: str) -> str:
+        """A link's words stay in the sentence, unless they are only an address or a number."""
+        if target.startswith("#") and (number := _NUMBER.fullmatch(words)):
+            return f"[{number[1]}]"
+        if _NUMBER.fullmatch(words) or ADDRESS.fullmatch(words):
+            return self._citations.mark_link(target, title, words)
+        return words + self._citations.mark_link(target, title)
 
     def _with_citations(self, text: str) -> str:
         # Outside brackets, a key that is in no bibliography is more likely someone's handle.
         text = _BRACKETED.sub(lambda group: _KEY.sub(self._key, group[0]), text)
-        known = self._citations.hashes_by_key
+        known = self._citations.by_key
         text = _KEY.sub(lambda key: self._key(key) if key[1] in known() else key[0], text)
         return self._citations.mark_hashes(text)
 
     def _key(self, key: re.Match[str]) -> str:
-        return self._citations.mark_key(key[1])
-
-    def _cited_in(self, note: str) -> str:
-        return "".join(CITATION.findall(self._with_citations(note)))
+        return self._citations.mark_key(key[1], key[0])

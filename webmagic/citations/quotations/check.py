@@ -10,13 +10,18 @@ from typing import Any
 import pandas as pd
 
 from webmagic.broker.session import Session
-from webmagic.citations.manuscripts.cited_hashes import CitedHash
 from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import read_document, read_sources
-from webmagic.citations.manuscripts.read_manuscript import names_a_file, read_file, read_string
+from webmagic.citations.manuscripts.read_manuscript import (
+    Manuscript,
+    names_a_file,
+    read_file,
+    read_string,
+)
 from webmagic.citations.quotations.judge import Judge, QuotationRow
 from webmagic.citations.quotations.quotations_view import CheckedQuotations
 from webmagic.citations.quotations.source import Library
+from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.validate import require, texts
 from webmagic.storage.archive import Archive
@@ -24,53 +29,51 @@ from webmagic.storage.atomic_files import StrPath
 from webmagic.text import count, one_line
 from webmagic.text.hashes import looks_like_hash
 
-_NOT_PROSE = (".bib", ".ris", ".json", ".jsonl", ".csv", ".tsv", ".py")
-
 
 def check_quotes(session: Session, text_or_path: StrPath, pages: Any) -> pd.DataFrame:
     if not isinstance(text_or_path, str | os.PathLike):
         cause = f"text_or_path must be text or a path, not {type(text_or_path).__name__}."
         raise WebError(Code.INVALID_INPUT, cause, "Give the manuscript first, and then the pages.")
     given = None if pages is None else _hashes_of(pages)
+    archives = [session.archive] if session.archive else []
     if isinstance(text_or_path, str) and not names_a_file(text_or_path):
-        manuscript, library = read_string(text_or_path), Library([session], cites=True)
-        known = manuscript.hashes
+        manuscript, used = read_string(text_or_path), list[str]()
     else:
         path = Path(text_or_path).expanduser()
         manuscript = read_file(path)
-        archives, used = _evidence_of(session, path, ())
-        library = Library([session, *_sessions(session, archives)], cites=True)
-        known = [*manuscript.hashes, *used]
+        opened, used = _evidence_of(session, path, ())
+        archives = [*opened, *archives]
+    library = Library([session, *_sessions(session, archives)], cites=True)
     if given:
         _check_readable(library, given)
-    judge = Judge(library, given, known)
-    return CheckedQuotations.of([*map(judge.row, manuscript.quotations)])
+    resolver = Resolver(session.home, archives, with_store=True)
+    judge = Judge(library, resolver, given, [*_hashes_cited(manuscript, resolver), *used])
+    return CheckedQuotations.of(judge.rows(manuscript.quotations))
 
 
-def check_documents(
-    session: Session, paths: Sequence[StrPath]
-) -> tuple[list[QuotationRow], dict[Path, list[CitedHash]]]:
-    """Check the documents among the paths, against the archives that `verify` would use.
-
-    Also return the hashes that each cites only by a key or in a file that it includes.
-    """
+def check_documents(session: Session, paths: Sequence[StrPath]) -> list[QuotationRow]:
+    """Check the documents among the paths, against the archives that `verify` would use."""
     sources = read_sources(session.home, paths)
-    manuscripts = [path for path in sources.documents if path.suffix.lower() not in _NOT_PROSE]
-    if not manuscripts:
-        cause = "There is no document whose quotations could be checked."
-        raise WebError(Code.INVALID_INPUT, cause, "Give a notebook, Markdown or LaTeX file too.")
-    bibliographies = [path for path in sources.documents if path.suffix in (".bib", ".json")]
     rows: list[QuotationRow] = []
-    cited_by_key = {}
-    for path in manuscripts:
-        manuscript = read_file(path, bibliographies)
-        archives, used = _evidence_of(session, path, sources.archives)
-        sessions = _sessions(session, [*sources.archives, *archives]) or [session]
-        judge = Judge(Library(sessions, cites=False), None, [*manuscript.hashes, *used])
-        rows += map(judge.row, manuscript.quotations)
-        unseen = dict.fromkeys(digest for digest in manuscript.hashes if digest not in used)
-        cited_by_key[path] = [CitedHash(digest, str(path)) for digest in unseen]
-    return list(dict.fromkeys(rows)), cited_by_key  # a chapter may be named, and included as well
+    for path in sources.manuscripts(required=True):
+        manuscript = read_file(path, sources.bibliographies)
+        rows += judge_of(session, path, manuscript, sources.archives).rows(manuscript.quotations)
+    return list(dict.fromkeys(rows))  # a chapter may be named, and included as well
+
+
+def judge_of(
+    session: Session, path: Path, manuscript: Manuscript, given: Sequence[Archive]
+) -> Judge:
+    """Return a judge that goes by archives, since a manuscript's readers have no other pages."""
+    opened, used = _evidence_of(session, path, given)
+    archives = [*given, *opened] or ([session.archive] if session.archive else [])
+    resolver = Resolver(session.home, archives)
+    library = Library(_sessions(session, archives) or [session], cites=False)
+    return Judge(library, resolver, None, [*_hashes_cited(manuscript, resolver), *used])
+
+
+def _hashes_cited(manuscript: Manuscript, resolver: Resolver) -> list[str]:
+    return [digest for one in manuscript.mentions for digest in resolver.hashes(one.citation)]
 
 
 def _evidence_of(

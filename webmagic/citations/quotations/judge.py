@@ -10,10 +10,12 @@ from typing import NamedTuple
 from webmagic.citations.manuscripts.find_quotations import Quotation
 from webmagic.citations.manuscripts.paragraph import Citation
 from webmagic.citations.quotations.locate import Occurrence, Wording
-from webmagic.citations.quotations.searchable import Searchable
+from webmagic.citations.quotations.searchable import Searchable, Span
 from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Library, Source
+from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError
 from webmagic.text import count, message_line, one_line
+from webmagic.text.typography import fold_typography
 
 STATUSES = ("exact", "edited", "other source", "not found")
 FAULTS = STATUSES[2:]
@@ -31,6 +33,13 @@ class QuotationRow(NamedTuple):
     nearest: str | None
 
 
+class CheckedQuotation(NamedTuple):
+    row: QuotationRow
+    source: Source | None  # where its words are, or else the nearest ones
+    text: str  # the source's main text, or its whole one
+    span: Span | None  # of those words in `text`
+
+
 class _Found(NamedTuple):
     source: Source
     hit: Occurrence
@@ -42,39 +51,52 @@ class Judge:
     One with no citation may come from any of `pages`, or with none given, from any `known` hash.
     """
 
-    def __init__(self, library: Library, pages: list[str] | None, known: list[str]) -> None:
-        self._library, self._pages, self._known = library, pages, known
+    def __init__(
+        self, library: Library, resolver: Resolver, pages: list[str] | None, known: list[str]
+    ) -> None:
+        self._library, self.resolver, self._pages, self._known = library, resolver, pages, known
         self._unsearched: dict[Source, str] = {}  # pages of which only the main text can be read
 
-    def row(self, quotation: Quotation) -> QuotationRow:
+    def rows(self, quotations: Sequence[Quotation]) -> list[QuotationRow]:
+        return [one.row for one in map(self.check, quotations) if one]
+
+    def sources(self, cited: Sequence[Citation]) -> list[Source]:
+        return self._library.readable([x for one in cited for x in self.resolver.hashes(one)])
+
+    def check(self, quotation: Quotation) -> CheckedQuotation | None:
+        """Return nothing for the title of a cited page, which is no quotation."""
         if quotation.lacks:
             remark = f"its {quotation.lacks} quotation mark is missing, so it was not checked"
             return _row(quotation, "not found", None, None, [remark])
         cited = quotation.cited or (quotation.cited_before if self._pages is None else [])
-        hashes = [digest for citation in cited for digest in citation.hashes]
-        own = self._library.readable(hashes) if hashes else self._fallback
-        # A key with no hash names some source, and a page that merely has the words is not it.
-        if cited and not hashes and self._pages is None:
-            own = []
+        is_cited = any(one.hashes or one.urls for one in cited)
+        # A key with no entry names some source, and a page that merely has the words is not it.
+        is_named = is_cited or (cited and self._pages is None)
+        own = self.sources(cited) if is_named else self._fallback
+        if any(_is_title(quotation.text, source) for source in own):
+            return None
         wording = _Wordings(quotation)
         found = self._search(wording, own)
         if found and not found.hit.fault:
             status = "edited" if found.hit.edits else "exact"
-            remarks = [*found.hit.edits] + ["no hash is cited for it"] * (not hashes)
+            remarks = [*found.hit.edits] + ["no page is cited for it"] * (not is_cited)
             return _row(quotation, status, found.source, found.hit, remarks)
         if found:
             return _row(quotation, "not found", found.source, found.hit, [found.hit.fault or ""])
-        remarks = [*self._why_unread(cited), *self._limits(own)]
+        remarks = [*self.why_unread(cited), *self._limits(own)]
         others = [one for one in self._everything if one not in own] if cited else []
         elsewhere = _best(wording.in_main_texts(others))
         if elsewhere and not elsewhere.hit.fault:
-            labels = ", ".join(citation.label for citation in cited)
+            if is_cited and not own:  # the page that was never read may have the words too
+                remarks.append(f"the words are in {elsewhere.source.snapshot.subject}")
+                return _row(quotation, "not found", None, None, remarks)
+            labels = ", ".join(map(self._label, cited))
             remarks.append(f"it was found in this page, and the citation is {labels}")
             return _row(quotation, "other source", elsewhere.source, elsewhere.hit, remarks)
-        if not hashes and (own or not cited):
+        if not is_cited and (own or not cited):
             searched = f"it is not in {count(len(own), 'page')}" if own else "there is no page"
-            remarks.append(f"no hash is cited for it, and {searched}")
-        return self._missing(quotation, wording, own, remarks, is_cited=bool(hashes))
+            remarks.append(f"no page is cited for it, and {searched}")
+        return self._missing(quotation, wording, own, remarks, is_cited=is_cited)
 
     def _missing(
         self,
@@ -84,7 +106,7 @@ class Judge:
         remarks: list[str],
         *,
         is_cited: bool,
-    ) -> QuotationRow:
+    ) -> CheckedQuotation:
         texts = {source.main: source for source in (own if is_cited else wording.likely(own))}
         near = _nearest(wording.plain.text, list(texts))
         if is_cited and not near:
@@ -119,13 +141,21 @@ class Judge:
             else:
                 yield from [_Found(source, hit)] if hit else []
 
-    def _why_unread(self, cited: list[Citation]) -> Iterator[str]:
+    def why_unread(self, cited: Sequence[Citation]) -> Iterator[str]:
         for citation in cited:
-            if not citation.hashes:
-                yield f"no bibliography that webmagic wrote has a hash for {citation.label}"
-            for opened in map(self._library.open, citation.hashes):
+            if not (citation.hashes or citation.urls):
+                yield f"no bibliography or reference list has a page for {citation.label}"
+            for url in () if citation.hashes else citation.urls:
+                if reason := self.resolver.resolve(url).reason:
+                    yield f"{self.resolver.masked(url)} was not read: {reason}"
+            for opened in map(self._library.open, self.resolver.hashes(citation)):
                 if isinstance(opened, WebError):
-                    yield f"{citation.label} was not searched: {opened}"
+                    yield f"{self._label(citation)} was not searched: {opened}"
+
+    def _label(self, citation: Citation) -> str:
+        """A hash that names a page is known by its start. Any other is shown as it was typed."""
+        is_sound = citation.label in citation.hashes and self.sources([citation])
+        return citation.label[:19] if is_sound else self.resolver.masked(citation.label)
 
     def _limits(self, sources: list[Source]) -> Iterator[str]:
         if any(source.snapshot.truncated for source in sources):
@@ -161,6 +191,11 @@ class _Wordings:
                 hit = self._of(spelt).find_in(source.main)
             if hit:
                 yield _Found(source, hit)
+
+
+def _is_title(words: str, source: Source) -> bool:
+    title = getattr(source.snapshot, "title", None) or ""
+    return len({fold_typography(one).casefold().rstrip(".,") for one in (words, title)}) == 1
 
 
 def _best(candidates: Iterator[_Found]) -> _Found | None:
@@ -213,15 +248,17 @@ def _row(
     source: Source | None,
     hit: Occurrence | None,
     remarks: list[str],
-) -> QuotationRow:
+) -> CheckedQuotation:
     parts = [message_line(quotation.place)]
     if source and hit:
         parts.append(_place_in(source, hit))
     where = " · ".join(filter(None, [*parts, *map(one_line, remarks)]))
     passage = hit.text.as_printed(*hit.text.sentences(hit.start, hit.end)) if hit else None
-    return QuotationRow(
-        quotation.text, status, source.snapshot.hash if source else None, where, passage
-    )
+    digest = source.snapshot.hash if source else None
+    row = QuotationRow(quotation.text, status, digest, where, passage)
+    if not hit:
+        return CheckedQuotation(row, source, "", None)
+    return CheckedQuotation(row, source, hit.text.stored, hit.text.origin(hit.start, hit.end))
 
 
 def _place_in(source: Source, hit: Occurrence) -> str:

@@ -6,13 +6,11 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-import pandas as pd
 from markupsafe import Markup
 
 from webmagic.citations.checked_table import CheckedTable
 from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
 from webmagic.citations.quotations.judge import FAULTS, STATUSES, QuotationRow
-from webmagic.frames.table import UncitedTable
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import (
     HASH,
@@ -21,7 +19,6 @@ from webmagic.frames.views.view import (
     ShownRow,
     Verdict,
     View,
-    has_only,
     status,
     tally,
 )
@@ -32,9 +29,10 @@ from webmagic.text.words import LETTER
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+|\.\.\.|\S")
 _MAX_TOKENS = 2_000  # aligning takes quadratic time at worst
 _WHAT_COUNTS = f"A quotation is {MIN_WORDS} or more words in quotation marks, or a block quote."
+_ONLY_A_READER = "Only a reader can tell whether an edit is fair."
 
 
-class _QuotationsView(View):
+class QuotationsView(View):
     layouts = (QuotationRow._fields,)
     margin = indent = 14
     is_spaced = True
@@ -55,76 +53,22 @@ class _QuotationsView(View):
             return Verdict("No quotation", reason, is_fault=True)
         among = f"among {count(len(statuses), 'quotation')}: {tally(statuses, STATUSES[::-1])}."
         faults = sum(one in FAULTS for one in statuses)
+        if not faults and (edited := statuses.count("edited")):
+            return Verdict(f"{edited:,} to read", f"{among} {_ONLY_A_READER}")
         return Verdict(count(faults, "fault") if faults else "No fault", among, bool(faults))
 
     def notes(self) -> list[str]:
         return [f"{self.extent('quotation')}."] if self.shown < len(self.frame) else []
 
 
-class _BothViews(View):
-    """The view of the hashes and that of the quotations, with a fault where it is seen first."""
-
-    frame: VerificationWithQuotations
-
-    def suits(self) -> bool:
-        frame, hashes = self.frame, self.frame._hashes
-        if hashes is None or not has_only(frame, (*hashes.columns, "quotation", "nearest")):
-            return False
-        is_quotation = frame["status"].isin(STATUSES)
-        if not frame.index[~is_quotation].isin(hashes.index).all():
-            return False
-        hashes = hashes.loc[frame.index[~is_quotation]]
-        if hashes["status"].tolist() != frame.loc[~is_quotation, "status"].tolist():
-            return False
-        if not (view := hashes._view(self.shown)):
-            return False
-        self.hashes, self.quotations = view, _QuotationsView(frame[is_quotation], self.shown)
-        self.hashes_are_sound = hashes.ok
-        return True
-
-    def plain(self) -> str:
-        """In a terminal the last line is the one that is read, so a fault goes there."""
-        views = [self.hashes.plain(), self.quotations.plain()]
-        return "\n\n".join(views if self.hashes_are_sound else views[::-1])
-
-    def html(self) -> Markup:
-        if not self.hashes_are_sound:
-            return self.hashes.html() + self.quotations.html()
-        hashes = self.hashes.html()
-        # Their "No fault" must not catch the eye beside a quotation that failed.
-        is_folded = self.frame["status"].isin(FAULTS).any()
-        return self.quotations.html() + (markup.folded("Hashes", hashes) if is_folded else hashes)
-
-
 class CheckedQuotations(CheckedTable):
     """The table that `check_quotes` returns."""
 
-    _views = (_QuotationsView,)
+    _views = (QuotationsView,)
 
     @classmethod
     def of(cls, rows: Sequence[QuotationRow]) -> CheckedQuotations:
         return cls(rows, columns=list(QuotationRow._fields))
-
-
-class VerificationWithQuotations(CheckedTable, UncitedTable):
-    """The table that `verify(quotes=True)` returns: the rows of hashes, then of quotations."""
-
-    _views = (_BothViews,)
-    _metadata = ["_hashes"]  # noqa: RUF012
-    _hashes: CheckedTable | None = None
-    _draws_every_row = True  # each view says for itself what it left out
-
-    @classmethod
-    def of(cls, hashes: pd.DataFrame, rows: Sequence[QuotationRow]) -> VerificationWithQuotations:
-        records = [*hashes.to_dict("records"), *(row._asdict() for row in rows)]
-        table = cls(records, columns=[*hashes.columns, "quotation", "nearest"])
-        # pandas would take a frame that is assigned in the usual way for a column.
-        object.__setattr__(table, "_hashes", hashes)
-        return table
-
-    def __getstate__(self) -> dict[str, object]:
-        # A pickle must not name the class of `_hashes`.
-        return CheckedTable(self).__getstate__()
 
 
 _Runs = list[tuple[str, str]]  # each is "same", "differs" or "around", with its words
@@ -167,8 +111,11 @@ def _cut(text: str, same: list[tuple[int, int]], edge: str) -> _Runs:
 
 def _quotation(record: ShownRow) -> list[Line]:
     ours, theirs = _runs(record)
+    # Red, as in the source: green would seem to approve of words that the source lacks.
+    style = f"background-color:{markup.REMOVED_TINT.format(0.4)};text-decoration:none"
     marked = (
-        markup.changed(words, is_added=True) if kind == "differs" else words for kind, words in ours
+        markup.element("ins", words, style=style) if kind == "differs" else words
+        for kind, words in ours
     )
     drawn = "“" + markup.isolated(markup.join(marked)) + "”"
     source = "".join(f"[-{words}-]" if kind == "differs" else words for kind, words in theirs)

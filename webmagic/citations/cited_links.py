@@ -1,0 +1,68 @@
+"""What manuscripts cite by address or by key, for `links`, `verify`, `pack` and `changes`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from webmagic.citations.manuscripts.cited_hashes import CitedHash
+from webmagic.citations.manuscripts.find_quotations import Mention
+from webmagic.citations.manuscripts.given_paths import Sources
+from webmagic.citations.manuscripts.read_manuscript import read_file
+from webmagic.citations.resolver import Resolver, page_key
+from webmagic.frames.table import UncitedTable
+from webmagic.text import first_few, message_line
+
+_NAMED_PLACES = 5
+
+
+class LinkRow(NamedTuple):
+    url: str
+    status: str  # "ok" or "unread"
+    hash: str | None
+    where: str
+
+
+def manuscript_links(path: Path) -> pd.DataFrame:
+    rows = [
+        (url, found[0].sentence, not all(one.is_listed for one in found), found[0].place)
+        for url, found in _by_address(read_file(path, errors="replace").mentions).items()
+    ]
+    types = dict.fromkeys(("url", "text", "in_main", "source"), pd.Series(["text"]).dtype)
+    return UncitedTable(rows, columns=list(types)).astype({**types, "in_main": bool})
+
+
+def follow_citations(sources: Sources, resolver: Resolver) -> list[LinkRow]:
+    """Add to each manuscript the hashes behind its keys and addresses, and return a row for each
+    address.
+    """
+    mentions: list[Mention] = []
+    for path in sources.manuscripts():
+        own = read_file(path, sources.bibliographies, errors="replace").mentions
+        cited = sources.documents[path].citations
+        typed = {one.typed for one in cited if not one.printed}
+        for one in own:
+            behind = (x for x in resolver.hashes(one.citation) if x not in typed)
+            cited += (CitedHash(digest, one.place) for digest in behind)
+        mentions += own
+    rows = []
+    for url, found in _by_address(mentions).items():
+        hashes, reason = resolver.resolve(url)
+        places = first_few([*dict.fromkeys(one.place for one in found)], _NAMED_PLACES)
+        where = " · ".join(map(message_line, filter(None, [reason, f"cited in {places}"])))
+        status = "ok" if hashes else "unread"
+        rows.append(LinkRow(resolver.masked(url), status, next(iter(hashes), None), where))
+    return rows
+
+
+def _by_address(mentions: Iterable[Mention]) -> dict[str, list[Mention]]:
+    """A page is listed once, as it was first spelt."""
+    spelt: dict[str, str] = {}
+    found: dict[str, list[Mention]] = {}
+    for mention in mentions:
+        for url in mention.citation.urls:
+            found.setdefault(spelt.setdefault(page_key(url), url), []).append(mention)
+    return found

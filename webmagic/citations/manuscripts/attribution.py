@@ -1,0 +1,117 @@
+"""A paragraph's sentences, and which of its citations is the source of a quotation."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from webmagic.citations.manuscripts.marks import Quoted
+from webmagic.citations.manuscripts.paragraph import CITATION, Citation, Citations, Paragraph
+from webmagic.text.sentences import SENTENCE_END
+
+_C = CITATION.pattern
+_NO_QUOTATION = r"[^()\[\]\"“”]*"
+_CITED = rf"(?:[(\[](?={_NO_QUOTATION}{_C}){_NO_QUOTATION}[)\]]|{_C})"
+# Citations that stand together, as in (a; b, p. 4), are alternatives.
+GROUP = re.compile(rf"{_CITED}(?:(?:[\s,;&]|and\b|pp?\.|\d)*{_CITED})*")
+_SUBJECT = re.compile(rf"(?:(?<=[.!?]\s)|(?<=[.!?][\"”’]\s)){_C}(?= [a-z])")  # "@smith agrees"
+_CLAUSE_BREAK = re.compile(r"[,;，；—]|\b(?:and|but|while|whereas|although|though|unlike)\b")
+_ENDS_SENTENCE = re.compile(r"\s*(?:[.!?。|]|\Z)")
+_WORD = re.compile(r"\w")
+_NEAR = 20  # groups on either side of a quotation, which bounds the work in a huge paragraph
+
+Group = re.Match[str]
+
+
+class CitedParagraph:
+    """One paragraph, with its quotations and its groups of citations located."""
+
+    def __init__(
+        self, paragraph: Paragraph, quoted: Sequence[Quoted], citations: Citations
+    ) -> None:
+        text = paragraph.text
+        self._text, self._citations = text, citations
+        self._closings = [one.end for one in quoted]
+        # Only a quotation's last character can end the writer's sentence.
+        characters = list(text)
+        for start, end, _ in quoted:
+            characters[start : end - 1] = "x" * (end - 1 - start)
+        outer = "".join(characters)
+        self._groups = list(GROUP.finditer(outer))
+        # As blanks, the citations just after a full stop fall within the sentence that it ends.
+        self._words = GROUP.sub(lambda group: " " * len(group[0]), _SUBJECT.sub("X", outer))
+        ends = (found.end() for found in SENTENCE_END.finditer(self._words.replace("»", "”")))
+        is_one_statement = paragraph.kind in ("quote", "row", "entry")
+        self._starts = [
+            0,
+            *map(self._past_citations, () if is_one_statement else ends),
+            len(text) + 1,
+        ]
+
+    def sentence(self, at: int) -> tuple[int, int]:
+        after = bisect_right(self._starts, at)
+        return self._starts[after - 1], self._starts[after]
+
+    def sources(self, quoted: Quoted) -> tuple[list[Citation], list[Citation]]:
+        """Return what is cited for a quotation, and failing that what was cited before it."""
+        passed = bisect_left(self._groups, quoted.start, key=re.Match.start)
+        earlier = self._groups[max(0, passed - _NEAR) : passed]
+        later = self._groups[passed : passed + _NEAR]
+        start, end = self.sentence(quoted.start)
+        own = [one for one in [*earlier, *later] if start <= one.start() < end]
+        if any(self._has_hash(one) and self._is_free(one, quoted) for one in own):
+            own = [*filter(self._has_hash, own)]
+        if own:
+            return self._cited(min(own, key=lambda one: self._distance(one, quoted))[0]), []
+        if inside := self._cited(self._text[quoted.start : quoted.end], as_words=False):
+            return inside, []
+        # One in the middle of a later sentence, as in "The blog (…) agrees", is that sentence's.
+        if later and (not earlier or self._closes_a_sentence(later[0])):
+            return self._cited(later[0][0]), []
+        before = self._cited(earlier[-1][0]) if earlier else []
+        return (before, []) if later else ([], before)
+
+    def _cited(self, text: str, *, as_words: bool = True) -> list[Citation]:
+        """Within a quotation, an address that is spelt out is one of the source's words."""
+        cited = [one for one in self._citations.in_text(text) if as_words or not one.is_spelt_out]
+        return [one for one in cited if one.hashes] or cited
+
+    def _has_hash(self, group: Group) -> bool:
+        return any(one.hashes for one in self._citations.in_text(group[0]))
+
+    def _between(self, group: Group, quoted: Quoted) -> tuple[int, int]:
+        is_after = group.start() >= quoted.start
+        return (quoted.end, group.start()) if is_after else (group.end(), quoted.start)
+
+    def _follows(self, group: Group) -> int | None:
+        """Return the end of the quotation that a group stands just after."""
+        if passed := bisect_right(self._closings, group.start()):
+            closing = self._closings[passed - 1]
+            return None if _WORD.search(self._words, closing, group.start() + 1) else closing
+        return None
+
+    def _is_free(self, group: Group, quoted: Quoted) -> bool:
+        """Say whether no other quotation has a better claim to a group."""
+        start, end = self._between(group, quoted)
+        has_none_between = bisect_right(self._closings, start) == bisect_left(self._closings, end)
+        return start >= end or (has_none_between and self._follows(group) in (None, quoted.end))
+
+    def _distance(self, group: Group, quoted: Quoted) -> tuple[int, bool, int]:
+        """The fewest clauses away wins, and of two the one that introduces the quotation."""
+        start, end = self._between(group, quoted)
+        if (follows := self._follows(group)) == quoted.end:
+            return -1, True, end - start
+        is_after = start == quoted.end
+        breaks = len(_CLAUSE_BREAK.findall(self._words, start, end))
+        return breaks + (follows is not None and not is_after), is_after, end - start
+
+    def _closes_a_sentence(self, group: Group) -> bool:
+        end = self.sentence(group.start())[1]
+        return bool(_ENDS_SENTENCE.match(self._words, group.end(), end))
+
+    def _past_citations(self, end: int) -> int:
+        """Chinese has no space after its full stop, so the match stops short of what follows."""
+        while self._words[end : end + 1] in (" ", "”", "」"):
+            end += 1
+        return end
