@@ -10,9 +10,10 @@ from webmagic.broker.uses import Use
 from webmagic.text.hashes import PREFIX, SCHEME
 
 # A container image's digest and a pinned requirement share our spelling, and are not ours.
+OURS = "(?<!@)(?<!--hash=)"
 # Stray letters are taken in, Greek and Cyrillic too: a mistyped hash must be reported.
 _CITATION = re.compile(
-    rf"(?<!@)(?<!--hash=){SCHEME}\{{?([0-9a-z\u0391-\u03c9\u0410-\u044f]{{4,}})", re.IGNORECASE
+    rf"{OURS}{SCHEME}\{{?([0-9a-z\u0391-\u03c9\u0410-\u044f]{{4,}})", re.IGNORECASE
 )
 _BEGINS_AS_A_HASH = re.compile(r"[0-9a-fA-F]{4}|[0-9a-z]{32}")
 _NOT_HEX = re.compile(r"[^0-9a-fA-F]")

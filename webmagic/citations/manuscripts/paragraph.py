@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from webmagic.citations.manuscripts.cited_addresses import ADDRESS, url_of, without_sentence_end
-from webmagic.citations.manuscripts.cited_hashes import hashes_in
+from webmagic.citations.manuscripts.cited_hashes import OURS, hashes_in
 from webmagic.errors import Code, WebError
 from webmagic.text import one_line
 from webmagic.text.hashes import CUT_SHORT, SCHEME
@@ -25,7 +25,7 @@ _STAND_INS = "".join(chr(0xF8E0 + number) for number in range(len(_MARKS)))
 AS_CODE = str.maketrans(_MARKS, _STAND_INS)
 AS_TYPED = str.maketrans(_STAND_INS, _MARKS)
 
-_HASH = re.compile(rf"{SCHEME}\{{?\w+\}}?{CUT_SHORT}", re.IGNORECASE)
+_HASH = re.compile(rf"{OURS}{SCHEME}\{{?\w+\}}?{CUT_SHORT}", re.IGNORECASE)
 
 
 class Paragraph(NamedTuple):
