@@ -145,6 +145,11 @@ HEADINGS = {
     "PubMed ID,Abstract,Author Keywords,Source",
     "IEEE": "Authors,Document Title,Publication Title,Publication Year,Volume,Issue,Start Page,"
     "End Page,DOI,PMID,Abstract,Author Keywords,Publisher",
+    "OpenAlex": "authorships.author.display_name,display_name,primary_location.source.display_name,"
+    "publication_year,biblio.volume,biblio.issue,biblio.first_page,biblio.last_page,doi,ids.pmid,"
+    "abstract,keywords.display_name,is_retracted",
+    "Lens": "Author/s,Title,Source Title,Date Published,Volume,Issue Number,Start Page,End Page,"
+    "DOI,PMID,Abstract,Keywords,Lens ID",
     "Web of Science": "AF,TI,SO,PY,VL,IS,BP,EP,DI,PM,AB,DE,UT",
 }
 
@@ -164,6 +169,17 @@ SAME_RECORD |= {
     "CSV from a spreadsheet": table(HEADINGS["Scopus"].replace(" ", "_"))
     .replace('"123"', "123.0")
     .replace('"12"', "1.2E+01"),
+    "OpenAlex CSV": table(HEADINGS["OpenAlex"], authors="Åsa van der Berg|Reef Watch,")
+    .replace('"123"', "https://pubmed.ncbi.nlm.nih.gov/123")
+    .replace("coral; ", "coral|"),
+    "Lens CSV": table(HEADINGS["Lens"]),
+    "CINAHL CSV": table(HEADINGS["IEEE"].replace("Publication Title", "Journal Title")),
+    "Google Scholar CSV": table(HEADINGS["IEEE"].replace("Publication Title", "Publication")),
+    "Cochrane CSV": table(HEADINGS["Scopus"]).replace('"123"', "PUBMED 123"),
+    "BibTeX with remarks": SAME_RECORD["BibTeX"]
+    .replace("number = {4},", 'number = {4}, % or {5, as "Lund = says')
+    .replace("year = 2020,", "year = 2020 % in print\n,")
+    .replace("5\\%", "5%"),
     "Web of Science, with tabs": table(HEADINGS["Web of Science"], "\t"),
 }
 
@@ -212,6 +228,34 @@ def test_joined_files_lose_no_record_however_they_were_saved(web, kind, encoding
     assert added(web, one * 3)["title"].tolist() == [TITLE] * 3
 
 
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [(RIS + "TY  - JOUR\nVL  - 2\nER  -\n", 18), (table(HEADINGS["Scopus"]) + ",,,2020\n", 3)],
+    ids=["RIS", "CSV"],
+)
+def test_a_blank_record_is_left_out_and_counted(web, content, line):
+    frame = added(web, content)
+    assert "Left out 1 blank record" in frame.notice[0]
+    assert f"line {line}" in frame.notice[0]
+    assert web.search_log(frame)[["total", "retrieved"]].values.tolist() == [[2, 1]]
+
+
+def test_a_pmid_that_a_spreadsheet_rounded_is_not_invented(web):
+    frame = added(web, "Title,PMID\nOne,3.12E+07\nTwo,3.1234567E+07\n")
+    assert frame.pmid.fillna("").tolist() == ["", "31234567"]
+    assert "Left out 1 PMID" in frame.notice[0]
+
+
+def test_erics_records_have_no_pmid(web):
+    one = (
+        "OWN - ERIC\nTI  - Reefs in class\nAU  - Lund, Bo\nJT  - Reef Letters\nDP  - Jun 2020\n"
+        "AID - http://dx.doi.org/10.5555/class\nLID - http://eric.ed.gov/?id=EJ1\n\n"
+    )
+    frame = added(web, one * 2)
+    assert frame[["doi", "year"]].values.tolist() == [["10.5555/class", 2020]] * 2
+    assert frame.pmid.isna().all()
+
+
 def test_a_record_may_follow_on_the_line_of_the_last_ones_end(web):
     assert len(added(web, (RIS.rstrip() + " ") * 3)) == 3
 
@@ -221,7 +265,7 @@ def test_a_record_may_follow_on_the_line_of_the_last_ones_end(web):
     [
         (RIS + RIS.replace("ER  -\n", ""), "line 18 (“Récifs"),
         (RIS.replace("ER  -\n", "") + RIS, "line 1 (“Récifs"),
-        (RIS + "TY  - JOUR\nVL  - 2\nER  -\n", "line 18 has no title"),
+        ("TY  - JOUR\nVL  - 2\nER  -\n", "no record with a title"),
         (SAME_RECORD["Web of Science"].replace("ER\n", ""), "cut short"),
         (SAME_RECORD["PubMed"] + "\nOWN - NLM\nTI  - Lost\n", "“Lost”"),
         (SAME_RECORD["PubMed"] + "\nPMID- 9\nOWN - NLM\nVI  - 1", "PMID- 9"),

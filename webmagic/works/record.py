@@ -17,11 +17,11 @@ from webmagic.works.identifiers import canonical_url, doi_of, pmid_of
 from webmagic.works.names import parse_name
 from webmagic.works.work import Hit, Name, Work
 
-# A database's own page for a record needs a subscription, and is not the work.
-_DATABASE_PAGE = re.compile(
+# A database's own page for a record is not the work, and most need a subscription.
+DATABASE_PAGE = re.compile(
     r"scopus\.com|embase\.com|ovid\.com|ebsco(?:host)?\.com|proquest\.com|webof(?:science|knowledge)"
     r"|cochranelibrary\.com/central|scholar\.google|app\.dimensions\.ai|proxy|openurl"
-    r"|[?&](?:url_ver|sid)=",
+    r"|openalex\.org/W|[?&](?:url_ver|sid)=",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
@@ -100,15 +100,18 @@ class ExportedWork(Work, frozen=True, kw_only=True):
     note: str = ""
 
 
-def hit_of(record: ExportedWork) -> Hit:
-    """Return the record as a search would have listed it. A field with no rule here is kept."""
+def hit_of(record: ExportedWork) -> Hit | None:
+    """Return the record as a search would have listed it, or None if it names no work.
+
+    A field with no rule here is kept.
+    """
     urls = [url for url in map(str.strip, record.urls) if is_web_url(url)]
     addresses = [canonical_url(url) for url in urls if re.search(r"doi\.org|pubmed|/med/", url)]
     doi = doi_of(record.doi or "") or _first(doi_of("", address) for address in addresses)
     pmid = pmid_of(record.pmid or "") or _first(pmid_of("", address) for address in addresses)
     title, abstract, authors = _text(record.title), _text(record.abstract), _names(record.authors)
     if not (title or authors or doi or pmid or urls or record.venue):
-        raise unreadable(record.place, "has no title, author, address or identifier")
+        return None
     kind = work_type_of(record.kinds)
     year = find_year(record.written_year) or find_year(record.date)
     said = " ".join(record.kinds).lower()
@@ -190,7 +193,7 @@ def _isbn(text: str) -> str | None:
 
 
 def _address(urls: list[str], doi: str, pmid: str) -> str:
-    own = [url for url in urls if not _DATABASE_PAGE.search(url)]
+    own = [url for url in urls if not DATABASE_PAGE.search(url)]
     return _first(
         [
             *own[:1],

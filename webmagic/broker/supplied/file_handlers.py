@@ -149,7 +149,10 @@ class RecordsHandler(FileHandler[RecordsSnapshot]):
         if len(msgspec.json.encode(snapshot.rows)) > 0.99 * MAX_BYTES:
             cause = f"{name} has more records than one snapshot can hold."
             raise WebError(Code.INVALID_INPUT, cause, "Export them in several files.")
-        snapshot.notices = [f"Read from {name} ({export.format}).", *_gaps(snapshot.rows)]
+        if export.blanks:
+            snapshot.total = len(snapshot.rows) + export.blanks
+        lead = f"Read from {name} ({export.format})."
+        snapshot.notices = [lead, *export.notices, *_gaps(snapshot.rows)]
 
 
 def _gaps(rows: list[Hit]) -> list[str]:

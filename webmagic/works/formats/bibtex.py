@@ -29,6 +29,8 @@ _STRAY_FIELD = re.compile(r'(?:^|,)[ \t]*[a-zA-Z_-]+\s*=\s*[{"]|^[ \t]*@\w+', re
 _COMMENTED_OUT = re.compile(r"^[ \t]*%[ \t%]*(?:@|[\w-]+ *=).*", re.MULTILINE)
 _NEXT_FIELD = re.compile(r'(?<!\\)[}"]\s+[\w-]+\s*=\s*[{"\d]')
 _TOKEN = re.compile(r'\\.|[{}"#]', re.DOTALL)
+_ENTRY = re.compile(r"^[ \t]*@(?!comment|preamble)\w+\s*\{.*(?:\n(?![ \t]*@).*)*", re.I | re.M)
+_REMARK_OR_TOKEN = re.compile(r'\\.|[{}"]|(?<=[\s,}"])%')
 _GENRES = {"phdthesis": "PhD thesis", "mastersthesis": "Master's thesis"}
 _GENRES["mathesis"] = _GENRES["mastersthesis"]
 _INHERITED = ("booktitle", "editor", "publisher", "year", "date", "series", "volume", "isbn")
@@ -59,6 +61,7 @@ def read(text: str) -> Iterator[ExportedWork]:
     from bibtexparser.entrypoint import parse_string
 
     text = _COMMENTED_OUT.sub("", text)  # which bibtexparser would read
+    text = _ENTRY.sub(lambda entry: _without_remarks(entry[0]), text)
     strings: dict[str, str] = {}
     entries: list[tuple[str, model.Entry, dict[str, str]]] = []
     for block in parse_string(text, parse_stack=[]).blocks:
@@ -74,6 +77,21 @@ def read(text: str) -> Iterator[ExportedWork]:
             parent = {"booktitle": parent.get("title", "")} | parent
             fields = {name: parent[name] for name in _INHERITED if name in parent} | fields
         yield _record(f"{place} (“{entry.key[:60]}”)", entry.entry_type.lower(), fields)
+
+
+def _without_remarks(entry: str) -> str:
+    """Drop a % remark between fields, which would become part of the next one's name."""
+    if "%" not in entry:
+        return entry
+    lines, depth, quoted = entry.split("\n"), 0, False
+    for number, line in enumerate(lines):
+        for token in _REMARK_OR_TOKEN.finditer(f" {line}"):
+            depth += {"{": 1, "}": -1}.get(token[0], 0)
+            quoted ^= token[0] == '"' and depth == 1
+            if token[0] == "%" and depth == 1 and not quoted:
+                lines[number] = line[: token.start() - 1]
+                break
+    return "\n".join(lines)
 
 
 def _readable(block: model.Block, place: str) -> model.Block:

@@ -23,30 +23,35 @@ def _letters(heading: str) -> str:
 _HEADINGS = {
     name: list(map(_letters, headings.split(",")))
     for name, headings in {
-        "title": "title, article title, document title, item title, primary_title, ti",
-        "authors": "author full names, af, authors, author, author names, contributors, au",
+        "title": "title, article title, document title, item title, primary_title, "
+        "display_name, ti",
+        "authors": "author full names, af, authors, author, author names, contributors, "
+        "authorships.author.display_name, authorships.raw_author_name, au",
         "editors": "editors, editor, book editors, be",
         "kinds": "document type, item type, document identifier, content type, publication type, "
-        "type, dt, pt",
+        "type, doctype, dt, pt",
         "written_year": "year, publication year, published year, pubyear, py",
-        "date": "date, publication date, date of publication, pubdate, published, pd",
+        "date": "date, publication date, date of publication, date published, "
+        "pubdate, published, pd",
         "venue": "source title, publication title, journal, journal/book, venue, pubtitle, so, "
-        "source",
+        "journal title, primary_location.source.display_name, publication, source",
         "series": "series, book series title, se",
-        "volume": "volume, journal volume, vl",
-        "issue": "issue, journal issue, is",
-        "pages": "page start, start page, first page, pages, bp",
-        "last_page": "page end, end page, last page, ep",
+        "volume": "volume, journal volume, volume number, biblio.volume, vl",
+        "issue": "issue, journal issue, issue number, biblio.issue, is",
+        "pages": "page start, start page, first page, pages, pagination, biblio.first_page, bp",
+        "last_page": "page end, end page, last page, biblio.last_page, ep",
         "article_number": "art. no., article number, ar",
         "doi": "doi, item doi, digitalobjectidentifier, di",
-        "pmid": "pubmed id, pmid, medline pmid, pm",
-        "urls": "url, link, pdf link, documenturl, plink",
+        "pmid": "pubmed id, pmid, medline pmid, ids.pmid, pm",
+        "urls": "url, link, pdf link, documenturl, plink, articleurl, external url, id",
         "abstract": "abstract, abstract note, ab",
         "keywords": "author keywords, index keywords, keywords, keywords plus, ieee terms, "
-        "manual tags, automatic tags, mesh terms, subjects, de",
+        "manual tags, automatic tags, mesh terms, subjects, keywords.display_name, de",
         "publisher": "publisher, pu",
         "isbn": "isbn, isbns, bn",
-        "times_cited": "cited by, article citation count, times cited, tc",
+        "times_cited": "cited by, article citation count, times cited, cited_by_count, "
+        "citing works count, tc",
+        "retracted": "is_retracted",
     }.items()
 }
 _TITLE_ROWS = 10
@@ -65,7 +70,7 @@ def _title_heading(opening: str) -> str | None:
         for row in islice(rows_of(opening[:_OPENING_CHARS], delimiter), _TITLE_ROWS):
             names = {_letters(name): name for name in row.names}
             titles = [names[heading] for heading in _HEADINGS["title"] if heading in names]
-            if titles and len(known.intersection(names)) > 1:
+            if titles and len(known.intersection(names) - {"id"}) > 1:
                 return titles[0]
     return None
 
@@ -108,17 +113,20 @@ def _record(row: DelimitedRow, places: dict[str, list[int]]) -> ExportedWork:
     }
     lists = {
         "kinds": cells.pop("kinds"),
-        "urls": [url for cell in cells.pop("urls") for url in cell.split()],
-        "keywords": [word for cell in cells.pop("keywords") for word in split_list(cell)],
+        "urls": [url for cell in cells.pop("urls") for url in cell.split() if "://" in url],
+        "keywords": [word for cell in cells.pop("keywords") for word in _keywords(cell)],
     }
+    retracted = [cell.lower() for cell in cells.pop("retracted")] == ["true"]
     first = {field: found[0] if found else "" for field, found in cells.items()}
+    first["pmid"] = first["pmid"].removeprefix("PUBMED ")  # Cochrane's label
     for field in ("pmid", "volume", "issue", "pages", "last_page", "times_cited"):
         first[field] = _number(first[field])
     is_named = first["title"] and first["title"].lower() not in ("total", "totals", "sum")
-    if not (is_named or first["doi"] or first["pmid"] or first["venue"] or lists["urls"]):
+    is_work = is_named or first["doi"] or first["pmid"] or first["venue"] or lists["urls"]
+    if not is_work and (first["title"] or first["authors"]):  # with neither, it is only blank
         raise unreadable(f"line {row.line}", "has no title, source, address or DOI", row.raw)
     people = {field: _names(first.pop(field)) for field in ("authors", "editors")}
-    return ExportedWork(place=f"line {row.line}", **lists, **people, **first)  # type: ignore[arg-type]
+    return ExportedWork(place=f"line {row.line}", retracted=retracted, **lists, **people, **first)  # type: ignore[arg-type]
 
 
 def _number(cell: str) -> str:
@@ -126,11 +134,19 @@ def _number(cell: str) -> str:
     cell = unicodedata.normalize("NFKC", cell)
     if re.fullmatch(r"\d{1,3}(?:[,.' ]\d{3})+", cell):
         return re.sub(r"\D", "", cell)
-    is_float = re.fullmatch(r"\d{1,12}\.0+|\d(?:\.\d+)?E\+0\d", cell)
-    return str(round(float(cell))) if is_float else cell
+    # 3.12E+07 has lost its last five digits.
+    power = re.fullmatch(r"\d\.?(\d*)E\+0(\d)", cell)
+    is_exact = len(power[1]) >= int(power[2]) if power else re.fullmatch(r"\d{1,12}\.0+", cell)
+    return str(round(float(cell))) if is_exact else cell
+
+
+def _keywords(cell: str) -> list[str]:
+    return cell.split("|") if "|" in cell else split_list(cell)
 
 
 def _names(cell: str) -> list[str]:
+    if "|" in cell:
+        return cell.split("|")
     people, _, groups = cell.partition(";")
     # PubMed parts people with commas, and puts groups after a semicolon.
     if groups and all(_PUBMED_NAME.fullmatch(name) for name in people.split(",")):

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from webmagic.text import count, first_few
 from webmagic.text.markdown import without_fences
 from webmagic.works.formats.csv_export import has_heading
 from webmagic.works.formats.supported import CSV, EXPORT_AGAIN, FORMATS, Format
@@ -18,13 +19,29 @@ PARSER_VERSION = 2
 class Export(NamedTuple):
     format: str
     hits: list[Hit]
+    blanks: int  # records that name no work, and are left out
+    notices: list[str]
 
 
 def read_export(text: str) -> Export:
-    """Return every record, or raise `ExportError`."""
+    """Return every record that names a work, or raise `ExportError`."""
     text = _tidied(text)
     found = _format_of(text)
-    return Export(found.name, list(map(hit_of, found.read(text))))
+    hits, blanks, rounded = [], [], 0
+    for record in found.read(text):
+        if hit := hit_of(record):
+            hits.append(hit)
+            rounded += "E+" in (record.pmid or "") and not hit.pmid
+        else:
+            blanks.append(record.place)
+    if blanks and not hits:
+        raise ExportError("has no record with a title, author, address or identifier", EXPORT_AGAIN)
+    notices = []
+    if blanks:
+        notices.append(f"Left out {count(len(blanks), 'blank record')}: {first_few(blanks, 3)}.")
+    if rounded:
+        notices.append(f"Left out {count(rounded, 'PMID')} that a spreadsheet has rounded.")
+    return Export(found.name, hits, len(blanks), notices)
 
 
 def _tidied(text: str) -> str:
@@ -35,6 +52,8 @@ def _tidied(text: str) -> str:
         text = without_fences(text)
     if " –" in text or " —" in text:
         text = re.sub(r"(?m)^([A-Z][A-Z0-9 ]{3})[–—]", r"\1-", text)
+    # ERIC writes PubMed's format, and begins each record with its own name in place of a PMID.
+    text = text.replace("OWN - ERIC\n", "PMID- 0\n")
     return unicodedata.normalize("NFC", text)
 
 

@@ -85,9 +85,10 @@ def _from_pubmed(place: str, tags: Tags) -> ExportedWork:
     ids = tags.every("LID", "AID")
     kinds = tags.every("PT")
     in_book = ["chapter" if title else "book"] if book else []
+    in_journal = ["JOUR"] if tags.lines("JT", "TA") else []
     return ExportedWork(
         place=place,
-        kinds=[*in_book, *(kind for kind in kinds if kind == "Preprint"), "JOUR", *kinds],
+        kinds=[*in_book, *(kind for kind in kinds if kind == "Preprint"), *in_journal, *kinds],
         title=title or book or tags.text("TT"),
         authors=tags.lines("FAU", "AU"),
         editors=tags.lines("FED", "ED"),
@@ -100,6 +101,7 @@ def _from_pubmed(place: str, tags: Tags) -> ExportedWork:
         article_number=next((one for one in tags.lines("LID") if re.fullmatch(r"\w+", one)), ""),
         doi=next((one for one in ids if one.endswith("[doi]")), ""),
         pmid=tags.first("PMID"),
+        urls=[one for one in tags.every("AID", "LID") if " " not in one],  # ERIC's are links
         abstract=tags.text("AB", "OAB"),
         keywords=[word.replace("*", "") for word in tags.every("OT", "MH")],
         publisher=tags.first("PB"),
