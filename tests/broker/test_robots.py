@@ -36,6 +36,20 @@ def test_a_disallowed_address_is_a_blocked_row_and_is_never_asked_for(web, serve
         assert b"Disallow: /private" in evidence.read()
 
 
+@pytest.mark.parametrize(
+    ("rules", "path"),
+    [
+        ("User-agent: *\nDisallow: /private", "/x/../private"),
+        ("User-agent: web\nAllow: /\n\nUser-agent: *\nDisallow: /", "/private"),
+        ("User-agent: webmagic/1.0\nDisallow: /\n\nUser-agent: *\nAllow: /", "/private"),
+    ],
+)
+def test_the_rules_are_those_for_our_whole_name_and_the_path_as_sent(web, server, rules, path):
+    server.on("/robots.txt", robots(rules))
+    assert web.fetch(server.url + path, robots=True)["status"][0] == "blocked"
+    assert paths(server) == ["/robots.txt"]
+
+
 def test_a_page_that_was_fetched_without_it_is_no_way_round(web, server):
     server.on("/robots.txt", robots("User-agent: *\nDisallow: /\n"))
     url = server.on("/page", article())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable
 
@@ -10,13 +11,14 @@ from webmagic.broker.runtime.home import RobotsFile
 from webmagic.broker.sending.attempt import origin_of
 from webmagic.errors import Code, WebError
 from webmagic.text import duration, one_line
-from webmagic.text.urls import mask
+from webmagic.text.urls import mask, resolve
 
 PRODUCT_TOKEN = "webmagic"
 MAX_ROBOTS_BYTES = 5_000_000  # the RFC asks for at least 500 KiB
 
 _LIFETIME_SECONDS = 3600
 _DELAY_WORTH_A_WARNING = 10
+_AGENT_LINE = re.compile(r"\s*user[- ]?agent[\s:]+([^\s/#]+)", re.IGNORECASE)
 
 
 class Disallowed(WebError):
@@ -44,7 +46,8 @@ class Robots:
         if file.is_unavailable:
             notice = f"{origin}/robots.txt gave HTTP {file.status}, so nothing there is allowed."
             raise Disallowed(notice, file.body_hash)
-        if not file.rules.can_fetch(url, PRODUCT_TOKEN):
+        # The path is sent without its "." and ".." segments. The host plays no part in a rule.
+        if not file.rules.can_fetch(resolve("", f"http://site{url[len(origin) :]}"), PRODUCT_TOKEN):
             notice = f"Not read, since the site's robots.txt disallows {one_line(mask(url), 200)}"
             raise Disallowed(notice, file.body_hash)
         delay = file.rules.crawl_delay(PRODUCT_TOKEN) or 0
@@ -62,7 +65,8 @@ class Robots:
                 body = (
                     context.store.objects.read(body_hash, MAX_ROBOTS_BYTES) if status < 300 else b""
                 )
-                rules = Protego.parse(body.decode("utf-8-sig", errors="replace"))
+                lines = body.decode("utf-8-sig", errors="replace").splitlines()
+                rules = Protego.parse("\n".join(map(_with_exact_agent, lines)))
                 file = files[origin] = RobotsFile(status, body_hash, rules, time.time())
         return file
 
@@ -73,3 +77,11 @@ class Robots:
         is_fresh = time.time() - file.received < _LIFETIME_SECONDS
         is_stored = context.store.objects.has(file.body_hash)
         return is_fresh and is_stored and not (file.is_unavailable or context.mode.refresh)
+
+
+def _with_exact_agent(line: str) -> str:
+    """Protego would take a group for "web" as ours, and one for "webmagic/1.0" as another's."""
+    if not (found := _AGENT_LINE.match(line)):
+        return line
+    name = found[1].lower().strip("*") or "*"
+    return f"User-agent: {name if name in ('*', PRODUCT_TOKEN) else 'another'}"
