@@ -79,6 +79,9 @@ def test_a_record_is_matched_however_a_database_spells_it(web, edit, evidence):
         [{"title": f"{TITLE} at cover {sign}7%", **UNPLACED} for sign in "<>"],
         [{"author": name, "pages": "88"} for name in ("Rao, Cy", "Okoro, Cy")],
         [{"title": "Editorial introduction", "issue": n, "pages": "5-8"} for n in "12"],
+        [{"title": "Editorial introduction", "issue": n, "pages": "1-8"} for n in "12"],
+        [{"title": "Introduction to the special issue", "issue": n, "pages": "5-8"} for n in "12"],
+        [{"title": "News and notes", "issue": n, "pages": "12-14"} for n in "12"],
         [{"title": "The back page", "issue": n, "pages": "96"} for n in "12"],
         [{"title": "Editorial", **UNPLACED}] * 2,
         [{"title": title, "pages": "1-12"} for title in (TITLE, "Sediment load after dredging")],
@@ -86,6 +89,13 @@ def test_a_record_is_matched_however_a_database_spells_it(web, edit, evidence):
 )
 def test_works_that_only_look_alike_stay_apart(web, pair):
     assert len(merged(web, *pair)) == 2
+
+
+@pytest.mark.parametrize(
+    "edit", [{"title": "Parrotfish"}, {"pages": "3-19"}, {"title": TITLE[:42], "pages": "1-12"}]
+)
+def test_a_wrong_issue_number_does_not_part_records_with_one_run_of_pages(web, edit):
+    assert len(merged(web, edit, edit | {"issue": "4"})) == 1
 
 
 def test_a_sparse_record_does_not_chain_two_works(web):
