@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 from tests.support.checks import fails
 from tests.support.formats import pdfs
 from tests.support.needs import shared
-from tests.support.replies import pubmed_record
+from tests.support.replies import openalex_page, pubmed_record
 from tests.support.standin import Answer, StandIn, redirect
 from webmagic import WebWarning
 
@@ -27,13 +27,25 @@ def jats(doi=DOI, title=TITLE, body=BODY, meta=""):
     return Answer(xml, headers={"Content-Type": "application/xml"})
 
 
-def pdf(title=TITLE, pages=4, end=""):
+REFERENCES = (
+    "References",
+    *(f"Lund B, Rao C. Reefs. Reef Lett. 201{n};4:1{n}-29." for n in range(4)),
+)
+NO_RECORD = Answer("<eFetchResult><ERROR>ID list is empty!</ERROR></eFetchResult>", 400)
+LATER = "<eFetchResult><ERROR>Failed to connect. Try again later</ERROR></eFetchResult>"
+
+
+def pdf(title=TITLE, pages=4, end=REFERENCES):
     def prose(page):
         return pdfs.lines(*(f"On day {'abcd'[page]}{n}, {SENTENCE.lower()}" for n in range(20)))
 
     first = pdfs.text(72, 90, title, 16, "B") + prose(0)
-    last = [pdfs.text(72, 90, end, 14, "B")] if end else []
-    content = pdfs.document(first, *map(prose, range(1, pages)), *last)
+    last = [pdfs.text(72, 90, end[0], 14, "B") + pdfs.lines(*end[1:])] if end else []
+    return pdf_of(first, *map(prose, range(1, pages)), *last)
+
+
+def pdf_of(*pages):
+    content = pdfs.document(*pages)
     return Answer(content, headers={"Content-Type": "application/pdf"})
 
 
@@ -57,7 +69,7 @@ def listed(server, sites, monkeypatch):
     server.on(f"{REST}/PMC", Answer("", 500))
     server.on("/arxiv/", Answer("", 404))
     server.on("/openalex/", Answer("", 404))
-    server.on(PMC, Answer("", 400))
+    server.on(PMC, NO_RECORD)
     sites.on(f"/{DOI}", page())
 
     def know(*locations, pmcid=None, **fields):
@@ -187,7 +199,7 @@ def test_a_published_works_preprint(web, server, listed):
         pdf("Thermal tolerance of sponges on a warming reef"),
         pdf(f"Correction: {TITLE}"),
         pdf(f"Supplementary Information for {TITLE}"),
-        pdf(pages=1),
+        pdf(pages=1, end=()),
         page("Repository home", ("News", "About", "Help"), end=f"<p>New: {TITLE}</p>"),
         Answer("Gone", 404),
     ],
@@ -210,16 +222,105 @@ def test_a_location_that_is_not_the_whole_work_is_passed_over(web, sites, listed
 @pytest.mark.parametrize(
     ("last_page", "end", "whole"),
     [
-        ("104", "", True),
-        ("112", "", False),
-        ("112", "References", True),
-        (None, "The other pages are not included in this preview.", False),
+        ("104", (), True),
+        ("112", (), False),
+        ("112", REFERENCES, True),
+        ("112", ("References", "As Lund (2011) says, and Rao (2012), and Okoro (2013)."), False),
+        (
+            None,
+            ("Notes", *(f"[{n}] B. Lund, Reef Lett. {n}, 12 (2011)." for n in range(1, 9))),
+            True,
+        ),
+        ("400", REFERENCES, False),
+        (None, (), False),
+        ("104", ("The other pages are not included in this preview.",), False),
     ],
 )
 def test_a_preview_of_several_pages_is_not_the_full_text(web, sites, listed, last_page, end, whole):
     listed(biblio={"first_page": "101", "last_page": last_page})
     sites.on(f"/{DOI}", pdf(end=end))
     assert fetched(web).full_text == whole
+
+
+@pytest.mark.parametrize("last_page", [None, "103"])
+@pytest.mark.parametrize("later_page", ["", pdfs.text(72, 90, "Corals are warm", 20)])
+def test_slides_or_a_cover_sheet_are_not_the_full_text(web, sites, listed, last_page, later_page):
+    listed(biblio={"first_page": "101", "last_page": last_page})
+    cover = pdfs.text(72, 90, TITLE, 16, "B") + pdfs.lines("Deposited by its authors.")
+    sites.on(f"/{DOI}", pdf_of(cover, later_page, later_page))
+    row = fetched(web)
+    assert (row.status, row.full_text) == ("ok", False)
+
+
+@pytest.mark.parametrize(
+    ("europe_pmc", "pmc"),
+    [
+        (Answer("", 404), Answer(LATER, 400)),
+        (Answer("", 404), Answer(LATER)),
+        (Answer("", 404), Answer("", 500)),
+        (Answer("", 404), Answer("", 403)),
+        (Answer("", 404), page("Down for maintenance")),
+        ({"version": "6.9"}, jats(body="")),
+    ],
+)
+def test_only_an_answer_from_every_route_is_pinned(web, server, listed, europe_pmc, pmc):
+    web.archive("evidence")
+    listed(pmcid="77")
+    server.on(f"{REST}/PMC77", europe_pmc)
+    server.on(PMC, pmc)
+    assert not fetched(web).full_text
+    server.on(PMC, jats())
+    assert fetched(web).full_text
+
+
+def test_europe_pmcs_404_for_an_article_that_it_calls_open_is_no_answer(web, server, listed):
+    web.archive("evidence")
+    listed(pmcid="77")
+    server.on(
+        f"{REST}/search", {"resultList": {"result": [{"pmcid": "PMC77", "isOpenAccess": "Y"}]}}
+    )
+    server.on(f"{REST}/PMC77", Answer("", 404), jats())
+    assert [fetched(web).full_text, fetched(web).full_text] == [False, True]
+
+
+def test_a_spent_search_budget_does_not_stop_a_free_look_up(web, server, listed):
+    listed(pmcid="77")
+    server.on(f"{REST}/PMC77", jats())
+    server.on("/openalex/works", Answer({"reason": "daily_budget"}, 429))
+    with fails("WEB_PROVIDER_QUOTA_EXCEEDED"):
+        web.search("coral", provider="openalex")
+    assert fetched(web).full_text
+
+
+def test_a_record_with_no_identifier_is_looked_up(web, new_web, server, sites, listed):
+    work = {
+        "url": "",
+        "title": TITLE,
+        "authors": ["Lund, Bo"],
+        "published": "2019-03-15",
+        "doi": DOI,
+    }
+    server.on("/openalex/works", openalex_page([work]))
+    server.on("/openalex/works/W1", {"id": "W1", "doi": DOI, "title": TITLE})
+    sites.on(f"/{DOI}", pdf())
+    table = pd.DataFrame(
+        {
+            "url": [None, "https://www.scopus.com/record?id=1", None],
+            "title": TITLE,
+            "author": ["Lund, B.", "Lund, Bo", "Rao, Cy"],
+            "year": 2019,
+        }
+    )
+    web.archive("evidence")
+
+    found = web.fetch(table, full_text=True)
+
+    assert list(found.full_text) == [True, True, False]
+    assert found.doi[0] == DOI
+    assert "no one work" in found.error[2]
+    elsewhere = new_web(home="elsewhere")
+    elsewhere.archive("evidence", offline=True)
+    assert_frame_equal(elsewhere.fetch(table.head(2), full_text=True), found.head(2))
 
 
 def test_a_wrong_pmc_link_is_not_believed(web, server, listed):

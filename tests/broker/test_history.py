@@ -2,8 +2,11 @@
 
 from pandas.testing import assert_frame_equal
 
+from tests.providers.helpers import with_defaults
 from tests.support.checks import article, fails
 from tests.support.standin import Answer
+from webmagic.providers import Query
+from webmagic.providers.fetchers.wayback import WaybackIndex
 
 URL = "https://example.org/prices?a=1&b=2"
 FIELDS = ["timestamp", "original", "statuscode", "mimetype"]
@@ -31,6 +34,7 @@ def test_it_pages_to_the_end_and_each_row_fetches_that_very_capture(web, server,
     times = ["2012-03-04T05:06:07+00:00", "2012-03-04T18:00:00+00:00"]
     assert captures["captured_at"].fillna("").tolist() == [*times, ""]
     assert not captures["truncated"].any()
+    assert captures["notice"].isna().all()
     assert pages["captured_at"].tolist() == times
     assert pages["title"].tolist() == ["At 05:06:07", "At 18:00:00"]
     assert set(zip(pages["provider"], pages["final_url"], strict=True)) == {("wayback", URL)}
@@ -40,6 +44,19 @@ def test_it_pages_to_the_end_and_each_row_fetches_that_very_capture(web, server,
     reader.archive("evidence", offline=True)
     assert_frame_equal(reader.history(URL, since=2012, until=2019), captures)
     assert_frame_equal(reader.fetch(captures.head(2)), pages)
+
+
+def test_the_index_is_not_asked_again_after_a_429(web, server):
+    server.on(CDX, Answer("", 429), Answer([]))
+    for said in ("HTTP 429", "cooling down"):
+        with fails("WEB_PROVIDER_RATE_LIMITED", said):
+            web.history(URL)
+    assert len(server.requests) == 1
+
+
+def test_the_index_is_asked_24_times_a_minute():
+    index = WaybackIndex(with_defaults("wayback").settings)
+    assert index.pace_for(index.request(Query(URL))) == 60 / 24
 
 
 def test_no_capture_is_an_empty_table_and_a_failure_is_not(web, server):

@@ -55,14 +55,14 @@ def test_openalex_is_given_the_time_that_it_asks_for(ready_web, server, shed):
 @pytest.mark.parametrize(("refresh", "again"), [(False, [200]), (True, [0, 100, 200])])
 def test_a_search_that_broke_off_resumes_from_that_page(ready_web, server, refresh, again):
     web, whole = ready_web(), catalogue("openalex", listed := works(300))
-    server.on("/openalex/", whole, whole, *[Answer("Down", 503)] * 3, whole)
+    server.on("/openalex/", whole, whole, *[Answer("Down", 503)] * 8, whole)
     with fails("UPSTREAM", "page 3 failed.*resumes from that page"):
         web.search("coral", provider="openalex", limit=300)
 
     found = web.search("coral", provider="openalex", limit=300, refresh=refresh)
 
     assert list(found.title) == [row["title"] for row in listed]
-    assert starts(server, "openalex") == [0, 100, 200, 200, 200, *again]
+    assert starts(server, "openalex") == [0, 100, *[200] * 8, *again]
     assert ("Resumed at page 3" in notice(found)) != refresh
 
 

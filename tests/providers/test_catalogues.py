@@ -125,7 +125,7 @@ def test_a_recorded_none_is_an_empty_table(search, name):
         ("crossref/work.200.json", "UPSTREAM", "expected form"),
         ("arxiv/bad-id.400.xml", "BAD_REQUEST", "incorrect id format"),
         ("arxiv/rate-limited.429.txt", "RATE_LIMITED", "Rate exceeded"),
-        ("europepmc/bad-cursor.200.json", "UPSTREAM", "expected form"),
+        ("europepmc/bad-cursor.200.json", "UPSTREAM", "nothing in it.*start over"),
         ("europepmc/bad-page-size.200.json", "BAD_REQUEST", "Invalid page size"),
         ("semanticscholar/bad-field.400.json", "BAD_REQUEST", "unsupported fields"),
         ("semanticscholar/forbidden.403.json", "UNAUTHORIZED", "Forbidden"),

@@ -36,6 +36,7 @@ class Provider:
     concurrency: ClassVar[int] = 6
     rest_seconds: ClassVar[float] = 60  # the cooldown after a block; doubles on repeats
     retried: ClassVar[bool] = False  # whether a GET that meets a passing failure is sent again
+    max_retries: ClassVar[int] = 2
     max_reply_bytes: ClassVar[int] = 4_000_000
     parser_version: ClassVar[int] = 1
     complaint_paths: ClassVar[Sequence[str]] = ()  # where its JSON errors have words, best first
@@ -84,6 +85,12 @@ class Provider:
         code = _CODES.get(reply.status, fallback)
         has_no_key_to_check = code == Code.UNAUTHORIZED and not self.has_key
         return self.error(code, reply, fix=self._keyless_fix() if has_no_key_to_check else "")
+
+    def may_pass(self, failure: WebError, reply: Reply) -> bool:
+        """Say whether what `failure` found in this reply may be gone at the next try."""
+        if failure.code == Code.RATE_LIMITED:
+            return reply.status != 403  # which is a block, and lasts
+        return failure.code == Code.UPSTREAM and reply.status in (502, 503, 504)
 
     def _keyless_fix(self) -> str:
         if self.key_env or self.vendor:

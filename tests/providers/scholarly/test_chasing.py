@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 
 from tests.providers.helpers import fails
 from tests.support.needs import shared
-from tests.support.replies import catalogue, works
+from tests.support.replies import catalogue, openalex_page, works
 from tests.support.standin import Answer, redirect
 from webmagic import WebWarning
 
@@ -71,6 +71,53 @@ def test_a_seed_that_cannot_be_followed_never_passes_for_one_with_no_citations(w
     with pytest.warns(WebWarning, match="A leaflet"):
         assert len(web.references(table, keep_going=True)) == 3
     assert web.references("W2").empty
+
+
+RECORD = {
+    "title": "Thermal tolerance of corals: is a reef OR a lagoon warmer? [Review]",
+    "author": "Lund, Bo",
+    "year": 2019,
+}
+LISTED = {
+    "url": "https://example.org/1",
+    "title": "Thermal tolerance of corals: is a reef or a lagoon warmer?",
+    "authors": ["Lund, Bo"],
+    "published": "2019-03-15",
+}
+
+
+def by_title(server, graph, *listed):
+    server.on("/openalex/works", openalex_page(listed), catalogue("openalex", graph["cited_by:W1"]))
+
+
+def test_a_record_with_no_identifier_is_looked_up_and_replays(web, new_web, server, graph):
+    by_title(server, graph, LISTED | {"authors": ["Rao, Cy"]}, LISTED)
+    web.archive("evidence")
+    found = web.references(pd.DataFrame([RECORD]))
+
+    lookup, listing = (request.params for request in server.requests)
+    assert lookup["search.title"] == "thermal tolerance of corals is a reef or a lagoon warmer"
+    assert lookup["filter"] == "publication_year:2018-2020"
+    assert (listing["filter"], listing["corpus"], len(found)) == ("cited_by:W2", "all", 3)
+    elsewhere = new_web(home="elsewhere")
+    elsewhere.archive("evidence", offline=True)
+    assert_frame_equal(elsewhere.references(pd.DataFrame([RECORD | {"year": 2019.0}])), found)
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        [],
+        [LISTED | {"authors": ["Rao, Cy"]}],
+        [LISTED | {"title": f"Erratum: {LISTED['title']}"}],
+        [LISTED | {"doi": "10.5555/a"}, LISTED | {"doi": "10.5555/b"}],
+    ],
+    ids=["nothing", "another author", "a notice", "two works"],
+)
+def test_only_what_dedupe_would_merge_is_taken_for_the_record(web, server, graph, listed):
+    by_title(server, graph, *listed)
+    with fails("EMPTY", "no one work"):
+        web.cited_by(pd.DataFrame([RECORD]))
 
 
 def test_options(web, server, graph):

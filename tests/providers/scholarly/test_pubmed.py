@@ -76,14 +76,14 @@ def test_no_dropped_word_is_cut_from_the_notice_or_hidden(search, server, shell,
 
 def test_it_resumes_with_the_ids_of_the_first_run(new_web, server):
     whole = pubmed_utilities(works(400))
-    server.on("/pubmed/", whole, whole, Answer("Down", 500), whole)
+    server.on("/pubmed/", whole, whole, *[Answer("Down", 500)] * 8, whole)
     with fails("UPSTREAM", "page 2 failed.*resumes"):
         new_web().search("coral", provider="pubmed", limit="all")
 
     found = new_web().search("coral", provider="pubmed", limit="all")
 
     assert found.pmid.nunique() == 400
-    assert (len(server.received(SEARCH)), len(server.received(RECORDS))) == (1, 4)
+    assert (len(server.received(SEARCH)), len(server.received(RECORDS))) == (1, 11)
     assert "Resumed at page 2" in notice(found)
 
 

@@ -93,7 +93,9 @@ def _listing(
 def _ceiling_notice(provider: SearchProvider, query: Query, rows: int, total: int | None) -> str:
     ceiling = min(provider.ceiling(), MAX_LIMIT)
     wants_more = query.limit > ceiling or query.limit == MAX_LIMIT
-    if not (wants_more and 0 < rows <= ceiling and (total is None or total > ceiling)):
+    # With no total, a list that ended short of our own limit has simply ended.
+    may_have_more = (ceiling < MAX_LIMIT or rows == ceiling) if total is None else total > ceiling
+    if not (wants_more and 0 < rows <= ceiling and may_have_more):
         return ""
     who = provider.name if ceiling < MAX_LIMIT else "webmagic"
     notice = f"{who} gives at most {ceiling:,} results for a query"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import NamedTuple
 
 import msgspec
@@ -15,6 +16,7 @@ from webmagic.broker.sending.attempt import ProviderAttempt, with_provider_prefi
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.model import Query, Tier
 from webmagic.providers import registry
+from webmagic.providers.fetchers.wayback import WaybackIndex
 from webmagic.providers.provider import SearchProvider
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.search import SearchRequest, SearchSnapshot
@@ -183,14 +185,17 @@ class SearchHandler(Handler):
 
     def _with_settings(self, request: UserRequest) -> SearchRequest:
         settings, given = self.context.settings, request.options
+        wanted, barred = settings["search.include_domains"], settings["search.exclude_domains"]
+        if (wanted or barred) and _is_catalogue(request.provider or settings["search.provider"]):
+            wanted = barred = []  # the saved lists are for web searches
         defaults = SearchRequest(
             request.text,
             limit=settings["search.limit"],
-            sites=sorted(settings["search.include_domains"]),
+            sites=sorted(wanted),
             # A site that the call asks for outranks the settings' block list.
             exclude=sorted(
                 domain
-                for domain in settings["search.exclude_domains"]
+                for domain in barred
                 if not any(is_on_domain(site, domain) for site in given.get("sites", ()))
             ),
             since=None,
@@ -226,6 +231,15 @@ def why_not_automatic(context: Context, provider: SearchProvider) -> str | None:
     if provider.key_env and not (provider.key_optional or provider.has_key):
         return "no key"
     return None if provider.base_url else "no address"
+
+
+def _is_catalogue(choice: str) -> bool:
+    if choice == "auto":
+        return False
+    with contextlib.suppress(WebError):  # a recording's plugin may not be installed
+        declared = registry.find(choice, SearchProvider)
+        return declared.tier is Tier.SCHOLARLY or declared is WaybackIndex
+    return False
 
 
 def _every_attempt(attempts: list[Attempt]) -> str:

@@ -13,7 +13,7 @@ from webmagic.broker.runtime.context import Context
 from webmagic.broker.runtime.job import STOPS_THE_BATCH
 from webmagic.broker.sending.blame import wrap_bugs, wrap_parser_errors
 from webmagic.broker.sending.rate_limit import CoolingDown, RateLimiter, retry_after
-from webmagic.broker.sending.retry import BUSY_STATUSES, Retries
+from webmagic.broker.sending.retry import Retries
 from webmagic.broker.sending.send import send
 from webmagic.errors import Attempt, Code, WebError
 from webmagic.model import Reply, Request
@@ -113,7 +113,8 @@ class ProviderAttempt:
         # Of the latest reply:
         self._status = 0
         self._retry_after: float | None = None
-        self._body: bytes | None = None
+        self._reply: Reply | None = None
+        self._retry_interval = 0.0
         self.request_context = context.request_context(self._timeout())
 
     @contextlib.contextmanager
@@ -154,9 +155,10 @@ class ProviderAttempt:
                 cause = f"redirected to {one_line(origin_of(request.url).rpartition('@')[2], 80)}"
                 raise WebError(Code.UPSTREAM, f"{cause}, which was not followed")
         else:
-            self._status, self._retry_after, self._body = 0, None, None
+            self._status, self._retry_after, self._reply = 0, None, None
             if self._rate_limited:
-                self._limiter.wait_for_turn(self._longest_wait, provider.pace_for(request))
+                interval = max(provider.pace_for(request), self._retry_interval)
+                self._limiter.wait_for_turn(self._longest_wait, interval)
             self.request_context.restart()
             # A plugin's next page could name any host, and the key is for its own alone.
             if self._key and origin_of(request.url) == origin_of(self.endpoint):
@@ -168,23 +170,24 @@ class ProviderAttempt:
 
     def _retrying(self, request: Request, once: Callable[[], Result]) -> Result:
         # The slot is held meanwhile, so a provider that is busy gets no other request in its place.
-        retries = Retries(request, self.context.stop)
+        retries = Retries(request, self.context.stop, self._provider.max_retries)
+        self._retry_interval = 0
         while True:
             try:
                 return once()
             except WebError as error:
-                if not (
-                    self._may_pass(error) and retries.wait_for_next(self._cooldown_asked_for(error))
-                ):
+                wait = self._cooldown_asked_for(error)
+                if not (self._may_pass(error) and retries.wait_for_next(wait)):
                     raise
+                # Threads that were all told to wait come back in turn, or only one would get in.
+                self._retry_interval = wait or 0
 
     def _may_pass(self, error: WebError) -> bool:
         if not self._provider.retried or isinstance(error, CoolingDown):
             return False
-        if error.code == Code.RATE_LIMITED:
-            return self._status != 403  # which is a block, and lasts
-        is_busy = error.code == Code.UPSTREAM and self._status in BUSY_STATUSES
-        return is_busy or isinstance(error, ConnectionReset)
+        if isinstance(error, ConnectionReset):
+            return True
+        return self._reply is not None and self._provider.may_pass(error, self._reply)
 
     def _send_once(self, request: Request, cap: int, fix: str) -> Reply:
         with send(self.context, request, self) as response:
@@ -198,8 +201,7 @@ class ProviderAttempt:
             return reply, self.context.store.objects.put_stream(chunks)
 
     def _accepted(self, response: Response, body: bytes, request: Request) -> Reply:
-        self._body = body
-        reply = Reply(response.status, response.headers, body, response.url, request)
+        reply = self._reply = Reply(response.status, response.headers, body, response.url, request)
         with wrap_parser_errors(self._provider):
             if error := self._provider.failure(reply):
                 raise error
@@ -207,9 +209,9 @@ class ProviderAttempt:
 
     def _keep_reply(self) -> str | None:
         """Store the reply that the attempt failed on, so that someone can find out why."""
-        if self._body:
+        if self._reply and self._reply.body:
             with contextlib.suppress(WebError):  # a full disk must not hide the first failure
-                body = self._redactor(failed=True).clean(self._body)
+                body = self._redactor(failed=True).clean(self._reply.body)
                 return self.context.store.objects.put(without_signatures(body, in_prose=True))
         return None
 

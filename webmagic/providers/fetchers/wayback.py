@@ -100,6 +100,14 @@ class WaybackIndex(SearchProvider):
     honours = frozenset({"since", "until"})
     has_last_word_on_dates = True
 
+    def pace_for(self, request: Request) -> float:
+        return 10 * self.pace()  # by default, the 24 requests a minute that it asks for
+
+    def may_pass(self, failure: WebError, reply: Reply) -> bool:
+        # It blocks an address that comes back too soon after a 429.
+        is_safe = reply.status != 429 or "retry-after" in reply.headers
+        return is_safe and super().may_pass(failure, reply)
+
     def refusal(self, query: Query) -> str | None:
         address = query.text if "://" in query.text else f"https://{query.text}"
         host = host_of(address)

@@ -68,6 +68,8 @@ class ScholarlyProvider(SearchProvider):
             return "needs a word to search for"  # or it would list its whole catalogue
         if not self.takes_pubmed_tags and (tag := query_syntax.pubmed_tag(query.text)):
             return f"has no PubMed field tags such as {tag}, and would search for them as words"
+        if foreign := query_syntax.database_syntax(query.text):
+            return f"would search for {foreign} as words, since that is another database's syntax"
         return super().refusal(query)
 
     def page_size(self, query: Query) -> int:
@@ -105,6 +107,15 @@ class ScholarlyProvider(SearchProvider):
                 raise WebError(Code.UPSTREAM, f"broke off after {reached:,} results", "Try again.")
             notices = [*notices, f"{self.name} listed only {reached:,} of the results asked for."]
         return Hits(rows, total, more, notices=notices)
+
+
+class UnsteadyCatalogue(ScholarlyProvider):
+    """A catalogue that often fails a valid request, and answers it at the next try."""
+
+    max_retries = 7  # at one failure in five, about one search of 500 pages in 800 then fails
+
+    def may_pass(self, failure: WebError, reply: Reply) -> bool:
+        return failure.code == Code.UPSTREAM or super().may_pass(failure, reply)
 
 
 class RankingProvider(ScholarlyProvider):

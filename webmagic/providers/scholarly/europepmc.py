@@ -7,16 +7,17 @@ from typing import Any
 
 from webmagic.errors import Code, WebError
 from webmagic.model import MAX_LIMIT, Hits, Query, Reply, Request
-from webmagic.providers.common.json_fields import dig, integer, items, needed, strings
+from webmagic.providers.common.json_fields import dig, envelope, integer, items, needed, strings
 from webmagic.providers.common.query_limits import too_long
 from webmagic.providers.scholarly import query_syntax
-from webmagic.providers.scholarly.catalogue import ScholarlyProvider, bare_doi, name_in_parts
+from webmagic.providers.scholarly.catalogue import UnsteadyCatalogue, bare_doi, name_in_parts
 from webmagic.providers.scholarly.query_syntax import QueryTerm
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.request.typed.work_names import WorkIds
 from webmagic.text import string
 from webmagic.text.dates import iso_day, unpadded_day
 from webmagic.text.marked_up import from_publisher
+from webmagic.text.option_names import spell
 from webmagic.works.work import Hit, Name
 
 _FIELDS = "[A-Z][A-Z_]+|sort_date|sort_cited|(?i:title|abstract|auth|journal|doi|src|kw|mesh)"
@@ -24,7 +25,7 @@ _WITHDRAWN = ("preprint-withdrawal", "preprint-removal")
 _TYPE_BY_SOURCE = {"PPR": "article", "PAT": "patent", "ETH": "thesis", "NBK": "book"}
 
 
-class EuropePMC(ScholarlyProvider):
+class EuropePMC(UnsteadyCatalogue):
     name = "europepmc"
     title = "Europe PMC"
     parser_version = 2
@@ -64,9 +65,6 @@ class EuropePMC(ScholarlyProvider):
 
     def parse(self, reply: Reply, query: Query) -> Hits:
         body = reply.json()
-        if "errCode" in body:  # under HTTP 200
-            is_outage = (integer(body["errCode"]) or 0) >= 500
-            raise self.error(Code.UPSTREAM if is_outage else Code.BAD_REQUEST, reply)
         cursor = string(body.get("nextCursorMark"))
         moved_on = cursor != (reply.request.params or {}).get("cursorMark")
         return self.page(
@@ -93,7 +91,8 @@ class EuropePMC(ScholarlyProvider):
             pmid, pmcid = (string(work.get(name)) or "" for name in ("pmid", "pmcid"))
             found = WorkIds(bare_doi(work.get("doi")) or "", pmid, pmcid)
             if found.agrees_with(ids):
-                return WorkRecord(found, from_publisher(work.get("title")))
+                title = from_publisher(work.get("title"))
+                return WorkRecord(found, title, is_open=work.get("isOpenAccess") == "Y")
         return None
 
     def article_request(self, pmcid: str) -> Request:
@@ -103,6 +102,17 @@ class EuropePMC(ScholarlyProvider):
     def failure(self, reply: Reply) -> WebError | None:
         if reply.request.url.endswith("/fullTextXML") and reply.status in (404, 500):
             return WebError(Code.EMPTY, "it has no open copy")  # here a 500 is no outage
+        if reply.status == 404:  # the address of its search is always there
+            return self.error(Code.UPSTREAM, reply)
+        # These two come under HTTP 200.
+        body = envelope(reply) if b'"resultList"' not in reply.body else None
+        if (status := dig(body, "errCode")) is not None:
+            is_outage = (integer(status) or 0) >= 500
+            return self.error(Code.UPSTREAM if is_outage else Code.BAD_REQUEST, reply)
+        if isinstance(body, dict) and set(body) == {"version"}:
+            # It says the same, every time, of a cursor or a sort order that it does not know.
+            fix = f"If this lasts, check the query, or start over with {spell('refresh', True)}."
+            return WebError(Code.UPSTREAM, "kept sending a reply with nothing in it", fix)
         return super().failure(reply)
 
 

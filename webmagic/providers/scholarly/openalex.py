@@ -25,31 +25,42 @@ from webmagic.text import string
 from webmagic.text.dates import unpadded_day
 from webmagic.text.marked_up import from_publisher
 from webmagic.text.urls import is_web_url
-from webmagic.works.work import Hit
+from webmagic.works.likeness import only_match
+from webmagic.works.work import Hit, Work
 
 _FIELDS = (
     "id,doi,title,type,publication_year,publication_date,authorships,primary_location,biblio,"
     "open_access,cited_by_count,is_retracted,abstract_inverted_index,ids,keywords"
 )
+_WHOLE_CORPUS = {"corpus": "all"}  # or it leaves out most datasets and repository records
 _TYPE_BY_SOURCE = {"journal": "article-journal", "conference": "paper-conference"}
 # It wants three characters before a wildcard. A "?" that ends a word is a question mark.
 _WILDCARD = re.compile(r"(\w{3}(?:[\w*]|\?+(?=\w))*)|[?*]")
 _EARLY_WILDCARD = re.compile(r"(?<![\w?*])\w{1,2}[?*]+\w+")
+_LONE_WILDCARD = re.compile(r"\s*\w{3}[\w?*]*\s*")  # unless that word is the whole search
+_MOST_AUTHORS = 100
+_TITLE_WORDS = 12
 _MOST_OPERATORS = 5  # past that, it allows one request a second, or two with a key
 
 
 class OpenAlex(ScholarlyProvider):
     name = "openalex"
     title = "OpenAlex"
-    parser_version = 2
+    parser_version = 3
     default_url = "https://api.openalex.org"
     min_interval_seconds = 0.1
     concurrency = 4
+    max_retries = 7  # a new account is told again and again to wait a few seconds
     key_env = "OPENALEX_API_KEY"
     key_optional = True
     takes_openalex_prefixes = True
     complaint_paths = ("message", "error")
     storage_terms = "CC0: keep and share freely."
+
+    @property
+    def lookup_url(self) -> str:
+        """Where it gives one work by its identifier, which is free whatever has been spent."""
+        return f"{self.base_url}/works/"
 
     def ceiling(self) -> int:
         return MAX_LIMIT if self.has_key else self.max_limit  # only a key lets it page by cursor
@@ -57,7 +68,7 @@ class OpenAlex(ScholarlyProvider):
     def refusal(self, query: Query) -> str | None:
         if chase := chase_in(query.text):
             unnamed = "needs a DOI, a pmid: id, an arxiv: id or its own id to follow citations"
-            return super().refusal(query) if chase.seed.name else unnamed
+            return super().refusal(query) if chase.seed.name or chase.described else unnamed
         if not _search(query.text)[1]:
             return "needs a word to search for"
         if early := _EARLY_WILDCARD.search(query.text):
@@ -81,16 +92,19 @@ class OpenAlex(ScholarlyProvider):
 
     def request(self, query: Query) -> Request:
         if chase := chase_in(query.text):
-            return replace(self._work_request(chase.seed, "id"), state=chase)
+            seed = chase.described
+            lookup = self.title_request(seed) if seed else self._work_request(chase.seed, "id")
+            return replace(lookup, state=chase)
         return self._list_request(query, dict([_search(query.text)]))
 
     def parse(self, reply: Reply, query: Query) -> Hits:
         body = reply.json()
         if isinstance(chase := reply.request.state, Chase):
-            seed = needed(body["id"], str).rpartition("/")[2]
+            work = _match_in(body, chase.described) if chase.described else body
+            seed = needed(work["id"], str).rpartition("/")[2]
             # Its `cited_by` is what the seed cites.
             link = f"{'cites' if chase.direction == CITING else 'cited_by'}:{seed}"
-            listing = self._list_request(query, {}, link)
+            listing = self._list_request(query, _WHOLE_CORPUS, link)
             return Hits([], next_page=listing, is_lookup=True, translation=f"filter={link}")
         rows = [_hit(work) for work in needed(body["results"], list)]
         following: dict[str, str | int] | None
@@ -108,7 +122,7 @@ class OpenAlex(ScholarlyProvider):
             total=needed(body["meta"]["count"], int),
             size=integer(body["meta"].get("per_page")),
             following=following,
-            notices=_notices(query.text),
+            notices=_notices(query.text, rows),
         )
 
     def record_request(self, ids: WorkIds) -> Request:
@@ -118,12 +132,29 @@ class OpenAlex(ScholarlyProvider):
     def parse_record(self, reply: Reply, ids: WorkIds) -> WorkRecord | None:
         return _record(reply.json())
 
+    def title_request(self, wanted: Work) -> Request:
+        """Ask for the works that a record with no identifier may be. This costs a search."""
+        # Every word must match, so a database's "[Review]" and a long subtitle are left out.
+        title = re.sub(r"(?<=\w)\W*\[[^\]]*\]\W*(?:\[.*)?$", "", wanted.title or "")
+        words = re.findall(r"\w[\w'’]*", title.lower())[:_TITLE_WORDS]
+        year = wanted.year or 0
+        params = {
+            "search.title": " ".join(words),
+            "filter": f"publication_year:{year - 1}-{year + 1}",
+            "per_page": "50",
+            "select": "id,doi,title,publication_year,authorships,primary_location,biblio",
+        }
+        return Request("GET", f"{self.base_url}/works", params | _WHOLE_CORPUS)
+
+    def parse_match(self, reply: Reply, wanted: Work) -> WorkIds:
+        return _record(_match_in(reply.json(), wanted)).ids
+
     def may_follow(self, redirects: Sequence[str]) -> bool:
-        return stays_under(f"{self.base_url}/works/", redirects)  # a work that it has merged
+        return stays_under(self.lookup_url, redirects)  # a work that it has merged
 
     def _work_request(self, ids: WorkIds, fields: str) -> Request:
         name = f"doi:{ids.name}" if ids.name.startswith("10.") else ids.name
-        url = f"{self.base_url}/works/{quote(name, safe=':/', errors='replace')}"
+        url = self.lookup_url + quote(name, safe=":/", errors="replace")
         return Request("GET", url, {"select": fields})
 
     def _list_request(self, query: Query, search: dict[str, str], *filters: str) -> Request:
@@ -137,15 +168,20 @@ class OpenAlex(ScholarlyProvider):
         return Request("GET", f"{self.base_url}/works", params | {"select": _FIELDS})
 
     def failure(self, reply: Reply) -> WebError | None:
-        if reply.status == 404 and reply.request.url.startswith(f"{self.base_url}/works/"):
+        if reply.status == 404 and reply.request.url.startswith(self.lookup_url):
             return WebError(Code.EMPTY, "it has no such work", "Check the identifier.")
+        if _timed_out(reply):
+            fix = "Narrow the query, as by beginning it with title_and_abstract:"
+            return self.error(Code.UPSTREAM, reply, fix=fix)
         if reply.status not in (403, 429, 503):
             return super().failure(reply)
         said = f"{dig(body := envelope(reply), 'error')} {dig(body, 'message')}".lower()
         wait = integer(dig(body, "retryAfter"))  # when it sheds load
         if reply.status == 503:
             return self.error(Code.UPSTREAM, reply, wait)
-        if reply.headers.get("x-ratelimit-remaining") == "0" or re.search("budget|credits", said):
+        # A refusal that only slows a new account down speaks of the budget too.
+        has_none_left = reply.headers.get("x-ratelimit-remaining") == "0" or "insufficient" in said
+        if dig(body, "reason") == "daily_budget" or (has_none_left and not dig(body, "reason")):
             reset = reply.headers.get("x-ratelimit-reset", "")
             fix = "The allowance renews at midnight UTC."
             fix += "" if self.has_key else " A free key gives ten times as much."
@@ -153,6 +189,21 @@ class OpenAlex(ScholarlyProvider):
             return self.error(Code.QUOTA_EXCEEDED, reply, cooldown, fix)
         bad_key = reply.status == 403 and "key" in said
         return self.error(Code.UNAUTHORIZED if bad_key else Code.RATE_LIMITED, reply, wait)
+
+    def may_pass(self, failure: WebError, reply: Reply) -> bool:
+        return not _timed_out(reply) and super().may_pass(failure, reply)
+
+
+def _match_in(body: Any, wanted: Work) -> Any:
+    works = needed(body["results"], list)
+    if (place := only_match(wanted, list(map(_hit, works)))) is None:
+        cause = "no one work there has this title, author and year"
+        raise WebError(Code.EMPTY, cause, "Give its DOI or PMID, if it has one.")
+    return works[place]
+
+
+def _timed_out(reply: Reply) -> bool:
+    return reply.status == 504 and b"query_timeout" in reply.body
 
 
 def _scope_end(typed: str) -> int:
@@ -163,26 +214,33 @@ def _scope_end(typed: str) -> int:
 def _search(typed: str) -> tuple[str, str]:
     """Return the search parameter that the query needs, and its value."""
     words = typed[_scope_end(typed) :]
-    text = query_syntax.join(
-        query_syntax.split(_WILDCARD.sub(lambda found: found[1] or " ", words))
-    )
+    if not _LONE_WILDCARD.fullmatch(words):
+        words = _WILDCARD.sub(lambda found: found[1] or " ", words)
+    text = query_syntax.join(query_syntax.split(words))
     parameter = "search.title_and_abstract" if _scope_end(typed) else "search"
     # The stemmed search answers a wildcard with 400.
     return f"{parameter}.exact" if re.search(r"[?*]", text) else parameter, text
 
 
-def _notices(typed: str) -> list[str]:
-    if chase_in(typed):
-        return []
-    parameter, text = _search(typed)
+def _notices(typed: str, rows: Sequence[Hit]) -> list[str]:
     notices = []
+    if any(len(row.authors) == _MOST_AUTHORS for row in rows):
+        notices.append(
+            f"Some rows may lack authors: openalex lists only the first {_MOST_AUTHORS}."
+        )
+    if chase_in(typed):
+        return notices
+    parameter, text = _search(typed)
+    is_boolean = re.search(r"\b(?:AND|OR)\b", text)
     if parameter.endswith(".exact"):
         notices.append(
             "With a wildcard, openalex matches every other word exactly, with no plurals."
         )
     if text.count("*") < typed.count("*"):
         notices.append("openalex needs three letters before a wildcard, so a * was left out.")
-    if not _scope_end(typed) and re.search(r"\b(?:AND|OR)\b", text):
+    if is_boolean and text.count("?") < typed.count("?"):
+        notices.append("openalex takes no ? at the end of a word here, so it was left out. Use *.")
+    if is_boolean and not _scope_end(typed):
         notices.append(
             "openalex searched full texts too. To narrow it, begin with title_and_abstract:"
         )

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from webmagic.errors import Code, WebError
 from webmagic.model import Hits, Query, Reply, Request
 from webmagic.providers.common.json_fields import dig, envelope, needed, strings
-from webmagic.providers.scholarly.catalogue import ScholarlyProvider
+from webmagic.providers.scholarly.catalogue import UnsteadyCatalogue
 from webmagic.providers.scholarly.pubmed_records import hits_in
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.request.typed.work_names import WorkIds
@@ -26,6 +26,9 @@ _OMISSIONS = {
     ("warninglist", "phrasesignored"): "pubmed ignored",
 }
 _UNREMARKABLE = re.compile("No items found|Restrictions achieved", re.IGNORECASE)
+_XML_ERROR = re.compile(rb"<ERROR>([^<]*)")
+_NO_SUCH_RECORD = re.compile(rb"<ERROR>[^<]*ID list is empty|<pmc-articleset>\s*<error\b")
+_BAD_QUERY = re.compile("(?!.*(?:try again|timeout)).*(?:invalid|syntax|empty term)", re.I | re.S)
 
 
 class _FoundIds(NamedTuple):
@@ -35,7 +38,7 @@ class _FoundIds(NamedTuple):
     total: int
 
 
-class PubMed(ScholarlyProvider):
+class PubMed(UnsteadyCatalogue):
     name = "pubmed"
     title = "PubMed"
     default_url = "https://eutils.ncbi.nlm.nih.gov"
@@ -114,13 +117,24 @@ class PubMed(ScholarlyProvider):
             return self.error(Code.RATE_LIMITED, reply)
         if said and "key" in said.lower():
             return self.error(Code.UNAUTHORIZED, reply)
+        if _NO_SUCH_RECORD.search(reply.body):
+            return WebError(Code.EMPTY, "it has no such record")
+        # Its own faults come under 200 and 400 too. Only a search has words that may be wrong.
+        is_search = reply.request.url.endswith("esearch.fcgi")
+        has_error = (
+            dig(envelope(reply), "esearchresult", "ERROR") if is_search else reply.status == 400
+        )
+        if reply.status in (200, 400) and (has_error or _XML_ERROR.search(reply.body)):
+            is_ours = is_search and _BAD_QUERY.match(self.complaint(reply))
+            return self.error(Code.BAD_REQUEST if is_ours else Code.UPSTREAM, reply)
         return super().failure(reply)
+
+    def complaint(self, reply: Reply) -> str:
+        found = _XML_ERROR.search(reply.body)
+        return found[1].decode(errors="replace") if found else super().complaint(reply)
 
     def _parse_search(self, reply: Reply, query: Query) -> Hits:
         result = needed(reply.json()["esearchresult"], dict)
-        if said := string(result.get("ERROR")):  # under HTTP 200
-            is_ours = re.search("invalid|syntax|empty term", said, re.IGNORECASE)
-            raise self.error(Code.BAD_REQUEST if is_ours else Code.UPSTREAM, reply)
         ids = [str(int(needed(pmid, str))) for pmid in needed(result["idlist"], list)]
         found = _FoundIds(ids, int(result["count"]))
         if len(ids) < min(found.total, query.limit, self.max_limit):

@@ -26,6 +26,17 @@ _PUBMED_TAG = re.compile(
       | (?<=[\w"”*)])\[(?:mh|sh|ti|ab|tw|au|ad|pt|dp|la|ta|nm|ot|sb|all)(?::\ ?[~\w]+)?\]""",
     re.IGNORECASE | re.VERBOSE,
 )
+_OVID_FIELD = "(?:ti|ab|kw|kf|tw|mp|sh|pt|hw|af|ot)"
+_DATABASE_SYNTAX = re.compile(
+    rf"""\b(?:TITLE-ABS(?:-KEY)?(?:-AUTH)?|AUTHKEY|INDEXTERMS)\ ?\( | \bTITLE\( | \bPUBYEAR\ ?[<>=]
+      | \bTS\ ?= | \b(?:TI|AB|AK|AU|SO|PY|ALL)\ ?=\ ?[("]  # Web of Science
+      | (?<=\s)(?:(?i:NEAR|NEXT)/|W/|PRE/|(?i:adj))\d{{1,2}}(?=\s)  # words near each other
+      | (?<=['’"])/(?:exp|de|mj)\b | (?<=[\w'’")*]):{_OVID_FIELD}(?:,{_OVID_FIELD})*\b  # Embase
+      | (?<=[\w")*$?])\.{_OVID_FIELD}(?:(?:,{_OVID_FIELD})+\.?|\.)(?!\w) | \bexp\ [\w ,*-]+/(?!\w)
+      | \(M[HM]\ "  # EBSCO
+    """,
+    re.VERBOSE,
+)
 TITLE_AND_ABSTRACT = re.compile(r"\s*title_and_abstract:", re.IGNORECASE)
 
 
@@ -69,6 +80,12 @@ def split(query: str, fields: str = "(?!)") -> list[QueryTerm]:
 
 def pubmed_tag(query: str) -> str | None:
     found = _PUBMED_TAG.search(query)
+    return found[0] if found else None
+
+
+def database_syntax(query: str) -> str | None:
+    """Return the first field or operator of a subscription database that is not in a phrase."""
+    found = _DATABASE_SYNTAX.search(re.sub('["“][^"”]*["”]', '""', query))
     return found[0] if found else None
 
 

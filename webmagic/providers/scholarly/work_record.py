@@ -20,3 +20,4 @@ class WorkRecord(NamedTuple):
     locations: Sequence[Location] = ()
     pages: int | None = None  # how many it has in print
     retracted: bool = False
+    is_open: bool = False  # the catalogue says that it serves the full text itself

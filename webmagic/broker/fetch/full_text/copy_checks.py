@@ -6,6 +6,7 @@ Both err towards no: a copy that is passed over costs one more request.
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from webmagic.documents.page import NO_FULL_TEXT, PAYWALLED
 from webmagic.providers.scholarly.work_record import WorkRecord
@@ -15,6 +16,8 @@ from webmagic.text.folding import fold_to_letters
 _OPENING_CHARS = 2500  # a repository's cover sheet, or a paper's own heading
 _DISTINCTIVE_TITLE = 25  # letters; a shorter title could be a phrase of any text
 _SHORT_PAPER_WORDS = 600
+_FULL_PAGE_WORDS = 150  # more than a slide or a plate has
+_LIST_CHARS = 2000  # about ten references
 _PAGE_BODY_WORDS = 1200  # well past the longest abstract
 _PARAGRAPH_WORDS = 40  # lists of authors, links and references have shorter lines
 
@@ -34,8 +37,15 @@ _PREVIEW = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _REFERENCES = re.compile(
-    r"^[#*\d. ]*(?:references(?: and notes)?|bibliography|(?:literature|works) cited)[*: ]*$",
+    r"^[#*\d. ]*(?:r[eé]f[eé]ren[cz]\w+(?: and notes| cited)?|bibliogra\w+|literatur\w*"
+    r"|(?:literature|works) cited)[*: ]*$",
     re.IGNORECASE | re.MULTILINE,
+)
+_YEAR = re.compile(r"\b(?:19|20)\d\d[a-z]?\b")
+# Prose cites years too, but with no initials and no runs of pages.
+_INITIALS_OR_PAGES = re.compile(r"[a-z],? [A-Z]{1,2}[.,]|\b[A-Z]\. [A-Z]|[:,] ?\d+[-–]\d+")
+_NUMBERED_ENTRY = re.compile(
+    r"(?<!\S)\\?\[?\d{1,3}\\?[\].] +(?:[A-Z]\. ?[A-Z]|[A-Z][\w-]+,? [A-Z]{1,2}\b)"
 )
 _HEADING = re.compile(r"^#{1,6} +(.*)$", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"abstract|summary|highlights|significance|key ?(?:words|points)", re.I)
@@ -71,17 +81,34 @@ def is_whole(found: FetchSnapshot, work: WorkRecord) -> bool:
     if found.document == "jats":
         return NO_FULL_TEXT not in notice
     if found.document == "pdf":
-        pages = len(found.page_starts or ())
-        # Another typesetting may be shorter than the printed work, but it reaches the references.
-        if (pages < (work.pages or 0) or _PREVIEW.search(text)) and not _REFERENCES.search(text):
-            return False
-        # Publishers give away a first page or two, and a meeting's abstract fills one.
-        is_long_enough = pages >= (work.pages or 2) and len(text.split()) >= _SHORT_PAPER_WORDS
-        return bool(text) and (pages > 2 or is_long_enough)
+        return _is_whole_pdf(text, found.page_starts or [0], work.pages)
     if found.document != "html" or PAYWALLED in notice or _PREVIEW.search(text):
         return False
     sections = _body_sections(text)
     return len(sections) > 1 and sum(sections) >= _PAGE_BODY_WORDS
+
+
+def _is_whole_pdf(text: str, page_starts: list[int], printed: int | None) -> bool:
+    """It must have as many pages as the printed work, or go on to a list of references."""
+    words = [len(text[start:end].split()) for start, end in pairwise([*page_starts, len(text)])]
+    full_pages = sum(on_page >= _FULL_PAGE_WORDS for on_page in words)
+    # Another typesetting may be shorter than the printed work, but not by so much.
+    if sum(words) < _SHORT_PAPER_WORDS or full_pages < max(2, (printed or 0) / 3):
+        return False
+    has_every_page = printed and len(words) >= printed and full_pages >= printed * 2 / 3
+    return bool(has_every_page and not _PREVIEW.search(text)) or _reaches_references(text)
+
+
+def _reaches_references(text: str) -> bool:
+    """A table of contents has the heading too, but neither a paper before it nor entries after."""
+    for heading in _REFERENCES.finditer(text):
+        before, after = text[: heading.start()], text[heading.end() :][:_LIST_CHARS]
+        entries = min(len(_YEAR.findall(after)), len(_INITIALS_OR_PAGES.findall(after)))
+        if entries >= 3 and len(before.split()) >= _SHORT_PAPER_WORDS:
+            return True
+    # Some journals print no heading, and number the entries: look for eight close together.
+    starts = [entry.start() for entry in _NUMBERED_ENTRY.finditer(text)]
+    return any(last - first < _LIST_CHARS for first, last in zip(starts, starts[7:], strict=False))
 
 
 def _body_sections(markdown: str) -> list[int]:

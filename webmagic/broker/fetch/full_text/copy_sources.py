@@ -22,6 +22,7 @@ from webmagic.request.operations.fetch import FETCH, FetchRequest, FetchSnapshot
 from webmagic.request.typed.work_names import WorkIds
 from webmagic.text.urls import host_of, is_on_domain, is_web_url, resolve, without_parameters
 from webmagic.works.identifiers import canonical_url
+from webmagic.works.work import Work
 
 # Both forbid scripts on their websites, and serve the same articles through their APIs.
 _BARRED_DOMAINS = ("pmc.ncbi.nlm.nih.gov", "pubmedcentral.nih.gov", "europepmc.org")
@@ -56,10 +57,18 @@ class FullTextSources:
         self._job = job
 
     def record(self, catalogue: OpenAlex | EuropePMC | PubMed, ids: WorkIds) -> WorkRecord | None:
-        with self._attempt(catalogue).running(self._job.attempts) as attempt:
+        # An endpoint has its own cooldown, so a spent search budget does not stop this.
+        endpoint = catalogue.lookup_url if isinstance(catalogue, OpenAlex) else ""
+        with self._attempt(catalogue, endpoint).running(self._job.attempts) as attempt:
             reply = attempt.send(catalogue.record_request(ids))
             with wrap_parser_errors(catalogue):
                 return catalogue.parse_record(reply, ids)
+
+    def identify(self, openalex: OpenAlex, described: Work) -> WorkIds:
+        with self._attempt(openalex).running(self._job.attempts) as attempt:
+            reply = attempt.send(openalex.title_request(described))
+            with wrap_parser_errors(openalex):
+                return openalex.parse_match(reply, described)
 
     def from_catalogue(self, catalogue: Provider, request: Request) -> FetchSnapshot:
         """Download a document at the catalogue's own pace, with its key."""
@@ -110,11 +119,12 @@ class FullTextSources:
                 return url if is_web_url(url) else None
         return None
 
-    def _attempt(self, catalogue: Provider) -> ProviderAttempt:
+    def _attempt(self, catalogue: Provider, endpoint: str = "") -> ProviderAttempt:
         context, host = self._context, host_of(catalogue.base_url)
         context.guard.check_literal_host(host)
         context.permissions.require(host)
-        attempt = ProviderAttempt(context, catalogue, catalogue.base_url, wait_for_cooldown=True)
+        endpoint = endpoint or catalogue.base_url
+        attempt = ProviderAttempt(context, catalogue, endpoint, wait_for_cooldown=True)
         # A paper may take longer than a page of results.
         timeout = self._direct.settings["timeout_seconds"]
         attempt.request_context = context.request_context(

@@ -22,7 +22,7 @@ from webmagic.providers.scholarly.openalex import OpenAlex
 from webmagic.providers.scholarly.pubmed import PubMed
 from webmagic.providers.scholarly.work_record import WorkRecord
 from webmagic.request.operations.fetch import FetchSnapshot
-from webmagic.request.typed.work_names import WorkIds
+from webmagic.request.typed.work_names import WorkIds, described_in
 from webmagic.text import one_line
 from webmagic.text.urls import host_of, mask_in_text
 from webmagic.works.identifiers import canonical_url, doi_in_publisher_url
@@ -38,7 +38,9 @@ _VERSIONS = {
     "submittedVersion": "a preprint",
     None: "version not stated",
 }
-_TRANSIENT = (Code.UNREACHABLE, Code.UPSTREAM, Code.RATE_LIMITED, Code.QUOTA_EXCEEDED)
+# A route has no copy, or none that a script may ever read. Any other error settles nothing.
+_ANSWERS = (Code.EMPTY, Code.BLOCKED_URL, Code.INVALID_URL)
+_NOT_NOW = (408, 425, 429)
 _PMC_PREPRINT = re.compile(rb'pmc-prop-preprint</meta-name>\s*<meta-value>yes|e-type="preprint"')
 _PMC_MANUSCRIPT = re.compile(
     rb'pmc-prop-manuscript</meta-name>\s*<meta-value>yes|pub-id-type="manuscript[^>]*>\s*[A-Z]+MS\d'
@@ -72,7 +74,7 @@ class _Search:
         self._work = WorkRecord(self._asked)
         self._pages: dict[str, FetchSnapshot | None] = {}
         self._misses: list[str] = []
-        self._transient: WebError | None = None
+        self._unanswered: str | None = None  # the code of a route that failed to say yes or no
         self._refusal: FetchSnapshot | None = None  # the publisher's, which makes a row of its own
 
     def run(self) -> FetchSnapshot:
@@ -89,8 +91,8 @@ class _Search:
             return self._finish(best.snapshot, lead + tried, False)
         if self._refusal:
             return self._finish(self._refusal, f"No open copy was found.{tried}", False)
-        code = self._transient.code if self._transient else Code.EMPTY
-        fix = "Try again later." if self._transient else "If you have the file, use webmagic.add."
+        code = self._unanswered or Code.EMPTY
+        fix = "Try again later." if self._unanswered else "If you have the file, use webmagic.add."
         raise WebError(code, f"no open copy was found.{tried}", fix)
 
     def _finish(self, snapshot: FetchSnapshot, lead: str, whole: bool) -> FetchSnapshot:
@@ -98,7 +100,7 @@ class _Search:
         notices += ["OpenAlex lists this work as retracted."] if self._work.retracted else []
         snapshot.notices = [mask_in_text(lead), *filter(None, notices)]
         snapshot.full_text = whole
-        snapshot.route_failed = bool(self._transient) and not whole
+        snapshot.route_failed = bool(self._unanswered) and not whole
         # A copy's own DOI may be a preprint's, and the row is to be cited as the work asked for.
         snapshot.doi = self._work.ids.doi or snapshot.doi
         if snapshot.document == "pdf":  # whose own title is a guess
@@ -106,6 +108,12 @@ class _Search:
         return snapshot
 
     def _copies(self) -> Iterator[_Copy]:
+        if described := described_in(self._url):
+            openalex = self._catalogue(OpenAlex)
+            ask = openalex and partial(self._sources.identify, openalex, described)
+            if not (ids := ask and self._trying("OpenAlex", ask)):
+                return
+            self._asked, self._work = ids, WorkRecord(ids)
         if self._asked.arxiv:
             version = re.search(r"\d(v\d+)", self._url)
             yield from self._from_arxiv(self._asked.arxiv + (version[1] if version else ""))
@@ -179,6 +187,13 @@ class _Search:
                 yield _Copy(
                     found, f"{route} ({pmcid})", _pmc_version(self._sources.start_of(found))
                 )
+            elif found and found.document != "jats":  # such as a notice of maintenance
+                self._unanswered = Code.UPSTREAM
+            elif not found and isinstance(catalogue, EuropePMC):
+                # Its "no open copy" is the same 404 or 500 as its passing failures.
+                ask = partial(self._sources.record, catalogue, WorkIds(pmcid=pmcid))
+                if (record := self._trying(route, ask)) and record.is_open:
+                    self._unanswered = Code.UPSTREAM
 
     def _from_arxiv(self, arxiv_id: str) -> Iterator[_Copy]:
         if catalogue := self._catalogue(Arxiv):
@@ -187,6 +202,8 @@ class _Search:
             is_own = bool(self._asked.arxiv)
             if found and self._accepts("arXiv", found, by_identifier=is_own, only="pdf"):
                 yield _Copy(found, f"arXiv ({arxiv_id})", "submittedVersion")
+            elif found and found.document == "html":  # such as "the PDF is being made"
+                self._unanswered = Code.UPSTREAM
 
     def _from_publisher(self) -> Iterator[_Copy]:
         asked, doi = self._asked, self._work.ids.doi
@@ -237,8 +254,9 @@ class _Search:
             miss = found.error_text or (
                 "a bot challenge" if found.status == "blocked" else "no text"
             )
-            if found.is_placeholder or status == 429 or (status >= 500 and found.error_text):
-                self._transient = WebError(Code.UPSTREAM, miss)
+            is_down = status in _NOT_NOW or (status >= 500 and found.error_text)
+            if is_down or found.is_placeholder or found.unread:
+                self._unanswered = Code.UPSTREAM
         elif not found.text or (only and found.document != only):
             miss = "no readable paper"
         elif not is_the_work(found, self._work, by_identifier=by_identifier):
@@ -255,7 +273,7 @@ class _Search:
         except WebError as error:
             if error.code in STOPS_THE_BATCH:
                 raise
-            self._transient = error if error.code in _TRANSIENT else self._transient
+            self._unanswered = self._unanswered if error.code in _ANSWERS else error.code
             self._misses.append(f"{route}: {one_line(error.cause, 120).rstrip('.')}")
             return None
 
