@@ -25,6 +25,7 @@ __all__ = [
     "WebError",
     "WebWarning",
     "add",
+    "add_decisions",
     "add_records",
     "agent_tools",
     "archive",

@@ -490,14 +490,38 @@ class Web:
 
     # Working with results
 
-    def dedupe(self, frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
-        """Merge rows that are the same work, keeping every query, provider and hash.
+    def dedupe(
+        self, frame: pd.DataFrame, *, titles: bool = True, same: Iterable[Iterable[str]] = ()
+    ) -> pd.DataFrame:
+        """Return a row for each work, with its `work_id` and every query, provider and hash.
 
         Rows match by identifier or, unless `titles` is false, by title with author, year and pages.
+        Rows with one `work_id` are one work, and so are the pairs of ids in `same`.
         """
         from webmagic.review.duplicates.dedupe import dedupe
 
-        return dedupe(frame, titles=titles)
+        return dedupe(frame, titles=titles, same=same)
+
+    @hide_traceback
+    def add_decisions(
+        self,
+        works: pd.DataFrame,
+        paths: StrPath | Iterable[StrPath],
+        *,
+        stage: str = "screening",
+        decision: str | None = None,
+        final: bool = False,
+    ) -> pd.DataFrame:
+        """Return the works with `screening`, `eligibility` and `reason` set from screeners' files.
+
+        These are sheets from `cite`, as XLSX or CSV, or exports of ASReview or Rayyan, whose votes
+        are for `stage`. `decision` gives every row of a plain list one value. Votes that differ
+        are a `conflict` until a `final` file settles them. It prints the agreement and Cohen's
+        kappa. An open archive records the votes, and replays them if a file is absent or blank.
+        """
+        from webmagic.review.decisions.add_decisions import add_decisions
+
+        return add_decisions(self.session, works, _paths(paths), stage, decision, final=final)
 
     def passages(
         self, frame: pd.DataFrame, text: str | None = None, *, limit: int | None = None
@@ -552,7 +576,8 @@ class Web:
     ) -> pd.DataFrame:
         """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json).
 
-        `notes` names columns of your own, such as a screening decision, to carry into each entry.
+        It returns a row for each entry. `notes` names columns of your own to carry into each.
+        An .xlsx is a screening sheet for `add_decisions`, and is never written over once edited.
         """
         from webmagic.review.bibliography import cite
 
@@ -578,13 +603,15 @@ class Web:
         hits: pd.DataFrame,
         stages: Mapping[str, pd.DataFrame] | None = None,
         *,
+        previous: pd.DataFrame | None = None,
         titles: bool = True,
     ) -> flows.Flow:
-        """Count what de-duplication and each stage of screening kept, as a PRISMA-style diagram.
+        """Return a review's counts, as a table that displays as a diagram and has `savefig`.
 
-        `stages` maps each stage's name to the table that it kept, in order.
+        Works with decisions give PRISMA 2020, and `previous` has those of the review that they
+        update. Or else `stages` maps each stage's name to the table that it kept, in order.
         """
-        return flows.flow(self.session, hits, stages, titles=titles)
+        return flows.flow(self.session, hits, stages, previous=previous, titles=titles)
 
     def timeline(self, frame: pd.DataFrame) -> Figure:
         """Chart results by year and provider. It needs matplotlib."""
@@ -718,6 +745,7 @@ default = Web()
 default._is_default = True
 
 add = default.add
+add_decisions = default.add_decisions
 add_records = default.add_records
 agent_tools = default.agent_tools
 archive = default.archive

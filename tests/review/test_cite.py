@@ -148,7 +148,7 @@ def test_only_a_fetch_that_worked_counts_as_read(web, server, saved):
     assert cited["evidence"].tolist() == ["read", "listed", "listed", "unread"]
     assert cited["hash"].tolist() == [pages["hash"][0], *hits["hash"][1:], pages["hash"][2]]
     assert set(cited["type"]) == {"webpage"}
-    web.cite(saved(web.dedupe(both)), "merged.ris")
+    web.cite(saved(web.dedupe(both).drop(columns="work_id")), "merged.ris")
     assert Path("merged.ris").read_bytes() == Path("refs.ris").read_bytes()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
 from pathlib import Path
@@ -19,17 +20,16 @@ from webmagic.works.formats.delimited import table_headed
 
 SUFFIXES = (".csv", ".tsv", ".json", ".parquet")
 
-_NOT_TEXT = {
-    **dict.fromkeys(("position", "http_status", "year", "cited_by"), "Int64"),
-    **dict.fromkeys(("truncated", "retracted"), "boolean"),
-}
+_NOT_TEXT = {"year": "Int64", "retracted": "boolean"}
+# No bibliography uses these, so one with a cell such as 1,400 or n/a stays as it was typed.
+_UNCITED = {"position", "http_status", "cited_by"}
 
 
 def read_frame(name: str) -> pd.DataFrame:
     """Read JSON or Parquet by its suffix, and otherwise text. Standard input is "-"."""
     read = {".json": _json, ".parquet": _parquet}.get(Path(name).suffix.lower(), _delimited)
     try:
-        return _with_times(read(name))
+        return _with_times(_with_counts(read(name)))
     except ImportError:
         cause, fix = "Reading Parquet needs pyarrow.", "Install it, or save the table as CSV."
     except OSError as error:
@@ -80,6 +80,13 @@ def _parquet(name: str) -> pd.DataFrame:
     # Given a name, pandas would also follow a URL.
     with open(name, "rb") as file:
         return pd.read_parquet(file)
+
+
+def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
+    for column in _UNCITED & set(frame.columns):
+        with contextlib.suppress(ValueError, TypeError):
+            frame[column] = pd.to_numeric(frame[column]).astype("Int64")
+    return frame
 
 
 def _with_times(frame: pd.DataFrame) -> pd.DataFrame:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import escape
@@ -13,14 +14,13 @@ from webmagic.text import one_line
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# In points, from the top left. The whole is 16 cm wide, which fills a printed page's text.
-_WIDTH, _MARGIN, _GAP = 454, 6, 24
+# In points, from the top left. One arm is 16 cm wide, which fills a printed page's text.
+_MARGIN, _GAP, _BAND, _BOX, _BESIDE = 6, 24, 22, 193, 24
 _FONT, _LEADING, _PADDING = 10, 13, 9
-_BAND, _MAIN, _SIDE = (6, 22), (38, 214), (286, 162)  # each column's left edge and width
 _LINE_WIDTH, _ARROWHEAD = 0.8, 6
-_FIRST_BOX, _OTHER_BOXES = 90, 66  # least heights, which leave room for the labels beside them
-_CHARACTERS = 32  # to a line of the main column
-_INK, _PAPER, _TINT = "#000000", "#ffffff", "#dce8f5"
+_PHASE_HEIGHT = 76  # the least that leaves room for a phase's name beside its boxes
+_CHARACTERS = 35  # to a line of a box
+_INK, _PAPER, _TINT, _HEADING = "#000000", "#ffffff", "#dce8f5", "#fbe3a1"
 
 Point = tuple[float, float]
 
@@ -35,81 +35,129 @@ class Label(NamedTuple):
     centre: Point
     bold: bool
     upright: bool = True
+    size: float = _FONT
 
 
 class Diagram(NamedTuple):
+    width: float
     height: float
     shapes: list[Shape]
     labels: list[Label]
 
 
-def lay_out(stages: Sequence[str], kept: Sequence[int], sources: Mapping[str, int]) -> Diagram:
-    """`kept` has the records identified, those that are distinct, and what each stage left."""
-    listed = [f"{one_line(name, 60)} {_n(number)}" for name, number in sources.items()]
-    steps = [("Identification", f"Records identified {_n(kept[0])}", listed)]
-    for name, number in zip(stages, kept[1:], strict=False):
-        steps.append(("Screening", name, [f"Records screened {_n(number)}"]))
-    if stages:
-        steps.append(("Included", f"Works included {_n(kept[-1])}", []))
-    else:
-        steps.append(("Screening", f"Records to screen {_n(kept[-1])}", []))
+class Step(NamedTuple):
+    """A box, and the one beside it for what left there. The first line of each is its heading."""
 
-    diagram = Diagram(0, [], [])
-    bands: dict[str, Point] = {}
+    phase: str
+    kept: Sequence[str]
+    removed: Sequence[str]
+
+
+class Arm(NamedTuple):
+    heading: str
+    steps: Sequence[Step | None]  # None passes over a row
+
+
+def counted(words: str, number: int) -> str:
+    return f"{one_line(words, 200)} (n\u00a0=\u00a0{number:,})"
+
+
+def lay_out(arms: Sequence[Arm], previous: Sequence[str] = (), credit: str = "") -> Diagram:
+    """A later arm joins the first at the row below its own last, and `previous` at the last row."""
+    start, span = _MARGIN + _BAND + 10, 2 * _BOX + _BESIDE
+    lefts = [start + bool(previous) * (_BOX + _GAP) + at * (span + _GAP) for at in range(len(arms))]
+    diagram = Diagram(lefts[-1] + span + _MARGIN, 0, [], [])
     top: float = _MARGIN
-    for at, (phase, heading, details) in enumerate(steps):
-        lines = [(part, line is heading) for line in (heading, *details) for part in _wrap(line)]
-        least = _OTHER_BOXES if at else _FIRST_BOX
-        bottom = top + max(least, len(lines) * _LEADING + 2 * _PADDING)
-        _box(diagram, _MAIN, top, bottom, lines)
-        bands[phase] = (bands.get(phase, (top, top))[0], bottom)
-        if at + 1 < len(steps):
-            middle, centre = (top + bottom) / 2, _MAIN[0] + _MAIN[1] / 2
-            gone = "Records excluded" if at else "Duplicates removed"
-            aside = [(gone, False), (_n(kept[at] - kept[at + 1]), False)]
-            _box(diagram, _SIDE, middle - 22, middle + 22, aside)
-            _arrow(diagram, (sum(_MAIN), middle), (_SIDE[0], middle))
-            _arrow(diagram, (centre, bottom), (centre, bottom + _GAP))
-        top = bottom + _GAP
-    for phase, (start, end) in bands.items():
-        diagram.shapes.append(_rectangle(_BAND, start, end, _TINT))
-        diagram.labels.append(
-            Label(phase, (_BAND[0] + _BAND[1] / 2, (start + end) / 2), True, False)
-        )
-    return diagram._replace(height=top - _GAP + _MARGIN)
+    if arms[0].heading:
+        headings = [(left, span, arm.heading) for left, arm in zip(lefts, arms, strict=True)]
+        for left, width, words in headings + [(start, _BOX, "Previous studies")] * bool(previous):
+            diagram.shapes.append(_rectangle(left, width, top, top + _BAND, _HEADING))
+            diagram.labels.append(Label(words, (left + width / 2, top + _BAND / 2), True))
+        top += _BAND + 10
+    rows: list[Point] = []  # the top and bottom of each
+    bands: dict[str, Point] = {}
+    for at, lead in enumerate(arms[0].steps):
+        assert lead
+        steps = [step for arm in arms for step in arm.steps[at : at + 1] if step]
+        boxes = [box for step in steps for box in (step.kept, step.removed)]
+        height = max(map(_height, boxes if at else [*boxes, previous]))
+        is_alone = sum(bool(one and one.phase == lead.phase) for one in arms[0].steps) == 1
+        rows.append((top, top + max(height, _PHASE_HEIGHT * is_alone)))
+        bands[lead.phase] = (bands.get(lead.phase, rows[-1])[0], rows[-1][1])
+        top = rows[-1][1] + _GAP
+    for left, arm in zip(lefts, arms, strict=True):
+        end = _draw_arm(diagram, left, arm, rows)
+        if arm is not arms[0]:
+            middle = sum(rows[len(arm.steps)]) / 2
+            _arrow(diagram, end, (end[0], middle), (lefts[0] + _BOX, middle))
+    if previous:
+        _box(diagram, start, *rows[0], previous)
+        centre, middle = start + _BOX / 2, sum(rows[-1]) / 2
+        _arrow(diagram, (centre, rows[0][1]), (centre, middle), (lefts[0], middle))
+    for phase, band in bands.items():
+        diagram.shapes.append(_rectangle(_MARGIN, _BAND, *band, _TINT))
+        diagram.labels.append(Label(phase, (_MARGIN + _BAND / 2, sum(band) / 2), True, False))
+    if credit:
+        diagram.labels.append(Label(credit, (diagram.width / 2, top - 8), False, size=8))
+    return diagram._replace(height=top + _MARGIN - (0 if credit else _GAP))
 
 
-def _n(number: int) -> str:
-    return f"(n\u00a0=\u00a0{number:,})"
+def _draw_arm(diagram: Diagram, left: float, arm: Arm, rows: Sequence[Point]) -> Point:
+    """Return the foot of its last box."""
+    centre, foot = left + _BOX / 2, 0.0
+    for step, (top, bottom) in zip(arm.steps, rows, strict=False):
+        if not step:
+            continue
+        if foot:
+            _arrow(diagram, (centre, foot), (centre, top))
+        _box(diagram, left, top, foot := bottom, step.kept)
+        if step.removed:
+            middle, half, side = (
+                (top + bottom) / 2,
+                _height(step.removed) / 2,
+                left + _BOX + _BESIDE,
+            )
+            _box(diagram, side, middle - half, middle + half, step.removed)
+            _arrow(diagram, (left + _BOX, middle), (side, middle))
+    return centre, foot
+
+
+def _wrapped(lines: Sequence[str]) -> list[tuple[str, bool]]:
+    """Return the lines as they are drawn, and whether each is bold."""
+    return [(part, not at) for at, line in enumerate(lines) for part in _wrap(line)]
 
 
 def _wrap(line: str) -> list[str]:
     is_wide = any(ord(character) >= 0x2E80 for character in line)  # Chinese, Japanese or Korean
-    return textwrap.wrap(line, _CHARACTERS * 5 // 9 if is_wide else _CHARACTERS)
+    has_capitals = sum(map(str.isupper, line)) > len(line) / 3
+    return textwrap.wrap(line, int(_CHARACTERS * (0.5 if is_wide else 0.75 if has_capitals else 1)))
 
 
-def _rectangle(column: Point, top: float, bottom: float, fill: str) -> Shape:
-    left, right = column[0], sum(column)
-    return Shape([(left, top), (right, top), (right, bottom), (left, bottom)], fill)
+def _height(lines: Sequence[str]) -> float:
+    return max(2, len(_wrapped(lines))) * _LEADING + 2 * _PADDING
 
 
-def _box(
-    diagram: Diagram, column: Point, top: float, bottom: float, lines: list[tuple[str, bool]]
-) -> None:
-    diagram.shapes.append(_rectangle(column, top, bottom, _PAPER))
-    first = (top + bottom - (len(lines) - 1) * _LEADING) / 2
-    for at, (text, bold) in enumerate(lines):
-        diagram.labels.append(Label(text, (column[0] + column[1] / 2, first + at * _LEADING), bold))
+def _rectangle(left: float, width: float, top: float, bottom: float, fill: str) -> Shape:
+    return Shape([(left, top), (left + width, top), (left + width, bottom), (left, bottom)], fill)
 
 
-def _arrow(diagram: Diagram, start: Point, end: Point) -> None:
-    """Point right, or down."""
-    (x, y), half = end, _ARROWHEAD / 2.5
-    if start[1] == y:
-        head = [(x - 1, y), (x - 1 - _ARROWHEAD, y - half), (x - 1 - _ARROWHEAD, y + half)]
-    else:
-        head = [(x, y - 1), (x - half, y - 1 - _ARROWHEAD), (x + half, y - 1 - _ARROWHEAD)]
-    diagram.shapes.extend([Shape([start, head[0]], _INK), Shape(head, _INK)])
+def _box(diagram: Diagram, left: float, top: float, bottom: float, lines: Sequence[str]) -> None:
+    diagram.shapes.append(_rectangle(left, _BOX, top, bottom, _PAPER))
+    drawn = _wrapped(lines)
+    first = (top + bottom - (len(drawn) - 1) * _LEADING) / 2
+    for at, (text, bold) in enumerate(drawn):
+        diagram.labels.append(Label(text, (left + _BOX / 2, first + at * _LEADING), bold))
+
+
+def _arrow(diagram: Diagram, *path: Point) -> None:
+    """Each leg is level or upright."""
+    (from_x, from_y), (x, y) = path[-2:]
+    across, down = (x > from_x) - (x < from_x), (y > from_y) - (y < from_y)
+    tip, half = (x - across, y - down), _ARROWHEAD / 2.5
+    x, y = tip[0] - across * _ARROWHEAD, tip[1] - down * _ARROWHEAD
+    head = [tip, (x - down * half, y - across * half), (x + down * half, y + across * half)]
+    diagram.shapes.extend(Shape(list(leg), _INK) for leg in pairwise([*path[:-1], tip]))
+    diagram.shapes.append(Shape(head, _INK))
 
 
 def _baseline(label: Label) -> Point:
@@ -118,9 +166,10 @@ def _baseline(label: Label) -> Point:
 
 
 def as_svg(diagram: Diagram) -> str:
+    width, height = diagram.width, diagram.height
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}pt" height="{diagram.height}pt" '
-        f'viewBox="0 0 {_WIDTH} {diagram.height}" font-family="Helvetica, Arial, sans-serif" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" '
+        f'viewBox="0 0 {width} {height}" font-family="Helvetica, Arial, sans-serif" '
         f'font-size="{_FONT}" text-anchor="middle">',
         f'<rect width="100%" height="100%" fill="{_PAPER}"/>',
     ]
@@ -132,7 +181,8 @@ def as_svg(diagram: Diagram) -> str:
         x, y = _baseline(label)
         weight = ' font-weight="bold"' if label.bold else ""
         turn = "" if label.upright else f' transform="rotate(-90 {x:g} {y:g})"'
-        parts.append(f'<text x="{x:g}" y="{y:g}"{weight}{turn}>{escape(label.text)}</text>')
+        size = "" if label.size == _FONT else f' font-size="{label.size}"'
+        parts.append(f'<text x="{x:g}" y="{y:g}"{weight}{size}{turn}>{escape(label.text)}</text>')
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -140,8 +190,8 @@ def as_figure(diagram: Diagram) -> Figure:
     from matplotlib.figure import Figure
     from matplotlib.patches import Polygon
 
-    figure = Figure(figsize=(_WIDTH / 72, diagram.height / 72), facecolor=_PAPER)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _WIDTH), ylim=(diagram.height, 0))
+    figure = Figure(figsize=(diagram.width / 72, diagram.height / 72), facecolor=_PAPER)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, diagram.width), ylim=(diagram.height, 0))
     axes.set_axis_off()
     for corners, fill in diagram.shapes:
         axes.add_patch(Polygon(corners, facecolor=fill, edgecolor=_INK, linewidth=_LINE_WIDTH))
@@ -150,7 +200,7 @@ def as_figure(diagram: Diagram) -> Figure:
             *_baseline(label),
             label.text,
             color=_INK,
-            size=_FONT * 0.88,  # matplotlib's own font is wider than Helvetica
+            size=label.size * 0.88,  # matplotlib's own font is wider than Helvetica
             weight="bold" if label.bold else "normal",
             ha="center",
             rotation=0 if label.upright else 90,

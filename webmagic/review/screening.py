@@ -9,16 +9,19 @@ import pandas as pd
 from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import Origin, origins
 from webmagic.review.duplicates.grouping import WorkIdentity, identities, work_numbers
+from webmagic.review.duplicates.work_ids import given_ids, record_ids
 from webmagic.text import count, one_line
 
 
 class Found:
     """A review's hits, numbered as works. It lives for one `search_log` or `flow`."""
 
-    def __init__(self, hits: pd.DataFrame, *, titles: bool) -> None:
+    def __init__(self, hits: pd.DataFrame, kept: Iterable[pd.DataFrame], *, titles: bool) -> None:
+        """Hits that one of the `kept` tables has merged, as by hand, are one work here too."""
         self._titles = titles
         self.rows = identities(hits)
-        self.works = work_numbers(self.rows, titles=titles)
+        merged = [ids for table in kept for ids in given_ids(table)]
+        self.works = work_numbers(self.rows, titles=titles, ids=[*record_ids(hits), *merged])
         self._works_of: dict[WorkIdentity, set[int]] = {}
         self._catalogues: dict[int, set[str]] = {}  # the hashes of those that list each work
         for row, work, found in zip(self.rows, self.works, origins(hits), strict=True):
@@ -32,12 +35,16 @@ class Found:
         That is one work, unless the hits hold several rows that nothing tells apart, or an edit
         has since shown two to be one.
         """
-        rows = [row for row in identities(table) if not row.is_blank]
+        filled = [
+            x for x in zip(identities(table), given_ids(table), strict=True) if not x[0].is_blank
+        ]
+        rows = [row for row, _ in filled]
+        numbers = work_numbers(rows, titles=self._titles, ids=[ids for _, ids in filled])
         altered = [row for row in dict.fromkeys(rows) if row not in self._works_of]
         self._works_of |= zip(altered, self._recognise(altered), strict=True)
         entries: dict[int, tuple[WorkIdentity, set[int]]] = {}
         with_record = set()
-        for row, number in zip(rows, work_numbers(rows, titles=self._titles), strict=True):
+        for row, number in zip(rows, numbers, strict=True):
             entries.setdefault(number, (row, set()))[1].update(self._works_of[row])
             if not row.is_page:
                 with_record.add(number)

@@ -22,6 +22,7 @@ from webmagic.frames.views.view import Column, Line, ShownRow, View, faint
 from webmagic.request.operations.records import RECORDS
 from webmagic.request.operations.search import PERIOD_DAYS, SEARCH, SearchRequest, SearchSnapshot
 from webmagic.review.duplicates.dedupe import require_works
+from webmagic.review.identified import records_in
 from webmagic.review.screening import Found
 from webmagic.storage.archive import Archive
 from webmagic.storage.recording import Recording, by_request, offline_choice
@@ -147,7 +148,7 @@ def _entry(snapshot: SearchSnapshot, remark: str = "") -> _LogRow:
         "outcome": snapshot.outcome,
         "total": snapshot.total,
         # A failed search did not find nothing: what it would have found is unknown.
-        "retrieved": None if error else len(snapshot.rows),
+        "retrieved": None if error else records_in(snapshot),
         "notice": " ".join(notices) or None,
         "hash": snapshot.hash,
     }
@@ -158,7 +159,7 @@ def _counted(
 ) -> pd.DataFrame:
     """Credit each work to the first search that lists it; later listings are duplicates."""
     by_hash = {entry["hash"]: entry for entry in entries}
-    found = Found(hits, titles=titles)
+    found = Found(hits, [] if kept is None else [kept], titles=titles)
     finders: dict[int, list[str]] = {}
     for work, row_origins in zip(found.works, origins(hits), strict=True):
         finders.setdefault(work, []).extend(one.hash for one in row_origins if one.hash in by_hash)

@@ -28,7 +28,7 @@ def file_request(
     session: Session, operation: FileOperation, path: object, arguments: Mapping[str, Any]
 ) -> UserRequest:
     """Return the request for a path. `arguments` are parsed, and free of secrets."""
-    typed = _as_text(path)
+    typed = path_as_text(path)
     location, archive = os.path.expanduser(typed), session.archive
     # Either slash, since a notebook written on Windows is replayed anywhere.
     name = one_line(unicodedata.normalize("NFC", re.split(r"[/\\]", typed)[-1]))
@@ -49,7 +49,7 @@ def file_request(
     return FileRequest(operation, file, arguments)
 
 
-def _as_text(path: object) -> str:
+def path_as_text(path: object) -> str:
     typed = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not (isinstance(typed, str) and typed.strip()) or "\0" in typed:
         cause = f"path cannot be {one_line(repr(path), 60)}."
@@ -89,11 +89,11 @@ def _hash_of(session: Session, location: str, typed: str) -> str:
             problem, fix = "is empty", "Save or download it again."
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
-    raise WebError(Code.INVALID_INPUT, f"{_shown(typed)} {problem}.", fix)
+    raise WebError(Code.INVALID_INPUT, f"{shown_path(typed)} {problem}.", fix)
 
 
 def _recorded(session: Session, typed: str, name: str, named: list[Recording]) -> SuppliedFile:
-    archive, absent = session.archive, f"There is no file at {_shown(typed)}"
+    archive, absent = session.archive, f"There is no file at {shown_path(typed)}"
     if archive is None:
         fix = "Check the path, or open the archive in which it was recorded."
         raise WebError(Code.INVALID_INPUT, f"{absent}.", fix)
@@ -114,5 +114,5 @@ def _recorded(session: Session, typed: str, name: str, named: list[Recording]) -
     return SuppliedFile(name, content, partial(archive.objects.open, content))
 
 
-def _shown(typed: str) -> str:
+def shown_path(typed: str) -> str:
     return one_line(without_user_name(typed), 200)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,8 @@ from webmagic.frames.validate import require
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import Column, Line, ShownRow, View, tally
 from webmagic.review.bibliography.merge import entries_in
+from webmagic.review.decisions.sheet import new_sheet, sheet_rows
+from webmagic.review.duplicates.dedupe import as_works
 from webmagic.storage.atomic_files import AtomicFile, read_file
 from webmagic.text import count, one_line
 from webmagic.text.option_names import spell
@@ -33,11 +36,15 @@ def cite(
     notes: str | Iterable[str] | None = None,
     titles: bool = True,
 ) -> pd.DataFrame:
+    if path.suffix.lower() == ".xlsx":
+        return _screening_sheet(as_works(frame, "cite", titles=titles), path.expanduser(), notes)
     if not (form := WRITERS.get(path.suffix.lower())):
         cause = f"The suffix of {path.name or path} names no bibliography format."
         raise WebError(Code.INVALID_INPUT, cause, USE_A_SUFFIX)
     require(frame, "cite", ["url", "title", "retrieved_at", "hash"], "search, fetch or dedupe")
-    works = keyed(entries_in(session, frame, _note_columns(frame, notes), titles=titles))
+    # In a note, which is all that both ASReview and Rayyan give back.
+    carried = ["work_id"] if form.suffix == ".ris" else []
+    works = keyed(entries_in(session, frame, carried + _note_columns(frame, notes), titles=titles))
     _save(path.expanduser(), works, form)
     if not works:
         warn(f"The table has no rows, so {path.name} has no entries.")
@@ -53,6 +60,16 @@ def cite(
     ]
     cited = Bibliography({name: [one[name] or None for one in rows] for name in COLUMNS})
     return cited.astype({"year": "Int64"})
+
+
+def _screening_sheet(
+    works: pd.DataFrame, path: Path, notes: str | Iterable[str] | None
+) -> pd.DataFrame:
+    rows = sheet_rows(works, _note_columns(works, notes))
+    with _writing(path):
+        if content := new_sheet(path, works, rows):
+            _replace(path, content)
+    return rows
 
 
 def _note_columns(frame: pd.DataFrame, notes: str | Iterable[str] | None) -> list[str]:
@@ -74,7 +91,7 @@ def _save(path: Path, works: Mapping[str, Entry], form: Writer) -> None:
     """
     # In order of key, so that sorting the table does not change the file.
     content = form.join([_sealed(form.write(key, works[key])) for key in sorted(works)])
-    try:
+    with _writing(path):
         old = (read_file(path) or b"").decode("utf-8-sig", errors="replace")
         pieces = [piece.strip() for piece in form.split(old.replace("\r\n", "\n")) if piece.strip()]
         if foreign := next((piece for piece in pieces if not _is_ours(piece, form)), None):
@@ -87,10 +104,20 @@ def _save(path: Path, works: Mapping[str, Entry], form: Writer) -> None:
         if pieces and not works:
             cause = f"The table has no rows, so every entry in {path} would be lost."
             raise WebError(Code.INVALID_INPUT, cause, "Check the screening, or delete that file.")
-        target = path.resolve()  # a link to a shared bibliography stays a link
-        with AtomicFile(target.parent) as atomic:
-            atomic.file.write(content.encode())
-            atomic.commit(target)
+        _replace(path, content.encode())
+
+
+def _replace(path: Path, content: bytes) -> None:
+    target = path.resolve()  # a link to a shared bibliography stays a link
+    with AtomicFile(target.parent) as atomic:
+        atomic.file.write(content)
+        atomic.commit(target)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         cause = f"Cannot write {path}: {error.strerror or error}."
         raise WebError(Code.INVALID_INPUT, cause, "Name a file in a writable folder.") from None

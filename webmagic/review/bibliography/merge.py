@@ -20,6 +20,7 @@ from webmagic.review.bibliography.sources import (
     record_in_row,
 )
 from webmagic.review.duplicates.grouping import WorkIdentity, identify, identities, work_numbers
+from webmagic.review.duplicates.work_ids import given_ids
 from webmagic.text import count, one_line
 from webmagic.works.entry import Entry
 
@@ -33,6 +34,7 @@ class _Row(NamedTuple):
     records: list[Source]  # its own snapshot's first
     corrections: dict[str, Any]
     notes: list[str]
+    ids: list[str]
 
 
 def entries_in(
@@ -46,7 +48,8 @@ def entries_in(
             "entries may lack their type, volume and pages. Open the archive that it came from."
         )
     grouped: dict[int, list[_Row]] = {}
-    for row, number in zip(rows, work_numbers([x.work for x in rows], titles=titles), strict=True):
+    numbers = work_numbers([x.work for x in rows], titles=titles, ids=[x.ids for x in rows])
+    for row, number in zip(rows, numbers, strict=True):
         grouped.setdefault(number, []).append(row)
     return list(map(_entry, _without_screened_out(list(grouped.values()), stored)))
 
@@ -54,8 +57,8 @@ def entries_in(
 def _read_rows(frame: pd.DataFrame, stored: Sources, notes: Sequence[str]) -> Iterator[_Row]:
     table = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
     noted = {one_line(name): texts(frame, name) for name in notes}
-    rows = zip(table, identities(frame), origins(frame), strict=True)
-    for number, (cells, work, found) in enumerate(rows):
+    rows = zip(table, identities(frame), origins(frame), given_ids(frame), strict=True)
+    for number, (cells, work, found, ids) in enumerate(rows):
         if not any(cells):
             continue  # a spreadsheet's empty row
         shown = record_in_row(dict(zip(ROW_COLUMNS, cells, strict=True)))
@@ -67,7 +70,7 @@ def _read_rows(frame: pd.DataFrame, stored: Sources, notes: Sequence[str]) -> It
         records = [held[0] or shown, *filter(None, held[1:])]
         said = ((name, one_line(column[number])) for name, column in noted.items())
         own = [f"{name}: {text}" for name, text in said if text]
-        yield _Row(work, records, _corrections(shown, records), own)
+        yield _Row(work, records, _corrections(shown, records), own, ids)
 
 
 def _without_screened_out(groups: list[list[_Row]], stored: Sources) -> list[list[_Row]]:

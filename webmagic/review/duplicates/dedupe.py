@@ -2,32 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
 from webmagic.frames.table import Table, rowless_searches, view_of
 from webmagic.frames.validate import is_true, require, texts, year_in
 from webmagic.frames.views.view import SHOWN_ROWS, View
 from webmagic.request.operations import fetch, search
+from webmagic.review.decisions.values import DECISIONS, STAGES, decision_in
 from webmagic.review.duplicates.grouping import identities, match
-from webmagic.text import count
+from webmagic.review.duplicates.work_ids import given_ids, record_ids, retrieval_times
+from webmagic.text import count, one_line
 from webmagic.text.hashes import is_hash
 
 _OF_THE_WORK = frozenset({"title", "author", "published", "doi"})
 # These describe one retrieval. Filled from another row, they would no longer match the hash.
 _OF_ONE_RETRIEVAL = frozenset([*fetch.COLUMNS, "full_text"]) - _OF_THE_WORK
 _COUNTED = [*COLUMNS, "duplicates"]
-_ADDED = [*_COUNTED, "matched_on", "merged_rows"]
+_ADDED = [*_COUNTED, "matched_on", "merged_rows", "work_id", "record_ids"]
 
 
-def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
+def dedupe(
+    frame: pd.DataFrame, *, titles: bool = True, same: Iterable[Iterable[str]] = ()
+) -> pd.DataFrame:
     """Return a row for each work: its first read row, or else its first, with gaps filled."""
     require_works(frame, "dedupe")
     named = identities(frame)
-    numbers, reasons = match(named, titles=titles)
+    ids = record_ids(frame)
+    numbers, reasons = match(named, titles=titles, ids=[*ids, *_checked(same, ids)])
     works = np.array(numbers, dtype="intp")
     unread = np.array([status != "ok" for status in texts(frame, "status")], dtype="bool")
     in_part = np.array([not is_true(cell) for cell in texts(frame, "full_text")], dtype="bool")
@@ -76,9 +83,59 @@ def dedupe(frame: pd.DataFrame, *, titles: bool = True) -> pd.DataFrame:
     merged["duplicates"] = pd.Series([len(work) - 1 for work in found], dtype="int64")
     merged["matched_on"] = pd.Series([as_cell(sorted(set(work))) or None for work in reasons])
     merged["merged_rows"] = pd.Series(list(map(as_cell, positions)))
+    members = _ids_by_work(frame, numbers, ids)
+    merged["work_id"] = pd.Series([work[0] for work in members])
+    merged["record_ids"] = pd.Series(list(map(as_cell, members)))
+    for stage in set(STAGES) & set(merged):
+        merged[stage] = _with_conflicts(merged[stage], numbers, texts(frame, stage))
     table = Works(merged, copy=False)
     table._rowless = rowless_searches(frame)
     return table
+
+
+def as_works(frame: pd.DataFrame, function: str, *, titles: bool = True) -> pd.DataFrame:
+    """Return the table itself if each row has ids of its own, and otherwise its works."""
+    require_works(frame, function)
+    ids = list(map(set, given_ids(frame)))
+    if "work_id" in frame.columns and all(ids) and sum(map(len, ids)) == len(set().union(*ids)):
+        return frame
+    return dedupe(frame.dropna(how="all"), titles=titles)  # without a spreadsheet's empty rows
+
+
+def _checked(same: Any, ids: list[list[str]]) -> list[list[str]]:
+    known = {one for row in ids for one in row}
+    groups = []
+    for group in same if isinstance(same, Iterable) else [same]:
+        names = list(group) if isinstance(group, Iterable) and not isinstance(group, str) else []
+        if len(names) < 2:
+            cause = f"same takes pairs of ids, and has {one_line(repr(group), 60)}."
+            raise WebError(Code.INVALID_INPUT, cause, "Write same=[(one_id, other_id)].")
+        if unknown := [name for name in names if str(name) not in known]:
+            cause = f"same names {one_line(repr(unknown[0]), 60)}, which no row has as its id."
+            raise WebError(Code.INVALID_INPUT, cause, "Copy it from the work_id column.")
+        groups.append(list(map(str, names)))
+    return groups
+
+
+def _ids_by_work(frame: pd.DataFrame, numbers: list[int], ids: list[list[str]]) -> list[list[str]]:
+    """Lead with the id that a work already has, or else that of its earliest-retrieved record."""
+    is_new = [not own for own in given_ids(frame)]
+    # A page that was given some member's id does not rename the work.
+    is_unmerged = [not cell for cell in texts(frame, "record_ids")]
+    ranked = sorted(zip(is_new, is_unmerged, retrieval_times(frame), ids, numbers, strict=True))
+    members: dict[int, list[str]] = {}
+    for *_, own, work in ranked:
+        members.setdefault(work, []).extend(own)
+    return [list(dict.fromkeys(members[work])) for work in range(len(members))]
+
+
+def _with_conflicts(merged: pd.Series, numbers: list[int], cells: list[str]) -> pd.Series:
+    """Rows that were decided differently must not take whichever decision came first."""
+    votes: list[set[str]] = [set() for _ in merged]
+    for work, decision in zip(numbers, map(decision_in, cells), strict=True):
+        votes[work] |= {decision} & set(DECISIONS)
+    differ = np.array([len(work) > 1 for work in votes], dtype="bool")
+    return merged.astype(object).mask(differ, "conflict") if differ.any() else merged
 
 
 def require_works(frame: Any, function: str) -> None:
@@ -107,7 +164,7 @@ class Works(Table):
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         if self.columns.has_duplicates or not set(_COUNTED) <= set(self.columns):
             return super()._view(shown)
-        hidden = list(_ADDED)
+        hidden = [name for name in _ADDED if name != "work_id"]
         if set(search.COLUMNS) <= set(self.columns):
             hidden += [name for name in fetch.COLUMNS if name not in (*search.COLUMNS, "status")]
         finders = [_finders(found) for found in origins(self.iloc[:shown])]

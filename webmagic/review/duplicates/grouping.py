@@ -125,22 +125,40 @@ class Matches(NamedTuple):
     reasons: list[list[str]]  # what joined each work's rows
 
 
-def work_numbers(rows: Sequence[WorkIdentity], *, titles: bool = True) -> list[int]:
-    return match(rows, titles=titles).numbers
+def work_numbers(
+    rows: Sequence[WorkIdentity], *, titles: bool = True, ids: Sequence[Sequence[str]] = ()
+) -> list[int]:
+    return match(rows, titles=titles, ids=ids).numbers
 
 
-def match(rows: Sequence[WorkIdentity], *, titles: bool = True) -> Matches:
+def match(
+    rows: Sequence[WorkIdentity], *, titles: bool = True, ids: Sequence[Sequence[str]] = ()
+) -> Matches:
+    """`ids` has each row's work ids, and then any further groups of ids that are one work."""
     rows = _with_captures_apart(rows)
     works = _Works(rows)
     _join_by_identifiers(works, rows)
     if titles:
         _join_by_descriptions(works, rows)
+    _join_by_work_ids(works, ids, len(rows))
     places: dict[int, int] = {}
     numbers = [places.setdefault(works.root(row), len(places)) for row in range(len(rows))]
     reasons: list[list[str]] = [[] for _ in places]
     for row, reason in works.reasons:
         reasons[numbers[row]].append(reason)
     return Matches(numbers, reasons)
+
+
+def _join_by_work_ids(works: _Works, ids: Sequence[Sequence[str]], rows: int) -> None:
+    """The user's word outranks every rule. It comes last, so that it changes no other match."""
+    first_with: dict[str, int] = {}
+    for at, own in enumerate(ids):
+        if at < rows:
+            sharing = [at, *(first_with.setdefault(one, at) for one in own)]
+        else:
+            sharing = [first_with[one] for one in own if one in first_with]
+        if len(roots := set(map(works.root, sharing))) > 1:
+            works.unite(sorted(roots), "work_id" if at < rows else "by hand")
 
 
 def _join_by_identifiers(works: _Works, rows: Sequence[WorkIdentity]) -> None:
@@ -243,7 +261,7 @@ def _rows_by(keys: Iterable[str]) -> dict[str, list[int]]:
 
 
 class _Works:
-    """Disjoint sets of rows, for one `match`. No set holds two DOIs, arXiv ids or PubMed ids."""
+    """Disjoint sets of rows, for one `match`. `join` never puts two DOIs, say, in one set."""
 
     def __init__(self, rows: Sequence[WorkIdentity]) -> None:
         self._rows = rows
@@ -321,7 +339,7 @@ class _Works:
             return
         kinds = [set(kind) - {""} for kind in zip(*(self._names[at] for at in roots), strict=True)]
         if all(len(kind) <= 1 for kind in kinds):
-            self._unite(roots, reason)
+            self.unite(roots, reason)
             self._names[roots[0]] = tuple(map("".join, kinds))
             return
         # A row with fewer names could be either work, so only those named alike are joined.
@@ -330,9 +348,9 @@ class _Works:
             alike.setdefault(self._names[root], []).append(root)
         for group in alike.values():
             if len(group) > 1:
-                self._unite(group, reason)
+                self.unite(group, reason)
 
-    def _unite(self, roots: list[int], reason: str) -> None:
+    def unite(self, roots: list[int], reason: str) -> None:
         members = [row for root in roots for row in self._members.pop(root, [root])]
         self._members[roots[0]] = members[:_COMPARED]
         for root in roots:

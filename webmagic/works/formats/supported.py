@@ -59,4 +59,4 @@ WRITERS = {one.writer.suffix: one.writer for one in FORMATS if one.writer}
 
 # What errors advise. They name the formats above.
 EXPORT_AGAIN = "Export the records as RIS, BibTeX, PubMed, Web of Science text, CSV or CSL-JSON."
-USE_A_SUFFIX = "Use .bib, .ris, or .json for CSL-JSON."
+USE_A_SUFFIX = "Use .bib, .ris, .json for CSL-JSON, or .xlsx for a screening sheet."

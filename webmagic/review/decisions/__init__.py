@@ -1,0 +1,1 @@
+"""Screening: the sheet that goes out, and the decisions that come back."""
