@@ -35,6 +35,7 @@ def imported(web, records, name, source="Scopus"):
 
 
 def test_every_box_is_counted_and_drawn(web, listed, server, saved):
+    server.on("/openalex/works/", {"id": "https://openalex.org/W1"})
     chased = listed(papers(9)[6:], "openalex", "citing:W1")
     hits = pd.concat([listed(papers(7)), listed(papers(2), "openalex"), chased])
     hits = pd.concat([hits, web.fetch(server.on("/report", page(FILLER)))])

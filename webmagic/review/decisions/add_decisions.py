@@ -47,7 +47,8 @@ def add_decisions(
     for path in dict.fromkeys(map(path_as_text, paths)):
         ballots = _ballots(session, path, options, works, row_of)
         for number, votes in enumerate(ballots, 1):
-            screeners[shown_path(path) + f" (screener {number})" * (len(ballots) > 1)] = votes
+            name = shown_path(path)
+            screeners[f"{name} (screener {number})" if len(ballots) > 1 else name] = votes
 
     for name in STAGES:
         cast = {who: _by_row(votes, name, row_of) for who, votes in screeners.items()}

@@ -68,6 +68,7 @@ def _by_description(rows: list[ScreenedRow], name: str, works: pd.DataFrame) -> 
         if len(fitting) != 1 and record.title:
             namesakes = fitting or by_title.get(_folded(record.title), [])
             fitting = [at for at in namesakes if _is_copy(one, ours[at])]
+            fitting = [at for at in fitting if ours[at].record == one.record] or fitting
         found += fitting
         if len(fitting) != 1:
             label = one_line(record.title or record.url or " ".join(row.ids), 60)
