@@ -37,6 +37,8 @@ _ESSENTIAL = re.compile(
     r"not?|never|no[rn]e?|neither|no(thing|body|where)|cannot|without|hardly|barely|rarely|unable"
     r"|unlikely|fail\w*|nicht\w*|kein\w*|nie|ohne|hundred|thousand|\w+illion|per|percent\w*"
 )
+PRONOUNS = {"its", "him", "his", "she", "her", "they", "them", "their", "our", "you", "your"}
+PRONOUNS |= {"this", "that", "these", "those", "ich", "sie", "wir", "elle", "elles", "ils", "nous"}
 _MARKDOWN = re.compile(r"[\\`*_<\[\]&$|]")
 _AS_INNER_MARKS = str.maketrans('"“”„', "'‘’‚")
 
@@ -92,6 +94,8 @@ def falsehoods(sentence, draw):
     word = draw.choice(list(_PLAIN_WORD.finditer(sentence)))
     others = [one for one in ("higher", "lower", "often", "people") if one != word[0]]
     yield "word", replaced(sentence, word, draw.choice(others))
+    if word[0] not in PRONOUNS:
+        yield "word in brackets", replaced(sentence, word, "[zebra]")
     yield "word left out", replaced(sentence, word, "")
     if digits := list(_DIGIT.finditer(sentence)):
         digit = draw.choice(digits)

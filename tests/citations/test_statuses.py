@@ -33,7 +33,7 @@ CASES = {
             "[The result] surprised the council's engineers.",
             "showed that [air-source] heat pumps work",
             "showed that heat pumps work [sic] in winter",
-            "showed that [they] work in winter",
+            "showed that heat pumps [worked] in winter",
             "They walk[] home and said",
             "They walk[ing] home and said",
         ],
@@ -52,6 +52,12 @@ CASES = {
             "showed that [twelve] heat pumps work",
             "ran for a year in [York], showed that",
             "ran for a year in [York]",
+            "showed that [they] work in winter",
+            "showed that heat pumps [fail] in winter",
+            "showed that heat pumps [fail]",
+            "showed that heat pumps … [fail]",
+            "The trial … heat pumps [fail] … winter",
+            "[Boilers] work in winter.",
             "It [un]surprised the council's engineers",
             "showed that [sic] work in winter",
             "It surprised the council's engineers. … This paragraph is here",
@@ -64,8 +70,13 @@ CASES = {
     "The crew took 10–20 days over the job, or twenty-five at most. "
     "The rate rose by 12% and the wait was 1/2 of a day. The scheme is risk-free for them. "
     "Fees for each were two hundred pounds. The change was −$40 for each of them. "
-    "The dose was 5 mg/kg a day.": {
+    "The dose was 5 mg/kg a day. Then twenty five patients died of it. "
+    "In all two hundred and six wards were shut. It rose by 14 % in 2010–2015 (p = 0.03).": {
         "exact": [
+            "and p <0.05 in the second test",
+            "and p<0.05 in the second test",
+            "It rose by 14% in 2010-2015 (p=0.03).",
+            "The rate rose by 12 % and the wait",
             "25% of homes saved 1.55 tonnes",
             "They counted 10⁶ cells in a dish",
             "They counted 10<sup>6</sup> cells in a dish",
@@ -101,6 +112,14 @@ CASES = {
             "$40 for each of them",
             "40 for each of them",
             "The dose was 5 mg",
+            "five patients died of it",
+            "a day. Then twenty",
+            "six wards were shut",
+            "In all two hundred",
+            "and p >0.05 in the second test",
+            "and p=0.05 in the second test",
+            "It rose by 14% in 2010",
+            "shut. It rose by 14",
         ],
     },
     "The drug is not safe for use in children. No patients were harmed in the trial. "
@@ -199,6 +218,16 @@ def test_an_edit_is_shown_in_its_source(web, read):
     assert "that &lt;b&gt; pumps" in html and "mathjax_ignore" in html
     assert "[-, which ran for a year,-]" in plain
     assert "1 to read among 1 quotation: 1 edited." in plain and "No fault" not in html + plain
+
+
+def test_part_of_a_sentence_is_shown_with_all_of_it(web, read):
+    sentence = f"It is not true that, {'in a long and cold winter, ' * 12}the pumps fail at night."
+    digest = read(page(f"An opening. {sentence} A close.", FILLER))["hash"][0]
+    checked = web.check_quotes(f'"the pumps fail at night" ({digest})')
+    match = web.quote(digest, "the pumps fail at night")
+    assert checked["nearest"][0] == match.sentence == sentence
+    for shown in (repr(checked), checked._repr_html_(), repr(match), match._repr_html_()):
+        assert "It is not true that" in shown
 
 
 def test_the_source_is_the_hash_cited_next(web, read):

@@ -36,9 +36,7 @@ def manuscript_links(path: Path) -> pd.DataFrame:
 
 
 def follow_citations(sources: Sources, resolver: Resolver) -> list[LinkRow]:
-    """Add to each manuscript the hashes behind its keys and addresses, and return a row for each
-    address.
-    """
+    """Have each manuscript cite the hashes behind its keys and addresses, and list the latter."""
     mentions: list[Mention] = []
     for path in sources.manuscripts():
         own = read_file(path, sources.bibliographies, errors="replace").mentions

@@ -11,7 +11,7 @@ from webmagic.text.words import HANGUL, UNSPACED
 
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys('"‘’‚‛“”„‟‹›«»ʼ「」『』', "'")
-    | {"\u2010": "-"}  # the hyphen alone: a dash or a minus sign says something else
+    | {"\u2010": "-"}  # the hyphen alone: a dash or a minus sign may say something else
     | {"•": " "}  # a list's marker, which comes along when its items are copied
     | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff")
 )
@@ -29,6 +29,12 @@ _GUILLEMET_PADDING = re.compile(r"(?<=«)[\u00a0\u202f]|[\u00a0\u202f](?=»)")
 _SPACES = re.compile("  +")
 # As French sets it, or as a link, a formula or a wrapped line leaves it. Not in "of .5".
 _BESIDE_PUNCTUATION = re.compile(r" (?:(?=[.,;:!?]'?(?: |$)|\))|(?<=\( )|(?<=[a-z]/ )(?=[a-z]))")
+# House styles differ over p < 0.05, 14 % and 2010–2015.
+_SIGNS = "[<>≤≥=≈±]"
+_BESIDE_A_SIGN = re.compile(
+    rf" (?:(?={_SIGNS}{{1,2}} ?[-−+$£€]?\.?\d)|(?<={_SIGNS} )(?=[-−+$£€]?\.?\d)|(?<=\d )(?=[%‰]))"
+)
+_RANGE_DASH = re.compile(r"–(?<=\d–)(?=\d)")
 _LONG_WORD = re.compile(rf"[^\W\d_{UNSPACED}{HANGUL}]{{4,}}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _WRAP = re.compile(rf" (?=[{UNSPACED}])|(?<=[{UNSPACED}。、]) ")
@@ -52,7 +58,9 @@ def fold_with_offsets(text: OffsetMappedText) -> OffsetMappedText:
     text = OffsetMappedText(same_length, text)
     if others:
         text = text.sub(re.compile(f"[{re.escape(''.join(sorted(others)))}]"), _plain)
-    text = text.sub(_SPACES, " ").sub(_BESIDE_PUNCTUATION, "")
+    text = text.sub(_SPACES, " ").sub(_BESIDE_PUNCTUATION, "").sub(_BESIDE_A_SIGN, "")
+    if "–" in present:
+        text = OffsetMappedText(_RANGE_DASH.sub("-", text.text), text)
     return text.sub(_WRAP, "") if _UNSPACED.search(present) else text
 
 

@@ -30,7 +30,7 @@ from webmagic.broker.uses import Use
 from webmagic.citations.cited_links import LinkRow, follow_citations
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument
 from webmagic.citations.manuscripts.find_archives import archives_of
-from webmagic.citations.manuscripts.given_paths import read_sources
+from webmagic.citations.manuscripts.given_paths import Sources, read_sources
 from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
@@ -50,25 +50,27 @@ def verify(
     session: Session, paths: Sequence[StrPath], *, quotes: bool = False, links: bool = False
 ) -> pd.DataFrame:
     """Return a row for each hash, faults first, and then for each link and quotation if asked."""
-    hashes, addresses = _verify_hashes(session, paths, links=links)
+    if not (paths or session.archive):
+        fix = "Give a notebook or an archive, as in %web_verify paper.ipynb evidence"
+        raise WebError(Code.INVALID_INPUT, "There is no path, and no archive is open.", fix)
+    sources = read_sources(session.home, paths)
+    if (quotes or links) and not sources.manuscripts():
+        cause = "There is no document whose quotations or links could be checked."
+        raise WebError(Code.INVALID_INPUT, cause, "Give a notebook, Markdown, LaTeX or Word too.")
+    hashes, addresses = _verify_hashes(session, sources, links=links)
     if not (quotes or links):
         return hashes
     from webmagic.archives.verify.combined_view import CombinedVerification
     from webmagic.citations.quotations.check import check_documents
 
-    quotations = check_documents(session, paths) if quotes else None
+    quotations = check_documents(session, sources) if quotes else None
     return CombinedVerification.of(hashes, addresses if links else None, quotations)
 
 
 def _verify_hashes(
-    session: Session, paths: Sequence[StrPath], *, links: bool
+    session: Session, sources: Sources, *, links: bool
 ) -> tuple[Verification, list[LinkRow]]:
     """With an archive at hand, the user's own store does not count: readers will not have it."""
-    if not (paths or session.archive):
-        fix = "Give a notebook or an archive, as in %web_verify paper.ipynb evidence"
-        raise WebError(Code.INVALID_INPUT, "There is no path, and no archive is open.", fix)
-    sources = read_sources(session.home, paths)
-    sources.manuscripts(required=links)
     theirs = {
         path: archives_of(session, path, document, sources.archives)
         for path, document in sources.documents.items()
@@ -91,7 +93,7 @@ def _verify_hashes(
     elif not (links and addresses):
         # An intact archive must not hide that the paper beside it has lost every citation.
         check.without_hash += (Finding("missing", f"{one} cites no hash") for one in theirs)
-    if sources.archives or not paths:
+    if sources.archives or not sources.documents:
         for archive in whole:
             check.add_everything_in(archive)
     remarks = [*(stamps.remarks() if archives else [_ONLY_THE_STORE]), *replays]

@@ -140,11 +140,16 @@ def _cited_for_block(neighbours: Sequence[Paragraph], block: Paragraph) -> str:
 
 
 def _with_addresses(text: str, citations: Citations, marks: re.Pattern[str]) -> str:
-    """Put back the addresses that are among a quotation's own words."""
+    """Put back the addresses among a quotation's own words, and take out the numbered marks.
+
+    Neither makes a citation of the parentheses that it stands in, whose words must be checked.
+    """
 
     def typed(mark: re.Match[str]) -> str:
         (citation,) = citations.in_text(mark[0])
-        return citation.shown if citation.is_address else mark[0]
+        if citation.is_address:
+            return citation.shown
+        return "" if citation.label.startswith("[") else mark[0]
 
     return marks.sub(typed, text)
 

@@ -48,14 +48,8 @@ class Sources(NamedTuple):
     def bibliographies(self) -> list[Path]:
         return [path for path in self.documents if path.suffix in (".bib", ".json")]
 
-    def manuscripts(self, *, required: bool = False) -> list[Path]:
-        found = [path for path in self.documents if path.suffix.lower() not in _NOT_PROSE]
-        if required and not found:
-            cause = "There is no document whose quotations or links could be checked."
-            raise WebError(
-                Code.INVALID_INPUT, cause, "Give a notebook, Markdown, LaTeX or Word too."
-            )
-        return found
+    def manuscripts(self) -> list[Path]:
+        return [path for path in self.documents if path.suffix.lower() not in _NOT_PROSE]
 
     def warn_of_uncited(self) -> None:
         for path, document in self.documents.items():

@@ -19,8 +19,9 @@ _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*$"
 _BIBLIOGRAPHY = re.compile(r"""[^\s"'\[\],:]+\.(?:bib|json)\b""")
 _NOTE = re.compile(r"^\[\^[^\]\s]+\]:.*(?:\n(?!\[\^)[ \t]*\S.*|\n\n {3,}\S.*)*", re.MULTILINE)
 # Chatbots leave raw spaces in a text fragment, and CommonMark then sees no link.
-_TEXT_FRAGMENT = re.compile(r"(?<=:~:text=)(?:[^()\n]|\([^()\n]*\))++(?=\))")
-_LINK_WITH_FRAGMENT = re.compile(rf"(\]\(https?://[^\s\]]*?:~:text=){_TEXT_FRAGMENT.pattern}")
+_LINK_WITH_FRAGMENT = re.compile(
+    r"(\]\(https?://[^\s\]]*?:~:text=)(?:[^()\n]|\([^()\n]*\))++(?=\))"
+)
 _BETWEEN_NUMBERS = re.compile(r"(\[\d+\])(?=\[\d+\])")  # [1][2] is no link named 1 to 2
 _NUMBER = re.compile(r"\[?\^?(\d{1,3})\]?")
 _KEY = re.compile(r"(?<![\w@./])@(\w+(?:[-:./]\w+)*)")
@@ -67,7 +68,7 @@ class MarkdownReader:
         tokens = self._parser.parse(text, definitions)
         for at, token in enumerate(tokens):
             line = first_line + token.map[0] if token.map else line
-            outermost = quotes[0] if quotes else None
+            outermost = next(filter(None, quotes), None)
             if token.type == "blockquote_open":
                 words = "".join(one.content for one in tokens[at + 2 : at + 3])
                 quotes.append(None if _ALERT.match(words) or _CALLOUT.match(words) else object())

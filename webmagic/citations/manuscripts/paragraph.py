@@ -72,7 +72,7 @@ class Citations:
         return self.mark(self.by_key().get(key, Citation(key))._replace(shown=shown))
 
     def mark_link(self, target: str, title: str = "", shown: str = "") -> str:
-        hashes = hashes_in(f"{'' if is_web_url(target) else target} {title}")
+        hashes = hashes_in(f"{target} {title}")
         urls = (url_of(target),) if is_web_url(target) or ADDRESS.fullmatch(target) else ()
         if not (hashes or urls):
             return shown

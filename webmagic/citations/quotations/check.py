@@ -11,7 +11,7 @@ import pandas as pd
 
 from webmagic.broker.session import Session
 from webmagic.citations.manuscripts.find_archives import archives_of
-from webmagic.citations.manuscripts.given_paths import read_document, read_sources
+from webmagic.citations.manuscripts.given_paths import Sources, read_document
 from webmagic.citations.manuscripts.read_manuscript import (
     Manuscript,
     names_a_file,
@@ -51,11 +51,10 @@ def check_quotes(session: Session, text_or_path: StrPath, pages: Any) -> pd.Data
     return CheckedQuotations.of(judge.rows(manuscript.quotations))
 
 
-def check_documents(session: Session, paths: Sequence[StrPath]) -> list[QuotationRow]:
-    """Check the documents among the paths, against the archives that `verify` would use."""
-    sources = read_sources(session.home, paths)
+def check_documents(session: Session, sources: Sources) -> list[QuotationRow]:
+    """Check the manuscripts, against the archives that `verify` would use."""
     rows: list[QuotationRow] = []
-    for path in sources.manuscripts(required=True):
+    for path in sources.manuscripts():
         manuscript = read_file(path, sources.bibliographies)
         rows += judge_of(session, path, manuscript, sources.archives).rows(manuscript.quotations)
     return list(dict.fromkeys(rows))  # a chapter may be named, and included as well
@@ -80,6 +79,8 @@ def _evidence_of(
     session: Session, path: Path, given: Sequence[Archive]
 ) -> tuple[list[Archive], list[str]]:
     """Return the archives that a notebook opens, and the hashes that its cells used."""
+    if path.suffix.lower() == ".docx":  # it opens none, and is slow to read again
+        return [], []
     document = read_document(path)
     found = archives_of(session, path, document, given).values()
     return [one for archives in found for one in archives], [c.typed for c in document.citations]

@@ -34,8 +34,8 @@ _IN_A_WORD = re.compile(
 _AROUND_A_GAP = " .,;:!?。、"
 _CLOSING = re.compile(r"[ .,;:!?。、]+'?$")
 _WORD = re.compile(rf"{LETTER}+")
-_WORD_BEFORE = re.compile(r"[^\s.,;:!?]+(?:[.,]\d+)* ?$")
-_WORD_AFTER = re.compile(r" ?[^\s.,;:!?]*")
+_WORD_BEFORE = re.compile(r"[^\s.,;:!?]+(?:[.,]\d+)*,? ?$")
+_WORD_AFTER = re.compile(r",? ?[^\s.,;:!?]*")
 _NUMBER = re.compile(
     r"""\d|\b(?:zero|(?<!\bthis[ ])(?<!\bthat[ ])one|two|three|four|five|six|seven|eight|nine|ten
       |eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|twenty|twice|half
@@ -44,13 +44,11 @@ _NUMBER = re.compile(
       |mille|dos|tres|cuatro|cinco|diez|cien|mil)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LETTERS = re.compile(r"[^\W\d_]+")
-_NOT_NAMES = re.compile(
-    r"I|(?:it|its|he|his|she|her|they|their|them|we|our|you|your|my|this|that|these|those|the|an?"
-    r"|such|some|both|there|er|sie|es|der|die|das|il|elle|ils|le|la|les|el)",
-    re.IGNORECASE,
+_PRONOUN = re.compile(
+    "i|me|my|it|its|he|him|his|she|her|they|them|their|we|us|our|you|your|this|that|these|those"
+    "|ich|er|sie|es|wir|je|il|elle|ils|elles|nous|él|ella|ellos|ellas"
 )
-_OPPOSITE = re.compile(r"(?:un|in|im|il|ir|non|dis|anti|a)(?=\w{4})")
+_ENDING = re.compile(rf"(?:{_ENDINGS})$")
 _MAX_REPLACED_WORDS = 8  # that one pair of brackets may stand for
 _CLAUSE = 300  # characters, within which a negation is looked for
 _MAX_GAP = 5_000  # characters, in a text with no paragraphs
@@ -190,7 +188,7 @@ class Wording:
             for mark in marks:
                 if not (_is_ellipsis(mark) or before.endswith(mark, 0, -1) or mark in after[:40]):
                     replaced = word[0] if word and not _is_remark(mark) else ""
-                    faults.append(_fault_of_brackets(mark, replaced, text.text))
+                    faults.append(_fault_of_brackets(mark, replaced))
             edits += _described(marks, "")
         if any(p.words != text.text[slice(*s)] for p, s in zip(self.pieces, spans, strict=True)):
             edits.append("changes a letter’s case or a word’s ending")
@@ -271,42 +269,24 @@ def _fault_of_gap(marks: list[str], gap: str, text: Searchable, end: int) -> str
         # Beside an ellipsis, there is no telling which of the words the brackets replace.
         words = gap.split()
         replaced = " ".join(words[:1] if mark == marks[0] else words[-1:]) if has_ellipsis else gap
-        if not _is_ellipsis(mark) and (fault := _fault_of_brackets(mark, replaced, text.text)):
+        if not _is_ellipsis(mark) and (fault := _fault_of_brackets(mark, replaced)):
             return fault
     # The next letter shows whether a full stop ends a sentence.
     letter = text.text[end] if text.text[end].isalnum() else "A"
     return _dropping(negations_between(gap + letter) if negations_in(gap) else [])
 
 
-def _fault_of_brackets(inserted: str, replaced: str, page: str) -> str | None:
+def _fault_of_brackets(inserted: str, replaced: str) -> str | None:
     """Say why `[inserted]` may not stand for the source's `replaced`, which can be nothing."""
     if negations_in(inserted) or negations_in(replaced):
         return "the brackets add or replace a negation"
     if _NUMBER.search(inserted) or _NUMBER.search(replaced):
         return "the brackets add or replace a number"
-    new, old = _LETTERS.findall(inserted), _LETTERS.findall(replaced)
-    if _reverses(new, old) or _reverses(old, new):
-        return "the brackets reverse a word"
-    new_names, old_names = _names(new, page), _names(old, page)
-    if new_names and old_names and new_names.isdisjoint(old_names):
-        return "the brackets change a name"
+    kept = {_ENDING.sub("", word) for word in _WORD.findall(inserted.lower())}
+    for word in _WORD.findall(replaced):
+        if not (_PRONOUN.fullmatch(word.lower()) or _ENDING.sub("", word.lower()) in kept):
+            return f"the brackets replace “{word}”"
     return None
-
-
-def _reverses(these: list[str], those: list[str]) -> bool:
-    others = {word.lower() for word in those}
-    for word in map(str.lower, these):
-        if (prefix := _OPPOSITE.match(word)) and word[prefix.end() :] in others:
-            return True
-        if word.endswith("less") and word[:-4] + "ful" in others:
-            return True
-    return False
-
-
-def _names(words: list[str], page: str) -> set[str]:
-    """A capital may only begin a sentence, and then the page is likely to have the word without."""
-    capitalised = (word for word in words if word[0].isupper() and not _NOT_NAMES.fullmatch(word))
-    return {word for word in capitalised if f" {word.lower()} " not in page}
 
 
 def _dropping(negations: list[str]) -> str | None:

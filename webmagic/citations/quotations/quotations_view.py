@@ -112,9 +112,8 @@ def _cut(text: str, same: list[tuple[int, int]], edge: str) -> _Runs:
 def _quotation(record: ShownRow) -> list[Line]:
     ours, theirs = _runs(record)
     # Red, as in the source: green would seem to approve of words that the source lacks.
-    style = f"background-color:{markup.REMOVED_TINT.format(0.4)};text-decoration:none"
     marked = (
-        markup.element("ins", words, style=style) if kind == "differs" else words
+        markup.changed(words, is_added=False) if kind == "differs" else words
         for kind, words in ours
     )
     drawn = "“" + markup.isolated(markup.join(marked)) + "”"

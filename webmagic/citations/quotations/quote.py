@@ -42,6 +42,7 @@ class Match:
     is_markdown: bool = True  # as a web page's text is; a plain file's is not
     in_main: bool | None = None  # a match outside the main text has no offsets
     caution: str | None = None  # the words are there, but stop short of their clause's negation
+    sentence: str | None = None  # the whole of those that hold the match
 
     def __bool__(self) -> bool:
         return self.found
@@ -74,7 +75,11 @@ class Match:
         if self.found:
             place = place_label(self.page, self.start, self.end)
             remark = f"At {place}." if self.in_main else f"On the page, {OUTSIDE_MAIN_TEXT}."
-            return f"{remark} But this {self.caution}." if self.caution else remark
+            remark += f" But this {self.caution}." if self.caution else ""
+            is_part = fold_typography(self.sentence or "").rstrip(".") not in fold_typography(
+                self.text
+            )
+            return f"{remark} The source says: {self.sentence}" if is_part else remark
         cut = "Only the start of this page was stored. " if self.truncated else ""
         if not self.nearest:
             return f"{cut}No passage comes near it."
@@ -107,8 +112,9 @@ def quote(session: Session, digest: str, text: str) -> Match:
     for searched in source.texts():
         for quotation in _readings(text, source):
             if found := _find(quotation, searched):
-                (start, end), fault = found
+                (start, end), fault, sentence = found
                 match = replace(miss, found=True, passage=searched.stored[start:end], caution=fault)
+                match = replace(match, sentence=sentence)
                 if searched is not source.main:
                     return replace(match, in_main=False)
                 return replace(
@@ -131,11 +137,12 @@ def _readings(text: str, source: Source) -> list[str]:
     return [*dict.fromkeys(filter(None, [*readings, *map(source.respelled, readings)]))]
 
 
-def _find(quotation: str, text: Searchable) -> tuple[Span, str | None] | None:
-    """Return the stored span, and what is unfair about quoting just those words."""
+def _find(quotation: str, text: Searchable) -> tuple[Span, str | None, str | None] | None:
+    """Return the stored span, what is unfair about quoting just those words, and their sentence."""
     hit = Wording(quotation).find_in(text, may_be_edited=False)
     if hit:
-        return hit.text.origin(hit.start, hit.end), hit.fault
+        sentence = hit.text.as_printed(*hit.text.sentences(hit.start, hit.end))
+        return hit.text.origin(hit.start, hit.end), hit.fault, sentence
     # People copy from the page in a browser, or from the Markdown in the text column.
     is_markup = text.syntax == "markdown" and _MARKS.search(quotation)
-    return (span, None) if is_markup and (span := text.find_markup(quotation)) else None
+    return (span, None, None) if is_markup and (span := text.find_markup(quotation)) else None

@@ -23,6 +23,10 @@ _SCALES = (
     "hundred|thousand|[mb]illion|trillion|lakh|crore|per ?cent|percentage"
     "|Mill?ion|Milliard|milliard|mill[oó]n|Prozent"
 )
+_UNITS = "(?:one|two|three|four|five|six|seven|eight|nine)"
+_TENS = "(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+_BELOW_100 = rf"{_UNITS}|ten|eleven|twelve|\w+teen|{_TENS}"
+_HUNDREDS = "(?:hundred|thousand|[mb]illion)"
 # Places where a match would start or stop inside a word or a number.
 _INSIDE = re.compile(
     rf"""(?<={LETTER})(?={LETTER}|'t\b) | (?<=n')(?=t\b)            # un|safe, can|'t
@@ -36,12 +40,16 @@ _INSIDE = re.compile(
        | (?<=[零一二三四五六七八九十百千万])(?=[零一二三四五六七八九十百千万亿])""",
     re.VERBOSE,
 )
-# The same, for what a look behind of fixed width cannot see: two| hundred, and 5 mg|/kg.
+# The same, for what a look behind of fixed width cannot see: two| hundred, twenty |five, 5 mg|/kg.
 _INSIDE_A_QUANTITY = (
     (
-        re.compile(r"\b(?:one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty)$"),
+        re.compile(rf"\b(?:{_BELOW_100})$"),
         re.compile(f" (?:{_SCALES})"),
     ),
+    (re.compile(rf"\b{_TENS}$"), re.compile(rf" {_UNITS}\b")),
+    (re.compile(rf"\b{_TENS} $"), re.compile(rf"{_UNITS}\b")),
+    (re.compile(rf"{_HUNDREDS}$"), re.compile(rf" (?:and )?(?:{_BELOW_100})\b")),
+    (re.compile(rf"{_HUNDREDS} (?:and )?$"), re.compile(rf"(?:{_BELOW_100})\b")),
     (re.compile(r"\d ?[^\W\d]{0,5}$"), re.compile(r"/\w")),
 )
 _PARAGRAPH_BREAK = re.compile(r"\n(?=[ \t>]*+(?:\n|[-*+] |\d{1,3}[.)] |\||#{1,6} |```))")
@@ -62,7 +70,7 @@ _SUPERSCRIPT = re.compile(r"(?<!\\)<sup>((?:[^<]|<(?!/?sup>)){1,2000}+)</sup>")
 _BRACKETED_NOTE = re.compile(r"(?:\[[^\[\]]{1,30}\],? ?)+")
 _NUMBERED_NOTE = re.compile(r"[1-9]\d{0,2}(?:[,–-] ?\d{1,3})*|[*†‡]+")
 _TAKES_A_NOTE = re.compile(r"(?:[.,;:!?”’\"]|[a-z]{4})[*_\[]*$")
-_CONTEXT = 200  # characters
+_CONTEXT = 2_000  # characters, for a text that has no sentences
 
 
 class Searchable:
@@ -109,7 +117,7 @@ class Searchable:
         return start, offset_of(breaks[after]) if after < len(breaks) else len(self.text)
 
     def sentences(self, start: int, end: int) -> Span:
-        """Widen a span to the sentences that hold it, by a few lines at most."""
+        """Widen a span to the sentences that hold it, whose other words may change its sense."""
         first, last = self.paragraph(start)[0], self.paragraph(end - 1)[1]
         if first < start - _CONTEXT:
             first = self.text.find(" ", start - _CONTEXT, start) + 1 or start
@@ -147,7 +155,7 @@ class Searchable:
     def _may_cut(self, at: int) -> bool:
         text = self.text
         for before, after in _INSIDE_A_QUANTITY:
-            if after.match(text, at) and before.search(text[max(0, at - 12) : at].lower()):
+            if after.match(text, at) and before.search(text[max(0, at - 16) : at].lower()):
                 return False
         if not _INSIDE.match(text, at):
             return True
