@@ -150,7 +150,7 @@ def through_mcp(web, server, monkeypatch):
 @pytest.mark.parametrize(
     "through", [through_anthropic, through_openai_agents, through_langchain, through_mcp]
 )
-def test_an_agents_report_can_be_checked(web, server, monkeypatch, through):
+def test_an_agents_report_can_be_checked(web, new_web, server, monkeypatch, through):
     monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
     houses = [
         f"House {n} was fitted with a heat pump in the spring, and kept it." for n in range(500)
@@ -170,3 +170,17 @@ def test_an_agents_report_can_be_checked(web, server, monkeypatch, through):
 
     assert FINDING in honest
     assert OPINION in honest
+    reader = new_web(home="reader")
+    assert reader.verify(write("report.md", honest), "evidence", quotes=True, links=True).ok
+
+    invented = f"{server.url}/invented"
+    more = f"See [this]({invented}), [that]({unread}) and [the survey]({survey})."
+    doctored = write("report.md", f"{honest.replace(survey, blog)}\n\n{more}")
+    checked = reader.verify(doctored, "evidence", quotes=True, links=True)
+    assert not checked.ok
+    reasons = checked[checked["status"] == "unread"].set_index("url")["where"]
+    assert list(reasons.index) == [invented, unread]
+    assert reasons[invented].startswith("it was never fetched")
+    assert reasons[unread].startswith("it was only a search result")
+    statuses = checked.dropna(subset="quotation").set_index("quotation")["status"]
+    assert statuses.to_dict() == {FINDING: "other source", OPINION: "exact"}
