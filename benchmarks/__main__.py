@@ -27,6 +27,7 @@ PARTS = (
     "review",
     "duplicates",
     "quotations",
+    "evidence",
     "features",
     "faults",
 )

@@ -24,7 +24,7 @@ from webmagic.capture import switch
 from webmagic.capture.recordable import parse_allowed
 from webmagic.config.folders import Folders
 from webmagic.documents import Page
-from webmagic.errors import Code, WebError, hide_traceback
+from webmagic.errors import Code, WebError, hide_traceback, warn
 from webmagic.request.chasing import ChaseOptions, chase
 from webmagic.request.operation import takes_options
 from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
@@ -351,6 +351,8 @@ class Web:
             archive = open_archive(home, path, create=not (offline or offline_by_environment()))
             archive.ignored = ignored
             uses.note_opened(archive)
+            if archive.caveat:
+                warn(archive.caveat)
         session = Session(home, archive, offline, allowed if capture else None)
         return contents.OpenArchive(session, partial(openings.block, openings.open(session)))
 
@@ -445,7 +447,8 @@ class Web:
     ) -> pd.DataFrame:
         """Write an archive as one zip, beside it unless `output` is given, and list what went in.
 
-        An `output` that ends in .warc.gz gets the pages, in the format that libraries keep.
+        An `output` that ends in .html gets a page that shows the citations of `only_for` in any
+        browser. One that ends in .warc.gz gets the pages, in the format that libraries keep.
         `only_for` takes only what these notebooks or documents, and their recorded runs, used.
         `hashes_only` leaves out the pages' content. `attrs` have the file's `path` and `hash`.
         """

@@ -1,4 +1,4 @@
-"""Writing an archive as one zip or WARC file, with the same bytes each time."""
+"""Writing an archive as one zip, evidence page or WARC file, with the same bytes each time."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ import msgspec
 import pandas as pd
 
 from webmagic.archives.contents import tally, without_readings
+from webmagic.archives.evidence_page.page import EvidencePage
 from webmagic.archives.pack_selection import needed_by
 from webmagic.archives.runs.recorded_run import FoundRun, read_run, run_files
 from webmagic.archives.secret_scan import check_for_secrets
@@ -26,6 +27,7 @@ from webmagic.archives.verify.check_runs import is_notebook, replay_remark, run_
 from webmagic.archives.warc import is_our_warc, is_page, write_warc
 from webmagic.broker.open_archive import open_archive
 from webmagic.broker.runtime.home import Home
+from webmagic.broker.session import Session
 from webmagic.citations.manuscripts.given_paths import read_sources
 from webmagic.errors import Code, WebError, warn
 from webmagic.frames.noted_table import NotedTable, size
@@ -67,7 +69,10 @@ def pack(
     beside = f"{archive.path}.zip" if archive.path.is_dir() else archive.location
     path = Path(output or beside).expanduser()
     _check_destination(archive, path)
-    as_warc = _is_warc(path)
+    as_warc, as_page = _is_warc(path), path.suffix.lower() == ".html"
+    if as_page and not only_for:
+        cause = "An evidence page shows the citations of a manuscript, and none was named."
+        raise WebError(Code.INVALID_INPUT, cause, f"Add {spell('only_for', 'paper.docx')}.")
     if as_warc and not (recordings := list(filter(is_page, recordings))):
         cause = f"A WARC file holds pages, and {archive.name} has none to put in it."
         raise WebError(Code.INVALID_INPUT, cause, "Pack its searches as a zip.")
@@ -79,11 +84,14 @@ def pack(
     can_replay = not (as_warc or hashes_only)
     files = [one.file for one in runs.values()] if only_for else run_files(archive)
     kept_runs = dict(_contents_of_runs(archive, files)) if can_replay else {}
+    page = EvidencePage(Session(home, archive), sources, shipped) if as_page else None
     write = write_warc if as_warc else _write_zip
     # Everything is checked on the way, and a fault leaves no file behind.
     try:
         with AtomicFile(path.absolute().parent) as atomic:
             write(atomic.file, archive, shipped, stamps | kept_runs)
+            if page:
+                page.wrap(atomic.file)
             written = atomic.file.tell()
             atomic.file.seek(0)
             digest = hash_of_file(atomic.file)
@@ -107,14 +115,22 @@ def pack(
     remarks = list(_replay_remarks(path, notebooks, runs)) if can_replay else []
     if hashes_only and not as_warc:
         remarks.append("Pages and files are withheld, so nothing that reads them replays from it.")
+    if page:
+        remarks += [
+            page.remark(),
+            f"It cannot vouch for itself, so send its hash separately: {digest}",
+        ]
+    elif as_warc:
+        remarks.append(
+            "It holds no searches, and a notebook cannot replay from it: for that, pack a zip."
+        )
+    else:
+        remarks.append(f"To have it checked, end its address with #{digest.replace(':', '=')}")
     listing = NotedTable.of(
         rows,
         ["kind", "request", "version", "outcome", "content", "hash"],
         f"Wrote {path} ({size(written)}), with {tally(listed)}{also}.{left_out}",
         *remarks,
-        "It holds no searches, and a notebook cannot replay from it: for that, pack a zip."
-        if as_warc
-        else f"To have it checked, end its address with #{digest.replace(':', '=')}",
     )
     listing.attrs |= {"path": os.fspath(path), "hash": digest}
     return listing
@@ -184,8 +200,9 @@ def _is_warc(path: Path) -> bool:
 
 def _check_destination(archive: Archive, path: Path) -> None:
     fix = f"Name another, as in {spell('output', 'evidence.zip')}."
-    if path.suffix.lower() != ".zip" and not _is_warc(path):
-        raise WebError(Code.INVALID_INPUT, f"{path} does not end in .zip or {_WARC_SUFFIX}.", fix)
+    if path.suffix.lower() not in (".zip", ".html") and not _is_warc(path):
+        cause = f"{path} does not end in .zip, .html or {_WARC_SUFFIX}."
+        raise WebError(Code.INVALID_INPUT, cause, fix)
     if path.resolve().is_relative_to(archive.path.resolve()):
         raise WebError(Code.INVALID_INPUT, f"{path} is the archive itself, or inside it.", fix)
     if os.path.lexists(path) and not _was_packed(path):

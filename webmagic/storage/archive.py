@@ -23,6 +23,7 @@ from webmagic.storage.objects import Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of, role_of_failure
 from webmagic.storage.recording_index import RecordingIndex
 from webmagic.storage.snapshot_codec import read_snapshot
+from webmagic.storage.trees.embedded_zip import is_evidence_page
 from webmagic.storage.trees.folder_reader import FolderTree, Tree
 from webmagic.text import count
 from webmagic.text.hashes import HASH
@@ -54,14 +55,14 @@ class Archive:
 
     @classmethod
     def open(cls, path: Path, create: bool = False, label: str | None = None) -> Archive:
-        """Open a folder or a zip. With `create`, a folder is made if need be, and recorded in."""
+        """Open a folder, a zip or an evidence page. `create` makes a folder, to be recorded in."""
         if path.is_file():
             from webmagic.storage.trees.zip_reader import ZipTree
 
             return cls(path, ZipTree(os.fspath(path), MARKER, label), writable=False)
         tree = FolderTree(path)
         if not os.path.lexists(path / MARKER):
-            if not create or path.suffix.lower() == ".zip":
+            if not create or path.suffix.lower() in (".zip", ".html"):
                 fix = f"Check the path. To record, open a folder without {spell('offline')}."
                 raise WebError(Code.INVALID_INPUT, f"There is no archive at {path}.", fix)
             _create(tree)
@@ -82,6 +83,12 @@ class Archive:
     @property
     def is_folder(self) -> bool:
         return isinstance(self.tree, FolderTree)
+
+    @property
+    def caveat(self) -> str:
+        """What to tell someone who has read an evidence page, and now opens or verifies it."""
+        words = f"Only the zip inside {self.name} was read. What the page displays was not checked."
+        return words if self.tree.is_in_page else ""
 
     @property
     def listing(self) -> object:
@@ -292,7 +299,7 @@ def _unfinished(digest: str) -> str:
 
 def is_archive(path: Path) -> bool:
     """Say whether a path is meant as an archive, intact or not."""
-    return path.suffix.lower() == ".zip" or os.path.lexists(path / MARKER)
+    return path.suffix.lower() == ".zip" or os.path.lexists(path / MARKER) or is_evidence_page(path)
 
 
 def _create(tree: FolderTree) -> None:

@@ -100,6 +100,7 @@ def _verify_hashes(
     if not links and (unread := sum(one.status == "unread" for one in addresses)):
         cited = count(len(addresses), "cited address", "cited addresses")
         remarks.append(f"No page is stored for {unread:,} of {cited}. {spell('links')} lists them.")
+    remarks += filter(None, (one.caveat for one in archives))
     rows = sorted(check.rows(), key=lambda row: row[1] not in FAULTS)
     table = Verification.from_rows(rows, list(map(message_line, remarks)), check.stamped_at())
     return table, addresses

@@ -17,6 +17,7 @@ class Tree:
     """Files by relative names with forward slashes."""
 
     root: str
+    is_in_page = False  # whether it is the zip inside an evidence page
     faults: tuple[type[Exception], ...] = (OSError,)
 
     def where(self, name: str) -> str:

@@ -13,6 +13,7 @@ from typing import BinaryIO, cast
 
 from webmagic.errors import Code, WebError
 from webmagic.storage.damage import corrupt
+from webmagic.storage.trees.embedded_zip import is_evidence_page, zip_in
 from webmagic.storage.trees.folder_reader import Tree
 
 # A zip may expand to this many times its own size, or to the floor if that is more.
@@ -43,10 +44,13 @@ class ZipTree(Tree):
     def __init__(self, path: str, marker: str, label: str | None = None) -> None:
         """Open the tree whose top holds `marker`. People often zip the enclosing folder too."""
         self.root = label or path
+        self.is_in_page = is_evidence_page(path)
         try:
-            self._zip = zipfile.ZipFile(path)
+            file = zip_in(path, self.root) if self.is_in_page else path
+            self._zip = zipfile.ZipFile(file)
         except self.faults as error:
-            if isinstance(error, zipfile.BadZipFile) and not _was_meant_as_zip(path, self.root):
+            is_no_zip = isinstance(error, zipfile.BadZipFile) and not self.is_in_page
+            if is_no_zip and not _was_meant_as_zip(path, self.root):
                 raise _not_an_archive(self.root) from None
             raise corrupt(self.root, f"is not a readable zip ({error})") from None
         entries = self._checked_entries(os.path.getsize(path))
