@@ -1,5 +1,6 @@
 """Search and fetch in real JupyterLab, and in an HTML export."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -118,7 +119,7 @@ def test_displays_hold_in_both_themes_untrusted_and_exported(web, server, tmp_pa
         lab.open("first.ipynb")
         lab.run_all()
         assert lab.errors() == []
-        expect(lab.output(3)).to_contain_text("1 HTTP error · live · archived in evidence")
+        expect(lab.output(3)).to_contain_text("and 12 repeats · live · archived in evidence")
         check_displays(lab.page)
         colours = set()
         for shade in ("light", "dark"):
@@ -140,5 +141,12 @@ def test_displays_hold_in_both_themes_untrusted_and_exported(web, server, tmp_pa
         subprocess.run(export, check=True, capture_output=True)
         lab.page.goto((tmp_path / "first.html").as_uri(), wait_until="domcontentloaded")
         check_displays(lab.page)
+
+        # JupyterLab's own export sanitises.
+        subprocess.run([*export, "--sanitize-html"], check=True, capture_output=True)
+        lab.page.reload(wait_until="domcontentloaded")
+        exported = lab.page.locator(".jp-RenderedHTML.jp-OutputArea-output").all_inner_texts()
+        assert re.findall(r"</?(?!img src=x)[a-z]+\b", "".join(exported)) == []
+        expect(lab.page.locator(".headings").first).to_contain_text("Result")
 
     assert not server.received("/pixel.png")

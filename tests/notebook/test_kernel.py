@@ -79,6 +79,7 @@ def test_an_interrupt_stops_sending_and_keeps_what_arrived(kernel, server, web, 
     ]
     wait_until(lambda: (web.log()["outcome"] == "WEB_ABORTED").sum() >= 6)
     assert len(server.requests) == 16
+    assert web.usage().loc["total", ["fetches", "failures", "sent"]].tolist() == [16, 0, 16]
     server.on("/", article())
     assert "10 cached" in kernel.run(call).status
     assert len(server.requests) == 16 + 50

@@ -27,6 +27,12 @@ def test_a_mistyped_offline_opens_no_archive_online(shell, tmp_path, line):
         '%web_search --exclude "spam .org" heat',
         '%web_search --site "a.com and b.com" heat',
         "%web_search --exclude -reddit.com heat",
+        "%web_search heat pump -provider exa",
+        "%web_search -provder exa heat",
+        "%web_search heat pump -since 2024",
+        "%web_search heat pump -site gov.uk",
+        "%web_search sha256:9f2c41d0aa",
+        "%%web_search\nheat\nsha256:9f2c41d0aa…",
     ],
 )
 def test_a_slip_sends_nothing(shell, server, cell):
@@ -34,6 +40,22 @@ def test_a_slip_sends_nothing(shell, server, cell):
         shell.run(cell.replace("URL", server.url + "/page"))
     assert raised.value.code == "INVALID_INPUT"
     assert not server.requests
+
+
+@pytest.mark.parametrize("scheme", ["htp://", "ttps://", "https;//", "https//", "ftp://"])
+def test_a_mistyped_address_is_not_refreshed_as_a_query(shell, server, scheme):
+    with pytest.raises(WebError, match="cannot be fetched"):
+        shell.run(f"/web-refresh {server.url.replace('http://', scheme)}/x")
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["energy -provider reviews", "flights -to paris", "sha256: a guide", "-- sha256:9f2c41d0"],
+)
+def test_what_only_resembles_a_slip_goes_as_typed(shell, server, line):
+    serve_search(server)
+    assert shell.run(f"%web_search {line}")["query"][0] == line.removeprefix("-- ")
 
 
 def test_a_comment_needs_no_space_where_it_can_be_nothing_else(shell, server):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self, TypeVar
 
 import pandas as pd
 from markupsafe import Markup
@@ -24,6 +24,8 @@ from webmagic.text.hashes import is_hash
 # An output's metadata. Without it, `pack --for` would take every private query because the
 # notebook once showed the audit, or listed or verified its archive.
 CITES_NOTHING = {"webmagic": {"hashes": [], "cites": False}}
+
+_Drawing = TypeVar("_Drawing")
 
 _SEE_MORE = "For more rows, take a slice such as .iloc[{}:], or raise display.max_rows in pandas."
 
@@ -65,23 +67,30 @@ class Table(pd.DataFrame):
         return view_of(self, shown, self._views)
 
     def _repr_html_(self) -> str | None:
-        return self._html(self._view(drawn_rows()))
+        return self._drawn(self._html)
 
     def _repr_mimebundle_(
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
-        view = self._view(drawn_rows())
-        bundle = {"text/plain": self._plain(view)}
-        if html := self._html(view):
-            bundle["text/html"] = html
+        bundle = self._drawn(self._bundle)
         # Not every row is drawn, but `verify` and `pack --for` need their hashes.
         return bundle, {"webmagic": {"hashes": _hashes_in(self)}}
+
+    def _drawn(self, draw: Callable[[View | None], _Drawing]) -> _Drawing:
+        try:
+            return draw(self._view(drawn_rows()))
+        except (TypeError, ValueError, AttributeError):  # a user can put anything in any cell
+            return draw(None)
+
+    def _bundle(self, view: View | None) -> dict[str, str]:
+        html = self._html(view)
+        return {"text/plain": self._plain(view)} | ({"text/html": html} if html else {})
 
     def _plain(self, view: View | None) -> str:
         if view and len(self) > plain_rows():
             view = self._view(plain_rows())
         if not view:
-            return repr(self)
+            return pd.DataFrame.__repr__(self)
         problems = problems_plain(self._why_rows_lack())
         return "\n".join(filter(None, [view.plain(), *problems, self._see_more(plain_rows())]))
 

@@ -9,8 +9,8 @@ from webmagic.text.markdown import LINK_TARGET, rendered
 
 BETWEEN_CELLS = "│"
 
-# By pandoc's rule, under which "$5 to $10" is no formula.
-FORMULA = re.compile(r"\$\$(?:\\.|[^\\$])++\$\$|\$(?!\s)(?:\\.|[^\\$\n])++(?<!\s)\$(?!\d)")
+# By pandoc's rule, under which "$5 to $10" is no formula. Nor does one reach into code.
+FORMULA = re.compile(r"\$\$(?:\\.|[^\\$`])++\$\$|\$(?!\s)(?:\\.|[^\\$`\n])++(?<!\s)\$(?!\d)")
 
 _OUTSIDE_CODE = re.compile(
     rf"\\.|```(?s:.*?)```|`[^`\n]+`|{LINK_TARGET.pattern}|(?P<tex>{FORMULA.pattern})"
