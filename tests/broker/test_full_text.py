@@ -316,7 +316,7 @@ def test_a_record_with_no_identifier_is_looked_up(web, new_web, server, sites, l
     found = web.fetch(table, full_text=True)
 
     assert list(found.full_text) == [True, True, False]
-    assert found.doi[0] == DOI
+    assert (found.doi[0], found.author[0]) == (DOI, "Lund, B.")
     assert "no one work" in found.error[2]
     elsewhere = new_web(home="elsewhere")
     elsewhere.archive("evidence", offline=True)

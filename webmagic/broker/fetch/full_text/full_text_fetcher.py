@@ -71,6 +71,7 @@ class _Search:
         self._sources = FullTextSources(context, direct, job)
         self._url = job.request.text
         self._asked = WorkIds.of(self._url)
+        self._described = described_in(self._url)
         self._work = WorkRecord(self._asked)
         self._pages: dict[str, FetchSnapshot | None] = {}
         self._misses: list[str] = []
@@ -105,10 +106,14 @@ class _Search:
         snapshot.doi = self._work.ids.doi or snapshot.doi
         if snapshot.document == "pdf":  # whose own title is a guess
             snapshot.title = self._work.title or snapshot.title
+        if record := self._described:  # so that it is cited as the record that was given
+            snapshot.title, snapshot.year = record.title, record.year
+            snapshot.authors = record.author.split("; ") if record.author else snapshot.authors
+            snapshot.venue = record.venue or snapshot.venue
         return snapshot
 
     def _copies(self) -> Iterator[_Copy]:
-        if described := described_in(self._url):
+        if described := self._described:
             openalex = self._catalogue(OpenAlex)
             ask = openalex and partial(self._sources.identify, openalex, described)
             if not (ids := ask and self._trying("OpenAlex", ask)):
