@@ -237,7 +237,7 @@ def test_a_blank_record_is_left_out_and_counted(web, content, line):
     frame = added(web, content)
     assert "Left out 1 blank record" in frame.notice[0]
     assert f"line {line}" in frame.notice[0]
-    assert web.search_log(frame)[["total", "retrieved"]].values.tolist() == [[2, 1]]
+    assert (len(frame), web.search_log(frame).total[0]) == (1, 2)
 
 
 def test_a_pmid_that_a_spreadsheet_rounded_is_not_invented(web):
