@@ -276,7 +276,7 @@ def test_a_secret_or_damage_leaves_no_page(web, paper, monkeypatch):
 def test_what_cannot_be_a_page_is_refused(web, paper, monkeypatch):
     with fails("INVALID_INPUT", 'only_for="paper.docx"'):
         web.pack("evidence", "evidence.html")
-    with fails("INVALID_INPUT", "no document"):
+    with fails("INVALID_INPUT", "Name the manuscript"):
         pack(web, write("analysis.py", f"# {hash_of(paper.pages)}"))
     with fails("INVALID_INPUT", "no archive"):
         web.archive("evidence.html")

@@ -16,6 +16,7 @@ from webmagic.archives.evidence_page.shown_source import ShownSource
 from webmagic.archives.stamps.stamp_files import StampFolder
 from webmagic.broker.session import Session
 from webmagic.citations.cited_passages import CitedPassage, cited_passages
+from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
 from webmagic.citations.manuscripts.given_paths import Sources
 from webmagic.citations.quotations.judge import CheckedQuotation
 from webmagic.citations.quotations.source import Source
@@ -49,7 +50,7 @@ class EvidencePage:
         self._objects = {x for one in shipped for x in one.hashes if x not in one.withheld}
         self._sources: dict[str, ShownSource] = {}
         self._findings: defaultdict[str, list[int]] = defaultdict(list)  # the citations with each
-        manuscripts = given.manuscripts(required=True)
+        manuscripts = given.manuscripts()
         passages = [
             # The author's folders are no part of the evidence.
             one._replace(place=one.place.removeprefix(f"{path.parent}{os.sep}"))
@@ -102,9 +103,10 @@ class EvidencePage:
             where = ": see " + Markup(", ").join(links) if colour != "good" else ""
             items.append(html('<li><b class="{}">{}</b>{}</li>', colour, words, where))
         content = html(
-            "<p>Here are {}, as the author stored them. Only words in quotation marks were "
-            "compared with the sources.</p><ul>{}</ul>",
+            "<p>Here are {}. Only quotations of {} words or more were compared with the sources, "
+            "and not paraphrases or figures.</p><ul>{}</ul>",
             self._extent(),
+            MIN_WORDS,
             Markup().join(items),
         )
         return with_digest("summary", "the-summary", content)

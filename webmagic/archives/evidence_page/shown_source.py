@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -54,8 +55,8 @@ class ShownSource:
         words, (start, end) = shown.text, map(shown.offset_of, span)
         before = words[max(0, start - _CONTEXT) : start].rpartition("\n\n")[2]
         after = words[end : end + _CONTEXT].partition("\n\n")[0]
-        before = "…" + before.split(" ", 1)[-1] if len(before) == _CONTEXT else before
-        after = after.rsplit(" ", 1)[0] + "…" if len(after) == _CONTEXT else after
+        before = "…" + re.sub(r"\A\S{0,20}\s", "", before) if len(before) == _CONTEXT else before
+        after = re.sub(r"\s\S{0,20}\Z", "", after) + "…" if len(after) == _CONTEXT else after
         middle = html("<mark>{}</mark>", words[start:end]) if mark else words[start:end]
         excerpt = html(
             '<blockquote class="stored" dir="auto">{}{}{}</blockquote>', before, middle, after
