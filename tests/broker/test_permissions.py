@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.checks import PROSE, article, fails, files_in
@@ -147,3 +149,32 @@ def test_prompts_in_a_kernel(web, kernel, server, elsewhere):
     assert KEY not in str(kernel.finish(request).messages)
     web.configure({"permissions.search": "allow"})
     assert key_sent(web, server) == KEY
+
+
+@pytest.mark.parametrize(
+    "denial",
+    [
+        {"permissions.search": "deny"},
+        {"permissions.fetch": "deny"},
+        {"permissions.deny_hosts": ["127.0.0.9"]},
+    ],
+)
+def test_a_grant_for_the_kernel_ends_with_a_denial_even_one_undone(
+    new_web, shell, server, elsewhere, denial, monkeypatch
+):
+    server.on("/duckduckgo", duckduckgo_page(rows()))
+    other_kernel = new_web({"permissions.search": "ask", "permissions.fetch": "ask"})
+    prompts = []
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True))
+    monkeypatch.setattr("builtins.input", lambda prompt: prompts.append(prompt) or "k")
+    cells = ("%web_search heat pump", f"%web_fetch {elsewhere.url}/")
+    shell.run(*cells)
+    other_kernel.configure({"search.limit": 5, "permissions.allow_hosts": ["a.test"]})
+    shell.run(*cells)
+    assert len(prompts) == 2
+
+    other_kernel.configure(denial)
+    other_kernel.configure(dict.fromkeys(denial))
+    shell.run(*cells, *cells)
+
+    assert prompts[2:] == [prompts[0 if "permissions.search" in denial else 1]]

@@ -143,7 +143,7 @@ def test_no_canary_is_left_anywhere(new_web, server, tinyproxy, microsocks, tmp_
     assert [(cell.source, outcome_of(cell)) for cell in notebook.cells] == cells
     assert server.callers == {microsocks.leaves_from, tinyproxy.leaves_from}
     assert server.received("/tavily/search")[0].headers["authorization"] == f"Bearer {KEY}"
-    assert "PasswordModel" in json.dumps(notebook.metadata.widgets)
+    assert "AnyModel" in json.dumps(notebook.metadata.widgets)
     kept = {path: path.read_bytes() for path in files_in(tmp_path) if path.name != "config.toml"}
     kept["what nbconvert printed"] = printed.encode()
     leaks = [

@@ -24,3 +24,12 @@ class Folders(NamedTuple):
         return cls(
             user.user_config_path, user.user_data_path / "store", user.user_state_path / "keys"
         )
+
+
+def file_version(path: Path) -> tuple[int, int, int]:
+    """Return what changes when a file does: its time in ns, size and inode; zeros if it is gone."""
+    try:
+        found = path.stat()
+    except OSError:
+        return 0, 0, 0
+    return found.st_mtime_ns, found.st_size, found.st_ino

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+import time
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,14 +13,17 @@ from typing import Any, Protocol
 
 import orjson
 
+from webmagic.config.folders import file_version
 from webmagic.config.schema import GENERAL, checked
 from webmagic.config.typed_values import DOMAIN_LISTS, from_text, refuse_mistyped_domains
 from webmagic.errors import Code, WebError, suggestion
 from webmagic.model import Setting
 from webmagic.storage.atomic_files import locked, read_file, unwritable, write_file
+from webmagic.text.urls import is_on_domain
 
 STATE_FORMAT = 1
 PROXY_URL = "proxy.url"  # how the custom proxy's address is listed; the vault holds it
+_ONLY, _NEVER = "search.include_domains", "search.exclude_domains"
 
 
 class ProviderRegistry(Protocol):
@@ -101,6 +105,7 @@ class SettingsFiles:
         for name in values.keys() & DOMAIN_LISTS:
             with _naming(name):
                 refuse_mistyped_domains(given[name], self._in_force(name))
+        self._refuse_contradiction(values)
         with self._editing() as saved:
             for name in forgotten:
                 if name in saved:
@@ -126,13 +131,32 @@ class SettingsFiles:
             now = self.load()[name]
             ours = [item for item in edited if item in now or item not in shown]
             theirs = [item for item in now if item not in shown]
-            saved.update(self._check({name: ours + theirs}, None))
+            values = self._check({name: ours + theirs}, None)
+            self._refuse_contradiction(values)
+            saved.update(values)
         return None
 
     def extend(self, name: str, items: Iterable[str]) -> None:
         """Add to a list, keeping whatever another kernel is adding."""
         with self._editing() as saved:
             saved.update(self._check({name: [*self.load()[name], *items]}, None))
+
+    def revision(self, *names: str) -> object:
+        """Return a value that changes whenever one of these permissions may have been edited.
+
+        Unlike the setting's own value, it shows a change that has since been changed back.
+        """
+        edits = self._edits(_read(self.state_path))
+        return file_version(self.config_path), [edits.get(name) for name in names]
+
+    def _refuse_contradiction(self, values: Mapping[str, Any]) -> None:
+        """Refuse a change by which a domain to search would also be one never to list."""
+        only, never = self._in_force(_ONLY), self._in_force(_NEVER)
+        for wanted in values.get(_ONLY, only):
+            for barred in values.get(_NEVER, never):
+                if is_on_domain(wanted, barred) and not (wanted in only and barred in never):
+                    cause = f"{wanted} would be in {_ONLY}, and ruled out by {_NEVER}."
+                    raise _invalid(None, cause, "Take it out of one first.")
 
     def _in_force(self, name: str) -> list[str]:
         try:
@@ -144,9 +168,14 @@ class SettingsFiles:
     def _editing(self) -> Iterator[dict[str, Any]]:
         try:
             with locked(self.state_path, timeout=10):
-                saved = self._saved(_read(self.state_path))
+                content = _read(self.state_path)
+                saved, edits = self._saved(content), self._edits(content)
+                before = dict(saved)
                 yield saved
-                state = {"format": STATE_FORMAT, "settings": saved}
+                for name in GENERAL:
+                    if name.startswith("permissions.") and saved.get(name) != before.get(name):
+                        edits[name] = time.time()
+                state = {"format": STATE_FORMAT, "settings": saved, "edited": edits}
                 style = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
                 write_file(self.state_path, orjson.dumps(state, option=style))
         except OSError as error:
@@ -186,6 +215,13 @@ class SettingsFiles:
             problem = "is damaged"
             fix = "Fix it, or delete it and choose your settings again in %web_settings."
         raise WebError(Code.INVALID_INPUT, f"{self.state_path} {problem}.", fix)
+
+    def _edits(self, content: bytes | None) -> dict[str, float]:
+        """Return when each permission was last saved. `_saved` reports a damaged file."""
+        try:
+            return {**orjson.loads(content or b"")["edited"]}
+        except (ValueError, LookupError, TypeError):
+            return {}
 
     def _check(self, values: Mapping[str, Any], path: Path | None) -> dict[str, Any]:
         result = {}

@@ -54,7 +54,8 @@ def to_text(name: str, value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(value)
     if name.endswith("_seconds") and value:
-        unit = next((unit for unit in ("h", "min") if value % _UNITS[unit] == 0), "s")
+        units = ("days", "h", "min") if value > _UNITS["day"] else ("h", "min")
+        unit = next((unit for unit in units if value % _UNITS[unit] == 0), "s")
         return f"{value // _UNITS[unit]:.0f} {unit}" if value % 1 == 0 else f"{value} s"
     return str(value)
 

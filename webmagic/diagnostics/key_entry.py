@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.runtime.prompts import typed_answer
 from webmagic.config.keys import PROXY, Keys, tidy_secret
@@ -37,6 +39,10 @@ def save_secret(home: Home, name: str, pasted: str) -> str | None:
     secret = tidy_secret(name, pasted)
     if name == PROXY:
         parse_proxy(secret, "what was entered")
+        # Any word is a well-formed host name, and so is a key that was pasted in the wrong place.
+        if not re.search(r"://|:\d+/?$", secret):
+            fix = "Give its scheme or its port too, as in http://proxy.example.org:3128."
+            raise WebError(Code.INVALID_INPUT, "That is not a proxy's address.", fix)
     home.vault.put(name, secret)
     try:
         settings = home.settings_files.load()

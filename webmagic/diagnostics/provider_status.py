@@ -45,7 +45,7 @@ def _status_of(context: Context, provider: Provider) -> ProviderStatus:
         why_not_automatic(context, provider) if isinstance(provider, SearchProvider) else None,
         source,
         context.keys.problem(provider.name) if keyed else None,
-        bool(source) and any(one.last_failure() == Code.UNAUTHORIZED for one in limiters),
+        bool(source) and _was_refused(limiters),
         _cooldown(limiters),
         _not_set_up(provider),
     )
@@ -68,6 +68,12 @@ def _limiters(context: Context, provider: Provider) -> list[RateLimiter]:
     return [
         RateLimiter.for_provider(context, provider, where, key) for where in endpoints_of(provider)
     ]
+
+
+def _was_refused(limiters: list[RateLimiter]) -> bool:
+    """The first endpoint that can be reached speaks for the key. A mirror's word may be old."""
+    failures = (limiter.last_failure() for limiter in limiters)
+    return next((code for code in failures if code != Code.UNREACHABLE), None) == Code.UNAUTHORIZED
 
 
 def _cooldown(limiters: list[RateLimiter]) -> Cooldown | None:

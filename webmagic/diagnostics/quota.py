@@ -60,6 +60,8 @@ def _quota_status(context: Context, provider: Provider) -> QuotaStatus:
         return QuotaStatus(note="no key")
     if context.offline:
         return QuotaStatus(note="offline: not asked")
+    if context.settings["permissions.search"] == "deny":
+        return QuotaStatus(note="searching is denied: not asked")
     context.check_may_send()
     attempt = ProviderAttempt(context, provider, provider.base_url, rate_limited=False)
     with attempt.running([]):

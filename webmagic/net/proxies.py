@@ -30,6 +30,12 @@ class Proxy:
     auth: tuple[str, str] | None
     origin: str = field(compare=False)  # the variable or setting, which errors name instead
 
+    @property
+    def without_login(self) -> str:
+        """The address, as it may be shown."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.scheme}://{host}:{self.port}"
+
     def secrets(self) -> list[str]:
         """Return the password, in the forms in which a proxy's error page may echo it."""
         if not self.auth:

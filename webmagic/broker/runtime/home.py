@@ -40,7 +40,8 @@ class Home:
         self.store = Store(folders.store)
         self.slots = KeyedSemaphore()
         self.single_flight = SingleFlight()
-        self.granted: set[str] = set()  # what the user allowed for this kernel
+        # What the user allowed for this kernel, each with the revision of its rules at the time.
+        self.granted: dict[str, object] = {}
         self.robots_files: dict[str, RobotsFile] = {}  # by origin
         self.last_turns: dict[str, float] = {}  # when each rate limit last let a request start
         self.retry_shared_turns_at = 0.0  # when to try their files again, once those have failed

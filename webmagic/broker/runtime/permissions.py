@@ -37,7 +37,7 @@ class Permissions:
         for subject in dict.fromkeys(subjects):
             if subject not in self._verdicts:
                 rule, setting = self._rule(subject)
-                if rule == "ask" and subject not in self._home.granted:
+                if rule == "ask" and self._home.granted.get(subject) != self._revision(subject):
                     undecided.append(subject)
                 elif rule == "deny":
                     self._verdicts[subject] = _denial(subject, f"{setting} forbids it")
@@ -64,6 +64,11 @@ class Permissions:
                 return rule, setting
         return self._settings["permissions.fetch"], "permissions.fetch"
 
+    def _revision(self, subject: str) -> object:
+        """A grant lasts until its rules are edited, so a denial ends it even if that is undone."""
+        rules = ("search",) if subject == SEARCH else ("fetch", "deny_hosts")
+        return self._home.settings_files.revision(*(f"permissions.{rule}" for rule in rules))
+
     def _prompt(self, subjects: list[str], action: str | None) -> None:
         searching = subjects == [SEARCH]
         action = action or ("search" if searching else f"fetch from {', '.join(subjects)}")
@@ -75,7 +80,7 @@ class Permissions:
             reason = f'{setting} is "ask", and {refusal}'
             self._verdicts[subject] = None if answer else _denial(subject, reason)
         if answer in ("kernel", "always"):
-            self._home.granted.update(subjects)
+            self._home.granted.update(dict.fromkeys(subjects, self._revision(subjects[0])))
         if answer == "always":
             self._remember(subjects)
 
@@ -90,7 +95,8 @@ class Permissions:
             warn(f"That is allowed for this kernel only, as it could not be saved. {error}")
         else:
             # The setting speaks for it now, so changing it back to "ask" must ask again.
-            self._home.granted.difference_update(subjects)
+            for subject in subjects:
+                self._home.granted.pop(subject, None)
 
 
 def _denial(subject: str, reason: str) -> WebError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -20,6 +19,11 @@ GROUPS = {
     "Scholarly": "asked by name only",
     "Other": "asked by name only",
     "Readers": "fetch pages, as do Tavily, Exa and Firecrawl",
+}
+_COOLDOWNS: dict[str, str] = {
+    Code.QUOTA_EXCEEDED: "Out of credit",
+    Code.RATE_LIMITED: "Rate-limited",
+    Code.UNREACHABLE: "Unreachable",
 }
 
 
@@ -44,15 +48,14 @@ def title_of(provider: Provider | type[Provider]) -> str:
     return provider.title or provider.name
 
 
-def status_of(status: ProviderStatus, quota: QuotaStatus | None = None) -> StatusLabel:
+def status_of(status: ProviderStatus) -> StatusLabel:
     if status.key_problem:
         return StatusLabel("Key unreadable", "bad")
-    if status.key_refused or (quota and quota.error and quota.error.code == Code.UNAUTHORIZED):
+    if status.key_refused:
         return StatusLabel("Key refused", "bad")
-    if status.cooldown:
-        return StatusLabel(
-            f"Cooldown, {duration(max(1, round(status.cooldown.seconds_left)))} left", "warn"
-        )
+    if cooldown := status.cooldown:
+        left = duration(max(1, round(cooldown.seconds_left)))
+        return StatusLabel(f"{_COOLDOWNS.get(cooldown.code, 'Failing')}, paused for {left}", "warn")
     # A switch means nothing to a provider that only runs when it is named.
     if status.left_out and (status.automatic or status.provider.settings["enabled"]):
         return StatusLabel(status.left_out.capitalize(), "idle")
@@ -90,27 +93,13 @@ def warning_about(choice: str, statuses: Mapping[str, ProviderStatus]) -> str | 
     return None
 
 
-def for_the_panel(message: str, titles: Mapping[str, str]) -> str:
-    """Reword a message that was written for a cell. `titles` are the settings' labels."""
-    message = message.replace(" in %web_settings", " here")
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", message)
-    message = " ".join(one for one in sentences if "%web_settings" not in one)
-    if "config.toml" in message or "state.json" in message:
-        return message  # where settings go by their names
-    return re.sub(
-        r"\b[a-z]+(?:\.[\w-]+)+",
-        lambda name: f"the setting “{titles[name[0]]}”" if name[0] in titles else name[0],
-        message,
-    )
-
-
 def quota_label(status: ProviderStatus, quota: QuotaStatus | None) -> str:
     if status.provider.tier is not Tier.PAID or not status.key_source:
         return ""
     if not reports_quota(type(status.provider)):
         return "quota not reported"
     if quota is None:
-        return ""
+        return "" if status.left_out or status.key_problem else "Reload for the quota"
     if quota.error:
         return "quota unknown"
     if quota.remaining is None:

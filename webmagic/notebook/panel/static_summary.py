@@ -11,7 +11,11 @@ from webmagic.frames.full_table import FullTable
 from webmagic.frames.views import markup
 from webmagic.notebook.panel.labels import grouped, status_of
 
-_HOW = "Without widgets, use webmagic.settings(), configure(), set_key(), quota() and doctor()."
+WITHOUT_PANEL = (
+    "If there is no panel, run this cell again. To save a key without one, run "
+    '`import webmagic; webmagic.set_key("tavily")`, which prompts for it. '
+    "webmagic.settings() and webmagic.configure() show and change the rest."
+)
 
 
 def static_summary(context: Context) -> dict[str, str]:
@@ -28,8 +32,8 @@ def static_summary(context: Context) -> dict[str, str]:
     }
     index = pd.Index(list(rows), name="provider")
     table = FullTable(list(rows.values()), index=index, columns=["group", "status", "key from"])
-    html = [lead, Markup(table._repr_html_() or ""), markup.dim(_HOW)]
+    html = [lead, Markup(table._repr_html_() or "")]
     return {
-        "text/plain": f"{lead}\n\n{table!r}\n\n{_HOW}",
+        "text/plain": f"{lead}\n\n{table!r}\n\n{WITHOUT_PANEL}",
         "text/html": str(markup.wrapper(markup.join(map(markup.line, html)))),
     }
