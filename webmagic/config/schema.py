@@ -18,8 +18,8 @@ _PERMISSIONS = ("allow", "ask", "deny")
 GENERAL = {
     "search.provider": Setting("auto", "A provider's name, or auto for the chain"),
     "search.limit": Setting(10, "The most rows for one query", minimum=1, maximum=MAX_LIMIT),
-    "search.include_domains": Setting([], "Search only these domains"),
-    "search.exclude_domains": Setting([], "Never list these domains"),
+    "search.include_domains": Setting([], "Web searches list only these domains"),
+    "search.exclude_domains": Setting([], "Web searches never list these domains"),
     "search.cache_seconds": Setting(3600, "How long a search is served from the cache"),
     "search.contact": Setting("", "An e-mail address for scholarly services that ask for one"),
     "fetch.provider": Setting("direct", "Who reads pages"),

@@ -54,7 +54,7 @@ def describe(context: Context, findings: Findings) -> dict[str, Any]:
         providers += [_provider(context, one, found[one.provider.name]) for one in members]
     rights = "My {} plan lets me keep and share its results"
     searching = [
-        _heading("Results"),
+        _heading("Results", "the domains apply to web searches, not to catalogues"),
         *fields("search.limit", "search.include_domains", "search.exclude_domains"),
         _heading("Cache", "an open archive replays its recordings whatever their age"),
         *fields("search.cache_seconds", "fetch.cache_seconds"),
