@@ -80,7 +80,7 @@ def test_links_agrees_with_a_plain_count_of_models_reports(web):
         '"[{said}]({url})"',
         'They said "{said}." [1] Others agree. [2]\n\n[1] {url} - Lab\n[2] {blog}',
         "他们说“{said}”。【1】别人同意【2】。\n\n[1] Lab:\n{url}\n[2] Blog:\n{blog}",
-        '"{said}" [2-4].\n\n## Sources\n\n1. {other}\n2. A book\n3. [Lab]({url})\n4. A film',
+        '"{said}" [2-4].\n\n## Sources\n\n1. {other}\n2. A book\n3. [10 things]({url})\n4. A film',
         '"{said}" [1].\n\n1. [Lab]({url})',
         '"{said}"[^a]\n\n[^a]: See the lab.\n\n    It is at {url}.',
         '"{said}"[^1]\n\n[1] [Lab]({url})',

@@ -31,7 +31,7 @@ _NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|{_C})")
 _INTRODUCES = re.compile(rf"[:,]\s*(?:{GROUP.pattern}\s*)?\Z")
 _IN_MID_SENTENCE = re.compile(rf"{_C}(?=,? [a-z]{{2}})")
 _OWN_CLAUSE = 300  # characters
-_MAX_SENTENCE = 2_000  # characters on either side of a citation
+_MAX_SENTENCE = 1_000  # characters on either side of a citation
 
 
 class Quotation(NamedTuple):

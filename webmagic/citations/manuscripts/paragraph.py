@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Literal, NamedTuple
 
-from webmagic.citations.manuscripts.cited_addresses import ADDRESS, url_of, without_sentence_end
+from webmagic.citations.manuscripts.cited_addresses import ADDRESS, url_of
 from webmagic.citations.manuscripts.cited_hashes import OURS, hashes_in
 from webmagic.errors import Code, WebError
 from webmagic.text import one_line
@@ -59,6 +59,7 @@ class Citations:
 
     def __init__(self, read_keys: Callable[[], dict[str, Citation]]) -> None:
         self._all: list[Citation] = []
+        self._typed: dict[int, str | int] = {**AS_TYPED}
         self.by_key = cache(read_keys)  # a bibliography is read only if a key is cited
 
     def mark(self, citation: Citation) -> str:
@@ -66,6 +67,7 @@ class Citations:
             cause = f"The manuscript has over {MAX_CITATIONS:,} citations."
             raise WebError(Code.TOO_LARGE, cause, "Split it into chapters.")
         self._all.append(citation._replace(number=number))
+        self._typed[_FIRST_CITATION + number] = citation.shown
         return chr(_FIRST_CITATION + number)
 
     def mark_key(self, key: str, shown: str) -> str:
@@ -79,12 +81,7 @@ class Citations:
         return self.mark(Citation(hashes[0] if hashes else target, (*hashes,), urls, shown))
 
     def mark_addresses(self, text: str) -> str:
-        def marked(found: re.Match[str]) -> str:
-            address = without_sentence_end(found[0])
-            rest = ADDRESS.sub(marked, found[0][len(address) :])
-            return self.mark_link(address, shown=address) + rest
-
-        return ADDRESS.sub(marked, text)
+        return ADDRESS.sub(lambda found: self.mark_link(found[0], shown=found[0]), text)
 
     def mark_hashes(self, text: str) -> str:
         def marked(found: re.Match[str]) -> str:
@@ -97,5 +94,4 @@ class Citations:
         return [self._all[ord(mark) - _FIRST_CITATION] for mark in CITATION.findall(text)]
 
     def as_typed(self, text: str) -> str:
-        shown = CITATION.sub(lambda mark: self.in_text(mark[0])[0].shown, text)
-        return one_line(shown.translate(AS_TYPED))
+        return one_line(text.translate(self._typed))

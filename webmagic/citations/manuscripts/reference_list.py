@@ -16,7 +16,7 @@ _HEADING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _MARKER = r"(?:\[(?P<name>\^[^\]\s]+(?=\]:)|\^?\d{1,3})\]|【(?P<wide>\d{1,3})】)"
-_ENTRY = re.compile(rf"{_MARKER}:?|(?P<plain>\d{{1,3}})[.)]?\s")
+_ENTRY = re.compile(rf"{_MARKER}:?|(?P<plain>\d{{1,3}})[.)]\s")
 _NEXT_ENTRY = re.compile(r"\n(?=\[\^?\d{1,3}\]|【\d{1,3}】)")
 _AUTHOR = re.compile(r"[A-Z][\w'’-]+, [A-Z][\w-]*[.,]|[A-Z]\. ")
 _RANGE = r"[1-9]\d{0,2}(?: ?[-–] ?\d{1,3})?"
@@ -90,6 +90,7 @@ def _as_entry(paragraph: Paragraph, is_under_heading: bool) -> Paragraph:
         if name and name.startswith("^"):
             return paragraph._replace(text=rest, kind="note", label=name)
         if is_under_heading or (name and CITATION.search(rest)):
-            return paragraph._replace(text=rest, kind="entry", label=name or found["plain"])
+            label = name or paragraph.label or found["plain"]
+            return paragraph._replace(text=rest, kind="entry", label=label)
     is_entry = is_under_heading and (paragraph.kind == "item" or _AUTHOR.match(paragraph.text))
     return paragraph._replace(kind="entry") if is_entry else paragraph
