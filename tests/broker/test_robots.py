@@ -93,6 +93,13 @@ def test_it_is_refused_where_we_do_not_ask_the_site(web, server):
     assert not server.requests
 
 
+def test_the_manuals_crawl_fetches_as_many_pages_as_its_limit(shell, sites):
+    sites.on("/robots.txt", robots(""))
+    sites.on("/", article("Index", PROSE + "".join(f"<a href={n}>{n}</a> " for n in range(9))))
+    crawl = re.search(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)[1]
+    assert len(shell.run(crawl.replace("500", "4"), "site")) == 4
+
+
 def test_the_manuals_crawl_is_polite_and_replays_offline(shell, sites, monkeypatch):
     def page(request):
         onward = ["/docs/a#top", "/docs/b", "/docs/drafts/c", "/shop", "/docs/"]

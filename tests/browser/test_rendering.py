@@ -251,3 +251,30 @@ def test_a_secret_in_the_address_is_stored_in_neither_document(web, server, home
 
     assert "REDACTED" in row.text
     assert not any(secret.encode() in file.read_bytes() for file in files_in(home))
+
+
+def test_the_browser_says_what_is_hidden_or_struck_and_nothing_is_guessed(web, server):
+    css = (
+        ".a{text-decoration:line-through}.b{display:none}.c{visibility:hidden}"
+        ".d{visibility:visible}.e{display:inline!important}"
+    )
+    server.on("/sheet.css", Answer(css.encode(), headers={"Content-Type": "text/css"}))
+    cells = {
+        "<span class=a>90</span>65": "~~90~~65",
+        "12<span class=b>39</span>": "12",
+        "12<span class=c><b>39</b></span>": "12",
+        "<span class=c><b class=d>12</b></span>": "12",
+        "1<span class=e style='display:none'>2</span>": "12",
+        "<span class=line-through>12</span>": "12",  # which no sheet here defines
+    }
+    rows = "".join(f"<tr><td>Mask<td>{cell}" for cell in cells)
+    body = (
+        f"<link rel=stylesheet href=/sheet.css><p>{PROSE}<table><tr><th>Item<th>Price{rows}</table>"
+        f"<div class=b>{'<p>An old draft of the report, which nobody is shown.' * 3}</div>"
+        f"<dl class=accordion><dt>And later?<dd class=c><p>{OTHER}</dl>"
+    )
+
+    pages = web.fetch(server.on("/prices", scripted("", body)))
+
+    assert web.tables(pages)[0]["Price"].tolist() == [*cells.values()]
+    assert OTHER in pages["text"][0] and "old draft" not in pages["text"][0]

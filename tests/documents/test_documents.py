@@ -282,6 +282,36 @@ def test_a_feed_has_a_section_for_each_entry():
     )
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_pictures_words_never_replace_its_entrys_own(order):
+    own = "<title>Storm</title><description>Urchins are back.</description>"
+    picture = (
+        '<m:content xmlns:m="http://search.yahoo.com/mrss/"><m:title>A diver</m:title>'
+        '<m:description type="plain">A diver holds a slate above the reef.</m:description>'
+        "</m:content>"
+    )
+    assert read(rss("".join([own, picture][::order]), picture)).text == (
+        "# Reef news\n\n## Storm\n\nUrchins are back.\n\n"
+        "## A diver\n\nA diver holds a slate above the reef."
+    )
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        "<collab-alternatives><collab>Reef Watch</collab><collab>Vigía</collab>"
+        "</collab-alternatives>",
+        "<collab-name>Reef Watch</collab-name>",
+        "<collab-wrap><collab-name-alternatives><collab-name>Reef Watch</collab-name>"
+        "<collab-name>Vigía</collab-name></collab-name-alternatives><contrib-group><contrib>"
+        "<name><surname>Ito</surname></name></contrib></contrib-group></collab-wrap>",
+    ],
+)
+def test_a_group_is_a_jats_author_in_each_form(group):
+    meta = f"<contrib-group><contrib>{group}</contrib></contrib-group>"
+    assert read(jats(meta=meta)).authors == ("Reef Watch",)
+
+
 def test_an_atom_feeds_plain_text_stays_text():
     entry = "<entry><title>a &lt;b&gt; c</title><author><name>Ana</name></author></entry>"
     page = read(f'<feed xmlns="http://www.w3.org/2005/Atom">{entry}</feed>')

@@ -40,7 +40,7 @@ def test_links_resolve_against_the_final_address_and_say_where_they_stand(web, s
 
     found = web.links(page)
 
-    assert list(found.columns) == ["url", "text", "rel", "in_main", "source", "hash"]
+    assert list(found.columns) == ["url", "text", "rel", "in_main", "source", "hash", "date"]
     assert found[["url", "text", "in_main"]].values.tolist() == [
         [f"{server.url}/", "Home", False],
         [f"{server.url}/guide/costs", "Prices", False],
@@ -137,3 +137,22 @@ def test_links_are_those_of_the_browser_on_real_pages(web, server):
             assert found["url"][found["source"] == url].tolist() == expected
         browser.close()
     assert len(found) > 1000
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>https://a.example/1'
+        "</loc><lastmod> 2020-03-02T23:30:00-08:00 </lastmod></url><url><loc>https://a.example/2"
+        "</loc></url></urlset>",
+        '<rss version="2.0"><channel><item><link>https://a.example/1</link><pubDate>Mon, 02 Mar '
+        "2020 23:30:00 -0800</pubDate></item><item><link>https://a.example/2</link></item>"
+        "</channel></rss>",
+    ],
+    ids=["sitemap", "feed"],
+)
+def test_dates_are_in_the_last_column(web, server, body):
+    answer = Answer(body.encode(), headers={"Content-Type": "application/xml"})
+    found = web.links(web.fetch(server.on("/list", answer)))
+    assert found.columns[-1] == "date"
+    assert found["date"].fillna("none").tolist() == ["2020-03-02", "none"]

@@ -46,6 +46,12 @@ SIGN_INS = [
     page("Coral cover", "<h1>Coral cover</h1><p>You must be logged in to view this page.</p>"),
     page("Proxy", "<table><tr><th>Username<td><input><tr><th>Password<td><input type=password>"),
     page("Reef Letters", f"<main>{form()}<p>New here?</main><div><p>{PARAGRAPHS[0]}</div>"),
+    page("Library access", f"<h1>Library access</h1>{form('Card number', 'PIN', 'Go')}"),
+    page(
+        "Kirjasto",
+        "<h1>Kirjasto</h1><p>Tämä aineisto on vain kirjaston asiakkaille.</p>"
+        + form("Kortin numero", "Tunnusluku", "Jatka"),
+    ),
     page("Anmeldung", form("Benutzername", "Passwort", "Anmelden")),
     page(
         "Revue",
@@ -157,6 +163,31 @@ def test_a_shell_or_a_stub_is_empty(html):
     assert webmagic.read_page(html, "https://example.org/").status == "empty"
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        page("Page not found | Reef Letters", "<h1>Oops!</h1><p>Try a search, or go back.</p>"),
+        page("Reef Letters", "<h1>404</h1>"),
+        page("Reef Letters", "<h1>Lost at sea</h1><p>The page you requested does not exist.</p>"),
+        page("Reef Letters", "<main><p>Sorry, we couldn’t find that page.</p></main>"),
+        page("Tageblatt", "<h1>Seite nicht gefunden</h1><p>Bitte prüfen Sie die Adresse.</p>"),
+    ],
+    ids=itertools.count(),
+)
+def test_a_page_that_was_not_found_is_not_read_though_it_came_with_200(web, server, html):
+    row = web.fetch(server.on("/gone", html)).iloc[0]
+    assert row.status == "empty"
+    assert "not found" in row.notice and "wayback" in row.notice
+    assert not isinstance(row.text, str)
+
+
+def test_a_real_404_still_quotes_the_site(web, server):
+    body = b"<title>Not found</title><p>This page no longer exists."
+    gone = server.on("/gone", Answer(body, status=404, headers={"Content-Type": "text/html"}))
+    pages = web.fetch([gone, server.on("/here", site_page(paragraphs()))])
+    assert "no longer exists" in pages["notice"][0]
+
+
 SHORT = "<h1>Opening hours</h1><p>The reading room is closed today.</p>"
 FILES = "".join(f"<li><a href=/{year}.csv>Counts for {year}</a>" for year in range(2000, 2020))
 
@@ -164,7 +195,11 @@ FILES = "".join(f"<li><a href=/{year}.csv>Counts for {year}</a>" for year in ran
 @pytest.mark.parametrize(
     "html",
     [
-        page("Hours", SHORT + form()),
+        page("Hours", f"{SHORT}<aside>{form()}</aside>"),
+        page("Hours", f"{SHORT}<h2>Your loans</h2>{form('Card number', 'PIN', 'Go')}"),
+        page("Pumps", f"<h1>Pumps</h1>{paragraphs()}{form()}"),
+        page("404 Not Found", f"<h1>404 Not Found</h1>{paragraphs()}"),
+        page("Wreck", "<h1>Wreck not found</h1><p>Divers searched the bay for a week.</p>"),
         page("Hours", f"<div class=has-sidebar>{SHORT}</div><div id=modal-root></div>{SCRIPT}"),
         page(
             "Hours",

@@ -7,6 +7,8 @@
   const NO_TEXT = new Set(["script", "style", "noscript", "template"]);
   const RAW_TEXT = new Set(["script", "style", "xmp", "noembed", "noframes"]);
   const VOID = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
+  const LOOKS = "data-webmagic-looks";
+  const SUGGEST_LOOKS = new Set(["style", "hidden", "data-a-strike"]);
   const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
   const { setTimeout: setTimer, clearTimeout: clearTimer, requestAnimationFrame } = window;
 
@@ -58,6 +60,8 @@
   const attributesOf = getter(Element, "attributes");
   const childNodesOf = getter(Node, "childNodes");
   const typeOf = getter(Node, "nodeType");
+  const parentOf = getter(Node, "parentElement");
+  const { querySelectorAll } = Element.prototype;
   const openRootOf = getter(Element, "shadowRoot");
 
   // The children that are shown: a shadow root's, or those that were put into a slot.
@@ -151,18 +155,36 @@
 
   const escaped = (text, special) => text.replace(special, (character) => ESCAPES[character]);
 
+  // How the styles make an element look, for the reader: see LOOKS in documents/html/dom/boilerplate.py.
+  const isInvisible = (element) => getComputedStyle(element).visibility !== "visible";
+  const looksOf = (element) => {
+    const style = getComputedStyle(element);
+    if (style.display === "none") return "hidden";
+    // Visibility is inherited, and a descendant can take it back.
+    const parent = parentOf(element);
+    if (style.visibility !== "visible" && !(parent && isInvisible(parent))) {
+      if ([...querySelectorAll.call(element, "*")].every(isInvisible)) return "hidden";
+    }
+    return style.textDecorationLine.includes("line-through") ? "struck" : "";
+  };
+
   // `frames` pairs each frame's element with its HTML. A frame's own is only its body's content.
   const serialize = (frames, isTop) => {
     const contents = new Map(frames);
     const attributes = (element) => {
       let html = "";
+      // On the root it tells the reader that every look is marked, so that it guesses none.
+      let mustSay = element === document.documentElement;
       for (const { name, value } of attributesOf(element)) {
+        mustSay ||= SUGGEST_LOOKS.has(name);
         // Once it is inside the page, a frame's relative link would lead elsewhere.
         const isAddress = !isTop && (name === "href" || name === "src");
         const whole = isAddress && typeof element[name] === "string" ? element[name] : value;
-        if (name !== "srcdoc") html += ` ${name}="${escaped(whole, /[&<>"]/g)}"`;
+        if (name !== "srcdoc" && name !== LOOKS) html += ` ${name}="${escaped(whole, /[&<>"]/g)}"`;
       }
-      return html;
+      const tag = tagOf(element);
+      const looks = VOID.has(tag) || NO_TEXT.has(tag) ? "" : looksOf(element);
+      return looks || mustSay ? `${html} ${LOOKS}="${looks}"` : html;
     };
     const inner = (element) => {
       let html = "";

@@ -18,9 +18,10 @@ from webmagic.documents.html.dom.parser_limits import check_markup
 from webmagic.documents.html.read_html import decode_html
 from webmagic.documents.plain import decode
 from webmagic.documents.read import format_of
-from webmagic.documents.safe_xml import local_name, parse_xml, refuse_entities, unreadable
+from webmagic.documents.safe_xml import local_name, parse_xml, unreadable
 from webmagic.errors import Code
 from webmagic.text import one_line
+from webmagic.text.dates import find_date
 from webmagic.text.urls import is_web_url, resolve
 
 MAX_SITEMAP_BYTES = 50 * 2**20  # uncompressed, as sitemaps.org has it
@@ -41,6 +42,7 @@ class Link(NamedTuple):
     text: str | None
     rel: str | None
     in_main: bool
+    date: str | None = None  # YYYY-MM-DD, from a sitemap or a feed
 
 
 def links_in_body(file: BinaryIO, content_type: str | None, url: str, text: str) -> list[Link]:
@@ -123,17 +125,15 @@ def _is_among(label: str, markdown_labels: set[str]) -> bool:
 
 
 def _in_feed(file: BinaryIO, content_type: str | None, url: str) -> Iterator[Link]:
-    import feedparser
+    from webmagic.documents.feed import date_of_entry, parse_feed, title_of_entry
 
-    refuse_entities(file)
-    file.seek(0)
-    headers = {"content-type": content_type or "application/xml", "content-location": url}
-    parsed = feedparser.parse(file, response_headers=headers)
+    parsed = parse_feed(file, content_type, url)
     for part in (parsed.feed, *parsed.entries):
-        title = one_line(part.get("title") or "") or None
+        title, is_entry = title_of_entry(part) or None, part is not parsed.feed
+        date = find_date(date_of_entry(part)) if is_entry else None
         for link in filter(lambda link: link.get("href"), part.get("links", ())):
             rel = one_line(link.get("rel") or "") or None
-            yield Link(link["href"], title, rel, part is not parsed.feed)
+            yield Link(link["href"], title, rel, is_entry, date)
 
 
 def _in_sitemap(file: BinaryIO, content_type: str | None, url: str) -> Iterator[Link]:
@@ -142,9 +142,9 @@ def _in_sitemap(file: BinaryIO, content_type: str | None, url: str) -> Iterator[
     if _SITEMAP.search(content, 0, 4096):
         for entry in parse_xml(io.BytesIO(content)):
             rel = "sitemap" if local_name(entry.tag) == "sitemap" else None
-            for field in entry:
-                if local_name(field.tag) == "loc" and field.text:
-                    yield Link(field.text.strip(), None, rel, True)
+            when = entry.findtext("{*}lastmod") or entry.findtext("{*}news/{*}publication_date")
+            if address := entry.findtext("{*}loc"):
+                yield Link(address.strip(), None, rel, True, find_date((when or "").strip()))
     elif b"\0" not in content[:4096]:
         for line in decode(content, content_type, url)[1].splitlines():
             if listed := _SITEMAP_LINE.fullmatch(line.strip()):

@@ -16,7 +16,7 @@ from webmagic.frames.validate import require, texts
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.text import one_line
 
-COLUMNS = (*Link._fields, "source", "hash")
+COLUMNS = ("url", "text", "rel", "in_main", "source", "hash", "date")
 
 
 def links(session: Session, pages: pd.DataFrame | pd.Series[Any] | str) -> pd.DataFrame:
@@ -36,7 +36,9 @@ def links(session: Session, pages: pd.DataFrame | pd.Series[Any] | str) -> pd.Da
                 hashes += [page.hash] * len(own)
     table = Table(found, columns=list(Link._fields)).assign(source=sources, hash=hashes)
     text = pd.Series(["text"]).dtype  # so that a table with no rows has the same types
-    return table.astype({name: bool if name == "in_main" else text for name in COLUMNS})
+    return table[list(COLUMNS)].astype(
+        {name: bool if name == "in_main" else text for name in COLUMNS}
+    )
 
 
 def _hashes(pages: pd.DataFrame | pd.Series[Any] | str) -> list[str]:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser
 
-from webmagic.documents.html.dom.appearance import struck_elements
 from webmagic.documents.html.dom.document import SegmentedPage
+from webmagic.documents.html.dom.plain_text import title_of
 from webmagic.documents.html.dom.segment import walk
+from webmagic.documents.html.dom.style_sheets import StyleSheets
 from webmagic.documents.html.to_markdown.blocks import write_markdown
 from webmagic.documents.html.to_markdown.inline import InlineWriter, Links
 
@@ -25,6 +26,12 @@ def markdown_of(html: str, url: str) -> str:
     return write_markdown(doc, list(range(len(doc.blocks))), InlineWriter(doc, Links(url, ""), ""))
 
 
+def title_in(html: str) -> str:
+    """Return a title's markup as one line of plain text, with its raised figures still raised."""
+    doc = _blocks(html)
+    return " ".join(title_of(doc, index) for index in range(len(doc.blocks)))[:1000]
+
+
 def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
     from webmagic.documents.html.table_frames import table_frames
 
@@ -34,4 +41,4 @@ def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
 def _blocks(html: str) -> SegmentedPage:
     tree = LexborHTMLParser(f"<!doctype html><body>{html}")
     assert tree.body
-    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree))
+    return walk(tree.body, skip_boilerplate=False, sheets=StyleSheets(tree))

@@ -69,7 +69,8 @@ def read_html(html: str, url: str) -> Page:
     is_empty = is_shell(parsed, chosen, html)
     says_little = is_short or sum(len(doc.texts[index]) for index in chosen) < SHORT
     if says_little and (wall := _wall(parsed, chosen, url, is_empty)):
-        return Page(title=head.title or None, status=wall.status, notice=wall.notice)
+        said = write_markdown(doc, chosen, InlineWriter(doc, None, html)) if wall.explains else ""
+        return Page(said, head.title or None, status=wall.status, notice=wall.notice)
     was_hidden = is_empty and "<script" in html and uncover(tree)
     if was_hidden:
         doc = blocks_of(tree, html)

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
+from webmagic.documents.html.dom.plain_text import small
 from webmagic.documents.page import Page
 from webmagic.text import one_line
 from webmagic.text.dates import day_from_parts, find_year, iso_day
 from webmagic.works.identifiers import find_doi
 from webmagic.works.work import Work
 
-# Marks and members' lists within a title or a name, and second forms of a formula.
-_ASIDES = ("xref", "fn", "contrib-group", "tex-math", "annotation")
+# Marks, struck words and members' lists within a title or a name, and second forms of a formula.
+_ASIDES = ("xref", "fn", "strike", "contrib-group", "tex-math", "annotation")
+_GROUPS = ("collab", "collab-name")  # alone, or in a wrapper with other languages or members
+_SCRIPTS = {"msup": ("sup",), "msub": ("sub",), "msubsup": ("sub", "sup")}  # MathML's
 _NOT_PUBLICATION = ("pmc-release", "nihms-submitted", "retracted", "corrected", "ecorrected")
 _OF_THE_ISSUE = ("collection", "ppub", "print")
 
@@ -23,8 +26,11 @@ def text_of(element: Element | None) -> str:
 
 def _runs(element: Element) -> Iterator[str]:
     yield element.text or ""
-    for child in element:
-        if child.tag not in _ASIDES:
+    scripts = dict(enumerate(_SCRIPTS.get(element.tag, ()), 1))
+    for place, child in enumerate(element):
+        if (style := scripts.get(place, child.tag)) in ("sup", "sub"):
+            yield small(style, "".join(_runs(child)))
+        elif child.tag not in _ASIDES:
             yield from _runs(child)
         yield (" " if child.tag == "break" else "") + (child.tail or "")
 
@@ -70,7 +76,7 @@ def _authors(meta: Element) -> Iterator[Element]:
 
 
 def _name(contributor: Element) -> str:
-    if (group := contributor.find("collab")) is not None:
+    if (group := next((one for one in contributor.iter() if one.tag in _GROUPS), None)) is not None:
         return text_of(group)
     name = next((one for one in contributor.iter() if one.tag in ("name", "string-name")), None)
     if name is None or name.find("surname") is None:

@@ -28,7 +28,7 @@ _CITATIONS = ("element-citation", "nlm-citation", "citation", "mixed-citation")
 _UNREAD = frozenset(
     ("object-id", "alt-text", "long-desc", "permissions", "sec-meta", "institution-id", "colgroup")
 )
-_NAMES = ("name", "string-name", "collab", "etal")
+_NAMES = ("name", "string-name", "collab", "collab-name", "collab-wrap", "etal")
 _TEX_DOCUMENT = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTALL)
 _TEX_DELIMITED = re.compile(r"\$\$(.*)\$\$|\$(.*)\$|\\\[(.*)\\\]|\\\((.*)\\\)", re.DOTALL)
 

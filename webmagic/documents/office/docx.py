@@ -11,11 +11,10 @@ from zipfile import ZipFile
 import mammoth
 from selectolax.lexbor import LexborHTMLParser
 
-from webmagic.documents.html.converted import markdown_of, tables_of
-from webmagic.documents.office.package import checked_package, is_xml
+from webmagic.documents.html.converted import markdown_of, tables_of, title_in
+from webmagic.documents.office.package import checked_package, is_xml, xml_part
 from webmagic.documents.office.word_body import BodyRewriter
 from webmagic.documents.page import Page
-from webmagic.documents.safe_xml import parse_xml
 from webmagic.text import count, one_line
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     tree = LexborHTMLParser(html)
     printed = tree.css_first("h1.title") or tree.css_first("body > h1:first-child")
     # The title property often comes from a template. The author's is whoever first saved the file.
-    title = one_line(printed.text(), 500) if printed else ""
+    title = title_in(printed.html or "") if printed else ""
     title = title or one_line(properties.findtext("{*}title") or "", 500)
     language = one_line(properties.findtext("{*}language") or "", 35) or None
     notice = " ".join(notices) or None
@@ -65,11 +64,11 @@ def _convert(file: BinaryIO) -> tuple[str, Element, list[str]]:
     rewritten, tracked, objects = io.BytesIO(), 0, 0
     with checked_package(file) as package, ZipFile(rewritten, "w") as copy:
         rewriter = BodyRewriter(
-            _part(package, "word/numbering.xml"), _part(package, "word/styles.xml")
+            xml_part(package, "word/numbering.xml"), xml_part(package, "word/styles.xml")
         )
         for name in filter(is_xml, dict.fromkeys(package.namelist())):
             if _BODY_PART.fullmatch(name):
-                root = _part(package, name)
+                root = xml_part(package, name)
                 tracked += sum(len(root.findall(f".//{{*}}{tag}")) for tag in _TRACKED)
                 objects += sum(
                     len(root.findall(f".//{{*}}{tag}")) for tag in ("object", "altChunk")
@@ -78,7 +77,7 @@ def _convert(file: BinaryIO) -> tuple[str, Element, list[str]]:
                 copy.writestr(name, tostring(root, encoding="utf-8"))
             else:
                 copy.writestr(name, package.read(name))
-        properties = _part(package, "docProps/core.xml")
+        properties = xml_part(package, "docProps/core.xml")
     result = mammoth.convert_to_html(
         rewritten,
         style_map=_STYLES,
@@ -95,11 +94,3 @@ def _convert(file: BinaryIO) -> tuple[str, Element, list[str]]:
     if symbols := sum("w:sym" in message.message for message in result.messages):
         notices.append(f"Left out {count(symbols, 'symbol')} in a font that webmagic cannot read.")
     return rewriter.complete(_BACK_LINK.sub("", result.value)), properties, notices
-
-
-def _part(package: ZipFile, name: str) -> Element:
-    """Return an empty element for a part that the file lacks."""
-    if name not in package.namelist():
-        return Element("absent")
-    with package.open(name) as xml:
-        return parse_xml(xml)

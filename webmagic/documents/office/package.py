@@ -6,10 +6,11 @@ import contextlib
 import zlib
 from collections.abc import Iterator
 from typing import BinaryIO
+from xml.etree.ElementTree import Element
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from webmagic.documents.plain import size_of
-from webmagic.documents.safe_xml import refuse_entities, unreadable
+from webmagic.documents.safe_xml import parse_xml, refuse_entities, unreadable
 from webmagic.errors import Code
 
 MAX_EXPANDED_BYTES = 2_000_000_000
@@ -36,6 +37,14 @@ def checked_package(file: BinaryIO) -> Iterator[ZipFile]:
             yield package
     except (BadZipFile, zlib.error, EOFError):
         raise unreadable("its zip is damaged or cut short") from None
+
+
+def xml_part(package: ZipFile, name: str) -> Element:
+    """Return an empty element for a part that the file lacks."""
+    if name not in package.namelist():
+        return Element("absent")
+    with package.open(name) as xml:
+        return parse_xml(xml)
 
 
 def is_xml(name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from webmagic.documents.office.cell_looks import CellLooks, written
 from webmagic.documents.office.package import checked_package
 from webmagic.documents.safe_xml import unreadable
 from webmagic.documents.tables.dataframes import TextGrid, data_frames
@@ -17,7 +18,8 @@ from webmagic.text import one_line
 
 def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
     grids = []
-    with checked_package(file):
+    with checked_package(file) as package:
+        looks = CellLooks(package)
         file.seek(0)
         try:
             with CalamineWorkbook.from_filelike(file) as workbook:
@@ -25,15 +27,19 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
                     if about.typ == SheetTypeEnum.WorkSheet:
                         is_hidden = about.visible != SheetVisibleEnum.Visible
                         sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=True)
-                        grids.append(_grid(sheet, is_hidden))
+                        grids.append(_grid(sheet, looks, is_hidden))
         except CalamineError as error:
             raise unreadable(f"the workbook is damaged ({one_line(str(error), 100)})") from None
     return data_frames(grids)
 
 
-def _grid(sheet: Any, is_hidden: bool) -> TextGrid:
+def _grid(sheet: Any, looks: CellLooks, is_hidden: bool) -> TextGrid:
     rows = [[*map(_cell, row)] for row in sheet.to_python()]
     top, left = sheet.start or (0, 0)
+    for row, column, runs, look in looks.cells(sheet.name):
+        row, column = row - top, column - left
+        if 0 <= row < len(rows) and 0 <= column < len(rows[row]):
+            rows[row][column] = _cell(written(runs or [(rows[row][column], None)], look))
     filled = [number for number, row in enumerate(rows) if any(row)]
     wide = [number for number in filled if not _is_remark(rows[number])] or filled
     if not wide:

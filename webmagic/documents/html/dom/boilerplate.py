@@ -11,6 +11,10 @@ from webmagic.documents.html.dom.document import SegmentedPage
 
 Attributes: TypeAlias = dict[str, str | None]
 
+# The attribute that says how a style makes an element look: "hidden", "struck", or "" for neither.
+# browser/in_page.js writes it, and otherwise `StyleSheets` does.
+LOOKS = "data-webmagic-looks"
+
 ROLES = frozenset(
     {"alertdialog", "contentinfo", "dialog", "listbox", "menu", "menubar", "navigation", "search"}
 )
@@ -31,6 +35,7 @@ INLINE_CLASSES = frozenset({
 
 _UNSEEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 FOLDED = re.compile(r"tab(?!le)|accordion|collaps|faq|answer|panel|spoiler|toggle", re.IGNORECASE)
+_HOLDS_FOLDS = re.compile(r"accordion|faq|(?<![a-z])tabs|tab-?content", re.IGNORECASE)
 _STREAMED = re.compile(r"S:[0-9a-f]+")  # the id of a part that React sends late, and moves in
 _PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
 _APART = re.compile(
@@ -43,7 +48,10 @@ _APART = re.compile(
 
 def is_hidden(attributes: Attributes) -> bool:
     """A tab or a fold is hidden only until a click, and does not count."""
-    if "hidden" in attributes:
+    if LOOKS in attributes:
+        if attributes[LOOKS] != "hidden":
+            return False
+    elif "hidden" in attributes:
         if attributes["hidden"] == "until-found":
             return False
     else:
@@ -56,10 +64,25 @@ def is_hidden(attributes: Attributes) -> bool:
     return not FOLDED.search(f"{attributes.get('class')} {role}")
 
 
-def awaits_script(hidden: LexborNode) -> bool:
+def is_closed_fold(hidden: LexborNode) -> bool:
+    """Whether a hidden box follows a heading that opens it, or is one of a named list of folds."""
+    before, parent = hidden.prev, hidden.parent
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    if before is None or parent is None or hidden.tag in ("td", "th"):
+        return False
+    if hidden.id and before.attributes.get("aria-controls") == hidden.id:
+        return True
+    around = (one.attributes.get for one in (parent, parent.parent) if one is not None)
+    return any(_HOLDS_FOLDS.search(f"{get('class')} {get('id')}") for get in around)
+
+
+def awaits_script(hidden: LexborNode, *, has_run: bool) -> bool:
     """Whether a hidden element holds so much that a script must be meant to reveal it."""
     if hidden.tag in ("tr", "td", "th", "table"):
         return False
+    if has_run:  # but a formula's source stays hidden beside its picture
+        return hidden.css_first("math") is not None
     if _STREAMED.fullmatch(hidden.id or ""):
         return True
     return hidden.css_first("body, main, article, h1, p + p + p, th, math") is not None

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from webmagic.documents.html.dom.appearance import struck_elements
 from webmagic.documents.html.dom.document import SegmentedPage
 from webmagic.documents.html.dom.head import Head
 from webmagic.documents.html.dom.parser_limits import check_markup, check_size
 from webmagic.documents.html.dom.segment import walk
+from webmagic.documents.html.dom.style_sheets import StyleSheets
 
 _THIN = 500  # characters
 
@@ -34,7 +34,7 @@ def whole_page(html: str) -> SegmentedPage:
     tree = _tree_of(html)
     if tree.body is None:
         return SegmentedPage()
-    return walk(tree.body, skip_boilerplate=False, struck=struck_elements(tree))
+    return walk(tree.body, skip_boilerplate=False, sheets=StyleSheets(tree))
 
 
 def text_nodes(html: str) -> str:
@@ -54,14 +54,14 @@ def _tree_of(html: str) -> LexborHTMLParser:
 def blocks_of(tree: LexborHTMLParser, html: str, *, only_tables: bool = False) -> SegmentedPage:
     if (body := tree.body) is None:
         return SegmentedPage()
-    struck = struck_elements(tree)
+    sheets = StyleSheets(tree)
     if only_tables:
-        doc = walk(body, struck=struck, only=_tables_and_ancestors(body))
+        doc = walk(body, sheets=sheets, only=_tables_and_ancestors(body))
         if not _is_all_boilerplate(doc, html):  # otherwise the rest of the page decides
             return doc
-    doc = walk(body, struck=struck)
+    doc = walk(body, sheets=sheets)
     if sum(map(len, doc.texts)) < _THIN and _is_all_boilerplate(doc, html):
-        return walk(body, skip_boilerplate=False, struck=struck)
+        return walk(body, skip_boilerplate=False, sheets=sheets)
     return doc
 
 

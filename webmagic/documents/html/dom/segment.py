@@ -11,9 +11,11 @@ from webmagic.documents.html.dom.appearance import icon_value
 from webmagic.documents.html.dom.boilerplate import (
     BOX_CLASSES,
     INLINE_CLASSES,
+    LOOKS,
     ROLES,
     Attributes,
     awaits_script,
+    is_closed_fold,
     is_hidden,
     is_page_footer,
 )
@@ -30,6 +32,7 @@ from webmagic.documents.html.dom.document import (
 )
 from webmagic.documents.html.dom.math import formula_of, is_typeset_copy
 from webmagic.documents.html.dom.parser_limits import MAX_DEPTH, too_deep
+from webmagic.documents.html.dom.style_sheets import StyleSheets, is_struck
 from webmagic.documents.html.dom.table_grid import OpenTable, cell_of
 
 # Kinds from BOX upwards end the running block.
@@ -68,6 +71,8 @@ _SAMPLE = LexborHTMLParser("<p>text<!---->")
 _TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text=True))
 _ELEMENTS = {_SAMPLE.create_node(tag).tag_id: (tag, kind) for tag, kind in _KINDS.items()}
 _ELEMENTS[_COMMENT] = ("", SKIP)
+_MAY_STYLE = frozenset({"style", "hidden", "data-a-strike", LOOKS})
+_NO_SHEETS = StyleSheets(LexborHTMLParser(f"<html {LOOKS}>"))
 _OTHER = ("", INLINE)
 _MAX_NESTING = 12  # of spans or containers; deeper ones are flattened, which keeps output linear
 
@@ -76,15 +81,14 @@ def walk(
     root: LexborNode,
     *,
     skip_boilerplate: bool = True,
-    struck: Set[int] = frozenset(),
+    sheets: StyleSheets | None = None,
     only: Set[int] = frozenset(),
 ) -> SegmentedPage:
     """Return the blocks under `root`. Raises WEB_TOO_LARGE for a tree that is too deep.
 
-    The sets hold the `mem_id` of elements: those that a style strikes out, and, if there are any,
-    the only ones to enter outside a table.
+    If `only` has any, they are the `mem_id` of the only elements to enter outside a table.
     """
-    return _Segmenter(skip_boilerplate, struck).walk(root, only)
+    return _Segmenter(skip_boilerplate, sheets or _NO_SHEETS).walk(root, only)
 
 
 class _Segmenter:
@@ -95,8 +99,9 @@ class _Segmenter:
     cases come first and make the fewest calls.
     """
 
-    def __init__(self, skip_boilerplate: bool, struck: Set[int]) -> None:
-        self.skip_boilerplate, self.struck = skip_boilerplate, struck
+    def __init__(self, skip_boilerplate: bool, sheets: StyleSheets) -> None:
+        self.skip_boilerplate, self.sheets = skip_boilerplate, sheets
+        self.styled, self.styled_boxes = sheets.names, sheets.box_names
         self.doc = doc = SegmentedPage()
         self.parts, self.marks, self.blocks = doc.parts, doc.marks, doc.blocks
         # What is open. A box keeps its first block and part, outer containers, tag and attributes,
@@ -114,6 +119,7 @@ class _Segmenter:
         self.lead = ""  # the classes of the inline element that it begins with
         self.last_break = -1
         self.plain_classes: set[str] = set()  # of inline elements, which repeat them often
+        self.plain_boxes: set[str] = set()
 
     def walk(self, root: LexborNode, only: Set[int]) -> SegmentedPage:
         stack, parts, element_of = self.stack, self.parts, _ELEMENTS.get
@@ -174,11 +180,13 @@ class _Segmenter:
         child = node.first_child
         if child is None and kind < ROW:
             return node.next
-        attributes = node.attributes
-        if attributes or tag in ("nav", "footer"):
-            names = attributes.get("class") or ""
+        attributes, strikes = node.attributes, False
+        names = attributes.get("class") or ""
+        # Most boxes have no attribute but a class, and one that was met before.
+        if len(attributes) > (names in self.plain_boxes) or tag in ("nav", "footer"):
+            classes = names.split()
             is_boilerplate = (
-                not BOX_CLASSES.isdisjoint(names.split())
+                not BOX_CLASSES.isdisjoint(classes)
                 or tag == "nav"
                 or ("role" in attributes and attributes["role"] in ROLES)
                 or (tag == "footer" and not self.containers and is_page_footer(names))
@@ -186,9 +194,15 @@ class _Segmenter:
             if is_boilerplate and self.skip_boilerplate and kind < TABLE:
                 self.doc.boilerplate.append(node)
                 return node.next
-            may_hide = "style" in attributes or "hidden" in attributes
-            if may_hide and is_hidden(attributes) and not awaits_script(node):
-                return node.next
+            styled = self.styled if self.tables else self.styled_boxes
+            if not styled.isdisjoint(classes) or attributes.get("id") in styled:
+                attributes = self.sheets.meet(node)
+            elif names and not is_boilerplate and self.styled.isdisjoint(classes):
+                self.plain_boxes.add(names)
+            if not _MAY_STYLE.isdisjoint(attributes):
+                if is_hidden(attributes) and not self._may_be_revealed(node):
+                    return node.next
+                strikes = is_struck(attributes)
         state = (len(self.blocks), len(self.parts), self.containers, tag, attributes)
         self.stack.append((node, kind, state))
         if len(self.stack) > MAX_DEPTH:
@@ -197,9 +211,13 @@ class _Segmenter:
             self._open_structure(node, tag, kind, attributes)
             if kind == PRE:  # which was read whole
                 return None
-        if self.struck and child is not None:
+        # A cell starts afresh, so it repeats the line through its row.
+        if child is not None and (strikes or (kind == CELL and _is_struck(self.spans))):
             self._strike(node, kind, child)
         return child
+
+    def _may_be_revealed(self, hidden: LexborNode) -> bool:
+        return awaits_script(hidden, has_run=self.sheets.is_computed) or is_closed_fold(hidden)
 
     def _open_structure(
         self, node: LexborNode, tag: str, kind: int, attributes: Attributes
@@ -284,7 +302,7 @@ class _Segmenter:
         child = node.first_child
         if child is None or child.tag_id != _TEXT or child.next is not None or tag == "caption":
             return False
-        if self.start >= 0 or not self.tables or self.spans or self.struck or node.attributes:
+        if self.start >= 0 or not self.tables or self.spans or node.attributes:
             return False
         if (text := child.text_content or " ").isspace():
             return False
@@ -302,12 +320,15 @@ class _Segmenter:
     def _enter_inline(self, node: LexborNode, tag: str, kind: int) -> LexborNode | None:
         if (child := node.first_child) is None:
             return node.next
+        strikes = False
         if attributes := node.attributes:
             names = attributes.get("class")
             is_author = False
             if names and names not in self.plain_classes:
-                if not INLINE_CLASSES.isdisjoint(names.split()):
+                if not INLINE_CLASSES.isdisjoint(classes := names.split()):
                     return node.next
+                if not self.styled.isdisjoint(classes):
+                    attributes = self.sheets.meet(node)
                 if "MathJax" in names and is_typeset_copy(node):
                     return node.next
                 is_author = "uthor" in names or "username" in names or "creator" in names
@@ -315,9 +336,13 @@ class _Segmenter:
                     self.plain_classes.add(names)
             if names and self.start < 0:
                 self.lead = names
-            hides = ("style" in attributes or "hidden" in attributes) and is_hidden(attributes)
-            if hides and child.tag != "math" and node.css_first("math, p") is None:
-                return node.next
+            if "id" in attributes and attributes["id"] in self.styled:
+                attributes = self.sheets.meet(node)
+            if not _MAY_STYLE.isdisjoint(attributes):
+                hides = is_hidden(attributes)
+                if hides and child.tag != "math" and node.css_first("math, p") is None:
+                    return node.next
+                strikes = is_struck(attributes)
             if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
                 self.doc.times.append((len(self.blocks), attributes["datetime"] or ""))
             elif is_author or ("rel" in attributes and attributes["rel"] == "author"):
@@ -328,17 +353,13 @@ class _Segmenter:
             self.stack.append((node, INLINE, None))
         if len(self.stack) > MAX_DEPTH:
             raise too_deep()
-        if self.struck:
+        if strikes:
             self._strike(node, kind, child)
         return child
 
     def _strike(self, node: LexborNode, kind: int, child: LexborNode) -> None:
-        """If a style strikes the element out, go on as if a <del> held its children."""
-        if kind == CELL:  # a cell starts afresh, so it repeats the line through its row
-            is_struck = node.mem_id in self.struck or _is_struck(self.spans)
-        else:
-            is_struck = node.mem_id in self.struck and not _is_struck(self.spans)
-        if is_struck and len(self.spans) < _MAX_NESTING:
+        """Go on as if a <del> held the element's children."""
+        if (kind == CELL or not _is_struck(self.spans)) and len(self.spans) < _MAX_NESTING:
             self._open_span("del", node, node.last_child or child)
 
     def _open_span(self, style: str, node: LexborNode, last: LexborNode) -> None:

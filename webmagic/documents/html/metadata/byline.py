@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from webmagic.documents.html.dom.document import SegmentedPage
+from webmagic.documents.html.dom.plain_text import title_of
 from webmagic.documents.html.metadata.authors import BYLINE, names_in_byline
 from webmagic.text import one_line
 from webmagic.text.dates import find_date
@@ -65,6 +66,12 @@ class Byline:
                     best, best_score = index, score
                     self.title = text if quoted or alike else ""
         return best
+
+    def as_printed(self, title: str) -> str:
+        """A page's head flattens 10⁴ to 104. Return its headline, if that is the same title."""
+        if not self.title or title != self.title:
+            return title
+        return title_of(self.doc, self.headline).strip("¶#\u200b ")
 
     def is_marked_as_site(self) -> bool:
         return _SITE_NAME.search(self.doc.own_labels[self.headline]) is not None

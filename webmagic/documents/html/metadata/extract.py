@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from html import unescape
+from html import escape, unescape
 from typing import Any
 
+from webmagic.documents.html.converted import title_in
 from webmagic.documents.html.dom.head import Head
 from webmagic.documents.html.dom.parse import Parsed
 from webmagic.documents.html.metadata.authors import names_in_tags, split_names
@@ -55,7 +56,7 @@ _VENUES = (
 )  # fmt: skip
 _WORK = re.compile(r"Article|Posting|Report|Question|Recipe|Review'|Dataset|Thesis|Book|HowTo|Blog")
 _ANY_PUBLISHED = re.compile(r"pub(?:lish(?:ed)?|lication)?[-_.]?(?:date|time)|date[-_.]?publi")
-_MARKUP = re.compile(r"</?(?:i|b|em|italic)>")
+_MARKUP = re.compile(r"&lt;(/?(?:i|b|em|italic|su[bp]))&gt;")  # which publishers leave in a tag
 _SEPARATOR = re.compile(r" (?:[|–—·•»/-]|::) | ?[｜|] ?")
 _SEPARATOR_OR_COLON = re.compile(f"{_SEPARATOR.pattern}|: ")
 # The first tag that a page has tells its kind.
@@ -105,7 +106,7 @@ def read_metadata(parsed: Parsed, chosen: list[int], url: str) -> Page:
     elif doi and not venue:
         venue = head.first("dc.publisher")
     return Page(
-        title=_title(head, works, byline, site, host) or None,
+        title=byline.as_printed(_title(head, works, byline, site, host)) or None,
         authors=_authors(head, works, byline, doi, f"{site} {host}"),
         published=published,
         year=year,
@@ -132,7 +133,7 @@ def _field(works: list[dict[str, Any]], name: str) -> str:
 
 def _title(head: Head, works: list[dict[str, Any]], byline: Byline, site: str, host: str) -> str:
     if scholarly := head.first("citation_title", "bepress_citation_title"):
-        return _MARKUP.sub("", scholarly)
+        return title_in(_MARKUP.sub(r"<\1>", escape(scholarly))) if "<" in scholarly else scholarly
     declared = [
         title
         for title in (head.first("og.title", "twitter.title"), _field(works, "headline"),

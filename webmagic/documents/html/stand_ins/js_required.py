@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from webmagic.documents.html.dom.boilerplate import blocks_apart, is_hidden
+from webmagic.documents.html.dom.boilerplate import LOOKS, blocks_apart, is_hidden
 from webmagic.documents.html.dom.document import SegmentedPage
 from webmagic.documents.html.dom.parse import Parsed
 from webmagic.documents.html.dom.segment import walk
@@ -105,7 +105,7 @@ def uncover(tree: LexborHTMLParser) -> bool:
     candidates = [
         node
         for mount in _mounts(tree)[:_MOST_TRIES]
-        for node in mount.css(":is(div, section, article):is([hidden], [style])")
+        for node in mount.css(f":is(div, section, article):is([hidden], [style], [{LOOKS}])")
         if is_hidden(node.attributes)
     ]
     hidden = (walk(node).texts for node in candidates[:_MOST_TRIES])
@@ -113,8 +113,7 @@ def uncover(tree: LexborHTMLParser) -> bool:
     if max(sizes, default=0) < _LEAST_CHARACTERS:
         return False
     longest = candidates[sizes.index(max(sizes))]
-    for name in {"hidden", "style"} & longest.attributes.keys():
-        del longest.attrs[name]
+    longest.attrs[LOOKS] = ""
     return True
 
 

@@ -17,13 +17,14 @@ class Wall(NamedTuple):
     topic: re.Pattern[str]  # any word that marks a sentence as the wall's own
     prompt: re.Pattern[str] | None = None  # a whole line that labels its form or its buttons
     status: Literal["blocked", "empty"] = "blocked"
+    explains: bool = False  # its words are kept, for an HTTP error to quote. A row has none
 
 
 def _any_of(alternatives: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"\s+\|\s+", "|", alternatives.strip()), re.IGNORECASE)
 
 
-_OWN_COPY = "Try --provider wayback, or save the page from your browser."
+_OWN_COPY = "save the page from your browser, and give the file to webmagic.add."
 
 # What a wall of any kind has around it.
 SMALL_PRINT = _any_of(r"""
@@ -39,7 +40,7 @@ GREETING = _any_of(
 )
 
 SIGN_IN = Wall(
-    f"The site sent a sign-in form in place of the page. {_OWN_COPY}",
+    f"The site sent a sign-in form in place of the page. Try signing in yourself, then {_OWN_COPY}",
     name=_any_of(r"""
         (?!how|why|can|unable|trouble|problem|help|about|fix|add|using)(?:[\w.]+ ){0,3}(?:sign
             | log)[ -]?[io]n(?: (?:page|service|required|to .{1,40} | with .{1,30} | or .{1,20}
@@ -86,7 +87,8 @@ SIGN_IN = Wall(
 )
 
 CONSENT = Wall(
-    f"The site sent a cookie or consent wall in place of the page. {_OWN_COPY}",
+    "The site sent a cookie or consent wall in place of the page. Try --provider wayback, "
+    f"or answer it yourself, {_OWN_COPY}",
     name=_any_of(r"""
         before you (?:continue|go).{0,30}
         | (?:error:? )?cookies? (?:are |is )?(?:turned off|off|disabled|required
@@ -174,7 +176,8 @@ DOWNLOAD = Wall(
 )
 
 PROOF_OF_WORK = Wall(
-    f"The site sent a proof-of-work challenge in place of the page. {_OWN_COPY}",
+    "The site sent a proof-of-work challenge in place of the page. Try --provider wayback, "
+    f"or {_OWN_COPY}",
     name=_any_of(r"""
         (?:proof.of.work|pow) (?:challenge|check|required)
         | (?:verifying|checking) (?:your )?(?:browser|connection|request)
@@ -219,4 +222,33 @@ FORWARDING = Wall(
     status="empty",
 )
 
-WALLS = (DOWNLOAD, PROOF_OF_WORK, SIGN_IN, CONSENT, FORWARDING)
+NOT_FOUND = Wall(
+    "The site says that the page was not found, though it sent no error status. "
+    "Check the address, or try --provider wayback.",
+    name=_any_of(r"""
+        (?:(?:oops|sorry)\W+)?(?:(?:error |fehler |erreur )?404(?: error)?\W*)?(?:(?:(?:page|file
+            | article|document|content) )?not found(?:\W+(?:error )?404\)?)?
+            | seite (?:wurde )?nicht gefunden | page (?:non trouvée|introuvable)
+            | p[aá]gina (?:no encontrada|não encontrada|non trovata|niet gevonden)
+            | nie znaleziono strony | страница не найдена | 页面(?:不存在|未找到)
+            | ページが見つかりません | 페이지를 찾을 수 없습니다)
+        | (?:error |fehler |erreur )?404(?: error)?
+    """),
+    demand=_any_of(r"""
+        \b(?:this|that|the requested) (?:page|url|article|document)(?: /\S*)? (?:was not found
+            | (?:could|can)(?: ?not|.t|n.t) be found | does(?: not|n.t) exist | no longer exists)
+        | page (?:that )?you.{0,20}(?:looking for|requested).{0,30}(?:not|n.t|no longer|removed)
+        | (?:could|can)(?: ?not|.t|n.t) (?:seem to )?find (?:th(?:e|is|at) page|what you)
+        | seite (?:\w+ ){0,3}nicht gefunden | seite existiert nicht
+        | page .{0,30}n.existe (?:pas|plus) | página .{0,30}n[oã]o? existe
+    """),
+    topic=_any_of(r"""
+        \b404\b | sorry | oops | \b(?:re)?moved\b | deleted | address | \burl\b | \blinks?\b | typed
+        | search | home ?page | go back | leider | adresse | startseite | suche | désolé | accueil
+        | recherch | sentimos | inicio | busca
+    """),
+    status="empty",
+    explains=True,
+)
+
+WALLS = (DOWNLOAD, PROOF_OF_WORK, SIGN_IN, CONSENT, FORWARDING, NOT_FOUND)

@@ -32,12 +32,13 @@ if TYPE_CHECKING:
 
 # How many characters of prose on other matters a wall may have:
 _WITH_TITLE_AND_PASSWORD = 1000
-_WITH_TITLE = 400
+_WITH_TITLE = 400  # or with a password field
 _WITH_OPENING = 150  # when its first heading or sentence is the sign
 _MOST_UNTITLED = 800  # characters in all; a longer text on the same topic is an article about it
 _MOST_LABELS = 8  # short lines on other matters; more are a list or a table
 _LONGEST_LABEL = 40
 
+_PASSWORD = "input[type=password i]"
 _TITLE_PARTS = re.compile(r"\s+[-–—|·:»/]+\s+|[|｜_]|:\s")
 _EDGES = " .…!?:*¿¡。：？"
 _ASIDE = re.compile(
@@ -58,6 +59,8 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wa
     tree, head, doc = parsed
     if sum(map(len, doc.texts)) <= _WITH_TITLE and tree.css_first("form input[name=SAMLRequest]"):
         return SIGN_IN  # the form that sends a browser on to its institution's sign-in page
+    if _says_too_much(parsed, chosen):
+        return None
     outside = _outside_main(parsed, chosen)
     main = set(chosen) - outside
     if main & doc.wholes.keys() and not tree.css_first("table input"):
@@ -73,17 +76,50 @@ def wall_in_html(parsed: Parsed, chosen: Sequence[int], *, is_shell: bool) -> Wa
         )
         for index, (text, is_apart) in enumerate(zip(doc.texts, blocks_apart(doc), strict=True))
     ]
+    if _is_password_form(parsed, lines):
+        return SIGN_IN
     # The walk leaves out most buttons and labels, which say what a form is for.
     for control in tree.css("button, label, input[type=submit i]")[:50]:
         label = control.attributes.get("value") if control.tag == "input" else control.text()
         lines.append(PageLine(" ".join((label or "").split()), is_apart=True))
-    has_password = any(map(_is_in_the_way, tree.css("input[type=password i]")[:10]))
     # Many sites ask for the address first, and for the password on the next page.
     if _is_titled(SIGN_IN, head.title) and tree.css_first("form input[type=email i]"):
         lines.append(PageLine("Email", is_apart=True))
-    wall = _wall(head.title, lines, has_password)
+    wall = _wall(head.title, lines)
     # An application has its cookie banner before its scripts have brought the page.
     return None if is_shell and wall is CONSENT and not _is_titled(wall, head.title) else wall
+
+
+def _says_too_much(parsed: Parsed, chosen: Sequence[int]) -> bool:
+    """Most pages end here. A long text is a wall's only by its title, a password or its topic."""
+    tree, head, doc = parsed
+    texts = [doc.texts[index].strip() for index in chosen if not doc.is_links(index)]
+    length = sum(map(len, texts))
+    if length <= _MOST_UNTITLED or (length <= SHORT and tree.css_first(_PASSWORD)):
+        return False
+    if any(_is_titled(wall, head.title) for wall in WALLS):
+        return False
+    longest = max(texts, key=len)
+    return _other_matter(CONSENT, head.title, [PageLine(longest[:_WITH_TITLE])])[0] > _WITH_OPENING
+
+
+def _is_password_form(parsed: Parsed, lines: Sequence[PageLine]) -> bool:
+    """Whether the page is little but a form with a password field, whatever its words."""
+    tree, head, _ = parsed
+    field = next(filter(_is_in_the_way, tree.css(_PASSWORD)[:10]), None)
+    if field is None:
+        return False
+    body = [line for line in lines if line.is_main or not line.is_apart]
+    prose, labels = _other_matter(SIGN_IN, head.title, body)
+    if _is_titled(SIGN_IN, head.title):
+        return prose <= _WITH_TITLE_AND_PASSWORD and labels <= 5 * _MOST_LABELS
+    # A form under a heading of its own is only a box, if the page's heading has a text too.
+    order = [node.mem_id for node in tree.css(f"h1, h2, h3, h4, legend, {_PASSWORD}")]
+    subject = tree.css_first("h1:has(+ p)")
+    if prose and subject and order.index(field.mem_id) != order.index(subject.mem_id) + 1:
+        return False
+    length = sum(len(line.text) for line in body if not line.is_link)
+    return prose <= _WITH_TITLE and labels <= 2 * _MOST_LABELS and length <= SHORT
 
 
 def _outside_main(parsed: Parsed, chosen: Sequence[int]) -> set[int]:
@@ -105,37 +141,33 @@ def wall_in_markdown(title: str, markdown: str) -> Wall | None:
         if text := LINK.sub(r"\g<label>", written).strip("#*_->=+ \t"):
             is_link = not re.search(r"\w", LINK.sub("", written))
             lines.append(PageLine(text, written.startswith("#"), is_link))
-    return _wall(title, lines, has_password=False)
+    return _wall(title, lines)
 
 
-def _wall(title: str, lines: Sequence[PageLine], has_password: bool) -> Wall | None:
-    return next(
-        (wall for wall in WALLS if _is_a(wall, title, lines, has_password and wall is SIGN_IN)),
-        None,
-    )
+def _wall(title: str, lines: Sequence[PageLine]) -> Wall | None:
+    return next((wall for wall in WALLS if _is_a(wall, title, lines)), None)
 
 
-def _is_a(wall: Wall, title: str, lines: Sequence[PageLine], has_password: bool) -> bool:
+def _is_a(wall: Wall, title: str, lines: Sequence[PageLine]) -> bool:
     is_titled = _is_titled(wall, title)
     body = [line for line in lines if line.is_main or not line.is_apart]
     length = sum(len(line.text) for line in body if not line.is_link)
     is_long = length > _MOST_UNTITLED
-    # Most pages end here, spared the costly patterns. Only a consent wall is ever long.
+    # Only a consent wall is ever long.
     if is_long and not is_titled and (wall is not CONSENT or _has_other_prose(wall, title, body)):
         return False
 
     has_prompt = any(_is_all(wall.prompt, line.text) for line in lines if not line.is_heading)
     demands = [line for line in lines if wall.demand.search(line.text)]
     names = [line for line in lines if line.is_heading and _is_all(wall.name, line.text)]
-    asks = bool(has_password or has_prompt or demands)
+    asks = bool(has_prompt or demands)
     # A name alone may be that of a manual's page on the subject.
     if not (asks or ((is_titled or names) and wall.prompt is None)):
         return False
 
     prose, labels = _other_matter(wall, title, body)
     if is_titled and asks:
-        most = _WITH_TITLE_AND_PASSWORD if has_password else _WITH_TITLE
-        return prose <= most and labels <= 5 * _MOST_LABELS
+        return prose <= _WITH_TITLE and labels <= 5 * _MOST_LABELS
     if labels > _MOST_LABELS or (is_long and wall is not CONSENT):
         return False
     if not asks:
@@ -150,7 +182,7 @@ def _is_a(wall: Wall, title: str, lines: Sequence[PageLine], has_password: bool)
         return prose <= _WITH_OPENING
     if prose:
         return False
-    if has_password or any(not line.is_apart for line in demands):
+    if any(not line.is_apart for line in demands):
         return length <= _MOST_UNTITLED
     # What is left is a form or a banner with no page behind it.
     is_sure = bool(signs) or (

@@ -1,0 +1,236 @@
+"""Work out which elements a page's own <style> hides or strikes out. Linked sheets are not seen.
+
+A page has hundreds of rules and few of them matter, so each waits until the walk meets an element
+that has a class or an id which it names. What it finds is written on the elements, as `LOOKS`.
+
+Only words and the parts of tables count as hidden. A whole box that a sheet hides is as often one
+that a script goes on to show.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from webmagic.documents.html.dom.boilerplate import LOOKS, Attributes
+
+# What CSS frameworks and shops call it, in the sheets that are not seen.
+_USUAL = (
+    ".line-through,.text-line-through,.text-decoration-line-through,.strikethrough,"
+    ".strike-through,.text-strike,.a-text-strike{text-decoration:line-through}"
+)
+_DECORATION = re.compile(r"text-decoration(?:-line)?\s*:([^;}]*)", re.IGNORECASE)
+# A look, the declaration that decides it, and the value that gives it.
+_PROPERTIES = (
+    ("hidden", re.compile(r"(?<![\w-])display\s*:([^;}]*)", re.IGNORECASE), "none"),
+    ("hidden", re.compile(r"(?<![\w-])visibility\s*:([^;}]*)", re.IGNORECASE), "hidden"),
+    ("struck", _DECORATION, "line-through"),
+)
+# Apart, since a pattern that opens with plain text is found much faster.
+_HIDES = (re.compile("display: ?none"), re.compile("visibility: ?hidden"))
+_STRIKES = (re.compile("line-through"),)
+_INLINE = frozenset(
+    [
+        "a",
+        "abbr",
+        "b",
+        "bdi",
+        "cite",
+        "code",
+        "em",
+        "font",
+        "i",
+        "label",
+        "small",
+        "span",
+        "strong",
+        "sub",
+        "sup",
+        "time",
+        "u",
+    ]
+)
+_TABLE_PARTS = frozenset(["td", "th", "tr"])
+_WORDS = "|".join(sorted(_INLINE | _TABLE_PARTS))
+# In a list of selectors: each one's last class or id, and that of a box with words inside it.
+_LAST_NAME = re.compile(r"[.#]([\w-]++)(?:[^.#,(]|\([^()]*+\))*+,")
+_AROUND_WORDS = re.compile(
+    rf"[.#]([\w-]++)[^.#,]*?[\s>+~](?:{_WORDS})\b(?:[^.#,(\s]|\([^()]*+\))*+\s*,"
+)
+_NAMELESS = re.compile(r"(?:^|,)[^.#,]++(?:,|$)")
+_COMMENT = re.compile(r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?")
+_NAME = re.compile(r"[.#]([\w-]++)(?![^(]*\))")  # but not one in :not(…)
+_COMMA = re.compile(r",(?![^(]*\))")
+# A state such as :hover, a pseudo-element, or a browser that runs no scripts.
+_NEVER_NOW = re.compile(r":(?!not\(|nth-|(?:first|last|only)-[co])|no-?js")
+_ENDS_IN_WORDS = re.compile(rf"(?<![^\s>+~])(?:{_WORDS})\b\S*$")
+_WIDTH = re.compile(r"\(\s*(min|max)-width\s*:\s*(\d+(?:\.\d+)?)(px|r?em)\s*\)")
+_SCREEN_PIXELS = 1280  # as wide as our browser's window
+_MAX_SEARCHES = 200  # each goes through the whole page
+_MOST_SIBLINGS = 20  # looked at for other words
+_MAX_RULE = 2000  # characters of selectors, or of declarations
+
+
+class Rule(NamedTuple):
+    selector: str
+    declarations: str
+    position: int
+
+
+class StyleSheets:
+    """The sheets of one parsed page. A page that our browser wrote down has its looks already."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self.is_computed = tree.root is not None and LOOKS in tree.root.attributes
+        sheets = () if self.is_computed else (_USUAL, *map(_css_of, tree.tags("style")))
+        self._css = _COMMENT.sub("", "\n".join(sheets))
+        self._matches: dict[Rule, dict[int, LexborNode]] = {}
+        self._naming: dict[str, list[Rule]] = {}
+        hiding, striking = self._blocks_with(_HIDES), self._blocks_with(_STRIKES)
+        hidden, struck = (",".join([*blocks.values(), ""]) for blocks in (hiding, striking))
+        # The classes and ids that rules are waiting for: on a box, and on words or in a table.
+        self.box_names = {*_LAST_NAME.findall(struck), *_AROUND_WORDS.findall(hidden)}
+        self.names = {*self.box_names, *_LAST_NAME.findall(hidden)}
+        for opening, selectors in (hiding | striking).items():
+            for rule in self._rules_at(opening) if _NAMELESS.search(selectors) else ():
+                may_matter = opening in striking or _ENDS_IN_WORDS.search(rule.selector)
+                if may_matter and not _NAME.search(rule.selector):  # it has nothing to wait for
+                    self._apply(rule)
+        for outermost in filter(None, (tree.root, tree.body)):
+            self.meet(outermost)
+
+    def meet(self, node: LexborNode) -> Attributes:
+        """Apply the rules that wait for an element, and return its attributes as they then are."""
+        for name in self.names.intersection(_names_of(node)):
+            self.names.discard(name)
+            self.box_names.discard(name)
+            for rule in self._rules_naming(name):
+                if _NAME.findall(rule.selector)[-1] == name:
+                    self._apply(rule)
+        return node.attributes
+
+    def _apply(self, rule: Rule) -> None:
+        for look, declaration, value in _PROPERTIES:
+            gives_it = value in "".join(declaration.findall(rule.declarations)[-1:])
+            for node in self._matching(rule).values() if gives_it else ():
+                is_settled = node.attributes.get(LOOKS, "struck") != "struck"
+                if is_settled or (look == "hidden" and not _is_words(node)):
+                    continue
+                if value in self._value_for(node, declaration, rule):
+                    node.attrs[LOOKS] = look
+
+    def _value_for(self, node: LexborNode, declaration: re.Pattern[str], rule: Rule) -> str:
+        """Return the value that wins, of a rule's and those that share a name with it."""
+        names = {*_NAME.findall(rule.selector)[-1:], *_names_of(node)}
+        rivals = [one for name in names for one in self._rules_naming(name)]
+        inline = Rule("", node.attributes.get("style") or "", 0)
+        return max(
+            ("important" in values[-1], one is inline, _weight(one), str(values[-1]).lower())
+            for one in (rule, inline, *rivals)
+            if (values := declaration.findall(one.declarations))
+            and (one is inline or node.mem_id in self._matching(one))
+        )[-1]
+
+    def _blocks_with(self, patterns: Iterable[re.Pattern[str]]) -> dict[int, str]:
+        """Return the selectors of each block that has such a declaration, by where it opens."""
+        css = self._css
+        places = (found.start() for pattern in patterns for found in pattern.finditer(css))
+        openings = (css.rfind("{", max(0, at - _MAX_RULE), at) for at in places)
+        return {opening: self._selectors_at(opening) for opening in openings if opening > 0}
+
+    def _rules_naming(self, name: str) -> list[Rule]:
+        if name not in self._naming:
+            css, rules = self._css, list[Rule]()
+            for sign in ".#" if len(self._naming) < _MAX_SEARCHES else "":
+                at = css.find(sign + name)
+                while at >= 0 and (opening := css.find("{", at)) >= 0:
+                    body = css[opening : css.find("}", opening)]
+                    if "display" in body or "visibility" in body or "text-decoration" in body:
+                        rules += self._rules_at(opening)
+                    at = css.find(sign + name, opening)
+            self._naming[name] = [rule for rule in rules if name in _NAME.findall(rule.selector)]
+        return self._naming[name]
+
+    def _selectors_at(self, opening: int) -> str:
+        css, earliest = self._css, max(0, opening - _MAX_RULE)
+        before = css[css.rfind("}", earliest, opening) + 1 or earliest : opening]
+        return before.rpartition("{")[2].rpartition(";")[2]
+
+    def _rules_at(self, opening: int) -> Iterator[Rule]:
+        """Yield a rule for each selector of the block that opens here."""
+        css, selectors = self._css, self._selectors_at(opening)
+        declarations = css[opening + 1 : css.find("}", opening)]
+        for selector in _COMMA.split(selectors) if "(" in selectors else selectors.split(","):
+            if not _NEVER_NOW.search(selector):
+                yield Rule(selector.strip(), declarations, opening)
+
+    def _is_for_a_screen(self, rule: Rule) -> bool:
+        css, end = self._css, rule.position
+        start = css.rfind("@media", 0, end)
+        start = max(start, css.rfind("@container", start + 1, end))
+        if start < 0 or css.count("{", start, end) <= css.count("}", start, end):
+            return True
+        return any(map(_fits_a_screen, css[start + 6 : css.find("{", start)].lower().split(",")))
+
+    def _matching(self, rule: Rule) -> dict[int, LexborNode]:
+        """Return the elements that a rule applies to, by their `mem_id`."""
+        if rule not in self._matches:
+            self._matches[rule] = {}
+            if len(self._matches) < _MAX_SEARCHES and self._is_for_a_screen(rule):
+                with suppress(SelectolaxError):  # a browser passes over such a rule too
+                    self._matches[rule] = {one.mem_id: one for one in self._tree.css(rule.selector)}
+        return self._matches[rule]
+
+
+def is_struck(attributes: Attributes) -> bool:
+    if LOOKS in attributes:
+        return attributes[LOOKS] == "struck"
+    if values := _DECORATION.findall(attributes.get("style") or ""):
+        return "line-through" in values[-1].lower()
+    return attributes.get("data-a-strike") == "true"
+
+
+def _css_of(style: LexborNode) -> str:
+    if style.parent is not None and style.parent.tag == "noscript":
+        return ""
+    media = style.attributes.get("media")
+    return f"@media {media}{{{style.text()}}}" if media and media != "all" else style.text()
+
+
+def _is_words(node: LexborNode) -> bool:
+    """Whether an element is part of a table, or words among others, and so no box of its own."""
+    if (outer := node.parent) is None or not _TABLE_PARTS.isdisjoint((node.tag, outer.tag)):
+        return True
+    if node.tag not in _INLINE or node.css_first("div, p, li"):
+        return False
+    siblings = islice(outer.iter(include_text=True), _MOST_SIBLINGS)
+    beside = (one for one in siblings if one.is_text_node or one.tag in _INLINE)
+    if any(one.mem_id != node.mem_id and one.text().strip() for one in beside):
+        return True
+    return outer.tag in _INLINE and _is_words(outer)
+
+
+def _names_of(node: LexborNode) -> list[str]:
+    attributes = node.attributes
+    return f"{attributes.get('class') or ''} {attributes.get('id') or ''}".split()
+
+
+def _weight(rule: Rule) -> tuple[int, ...]:
+    """Return the selector's specificity, and then the rule's place."""
+    selector = rule.selector.replace(":not(", "(")
+    tags = len(re.findall(r"(?:^|[\s>+~(])[a-zA-Z]", selector))
+    return selector.count("#"), sum(map(selector.count, ".[:")), tags, rule.position
+
+
+def _fits_a_screen(query: str) -> bool:
+    for bound, number, unit in _WIDTH.findall(query):
+        pixels = float(number) * (1 if unit == "px" else 16)
+        if pixels > _SCREEN_PIXELS if bound == "min" else pixels < _SCREEN_PIXELS:
+            return False
+    return {"only", "screen", "all", "and"}.issuperset(_WIDTH.sub(" ", query).split())
