@@ -204,14 +204,29 @@ class Web:
 
     @hide_traceback
     @takes_options(FETCH, ApiOptions)
-    def tables(self, url_or_hash: str, **options: Unpack[ApiOptions]) -> list[pd.DataFrame]:
-        """Return the data tables of a page, PDF, Word file, workbook or JATS article.
+    def tables(
+        self,
+        url_or_hash: str | pd.Series | pd.DataFrame,
+        *,
+        thousands: str | None = None,
+        decimal: str | None = None,
+        **options: Unpack[ApiOptions],
+    ) -> list[pd.DataFrame]:
+        """Return the data tables of a page, PDF, Word file, workbook or JATS article, as a list.
 
-        Each has the hash to cite in `attrs["hash"]`. An open archive records them with the page.
+        Give an address, a hash, a row or a table of one row. `thousands` or `decimal` says how to
+        read a column such as 51,544, which can be read in two ways.
+
+        Each table has the hash to cite in `attrs["hash"]`. An open archive records them with the
+        page.
         """
         from webmagic.frames.page_tables import tables
+        from webmagic.frames.validate import hash_of
+        from webmagic.request.operations.reading import decimal_mark
 
-        return tables(self.session, url_or_hash, options)
+        if not isinstance(url_or_hash, str):
+            url_or_hash = hash_of(url_or_hash, "tables")
+        return tables(self.session, url_or_hash, options, decimal_mark(thousands, decimal))
 
     @staticmethod
     def read_page(html: str | bytes, url: str = "") -> Page:

@@ -38,9 +38,9 @@ class Readings:
     """
 
     def __init__(self, session: Session, **options: Any) -> None:
-        """`options` are those of `ReadingOptions`."""
+        """`options` are those of `ReadingOptions`. One that is None is left out."""
         self._archive = archive = session.archive
-        self._options = options
+        self._options = {name: value for name, value in options.items() if value is not None}
         self._report = Report([], archive, Mode())
         self._may_record = bool(archive and archive.writable and not session.is_offline)
         self._by_another_reader = 0

@@ -54,7 +54,15 @@ class Format(NamedTuple):
         except WebError as error:
             return Page(format=self.name, notice=str(error))
 
-    def read_tables(self, file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+    def read_tables(
+        self, file: BinaryIO, content_type: str | None, url: str, decimal: str | None = None
+    ) -> list[pd.DataFrame]:
+        from webmagic.documents.tables.dataframes import settle_decimal_marks
+
+        def text() -> str:
+            file.seek(0)
+            return self.read_text(file, content_type, url).text
+
         if self.table_reader is None:  # an empty list would say that it has no tables
             *others, last = (each.description for each in FORMATS if each.table_reader)
             raise WebError(
@@ -64,7 +72,7 @@ class Format(NamedTuple):
             )
         read = self.table_reader().read_tables
         with self._naming_failures():
-            return read(file, content_type, url)
+            return settle_decimal_marks(read(file, content_type, url), decimal, text)
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:
@@ -128,7 +136,7 @@ def _plain() -> TextReader:
 FORMATS = (
     Format("pdf", "a PDF", sniff.is_pdf, _pdf, _pdf, version=5, isolated=True),
     Format("docx", "a Word file", sniff.is_docx, _docx, _docx, version=2, isolated=True),
-    Format("xlsx", "an Excel workbook", sniff.is_xlsx, None, _xlsx, version=1, isolated=True),
+    Format("xlsx", "an Excel workbook", sniff.is_xlsx, None, _xlsx, version=2, isolated=True),
     Format("jats", "a JATS article", sniff.is_jats, _jats, _jats, version=2, isolated=True),
     Format("feed", "a feed", sniff.is_feed, _feed, None, version=2, isolated=True),
     Format("html", "HTML", sniff.is_html, _html, _html, version=5),

@@ -29,18 +29,20 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def tables(session: Session, url_or_hash: str, options: Mapping[str, Any]) -> list[pd.DataFrame]:
+def tables(
+    session: Session, url_or_hash: str, options: Mapping[str, Any], decimal: str | None
+) -> list[pd.DataFrame]:
     body = session.document(url_or_hash, options)
 
     def read() -> dict[str, Any]:
         with session.context() as context:
-            found = context.reader.tables(body.file, body.content_type, body.url)
+            found = context.reader.tables(body.file, body.content_type, body.url, decimal)
         return {"tables": list(map(_stored_form, found))}
 
     def build(stored: dict[str, Any]) -> list[pd.DataFrame]:
         return [_frame(table, body.hash) for table in stored["tables"]]
 
-    with body.file, Readings(session, function="tables") as readings:
+    with body.file, Readings(session, function="tables", decimal=decimal) as readings:
         return readings.of(body.hash, read, build)
 
 

@@ -85,11 +85,14 @@ class BodyReader:
             return Page(format=found.name, notice=str(error), unread=error.code == Code.TOO_LARGE)
         return self._here(partial(read_body, file, content_type, url))
 
-    def tables(self, file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+    def tables(
+        self, file: BinaryIO, content_type: str | None, url: str, decimal: str | None = None
+    ) -> list[pd.DataFrame]:
         found = format_of(file, content_type, url)
+        read = partial(found.read_tables, decimal=decimal)
         if found.isolated and found.table_reader:
-            return self._in_worker(found.read_tables, file, content_type, url)
-        return found.read_tables(file, content_type, url)
+            return self._in_worker(read, file, content_type, url)
+        return read(file, content_type, url)
 
     def _here(self, read: Callable[[], Result]) -> Result:
         try:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,9 @@ import pandas as pd
 from webmagic.documents.tables.numbers import (
     Numbers,
     Typed,
+    mark_in_text,
     mark_of_language,
-    mark_shown_by,
+    marks_shown_by,
     readings,
 )
 from webmagic.text import one_line
@@ -40,22 +42,53 @@ class TextTable(NamedTuple):
     numbers: list[dict[str, Numbers]]  # each column's readings
 
 
+class Ambiguous(NamedTuple):
+    """A column such as 51,544, which is other numbers under each decimal mark."""
+
+    position: int
+    options: dict[str, Numbers]
+    mark: str | None  # None if the evidence conflicts, and "" if the tables have none
+    basis: str
+
+
 def data_frames(grids: Iterable[TextGrid], language: str | None = None) -> list[pd.DataFrame]:
     """Return a frame for each grid that has data.
 
     Pass all of a document's tables together: one may show which decimal mark another uses.
+    The frames are finished by `settle_decimal_marks`.
     """
     tables = [table for grid in grids if (table := _by_column(grid)).columns]
-    on_page = mark_shown_by(column for table in tables for column in table.numbers)
+    shown = marks_shown_by(column for table in tables for column in table.numbers)
     declared = mark_of_language(language)
-    usual: tuple[str | None, str]
-    if on_page and declared and on_page != declared:
-        usual = None, ""
-    elif on_page:
-        usual = on_page, "the page's other tables"
+    if len(shown) == 1:
+        mark = None if declared and declared not in shown else shown.pop()
+        basis = "the page's other tables"
     else:
-        usual = declared, f"the page's language ({language})"
-    return [_frame(table, *usual) for table in tables]
+        mark = declared or (None if shown else "")
+        basis = f"the page's language ({language})"
+    return [_frame(table, mark, basis) for table in tables]
+
+
+def settle_decimal_marks(
+    frames: list[pd.DataFrame], decimal: str | None, read_text: Callable[[], str]
+) -> list[pd.DataFrame]:
+    """Make numbers of the ambiguous columns. The document's text is read only as a last resort."""
+    in_text = cache(lambda: mark_in_text(read_text()))
+    for frame in frames:
+        for position, options, mark, basis in frame.attrs.pop("ambiguous", ()):
+            if decimal:
+                mark, basis = decimal, "what was asked for"
+            elif mark == "":
+                mark, basis = in_text()
+            name = frame.columns.tolist()[position]
+            if mark:
+                frame.isetitem(position, _numeric(options[mark]))
+                frame.attrs["units"] |= {name: options[mark].unit} if options[mark].unit else {}
+                note = f"takes {mark!r} as its decimal mark, going by {basis}."
+            else:
+                note = 'stays text: nothing shows its decimal mark. Give decimal="." or ",".'
+            frame.attrs["notes"].append(f"Column {name!r} {note}")
+    return frames
 
 
 def _by_column(grid: TextGrid) -> TextTable:
@@ -109,28 +142,22 @@ def _distinct(titles: list[str]) -> list[str | int]:
 
 
 def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
-    if shown := mark_shown_by(table.numbers):
-        mark, basis = shown, "the table's other columns"
-    elif any(len(column) == 1 for column in table.numbers):  # they disagree
-        mark = None
-    notes, units = list(table.grid.notes), {}
+    if shown := marks_shown_by(table.numbers):
+        mark, basis = shown.pop() if len(shown) == 1 else None, "the table's other columns"
+    units, ambiguous = {}, []
     columns: list[Any] = []
     for name, texts, options in zip(table.names, table.columns, table.numbers, strict=True):
         numbers = next(iter(options.values()), None)
         if len(options) > 1 and options["."] != options[","]:
-            numbers = options.get(mark or "")
-            notes.append(
-                f"Column {name!r} takes {mark!r} as its decimal mark, going by {basis}."
-                if numbers
-                else f"Column {name!r} stays text: nothing shows whether its decimal mark is . or ,"
-            )
+            numbers = None
+            ambiguous.append(Ambiguous(len(columns), options, mark, basis))
         if numbers and numbers.unit:
             units[name] = numbers.unit
         columns.append(_numeric(numbers) if numbers else _other(texts))
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.names)
-    caption = table.grid.caption or None
-    frame.attrs = {"caption": caption, "units": units, "notes": notes, **(table.grid.attrs or {})}
+    about = {"caption": table.grid.caption or None, "units": units, "notes": [*table.grid.notes]}
+    frame.attrs = about | (table.grid.attrs or {}) | ({"ambiguous": ambiguous} if ambiguous else {})
     return frame
 
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from webmagic.text.markdown import LINK_TARGET
+
 _MISSING = frozenset(["", "-", "–", "—", "−", "--", "..", "...", "…", "?", "n/a", "na", "n.a."])
 _FOOTNOTE = re.compile(r"(?:\s?(?:[*†‡§¶]|\[\w{1,3}\]|\^[a-z](?:,[a-z])*+))++$")
 _CELL = re.compile(
@@ -29,6 +31,18 @@ _COMMA_LANGUAGES = re.compile(
     r"bg|ca|cs|da|de|el|es-ar|es-cl|es-co|es-es|et|fi|fr|hr|hu|id|it|lt|lv|nb"
     r"|nl|nn|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi"
 )
+# Figures that only one decimal mark fits, and that are no section, date or list of references.
+_TELLING_FIGURE = {
+    mark: re.compile(
+        rf"""(?<![\w.,/\[]) (?<!<sup>) (?: 0[{mark}]\d+ | \d+[{mark}]\d\d?(?=\ ?[%‰°€±])
+            | (?<=[$£€±])\d+[{mark}]\d\d? | \d{{1,3}}(?:[{group}]\d{{3}})+[{mark}]\d+
+            | \d\d?(?:[{group}]\d{{3}}){{2,}} ) (?![.,]?\d)""",
+        re.VERBOSE,
+    )
+    for mark, group in (".,", ",.")
+}
+_WORD = re.compile(r"[^\W\d]{2,}")
+_ONLY_ENGLISH = frozenset(["the", "and", "with", "that", "from", "this", "were", "which"])
 _VERSION = re.compile(r"\d+\.\d+")
 # A whole column, a cell to a line: of short figures with no unit or note, and of those that fit.
 _BARE_COLUMN = re.compile(r"(?:(?:-?[0-9][0-9.,]{0,14})?\n)*+")
@@ -129,10 +143,21 @@ def _are_versions(texts: list[str]) -> bool:
     )
 
 
-def mark_shown_by(columns: Iterable[dict[str, Numbers]]) -> str | None:
-    """Return the decimal mark on which all the columns that allow only one agree."""
-    marks = {next(iter(column)) for column in columns if len(column) == 1}
-    return marks.pop() if len(marks) == 1 else None
+def marks_shown_by(columns: Iterable[dict[str, Numbers]]) -> set[str]:
+    """Return the decimal marks of the columns that allow only one."""
+    return {next(iter(column)) for column in columns if len(column) == 1}
+
+
+def mark_in_text(markdown: str) -> tuple[str | None, str]:
+    """Return the decimal mark that a document's figures or its language settle, and which did."""
+    text = LINK_TARGET.sub("]", markdown)
+    points, commas = (len(_TELLING_FIGURE[mark].findall(text)) for mark in ".,")
+    if points or commas:
+        mark = "." if points > 10 * commas else "," if commas > 10 * points else None
+        return mark, "the figures in the text"
+    words = _WORD.findall(text.lower())
+    is_english = sum(word in _ONLY_ENGLISH for word in words) >= max(5, len(words) / 20)
+    return "." if is_english else None, "the text's language (English)"
 
 
 def mark_of_language(language: str | None) -> str | None:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Struct
 
 from webmagic.errors import Code, WebError
 from webmagic.request.operation import Operation, UserRequest
-from webmagic.request.options import Option
+from webmagic.request.options import Option, bad_value
 from webmagic.request.snapshot import Hash, Snapshot, Word
 
 
 class ReadingOptions(TypedDict, total=False):
     function: Annotated[str, Option("tables or links", "NAME", str)]
+    decimal: Annotated[str, Option("the decimal mark of a column such as 51,544", "MARK", str)]
 
 
 class ReadingRequest(Struct, omit_defaults=True):
@@ -22,6 +23,7 @@ class ReadingRequest(Struct, omit_defaults=True):
 
     page: Hash
     function: Word
+    decimal: Literal[".", ","] | None = None
 
 
 class ReadingSnapshot(Snapshot, kw_only=True, tag="reading"):
@@ -61,6 +63,15 @@ class Reading(Operation):
     def describe(self, request: Mapping[str, Any]) -> str:
         options = {name: value for name, value in request.items() if name != "function"}
         return super().describe(options | {"page": f"{request.get('function')}({request['page']})"})
+
+
+def decimal_mark(thousands: str | None, decimal: str | None) -> str | None:
+    """Return the mark that the two settle. Spaces and apostrophes always group, and settle none."""
+    if thousands not in (None, ",", ".", " ", "'"):
+        raise bad_value("thousands", thousands, "a comma, a point, a space or an apostrophe")
+    if decimal not in (None, ".", ",") or (decimal and decimal == thousands):
+        raise bad_value("decimal", decimal, '"." or ",", whichever does not mark thousands')
+    return decimal or {",": ".", ".": ","}.get(thousands or "")
 
 
 def _not_a_page(snapshot: ReadingSnapshot) -> WebError:
