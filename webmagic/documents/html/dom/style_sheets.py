@@ -117,8 +117,9 @@ class StyleSheets:
 
     def _apply(self, rule: Rule) -> None:
         for look, declaration, value in _PROPERTIES:
-            gives_it = value in "".join(declaration.findall(rule.declarations)[-1:])
-            for node in self._matching(rule).values() if gives_it else ():
+            if value not in "".join(declaration.findall(rule.declarations)[-1:]):
+                continue
+            for node in self._matching(rule).values():
                 is_settled = node.attributes.get(LOOKS, "struck") != "struck"
                 if is_settled or (look == "hidden" and not _is_words(node)):
                     continue
@@ -154,7 +155,8 @@ class StyleSheets:
                     if "display" in body or "visibility" in body or "text-decoration" in body:
                         rules += self._rules_at(opening)
                     at = css.find(sign + name, opening)
-            self._naming[name] = [rule for rule in rules if name in _NAME.findall(rule.selector)]
+            named = (rule for rule in rules if name in _NAME.findall(rule.selector))
+            self._naming[name] = [*islice(named, _MAX_SEARCHES)]
         return self._naming[name]
 
     def _selectors_at(self, opening: int) -> str:
@@ -203,7 +205,7 @@ def _css_of(style: LexborNode) -> str:
     return f"@media {media}{{{style.text()}}}" if media and media != "all" else style.text()
 
 
-def _is_words(node: LexborNode) -> bool:
+def _is_words(node: LexborNode, wrappers: int = 5) -> bool:
     """Whether an element is part of a table, or words among others, and so no box of its own."""
     if (outer := node.parent) is None or not _TABLE_PARTS.isdisjoint((node.tag, outer.tag)):
         return True
@@ -213,7 +215,7 @@ def _is_words(node: LexborNode) -> bool:
     beside = (one for one in siblings if one.is_text_node or one.tag in _INLINE)
     if any(one.mem_id != node.mem_id and one.text().strip() for one in beside):
         return True
-    return outer.tag in _INLINE and _is_words(outer)
+    return outer.tag in _INLINE and wrappers > 0 and _is_words(outer, wrappers - 1)
 
 
 def _names_of(node: LexborNode) -> list[str]:
