@@ -87,7 +87,7 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O ({'o' * 32}) /U ({'u' 
 def test_an_unreadable_pdf_says_why_and_keeps_its_bytes(fetch, web, body, word):
     row = fetch(body, "application/pdf")
 
-    assert (row.status, row.text) == ("ok", "")
+    assert (row.status, row.text) == ("empty", "")
     assert word in row.notice
     with web.open(row.hash) as file:
         assert file.read() == body
@@ -199,7 +199,7 @@ def test_a_huge_body_is_never_held_in_memory(tmp_path, kind):
 def test_a_page_past_the_limits_keeps_its_bytes(fetch, web):
     row = fetch("<div>" * 20_000)
 
-    assert (row.status, row.text) == ("ok", "")
+    assert (row.status, row.text) == ("empty", "")
     assert "nested" in row.notice
     with web.open(row.hash) as file:
         assert len(file.read()) == 100_000

@@ -40,6 +40,11 @@ class Page(NamedTuple):
     unread: bool = False  # its reader was stopped, and may finish another time
 
     @property
+    def has_failed(self) -> bool:
+        """Whether it is a document that gave no text, such as a damaged or scanned PDF."""
+        return bool(self.notice) and not self.text and self.format != "data"
+
+    @property
     def author(self) -> str | None:
         return "; ".join(self.authors) or None
 

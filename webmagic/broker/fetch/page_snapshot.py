@@ -67,6 +67,7 @@ def add_page(snapshot: FetchSnapshot, page: Page) -> None:
     # Field by field, so that renaming one of `Page` cannot change the stored format.
     snapshot.document = page.format
     snapshot.unread = page.unread or None
+    snapshot.no_text = page.has_failed or None
     snapshot.encoding = page.encoding
     snapshot.text = page.text or None
     snapshot.page_starts = list(page.page_starts) or None

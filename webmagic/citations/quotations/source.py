@@ -9,7 +9,7 @@ from functools import cached_property
 
 from webmagic.broker import uses
 from webmagic.broker.session import Body, Session
-from webmagic.citations.quotations.searchable import Searchable, Syntax
+from webmagic.citations.quotations.searchable import Searchable, Span, Syntax
 from webmagic.documents.html.read_html import read_text_nodes, read_whole_text
 from webmagic.documents.page import Page
 from webmagic.documents.plain import decode, size_of
@@ -28,6 +28,30 @@ OUTSIDE_MAIN_TEXT = "outside the main text"
 MAX_FILE_BYTES = 100_000_000
 
 _HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_HYPHENS = str.maketrans("\u2010\u2011", "--")  # which older readers left in the text
+_UNKNOWN = "\ufffd"
+_AFTER_UNKNOWN = re.compile(r"(?<=\ufffd)\S|(?<=\ufffd )[\d.]")
+
+
+class _PdfText(Searchable):
+    """Confirms nothing that holds or touches a glyph that was not read, which may be a minus."""
+
+    def find(self, pattern: str | re.Pattern[str], within: Span | None = None) -> Iterator[Span]:
+        return (span for span in super().find(pattern, within) if _is_sure(self.text, span))
+
+    def find_markup(self, markdown: str) -> Span | None:
+        span = super().find_markup(markdown)
+        return span if span and _is_sure(self.stored, span) else None
+
+    @cached_property
+    def without_notes(self) -> Searchable | None:
+        plain = super().without_notes
+        return plain and _PdfText(plain.stored, plain.syntax, plain.removed)
+
+
+def _is_sure(text: str, span: Span) -> bool:
+    start, end = span
+    return _UNKNOWN not in text[start : end + 1] and not _AFTER_UNKNOWN.match(text, start)
 
 
 class Source:
@@ -53,7 +77,8 @@ class Source:
 
     @cached_property
     def main(self) -> Searchable:
-        return Searchable(self.page.text, self._syntax)
+        kind = _PdfText if self.page.format == "pdf" else Searchable
+        return kind(self.page.text, self._syntax)
 
     @cached_property
     def whole(self) -> Searchable:
@@ -89,7 +114,7 @@ class Source:
         if self.page.format != "pdf":
             return {}
         ends = (line.rpartition(" ")[2] for line in self.page.text.split("\n"))
-        words = (word for end in ends for word in _HYPHENATED.findall(end.replace("\u2010", "-")))
+        words = (word for end in ends for word in _HYPHENATED.findall(end.translate(_HYPHENS)))
         return {word.replace("-", ""): word for word in words}
 
     def _read_html(self, read: Read[str]) -> str:

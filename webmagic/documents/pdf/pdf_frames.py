@@ -9,14 +9,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from webmagic.documents.pdf.content.geometry import SUPERSCRIPT, Block
-from webmagic.documents.pdf.prose.structure import CAPTION
+from webmagic.documents.pdf.prose.structure import is_table_caption
 from webmagic.documents.pdf.tables.columns import is_datum, is_measurement
 from webmagic.documents.pdf.to_markdown import SCRIPT, is_list, joiner_of
 from webmagic.documents.tables.dataframes import TextGrid, data_frames
 from webmagic.text import one_line
 
 _NEARBY = 1_000  # characters in which a caption is looked for
-_FIGURE_OR_SENTENCE = re.compile(r"(?i:fig|chart)|\S+ \S+(?<![.:]) [a-z]")  # "Table 2 shows"
 _NOTE_MARK = re.compile(r"(?<=[\d%)]) ?[*∗†‡§¶]+$")
 
 
@@ -69,7 +68,7 @@ def _captions(blocks: list[PlainBlock]) -> list[str]:
     places = [at for at, block in enumerate(blocks) if block.rows]
     above = [_caption_above(blocks[max(0, at - 3) : at]) for at in places]
     after = (blocks[at + 1].text[:_NEARBY] if at + 1 < len(blocks) else "" for at in places)
-    below = [text if _is_caption(text) else "" for text in after]
+    below = [text if is_table_caption(text) else "" for text in after]
     return max(above, below, key=lambda captions: sum(map(bool, captions)))
 
 
@@ -79,14 +78,10 @@ def _caption_above(blocks: list[PlainBlock]) -> str:
         texts.insert(0, block.text)
         if block.rows or sum(map(len, texts)) > _NEARBY:
             break
-        if _is_caption(block.text):
+        if is_table_caption(block.text):
             is_bare = len(block.text.split()) <= 2  # its title is a paragraph of its own
             return " ".join(texts[: 1 + is_bare])
     return ""
-
-
-def _is_caption(text: str) -> bool:
-    return bool(CAPTION.match(text)) and not _FIGURE_OR_SENTENCE.match(text)
 
 
 def _header_rows(rows: list[list[str]]) -> int:

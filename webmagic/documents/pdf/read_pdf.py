@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from contextlib import closing
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium
@@ -12,12 +13,14 @@ import pypdfium2 as pdfium
 from webmagic.documents.page import Page
 from webmagic.documents.pdf import first_page as metadata
 from webmagic.documents.pdf import to_markdown
+from webmagic.documents.pdf.content.characters import UNKNOWN
+from webmagic.documents.pdf.content.fonts import FontChecker
 from webmagic.documents.pdf.content.geometry import Block
 from webmagic.documents.pdf.content.layout import Layout, read_layouts
 from webmagic.documents.pdf.content.page_words import PageWords, read_words
 from webmagic.documents.pdf.plots import without_dense_plots
 from webmagic.documents.pdf.prose import structure
-from webmagic.documents.pdf.prose.paragraphs import blocks_of
+from webmagic.documents.pdf.prose.paragraphs import BULLET, blocks_of
 from webmagic.documents.pdf.tables.find import find_tables
 from webmagic.errors import Code, WebError
 from webmagic.text import count, one_line
@@ -35,11 +38,11 @@ _LOCKED = (4, 5)  # PDFium's codes for a password, and for an unknown security s
 _PROPERTIES = ("Title", "Author", "Creator", "Producer")
 NO_TEXT = "No text was found on {}: blank, scanned or damaged."
 GARBLED = "The text may be garbled on {}, where a font does not say which letters it draws."
+SIGNS = "Some signs or letters on {} could not be read, and are given as \ufffd."
 OCR = "The text is a hidden layer on {}, as OCR leaves over a scan, and may have mistakes."
 LIGATURES = "Letters may be missing on {}, where a font gives a pair such as fi as one letter."
 NO_LAYOUT = "The layout of {} could not be read, so columns, tables and form fields may be wrong."
 
-_GARBLED_SHARE = 0.1
 _GARBLED_LETTERS = 30  # a line's worth, however much else the page has
 _RANGES_LISTED = 10
 
@@ -47,7 +50,7 @@ _RANGES_LISTED = 10
 class _ReadPage(NamedTuple):
     blocks: list[Block]
     height: float = 0
-    doubt: str | None = NO_TEXT
+    doubts: Sequence[str] = (NO_TEXT,)
     damaged: bool = False
 
 
@@ -99,7 +102,7 @@ def read_blocks(file: BinaryIO) -> tuple[Page, list[list[Block]]]:
     structure.drop_running_text(pages, [each.height for each in read], body_size)
     structure.mark_headings(pages, body_size, body_bold)
     structure.join_broken_paragraphs(pages)
-    return page._replace(notice=_notice([each.doubt for each in read])), pages
+    return page._replace(notice=_notice([each.doubts for each in read])), pages
 
 
 def _property(pdf: pdfium.PdfDocument, name: str) -> str:
@@ -114,7 +117,7 @@ def _read_pages(pdf: pdfium.PdfDocument, body: bytes) -> list[_ReadPage] | None:
     if len(pdf) > MAX_PAGES:
         return None
     read: list[_ReadPage] = []
-    characters = 0
+    characters, fonts = 0, FontChecker()
     for first in range(0, len(pdf), _BATCH):
         batch: dict[int, PageWords | None] = {}
         for index in range(first, min(first + _BATCH, len(pdf))):
@@ -123,7 +126,7 @@ def _read_pages(pdf: pdfium.PdfDocument, body: bytes) -> list[_ReadPage] | None:
                     characters += layer.count_chars()
                     if characters > MAX_CHARACTERS:
                         return None
-                    batch[index + 1] = read_words(page, layer)
+                    batch[index + 1] = read_words(page, layer, fonts)
             except pdfium.PdfiumError:
                 batch[index + 1] = None
         turns = {number: found.turn for number, found in batch.items() if found and found.words}
@@ -135,30 +138,31 @@ def _read_pages(pdf: pdfium.PdfDocument, body: bytes) -> list[_ReadPage] | None:
 def _read_page(found: PageWords | None, layout: Layout | None) -> _ReadPage:
     if not found or not found.words:
         return _ReadPage([], damaged=found is None)
-    doubt = _doubt_about(found) or (None if layout else NO_LAYOUT)
-    layout = layout or Layout()
-    tables, words = find_tables([*found.words, *layout.answers], layout)
-    return _ReadPage(blocks_of(words, tables, layout.regions), found.height, doubt)
+    known = layout or Layout()
+    tables, words = find_tables([*found.words, *known.answers], known)
+    blocks = blocks_of(words, tables, known.regions)
+    return _ReadPage(blocks, found.height, _doubts_about(found, blocks, layout))
 
 
-def _doubt_about(page: PageWords) -> str | None:
-    """Return the notice for a page that has words. Odd symbols in formulas do not earn one."""
-    doubtful = [*page.unmapped, *(w.text for w in page.words if w.text.count("\ufffd") > 1)]
-    in_words = sum(len(text) for text in doubtful if len(text) > 3)
-    share = sum(len(text) for text in doubtful if text != "\ufffd") / sum(
-        len(w.text) for w in page.words
-    )
-    lost = sum(word.text == "\ufffd" for word in page.words) / len(page.words)
-    if in_words >= _GARBLED_LETTERS or share >= _GARBLED_SHARE or lost > 0.5:
-        return GARBLED
-    return OCR if page.invisible else LIGATURES if page.drops_ligatures else None
+def _doubts_about(page: PageWords, blocks: list[Block], layout: Layout | None) -> list[str]:
+    lines = (line for block in blocks for line in block.all_lines if UNKNOWN in line)
+    unknown = sum(line.count(UNKNOWN, bool(BULLET.match(line))) for line in lines)
+    is_garbled = unknown >= _GARBLED_LETTERS or unknown > len(page.words)
+    doubts = {
+        GARBLED: is_garbled,
+        SIGNS: unknown and not is_garbled,
+        OCR: page.invisible,
+        LIGATURES: page.drops_ligatures,
+        NO_LAYOUT: not layout,
+    }
+    return [doubt for doubt, holds in doubts.items() if holds]
 
 
-def _notice(doubts: list[str | None]) -> str | None:
-    """Say which pages cannot be trusted. `doubts` has a notice, or None, for each page."""
+def _notice(doubts: list[Sequence[str]]) -> str | None:
+    """Say which pages cannot be trusted. `doubts` has the notices of each page."""
     sentences = []
-    for doubt in dict.fromkeys(filter(None, doubts)):
-        numbers = [number for number, each in enumerate(doubts, 1) if each == doubt]
+    for doubt in dict.fromkeys(chain(*doubts)):
+        numbers = [number for number, each in enumerate(doubts, 1) if doubt in each]
         share = f"{len(numbers):,} of {count(len(doubts), 'page')}"
         sentences.append(doubt.format(f"{share} ({_ranges(numbers)})"))
     return " ".join(sentences) or None

@@ -73,7 +73,7 @@ class Add(FileOperation):
         return {name: mask(address, secrets) for name, address in parsed.items()}
 
     def summary(self, snapshots: Sequence[SuppliedSnapshot], asked: int) -> str:
-        statuses = Counter("not read" if one.unread else one.status for one in snapshots)
+        statuses = Counter("not read" if one.is_unread else one.status for one in snapshots)
         others = [f"{n:,} {name}" for name, n in statuses.items() if name != "ok"]
         return ", ".join([f"{count(statuses['ok'], 'file')} added", *others])
 

@@ -45,7 +45,7 @@ EXPLANATION = "The site said: "
 RENDERED_TYPE = "text/html; charset=utf-8"  # whatever the document's own <meta charset> says
 
 # Where the attribute's name is not the column's.
-_ATTRIBUTES = {"error": "error_text", "headers": "headers_json"}
+_ATTRIBUTES = {"status": "row_status", "error": "error_text", "headers": "headers_json"}
 _BLANK_BODIES = {
     "sha256:" + hashlib.sha256(mark + b"".join(spaces)).hexdigest()
     for mark in (b"", codecs.BOM_UTF8)
@@ -147,6 +147,7 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     full_text: bool | None = None  # whether it was found, if it was asked for
     route_failed: bool | None = None  # it was not found, and a route may do better next time
     unread: bool | None = None  # its reader ran out of time or memory, or crashed
+    no_text: bool | None = None  # its bytes came, but are of a document that gave no text
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -208,6 +209,17 @@ class FetchSnapshot(Snapshot, kw_only=True, tag="fetch"):
     @property
     def outcome(self) -> str:
         return self.status
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether its bytes came and gave no text. Up to 0.4.0, no field said so of a PDF."""
+        is_blank_pdf = self.document == "pdf" and not self.text
+        return self.status == "ok" and bool(self.no_text or self.unread or is_blank_pdf)
+
+    @property
+    def row_status(self) -> Status:
+        """`status` stays "ok" for such a document, since its bytes can be cached and opened."""
+        return "empty" if self.no_text else self.status
 
     @property
     def is_gone(self) -> bool:
@@ -307,7 +319,7 @@ class Fetch(Operation):
         return columns
 
     def summary(self, snapshots: Sequence[FetchSnapshot], asked: int) -> str:
-        statuses = Counter("not read" if one.unread else one.status for one in snapshots)
+        statuses = Counter("not read" if one.is_unread else one.status for one in snapshots)
         others = [
             count(number, "HTTP error") if status == "http_error" else f"{number:,} {status}"
             for status, number in statuses.items()

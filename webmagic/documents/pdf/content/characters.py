@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ Boxes = NDArray[np.float32]  # a row of left, top, right and bottom for each cha
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNREADABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+UNKNOWN = "\ufffd"
 REMOVED = "\uffff"  # holds a character's place, so that the others keep their boxes
 
 _COMBINING = dict(
@@ -26,20 +28,25 @@ _ACCENT = re.compile(f"[{re.escape(''.join(_COMBINING))}]")
 _DOTTED = {"ı": "i", "ȷ": "j"}  # TeX takes the dot off to make room for the accent
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]+")
 # Word's bullets, in the Symbol and Wingdings fonts, come as private-use characters.
-_BULLETS = dict.fromkeys("\uf0b7\uf0a7\uf0d8\uf076\uf06e\uf06c", "•")
-_PLAIN = str.maketrans({REMOVED: None, "\ufffe": "-", "\xad": "-", **_BULLETS})
+BULLETS = dict.fromkeys("\uf0b7\uf0a7\uf0d8\uf076\uf06e\uf06c", "•")
+_HYPHENS = dict.fromkeys("\ufffe\xad\u2010\u2011\u2e17\ufe63", "-")  # all are printed alike
+_PLAIN = str.maketrans({REMOVED: None, **_HYPHENS, **BULLETS})
 _MOST_ACCENTS = 5_000  # on a page
 
 
-def with_accents(text: str, boxes: Boxes) -> list[str]:
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def with_accents(text: str, boxes: Boxes) -> Sequence[str]:
     """Return the characters, with each accent that is drawn over a letter made part of it.
 
     The accent's place is kept, as `REMOVED`, and is given the letter's box.
     """
-    characters = list(text)
     accents = [found.start() for found in _ACCENT.finditer(text)][:_MOST_ACCENTS]
     if not accents:
-        return characters
+        return text
+    characters = list(text)
     is_letter = np.array([each.isalpha() and each not in _COMBINING for each in text])
     lefts, tops, rights, bottoms = boxes.T.copy()
     for at in accents:
@@ -60,7 +67,7 @@ def with_accents(text: str, boxes: Boxes) -> list[str]:
     return characters
 
 
-def right_to_left(characters: list[str], boxes: Boxes) -> str:
+def right_to_left(characters: Sequence[str], boxes: Boxes) -> str:
     """Spell a word of Arabic or Hebrew by where its glyphs are.
 
     PDFium reverses the characters and not the glyphs, which swaps the letters of a ligature.
@@ -77,5 +84,6 @@ def typed(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     text = text.translate(_PLAIN).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = text.replace("‘‘", "“").replace("’’", "”")  # as some typesetters make them
     text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
-    return UNREADABLE.sub("\ufffd", text)
+    return UNREADABLE.sub(UNKNOWN, text)

@@ -98,3 +98,7 @@ class Block:
     ends_full: bool = False  # its last line reaches the right edge, so it may go on elsewhere
     aside: bool = False  # in a margin or turned, and so outside the flow of the text
     continues: bool = False  # the rest of the block before it, in another column or on a new page
+
+    @property
+    def all_lines(self) -> list[str]:
+        return self.lines + [cell for row in self.rows for cell in row]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import groupby, pairwise
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from webmagic.documents.pdf.content.characters import RIGHT_TO_LEFT
@@ -32,15 +32,19 @@ _ORDINALS = ("st", "nd", "rd", "th", "TM")
 _BAND = 8  # points, which is more than any text is raised or lowered
 _NEIGHBOURS = 6
 _left, _right = attrgetter("left"), attrgetter("right")
+_setting = attrgetter("size", "baseline")
 
 
 def line_of(words: Iterable[Word]) -> Line:
     ordered = sorted(words, key=_left)
     main = first = ordered[0]
-    if any(word.size != first.size or word.baseline != first.baseline for word in ordered):
+    if len(ordered) == 1:  # as most cells are
+        place = first.left, first.top, first.right, first.bottom, first.baseline, first.size
+        return Line(ordered, *place, first.text)
+    if len(set(map(_setting, ordered))) > 1:
         main = _main_word(ordered)
     place = first.left, main.top, max(map(_right, ordered)), main.bottom, main.baseline, main.size
-    return Line(ordered, *place, first.text if len(ordered) == 1 else _text(ordered, main))
+    return Line(ordered, *place, _text(ordered, main))
 
 
 def _main_word(words: list[Word]) -> Word:
@@ -169,9 +173,12 @@ def _text(words: list[Word], main: Word) -> str:
     return _in_reading_order(_NEGATED.sub(_struck_through, text))
 
 
-def _with_scripts(words: list[Word], main: Word) -> Iterator[tuple[Word, str]]:
+def _with_scripts(words: list[Word], main: Word) -> list[tuple[Word, str]]:
     """Of raised and lowered words that stand one over the other, the raised come first."""
-    marked = ((w, "" if w.baseline == main.baseline else _script(w, main)) for w in words)
+    marked = [(w, "" if w.baseline == main.baseline else _script(w, main)) for w in words]
+    if not any(map(itemgetter(1), marked)):
+        return marked
+    ordered = []
     for is_scripted, run in groupby(marked, lambda pair: bool(pair[1])):
         pairs = list(run)
         if is_scripted and any(
@@ -179,7 +186,8 @@ def _with_scripts(words: list[Word], main: Word) -> Iterator[tuple[Word, str]]:
             for (one, mine), (other, theirs) in pairwise(pairs)
         ):
             pairs.sort(key=lambda pair: pair[1] == SUBSCRIPT)
-        yield from pairs
+        ordered += pairs
+    return ordered
 
 
 def _struck_through(found: re.Match[str]) -> str:
@@ -195,6 +203,8 @@ def _script(word: Word, main: Word) -> str:
 
 
 def _scripted(script: str, text: str) -> str:
+    if script == SUPERSCRIPT and text in "◦∘°":  # TeX's degree sign is a raised ring
+        return "°"
     if not script or text in _ORDINALS:
         return text
     if _NO_LETTERS.fullmatch(text):

@@ -6,7 +6,6 @@ import ctypes
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,23 +18,34 @@ from webmagic.documents.pdf.content.characters import (
     REMOVED,
     RIGHT_TO_LEFT,
     Boxes,
+    code_points,
     right_to_left,
     typed,
     with_accents,
 )
+from webmagic.documents.pdf.content.clipping import without_clipped
+from webmagic.documents.pdf.content.fonts import FontChecker
 from webmagic.documents.pdf.content.geometry import Word
 
 _SAMPLES = 25  # characters looked at to tell how a page's text is turned, and whether it shows
 _BOLD = re.compile(rb"bold|black|heavy|demi|[-.+]B[dI]?\b|-Medi\b|CMB|SFBX|CMSSBX", re.IGNORECASE)
 _LONE_I = re.compile("i(?<![ft]i)(?=[a-z])")
 _SPACES = [*map(ord, "\t\n\r \xa0\u202f\u3000"), *range(0x2000, 0x200B)]
+# These are called for every character and word, and take half the time with plain addresses.
+_INT, _ADDRESS = ctypes.c_int, ctypes.c_void_p
+_get_box = ctypes.cast(
+    raw.FPDFText_GetLooseCharBox, ctypes.PYFUNCTYPE(_INT, _ADDRESS, _INT, _ADDRESS)
+)
+_get_font = ctypes.cast(
+    raw.FPDFText_GetFontInfo,
+    ctypes.PYFUNCTYPE(ctypes.c_ulong, _ADDRESS, _INT, ctypes.c_char_p, ctypes.c_ulong, _ADDRESS),
+)
 
 
 class PageWords(NamedTuple):
     words: list[Word]
     height: float
     turn: int = 0  # degrees clockwise by which the text appears turned when the page is shown
-    unmapped: Sequence[str] = ()  # words whose font does not say what their letters are
     invisible: bool = False  # the text is a hidden layer, as OCR leaves over a scan
     drops_ligatures: bool = False
 
@@ -46,8 +56,10 @@ class _Setting(NamedTuple):
     upright: bool
 
 
-def read_words(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> PageWords:
+def read_words(page: pdfium.PdfPage, layer: pdfium.PdfTextPage, fonts: FontChecker) -> PageWords:
     text = _text(layer)
+    drawn = _boxes(layer, text)
+    text = without_clipped(page, layer, text, drawn[:, [0, 3, 2, 1]])
     sample = [at for at in range(0, len(text), len(text) // _SAMPLES + 1) if text[at].strip()]
     if not text.strip():
         return PageWords([], 0)
@@ -56,13 +68,11 @@ def read_words(page: pdfium.PdfPage, layer: pdfium.PdfTextPage) -> PageWords:
     )
     angle = angles.most_common(1)[0][0]
     frame = _Frame(page.get_bbox(), angle)
-    boxes = frame.upright(_boxes(layer, len(text)))
-    words, unmapped = _words(layer, text, boxes, frame)
+    boxes = frame.upright(drawn)
+    words = _words(layer, fonts.corrected(layer, text, boxes), boxes, frame)
     hidden = sum(_is_invisible(layer, at) for at in sample) > len(sample) / 2
     turn = (angle + page.get_rotation()) % 360
-    return PageWords(
-        words, frame.height, turn, unmapped, hidden, _drops_ligatures(layer, text, boxes)
-    )
+    return PageWords(words, frame.height, turn, hidden, _drops_ligatures(layer, text, boxes))
 
 
 class _Frame:
@@ -89,22 +99,28 @@ def _text(layer: pdfium.PdfTextPage) -> str:
     text: str = layer.get_text_range()
     if len(text) == (count := layer.count_chars()):
         return text
-    codes = (raw.FPDFText_GetUnicode(layer, at) for at in range(count))
-    return "".join("\ufffe" if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
+    codes = (raw.FPDFText_GetUnicode(layer.raw, at) for at in range(count))
+    return "".join(  # a sign font may have a glyph of its own under code 2
+        "\ufffe" if code == 2 and raw.FPDFText_IsHyphen(layer, at) else chr(min(code, 0x10FFFF))
+        for at, code in enumerate(codes)
+    )
 
 
-def _boxes(layer: pdfium.PdfTextPage, count: int) -> Boxes:
-    rectangles, handle, get_box = (raw.FS_RECTF * count)(), layer.raw, raw.FPDFText_GetLooseCharBox
-    for at, rectangle in enumerate(rectangles):
-        get_box(handle, at, rectangle)
-    return np.frombuffer(rectangles, np.float32).reshape(count, 4)
+def _boxes(layer: pdfium.PdfTextPage, text: str) -> Boxes:
+    """Return each character's left, top, right and bottom. A space's are not asked for."""
+    boxes = np.zeros((len(text), 4), np.float32)
+    inked = np.flatnonzero(~np.isin(code_points(text), _SPACES))
+    handle = ctypes.cast(layer.raw, _ADDRESS).value
+    rows = boxes.ctypes.data + boxes.strides[0] * inked
+    for at, row in zip(inked.tolist(), rows.tolist(), strict=True):
+        _get_box(handle, at, row)
+    return boxes
 
 
 def _spans(text: str, boxes: Boxes) -> tuple[list[int], list[int]]:
     """Cut at spaces, and wherever a character does not stand next to the one before it."""
     inked = np.zeros(len(text) + 2, bool)
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    inked[1:-1] = ~np.isin(codes, _SPACES)
+    inked[1:-1] = ~np.isin(code_points(text), _SPACES)
     left, top, right, bottom = boxes.T
     height = (bottom - top)[1:]
     level = np.maximum(abs(np.diff(top)), abs(np.diff(bottom))) <= 0.12 * height
@@ -115,31 +131,27 @@ def _spans(text: str, boxes: Boxes) -> tuple[list[int], list[int]]:
     return np.flatnonzero(starts).tolist(), np.flatnonzero(ends).tolist()
 
 
-def _words(
-    layer: pdfium.PdfTextPage, text: str, boxes: Boxes, frame: _Frame
-) -> tuple[list[Word], list[str]]:
+def _words(layer: pdfium.PdfTextPage, text: str, boxes: Boxes, frame: _Frame) -> list[Word]:
     characters = with_accents(text, boxes)
-    text = "".join([character[0] for character in characters])
+    if characters is not text:
+        text = "".join([character[0] for character in characters])
     starts, ends = _spans(text, boxes)
     if not starts:
-        return [], []
+        return []
     cuts, padded = np.column_stack((starts, ends)).ravel(), np.vstack((boxes, boxes[-1:]))
     lows, highs = (side.reduceat(padded, cuts)[::2] for side in (np.minimum, np.maximum))
     places = np.hstack((lows[:, :2], highs[:, 2:], boxes[starts][:, 1::2])).tolist()
     has_right_to_left = RIGHT_TO_LEFT.search(text)
-    handle, name = layer.raw, ctypes.create_string_buffer(128)
+    handle, name = ctypes.cast(layer.raw, _ADDRESS).value, ctypes.create_string_buffer(128)
     settings: dict[tuple[bytes, float, float], _Setting] = {}
     words: list[Word] = []
-    unmapped = []
     for start, end, (left, top, right, bottom, high, low) in zip(starts, ends, places, strict=True):
         if has_right_to_left and RIGHT_TO_LEFT.search(text, start, end):
             spelled = typed(right_to_left(characters[start:end], boxes[start:end]))
         elif not (spelled := typed("".join(characters[start:end]))):
             continue
         at = end - 1 if text[start] == REMOVED else start
-        if raw.FPDFText_HasUnicodeMapError(handle, at) == 1:
-            unmapped.append(spelled)
-        raw.FPDFText_GetFontInfo(handle, at, name, 128, None)
+        _get_font(handle, at, name, 128, None)
         if (key := (name.value, high, low)) not in settings:  # most words are set like the last
             settings[key] = _setting(layer, at, low - high, frame)
         baseline, size, upright = settings[key]
@@ -151,7 +163,7 @@ def _words(
         words.append(Word(spelled, *place, font, bold, spaced, upright, len(words)))
     if "√" in text:
         _lower_root_signs(words)
-    return words, unmapped
+    return words
 
 
 def _lower_root_signs(words: list[Word]) -> None:
@@ -171,7 +183,8 @@ def _setting(layer: pdfium.PdfTextPage, at: int, height: float, frame: _Frame) -
     scale = abs(a * matrix.d - b * matrix.c) / (math.hypot(a, b) or 1)
     size = abs(raw.FPDFText_GetFontSize(layer.raw, at)) * scale
     upright = abs(a * frame.sin - b * frame.cos) <= 0.2 * abs(a * frame.cos + b * frame.sin)
-    if upright and not height / 4 < size < 4 * height:  # a Type 3 font has a scale of its own
+    # A Type 3 font has no name, and a scale of its own. A tagged hyphen has the height of its ink.
+    if upright and (size < height / 4 or (size > 4 * height and not _font_name(layer, at))):
         size = height
     baseline = frame.point(x.value, y.value)[1]
     if not math.isfinite(baseline + size):

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 _WORD = re.compile(r"[^\W\d_]+")
 _COMPOUND = re.compile(r"(?<![^\W\d_])(?=([^\W\d_]++-[^\W\d_]+))")
-_LAST_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=[-‐]$)")
+_LAST_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=-$)")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 _ADDRESS = re.compile(r"://|www\.")
 _SUSPENDED = re.compile(r"(?:and|or|und|oder) ")  # as in "pre- and post-war"
@@ -25,7 +25,7 @@ class LineJoiner:
     def __init__(self, paragraphs: Iterable[list[str]]) -> None:
         whole, broken = [], []
         for lines in paragraphs:
-            text = "\n".join(lines).lower().replace("‐", "-")
+            text = "\n".join(lines).lower()
             whole.append(re.sub(r"\b\w++-(?:\n\w+|$)", " ", text) if "-\n" in text + "\n" else text)
             broken += [halves for pair in pairwise(lines) if (halves := _halves(*pair))]
         text = "\n".join(whole)
@@ -42,7 +42,7 @@ class LineJoiner:
         knows to accept either spelling.
         """
         if not (halves := _halves(before, after)):
-            is_attached = before[-1] in "-‐–—/" and bool(before[-2:-1].strip())
+            is_attached = before[-1] in "-–—/" and bool(before[-2:-1].strip())
             if before[-1] == "." and after[0].islower():
                 is_attached = _ADDRESS.search(before.rpartition(" ")[2]) is not None
             is_unspaced = _UNSPACED.match(before[-1]) and _UNSPACED.match(after[0])
@@ -51,7 +51,7 @@ class LineJoiner:
         left, right = (half.lower() for half in halves)
         keep, is_joined = f"{left}-{right}" in self._words, left + right in self._words
         if keep == is_joined:
-            keep = not is_joined and self._is_compound(before, *halves)
+            keep = not is_joined and self._is_compound(before, after, *halves)
             after = after.replace(" ", "\n", 1)
         return before if keep else before[:-1], after
 
@@ -66,12 +66,13 @@ class LineJoiner:
         parts = re.split(r"(?<=\d)\n(?=\d)", cell)
         return [self.join_all(part.split("\n")).replace("\n", " ") for part in parts]
 
-    def _is_compound(self, before: str, left: str, right: str) -> bool:
+    def _is_compound(self, before: str, after: str, left: str, right: str) -> bool:
         if self._never_divides or (right[0].isupper() != left[-1].isupper()):
             return True
-        if before.endswith("-", 0, -len(left) - 1):  # one that has a hyphen breaks only at them
-            return True
+        has_another = before.endswith("-", 0, -len(left) - 1) or after.startswith("-", len(right))
         left, right = left.lower(), right.lower()
+        if has_another and {left, right} <= self._words:  # as in face-to-face
+            return True
         if _SUFFIX.fullmatch(right):
             return False
         are_words = len(left) > 3 and len(right) > 3 and {left, right} <= self._words
@@ -79,7 +80,7 @@ class LineJoiner:
 
 
 def _halves(before: str, after: str) -> tuple[str, str] | None:
-    if not before.endswith(("-", "‐")) or _SUSPENDED.match(after):
+    if not before.endswith("-") or _SUSPENDED.match(after):
         return None
     left, right = _LAST_WORD.search(before[-60:]), _WORD.match(after)
     return (left[0], right[0]) if left and right else None

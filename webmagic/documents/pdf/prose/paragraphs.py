@@ -18,7 +18,7 @@ from webmagic.documents.pdf.content.characters import RIGHT_TO_LEFT
 from webmagic.documents.pdf.content.geometry import Block, Box, Line, PdfTable, Word, overlap
 from webmagic.documents.pdf.content.lines import joined_across, phrases_of, turned_text
 
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦\ufffd] ?(?=\S)|[-–o] (?=[^\W\d])")
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·►▶➢➤✓❖◆♦] ?(?=\S)|[-–o\ufffd] (?=[^\W\d])")
 NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\((?:\d{1,2}|[a-z]|[ivx]+)\)|[a-z]\)|\[\d{1,3}\]) ")
 SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]⁰¹²³⁴-⁹, ]*$")
 
@@ -32,7 +32,9 @@ def blocks_of(words: list[Word], tables: list[PdfTable], regions: Sequence[Box])
     """`words` are those outside the tables, and `regions` give the order of reading."""
     upright = _with_drop_capitals(_without_line_numbers([word for word in words if word.upright]))
     phrases = phrases_of(upright, 0.8)
-    lines = joined_across(phrases, partial(_is_one_line, regions))
+    starts = Counter(round(phrase.left) for phrase in phrases if len(phrase.words) > 4)
+    margins = [left for left, lines in starts.items() if lines > 3]
+    lines = joined_across(phrases, partial(_is_one_line, regions, margins))
     is_typewritten = sum(map(_is_monospaced, lines)) > 0.85 * len(lines)
     blocks = []
     for stack in _stacks(lines):
@@ -48,7 +50,9 @@ def blocks_of(words: list[Word], tables: list[PdfTable], regions: Sequence[Box])
     return blocks
 
 
-def _is_one_line(regions: Sequence[Box], start: list[Line], phrase: Line) -> bool:
+def _is_one_line(
+    regions: Sequence[Box], margins: list[int], start: list[Line], phrase: Line
+) -> bool:
     """Phrases are joined across a wide space, unless it is the gutter between two columns."""
     before = start[-1]
     gap = (phrase.left - before.right) / phrase.size
@@ -60,6 +64,8 @@ def _is_one_line(regions: Sequence[Box], start: list[Line], phrase: Line) -> boo
         return True
     if phrase.words[0].index < 0:  # an answer in a form
         return True
+    if not is_next and any(before.right < margin < phrase.left + 1 for margin in margins):
+        return False
     is_even = abs(phrase.baseline - before.baseline) < 0.1 * phrase.size
     if not is_even or not (is_next or (is_short and before.size == phrase.size)):
         return False
@@ -73,7 +79,8 @@ def _stacks(lines: list[Line]) -> list[list[Line]]:
     for number, line in enumerate(lines):
         for other in reversed(lines[max(0, number - _LOOK_BACK) : number]):
             if overlap(line, other) > 0 and line.baseline - other.baseline > 0.5 * line.size:
-                if 0.9 < line.size / other.size < 1.11:
+                sizes = other.size, other.words[-1].size  # a larger heading may run into its text
+                if any(0.9 < line.size / size < 1.11 for size in sizes):
                     above[line] = other
                 break
     steps = {line: (line.baseline - other.baseline) / line.size for line, other in above.items()}

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
+from math import inf
 
 from webmagic.documents.pdf.content.geometry import Block
 from webmagic.documents.pdf.prose.paragraphs import SENTENCE_END
@@ -15,12 +16,17 @@ CAPTION = re.compile(
     r"(?: ?[A-Z]{0,2}[-.]?(?:\d|[IVX]+\b)|[.:] )",
     re.IGNORECASE,
 )
+_FIGURE_OR_SENTENCE = re.compile(r"(?i:fig|chart)|\S+ \S+(?<![.:]) [a-z]")  # "Table 2 shows"
 _SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)\.? ")
 _NOTE_MARK = re.compile(r"[a-z][⁰¹²³⁴-⁹]")
 _LONGEST_HEADING = 300
 _MARGIN = 0.14  # of the page's height
 _NUMBER = re.compile(r"\d{1,5}")
 _PAGE_NUMBER = re.compile(r"\W*(?:page )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?\W*", re.I)
+
+
+def is_table_caption(text: str) -> bool:
+    return bool(CAPTION.match(text)) and not _FIGURE_OR_SENTENCE.match(text)
 
 
 def body_style(pages: list[list[Block]]) -> tuple[float, bool]:
@@ -92,14 +98,14 @@ def join_broken_paragraphs(pages: list[list[Block]]) -> None:
         while at < len(blocks):
             block = blocks[at]
             at += 1
-            if not _is_unfinished(block):
+            if block.kind not in ("paragraph", "item") or block.aside or _is_caption(block):
                 continue
-            if rest := _next_like(block, blocks[at:]):
+            if rest := _next_like(block, blocks[at:], block.box.bottom):
                 if _goes_on(block, rest, blocks[at] is rest and rest.box.top > block.box.top):
                     rest.continues = True
                     blocks.remove(rest)
                     blocks.insert(at, rest)
-            elif (rest := _next_like(block, following)) and _goes_on(block, rest, False):
+            elif (rest := _next_like(block, following, inf)) and _goes_on(block, rest, False):
                 start = at - 1
                 while start and blocks[start].continues:
                     start -= 1
@@ -112,20 +118,27 @@ def join_broken_paragraphs(pages: list[list[Block]]) -> None:
                 break
 
 
-def _is_unfinished(block: Block) -> bool:
-    if block.kind not in ("paragraph", "item") or block.aside or CAPTION.match(block.lines[0]):
-        return False
-    return not SENTENCE_END.search(block.lines[-1]) or block.lines[-1].endswith(("al.", "e.g."))
+def _is_caption(block: Block) -> bool:
+    return bool(CAPTION.match(block.lines[0]))
 
 
-def _next_like(block: Block, others: list[Block]) -> Block | None:
-    """Return the next heading, or text in the same size, passing over anything else."""
+def _next_like(block: Block, others: list[Block], bottom: float) -> Block | None:
+    """Return the next heading, or text in the same size, passing over anything else.
+
+    Headings are passed over too, as in a figure, if a column then starts within a sentence.
+    """
+    heading = None
     for other in others:
-        if other.kind == "table" or other.aside or CAPTION.match(other.lines[0]):
+        if other.kind == "table" or other.aside or _is_caption(other):
             continue
-        if other.kind in ("heading", "code") or abs(other.size - block.size) <= 0.03 * block.size:
-            return other
-    return None
+        if other.kind in ("heading", "code"):
+            heading = heading or other
+        elif abs(other.size - block.size) <= 0.03 * block.size:
+            goes_on = other.lines[0][0].islower() and other.box.top < bottom
+            return (
+                other if goes_on and not SENTENCE_END.search(block.lines[-1]) else heading or other
+            )
+    return heading
 
 
 def _goes_on(block: Block, rest: Block, is_just_below: bool) -> bool:
@@ -133,6 +146,8 @@ def _goes_on(block: Block, rest: Block, is_just_below: bool) -> bool:
         return False
     if rest.lines[0][0].islower():
         return block.ends_full or block.lines[-1].endswith("-")
+    if SENTENCE_END.search(block.lines[-1]) and not block.lines[-1].endswith(("al.", "e.g.")):
+        return False
     is_prose = len(block.lines) > 1 and (len(rest.lines) > 1 or rest.lines[0].endswith("."))
     return block.ends_full and is_prose and rest.font == block.font
 

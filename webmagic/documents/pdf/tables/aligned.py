@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from itertools import pairwise, product
 from math import inf
 
@@ -20,6 +21,7 @@ from webmagic.documents.pdf.tables.columns import (
     phrase_rows,
     span_of,
 )
+from webmagic.documents.pdf.tables.drawing_order import are_two_values, rows_as_drawn
 
 _DEEPEST_HEADER = 12  # lines
 _UNFINISHED = re.compile(r"(?:[-,/&]|\b(?:and|or|of|the|in|for|to|with|by|on|a|per))$")
@@ -42,7 +44,8 @@ def aligned_rows(
     ruled = [False, *(width > 0.88 * (right - left) for width in widths)]
     depth = _header_depth(rows, ruled)
     head = _header_rows(rows[:depth], between, columns, vertical)
-    body = _body(rows[depth:], ruled[depth:], columns)
+    body = rows_as_drawn(rows[depth:], partial(_runs_on, columns, horizontal))
+    body = body or _body(rows[depth:], ruled[depth:], columns)
     return head + [_texts(row, len(columns)) for row in body]
 
 
@@ -85,7 +88,7 @@ def _is_data(row: Row) -> bool:
 
 
 def _body(lines: list[Row], ruled: list[bool], columns: list[Column]) -> list[Row]:
-    """Join the lines that make one row."""
+    """Join the lines that make one row, by their rules, spacing and wording."""
     full = sum(len(line) > 1 and line[0].first == 0 for line in lines)
     by_rules = sum(ruled[1:]) >= max(2, 0.6 * sum(map(_has_values, lines)), 0.3 * full)
     steps = [b[0].lines[0].baseline - a[0].lines[0].baseline for a, b in pairwise(lines)]
@@ -115,22 +118,49 @@ def _continues(row: Row, line: Row, by_rules: bool, step: float, columns: list[C
         return True
     if step > 1.6 * first.size:
         return False
+    pairs = [(above, cell) for above in row for cell in line if above.first == cell.first]
+    if len(pairs) > 1 and any(_had_room(above, cell, columns) for above, cell in pairs):
+        return False
     if line[0].first:
-        return not _has_values(line) or not _has_values(row)
+        ends_words = len(pairs) == len(line) == 1 and len(pairs[0][0].lines[-1].words) > 3
+        return ends_words or not _has_values(line) or not _has_values(row)
     if row[0].first:
         return False
-    label = row[0].lines[-1]
     if _has_values(row) and _has_values(line):
         return False
+    if len(row) > 1 and len(line) > 1 and not _UNFINISHED.search(row[0].text):
+        return all(cell.text[0].islower() for cell in line) and not row[0].text[0].islower()
+    return _label_goes_on(row[0], line[0], columns, is_alone=len(line) == 1)
+
+
+def _runs_on(columns: list[Column], rules: list[Rule], above: Cell, cell: Cell) -> bool:
+    """Is a line part of the cell above it, which was drawn just before?"""
+    upper, lower = above.lines[-1], cell.lines[0]
+    if lower.baseline - upper.baseline > 1.6 * lower.size or any(
+        upper.baseline < rule.at < lower.baseline - 2 and rule.start < lower.left < rule.end
+        for rule in rules
+    ):
+        return False
+    if above.first:
+        return not are_two_values(above, cell)
+    return _label_goes_on(above, cell, columns, is_alone=False)
+
+
+def _label_goes_on(above: Cell, cell: Cell, columns: list[Column], *, is_alone: bool) -> bool:
+    label, first = above.lines[-1], cell.lines[0]
     if _UNFINISHED.search(label.text):
         return True
-    if len(row) > 1 and len(line) > 1:
-        return all(cell.text[0].islower() for cell in line) and not row[0].text[0].islower()
+    is_indented = first.left > label.left + 1
+    is_wrapped = not _had_room(above, cell, columns) and label.text[-1] != ":"
     if first.text[0].islower() or first.text[0] == "(":
-        return not row[0].text[0].islower() or len(line) == 1
-    word = first.words[0]
-    wrapped = label.right + word.right - word.left > columns[0].right and label.text[-1] != ":"
-    return wrapped and first.left > label.left + 1 and label.words[0].font == word.font
+        return is_alone or (not above.text[0].islower() and (is_wrapped or not is_indented))
+    return is_wrapped and is_indented and label.words[0].font == first.words[0].font
+
+
+def _had_room(above: Cell, cell: Cell, columns: list[Column]) -> bool:
+    """Would a cell's first word have fitted on the line above?"""
+    word = cell.lines[0].words[0]
+    return above.lines[-1].right + word.right - word.left <= columns[above.last].right
 
 
 def _texts(row: Row, width: int) -> list[str]:

@@ -7,12 +7,13 @@ from itertools import pairwise
 from statistics import median
 
 from webmagic.documents.pdf.content.geometry import Box, Line, Rule, overlap
-from webmagic.documents.pdf.prose.structure import CAPTION
+from webmagic.documents.pdf.prose.structure import CAPTION, is_table_caption
 from webmagic.documents.pdf.tables.columns import Column, columns_of, is_figure, span_of
 
 Rows = list[list[Line]]  # each line's phrases
 
 _SAME_END = 6  # points by which the ends of one table's rules may differ
+_TALLEST_CAPTION = 70  # points
 _MOST_LONE_LINES = 5  # in a row, such as group names and the lines of a long label
 
 
@@ -25,11 +26,7 @@ def between_rules(rows: Rows, horizontal: list[Rule]) -> Iterator[Box]:
     """Yield each place where a header stands between two equal rules, and rows above a third."""
     long = [rule for rule in horizontal if rule.end - rule.start > 80]
     for at, top in enumerate(long):
-        equal = (
-            rule
-            for rule in long[at + 1 :]
-            if abs(rule.start - top.start) < _SAME_END and abs(rule.end - top.end) < _SAME_END
-        )
+        equal = (rule for rule in long[at + 1 :] if _are_equal(rule, top))
         if not (middle := next(equal, None)):
             continue
         if not (bottom := next(equal, None)):  # a table that goes on overleaf has no last rule
@@ -46,6 +43,35 @@ def between_rules(rows: Rows, horizontal: list[Rule]) -> Iterator[Box]:
         is_captioned = any(CAPTION.match(row[0].text) for row in head + body)
         if is_tabular and not is_captioned and not all(_is_prose(c, body) for c in columns):
             yield Box(top.start, top.at, top.end, bottom.at)
+
+
+def under_captions(rows: Rows, horizontal: list[Rule]) -> Iterator[Box]:
+    """Yield each table that has a caption, a rule below that, and an equal rule at its end."""
+    for caption in (phrase for row in rows for phrase in row if is_table_caption(phrase.text)):
+        below = [r for r in horizontal if r.at > caption.baseline and r.start < caption.left + 20]
+        below = [rule for rule in below if rule.end > caption.left + 80]
+        if not below or below[0].at - caption.baseline > _TALLEST_CAPTION:
+            continue
+        top, *others = (rule for rule in below if _are_equal(rule, below[0]))
+        title = within(rows, Box(top.start, caption.bottom, top.end, top.at))
+        if any(len(row) > 1 for row in title):
+            continue  # the rule is within the table
+        box, columns = None, []
+        for upper, lower in pairwise([top, *others]):
+            band = within(rows, Box(top.start, upper.at, top.end, lower.at))
+            own = columns_of(band)
+            is_prose = len(band) > 2 and all(_is_prose(column, band) for column in own)
+            is_note = band[1:] and columns and _is_outside(band[0], columns) and len(band[1]) < 2
+            if is_prose or is_note or any(CAPTION.match(row[0].text) for row in band):
+                break
+            if own[1:]:
+                box, columns = Box(top.start, top.at, top.end, lower.at), own
+        if box:
+            yield box
+
+
+def _are_equal(one: Rule, other: Rule) -> bool:
+    return abs(one.start - other.start) < _SAME_END and abs(one.end - other.end) < _SAME_END
 
 
 def runs_of_figures(rows: Rows) -> Iterator[Box]:
@@ -87,12 +113,12 @@ def _is_prose(column: Column, rows: Rows) -> bool:
     return full > 0.5 * len(lines) and sum(p.text[0].islower() for p in lines) > 0.3 * len(lines)
 
 
-def grown(rows: Rows, box: Box, horizontal: list[Rule]) -> Box | None:
+def grown(rows: Rows, box: Box, horizontal: list[Rule], is_ruled: bool) -> Box | None:
     """Extend some of a table's rows to all of them, with its header."""
     seed = within(rows, box)
     while seed and len(seed[0]) < 2:
         del seed[0]
-    while seed and len(seed[-1]) < 2:
+    while seed and len(seed[-1]) < 2 and not (is_ruled and seed[-1][0].left > box.left + 20):
         del seed[-1]
     if len(columns := columns_of(seed)) < 2:
         return None

@@ -33,7 +33,7 @@ def find_tables(words: list[Word], layout: Layout) -> tuple[list[PdfTable], list
         if table and not _is_chart(table, rows, layout):
             take(table)
     for seed, is_ruled in list(_seeds(rows, horizontal, layout)):
-        if not (box := extent.grown(rows, seed, horizontal)):
+        if not (box := extent.grown(rows, seed, horizontal, is_ruled)):
             continue
         cells = aligned_rows([word for word in words if box.holds(word)], horizontal, vertical)
         is_table = _is_table(cells) and (is_ruled or _is_more_than_a_list(cells))
@@ -69,7 +69,7 @@ def _framed(frame: Frame, words: list[Word]) -> PdfTable | None:
 
 def _seeds(rows: extent.Rows, horizontal: list[Rule], layout: Layout) -> Iterator[tuple[Box, bool]]:
     """Yield places that may hold part of a table, and whether rules show that they do."""
-    for box in extent.between_rules(rows, horizontal):
+    for box in (*extent.under_captions(rows, horizontal), *extent.between_rules(rows, horizontal)):
         yield box, True
     for box in (*extent.runs_of_figures(rows), *layout.tables):
         if trimmed := extent.without_prose(rows, box):
