@@ -102,7 +102,7 @@ def test_a_small_container_lowers_the_memory_cap(web, server, slow, own_pool, mo
 def test_a_document_past_the_deadline_costs_only_its_own_row(new_web, server, slow):
     web = new_web({"fetch.max_read_seconds": 0.2})
     (row,) = web.fetch(server.on("/slow", slow)).fillna({"text": ""}).itertuples()
-    assert (row.status, row.text) == ("ok", "")
+    assert (row.status, row.text) == ("empty", "")
     assert "fetch.max_read_seconds" in row.notice
     with fails("WEB_TOO_LARGE", "took over 0.2 s"):
         web.tables(row.hash)

@@ -214,3 +214,11 @@ def test_signs_as_tex_draws_them_stay_with_their_numbers(fetch):
         "The ratio was √2 for n ≠ 5 in every one."
         in fetch(document(page, objects=[font, letters])).text
     )
+
+
+def test_a_thin_space_may_be_quoted_or_not_except_within_a_number(fetch):
+    pdf = fetch(document(lines("Each pup (n=12) had 5 mg at P < 0.05 on days 1 2 and 3.")))
+
+    assert pdf.quote("Each pup (n = 12) had 5mg at P<0.05")
+    assert not pdf.quote("Each pup (n = 1")
+    assert not pdf.quote("P<0.05 on days 12 and 3")

@@ -75,6 +75,8 @@ def test_nothing_that_touches_an_unread_sign_is_confirmed(fetch, web):
     assert pdf.quote("points a year")
     assert not pdf.quote("by �1.6 points")
     assert not pdf.quote("1.6 points a year")
+    cited = f'"1.6 points a year" ({pdf.row.hash}) and "Cover changed by �1.6" ({pdf.row.hash})'
+    assert web.check_quotes(cited)["status"].tolist() == ["not found"] * 2
 
 
 @pytest.mark.parametrize("said", ["m", "\uf06d"])
@@ -140,6 +142,7 @@ def test_a_word_is_joined_however_its_hyphen_is_coded(fetch, said):
 @pytest.mark.parametrize("said", ["002d", "00ad", "2011"])
 def test_a_tagged_hyphen_stays_in_its_line(fetch, said):
     hyphen = f"/Span<</ActualText<feff{said}>>> BDC (-) Tj EMC"
-    page = f"BT /F 11 Tf 13 TL 72 600 Td (An ever) Tj {hyphen} (rising detec) Tj {hyphen} (tion rate.) ' ET"
+    drawn = f"(An ever) Tj {hyphen} (rising detec) Tj {hyphen} (tion rate.) '"
+    page = f"BT /F 11 Tf 13 TL 72 600 Td {drawn} ET"
 
     assert fetch(document(page)).text.split() == ["An", "ever-rising", "detection", "rate."]

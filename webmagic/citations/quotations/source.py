@@ -29,6 +29,10 @@ MAX_FILE_BYTES = 100_000_000
 
 _HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _HYPHENS = str.maketrans("\u2010\u2011", "--")  # which older readers left in the text
+# Beside a sign, between a number and its unit, and before a closing mark. Never within a number.
+_THIN_SPACE = re.compile(
+    r" ?(?=[=<>≤≥±×%°)]|[,;.] )|(?<=[=<>≤≥±×(]) ?|(?<=\d) ?(?=[^\W\d_])(?![eE][-−+]?\d)"
+)
 _UNKNOWN = "\ufffd"
 _AFTER_UNKNOWN = re.compile(r"(?<=\ufffd)\S|(?<=\ufffd )[\d.]")
 
@@ -102,17 +106,21 @@ class Source:
         return bisect_right(self.page.page_starts, offset) or None
 
     def respelled(self, quotation: str) -> str:
-        """Take the stored spelling of a word that a PDF broke at a hyphen that may be its own."""
-        if not self._spellings:
+        """Take the stored spelling where a PDF leaves it open.
+
+        That is a word broken at a hyphen that may be its own, and a thin space, as in "n = 12".
+        """
+        if self.page.format != "pdf":
             return quotation
         spell = self._spellings.get
-        return _HYPHENATED.sub(lambda word: spell(word[0].replace("-", ""), word[0]), quotation)
+        spelt = _HYPHENATED.sub(lambda word: spell(word[0].replace("-", ""), word[0]), quotation)
+        parts = [part for part in _THIN_SPACE.split(spelt) if part]
+        found = parts[1:] and re.search(" ?".join(map(re.escape, parts)), self.main.text)
+        return found[0] if found else spelt
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
         """The PDF reader ends a line after such a word, and wraps no other."""
-        if self.page.format != "pdf":
-            return {}
         ends = (line.rpartition(" ")[2] for line in self.page.text.split("\n"))
         words = (word for end in ends for word in _HYPHENATED.findall(end.translate(_HYPHENS)))
         return {word.replace("-", ""): word for word in words}

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +15,7 @@ _TOLERANCE = 0.13  # of the sign's width, by which ink and stroke may lie apart
 _RING = [(0.5 + 0.43 * np.cos(a), 0.5 + 0.43 * np.sin(a)) for a in np.linspace(0, 2 * np.pi, 13)]
 _TOP, _MIDDLE, _BOTTOM = ([(0, y), (1, y)] for y in (0.05, 0.5, 0.95))
 # The strokes of each sign, as points in its box from the top left.
-_STROKES = {
+_STROKES: dict[str, Sequence[Sequence[tuple[float, float]]]] = {
     "=": [_TOP, _BOTTOM],
     "+": [_MIDDLE, [(0.5, 0), (0.5, 1)]],
     "×": [[(0, 0), (1, 1)], [(0, 1), (1, 0)]],
@@ -54,12 +57,13 @@ def sign_in(ink: Ink, em: float, baseline: float) -> str | None:
 
 def _leans(points: NDArray[np.float64]) -> bool:
     """Is it one straight stroke that leans to the right?"""
-    return bool(np.ptp(points[:, 0]) and np.corrcoef(points.T)[0, 1] < -0.7)
+    x, y = (points - points.mean(axis=0)).T
+    return bool(x @ y < -0.7 * np.linalg.norm(x) * np.linalg.norm(y))
 
 
 def _misfit(points: NDArray[np.float64], size: NDArray[np.float64], sign: str) -> float:
     """Return the Hausdorff distance between the ink and a sign's strokes."""
-    strokes = (np.linspace(line[:-1], line[1:], 20).reshape(-1, 2) for line in _STROKES[sign])
+    strokes = (np.linspace(*ends, 20) for line in _STROKES[sign] for ends in pairwise(line))
     distances = np.linalg.norm(points[:, None] - np.vstack([*strokes]) * size, axis=2)
     return float(max(distances.min(axis=0).max(), distances.min(axis=1).max()))
 
@@ -67,5 +71,5 @@ def _misfit(points: NDArray[np.float64], size: NDArray[np.float64], sign: str) -
 def _has_bars(ink: Ink, sign: str, width: float) -> bool:
     """Count the straight bars across it, which tell = from ≈, and < from ≤."""
     is_bar = ink.sum(axis=1) > 0.85 * width
-    bars = np.count_nonzero(np.diff(is_bar, prepend=False) & is_bar)
+    bars = int(np.count_nonzero(np.diff(is_bar, prepend=False) & is_bar))
     return bars == {"=": 2, "±": 2, "+": 1, "≤": 1, "≥": 1}.get(sign, 0)

@@ -56,7 +56,8 @@ def under_captions(rows: Rows, horizontal: list[Rule]) -> Iterator[Box]:
         title = within(rows, Box(top.start, caption.bottom, top.end, top.at))
         if any(len(row) > 1 for row in title):
             continue  # the rule is within the table
-        box, columns = None, []
+        box = None
+        columns: list[Column] = []
         for upper, lower in pairwise([top, *others]):
             band = within(rows, Box(top.start, upper.at, top.end, lower.at))
             own = columns_of(band)
