@@ -1,12 +1,15 @@
-"""How `dedupe` and `passages` grow with the size of a review."""
+"""How `dedupe`, screening and `passages` grow with the size of a review."""
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
+import io
 import random
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from pydoc_data.topics import topics
 
 import pandas as pd
@@ -74,21 +77,57 @@ def _seconds(work: Callable[[], object]) -> str:
     return shown(seconds(work))
 
 
+def screening(web: webmagic.Web, folder: Path, size: int = 20_000) -> list[tuple[str, str]]:
+    """Two full sheets, with abstracts, recorded in an archive. A tenth of the works are kept."""
+    draw = random.Random(size)
+    words = " ".join(topics.values()).split()
+    records = pd.DataFrame(
+        {
+            "title": " ".join(draw.choices(words, k=12)),
+            "abstract": " ".join(draw.choices(words, k=200)),
+            "year": 1990 + work % 35,
+            "doi": f"10.5555/journal.{work}",
+        }
+        for work in range(size)
+    )
+    records.to_csv(folder / "export.csv", index=False)
+    works = web.dedupe(web.add_records(folder / "export.csv", "Database"))
+    assert len(works) == size
+    sheets = [folder / "one.xlsx", folder / "other.xlsx"]
+    writing = _seconds(partial(web.cite, works, sheets[0]))
+    votes = [draw.choice(["include", *["exclude"] * 9]) for _ in range(size)]
+    filled = pd.read_excel(sheets[0], engine="calamine").assign(screening=votes, eligibility=votes)
+    filled.to_excel(sheets[0], index=False)
+    sheets[1].write_bytes(sheets[0].read_bytes())
+    with web.archive(folder / "evidence"), contextlib.redirect_stdout(io.StringIO()):
+        adding = _seconds(partial(web.add_decisions, works, sheets))
+        decided = web.add_decisions(works, sheets)
+    return [
+        (f"cite, a sheet of {size:,} works", writing),
+        (f"add_decisions, two sheets of {size:,} works", adding),
+        (f"flow, {size:,} works", _seconds(partial(web.flow, decided))),
+    ]
+
+
 def measure() -> list[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as home:
         web = webmagic.Web(home)
         web.dedupe(search_results(10))  # imports are not what grows
         web.passages(fetched_pages(1), QUESTION)
-        return [
-            (f"dedupe, {size:,} rows", _seconds(partial(web.dedupe, search_results(size))))
-            for size in (10_000, 100_000)
-        ] + [
-            (
-                f"passages, {size:,} pages of {PAGE_CHARACTERS:,} characters",
-                _seconds(partial(web.passages, fetched_pages(size), QUESTION)),
-            )
-            for size in (200, 2_000)
-        ]
+        return (
+            screening(web, Path(home))
+            + [
+                (f"dedupe, {size:,} rows", _seconds(partial(web.dedupe, search_results(size))))
+                for size in (10_000, 100_000)
+            ]
+            + [
+                (
+                    f"passages, {size:,} pages of {PAGE_CHARACTERS:,} characters",
+                    _seconds(partial(web.passages, fetched_pages(size), QUESTION)),
+                )
+                for size in (200, 2_000)
+            ]
+        )
 
 
 if __name__ == "__main__":

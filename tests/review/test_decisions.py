@@ -110,7 +110,7 @@ def test_only_a_sheet_that_nobody_saved_is_written_again(web, works):
     web.cite(works.head(3), path)
     blank = path.stat()
     web.cite(works.head(3), path)
-    assert (path.stat().st_ino, len(pd.read_excel(path))) == (blank.st_ino, 3)
+    assert (path.stat().st_ino, len(pd.read_excel(path, engine="calamine"))) == (blank.st_ino, 3)
 
     fill(path)  # it may have only gained a colour
     edited = path.read_bytes()

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from tests.support.documents import FILLER, page
+from tests.review.test_flow import words_in
+from tests.support.documents import FILLER, page, pdf
 from tests.support.home import write_config
 from tests.support.replies import openalex_page
 
 MANUAL = Path(__file__).parents[2] / "docs" / "literature-review.md"
-OUTPUTS = ("passages.csv", "search-log.csv", "flow.svg", "timeline.png", "references.bib")
+OUTPUTS = ("passages.csv", "search-log.csv", "timeline.png", "references.bib")
+OUTPUTS += ("prisma.svg", "update.svg")
 EXPORT = """TY  - JOUR
 TI  - A survey from before the cut-off
 PY  - 1999
@@ -18,17 +20,34 @@ ER  -
 """
 
 
-def test_forty_queries_and_their_pages_give_the_same_files_offline(
-    shell, server, tmp_path, monkeypatch
-):
+def decide(name, year):
+    """Bo is stricter than Ann, and has to give way."""
+    if name == "full-texts.xlsx":
+        fates = {2005: {"eligibility": "not retrieved"}, 2006: {"eligibility": "exclude"}}
+        return {"reason": "No control"} | fates.get(year, {"eligibility": "include"})
+    if name == "update.xlsx":
+        return {"screening": "include", "eligibility": "include"}
+    return {"screening": "include" if year >= (2007 if name == "bo.xlsx" else 2005) else "exclude"}
+
+
+def fill_in_blank_sheets():
+    for path in Path().glob("*.xlsx"):
+        sheet = pd.read_excel(path, engine="calamine")
+        if sheet[["screening", "eligibility"]].isna().all(axis=None):
+            votes = pd.DataFrame([decide(path.name, year) for year in sheet["year"]])
+            sheet.assign(**votes).to_excel(path, index=False)
+
+
+def test_a_review_and_its_update_give_the_same_files_offline(shell, server, tmp_path, monkeypatch):
     def studies(request):
-        first = 5 * int(re.search(r"topic\D(\d+)", request.target)[1])
+        topic = re.search(r"topic\D(\d+)", request.target)
+        first = 5 * int(topic[1]) if topic else 100  # what cites the key paper
         return [
             {
-                "url": f"{server.url}/study/{number % 200}",
-                "title": f"Coral study {number % 200}",
+                "url": f"{server.url}/study/{number}",
+                "title": f"Coral study {number}",
                 "published": f"{2000 + number % 20}-03-15",
-                "authors": [f"Family{number % 200}, Given"],
+                "authors": [f"Family{number}, Given"],
                 "venue": "Journal of Examples",
             }
             for number in range(first, first + 8)
@@ -36,28 +55,37 @@ def test_forty_queries_and_their_pages_give_the_same_files_offline(
 
     server.on("/openalex", lambda request: openalex_page(studies(request)))
     server.on("/study/", lambda request: page(FILLER, f"Recovery after bleaching: {request.path}"))
-    Path("queries.txt").write_text("".join(f"- topic {n}\n" for n in range(40)), encoding="utf-8")
+    Path("queries.txt").write_text("".join(f"- topic {n}\n" for n in range(20)), encoding="utf-8")
     Path("scopus.ris").write_text(EXPORT, encoding="utf-8")
+    Path("library-copy.pdf").write_bytes(pdf(["Corals recovered after bleaching."]).body)
+    server.on("/openalex/works/", {"id": "https://openalex.org/W1"})
     manual = MANUAL.read_text(encoding="utf-8").replace("pubmed,openalex", "openalex")
-    *steps, update = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    cells = "\n".join(steps).split("\n\n")
+    manual = re.sub(r'"wk\w+"', 'sought["work_id"].iloc[2]', manual)
+    cells = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)).split("\n\n")
+    newer = {"url": f"{server.url}/new", "title": "A later study", "published": "2026-03-15"}
 
-    shell.run(*cells)
+    for cell in cells:
+        if cell.startswith("latest"):
+            server.on("/openalex", openalex_page([newer]))
+        shell.run(cell)
+        fill_in_blank_sheets()
 
     files = {name: Path(name).read_bytes() for name in OUTPUTS}
     log = pd.read_csv("search-log.csv")
-    assert (len(log), log["retrieved"].sum(), log["kept"].sum()) == (41, 321, 150)
-    assert files["references.bib"].count(b"@article") == 150
-    assert shell.names["included"]["status"].eq("ok").all()
+    assert (len(log), log["retrieved"].sum(), log["kept"].sum()) == (22, 169, 66)
+    assert files["references.bib"].count(b"@article") == 66
+    assert shell.names["included"]["providers"].str.contains("supplied").sum() == 1
     assert len(pd.read_csv("passages.csv")) == 10
-    assert "Works included (n\u00a0=\u00a0150)" in files["flow.svg"].decode()
+    for box in ("not retrieved (n = 5)", "No control (n = 5)", "included studies (n = 66)"):
+        assert box in words_in(files["prisma.svg"])
+    assert "total included studies (n = 67)" in words_in(files["update.svg"])
 
-    newer = {"url": f"{server.url}/study/new", "title": "A later coral study"}
-    server.on("/openalex", lambda request: openalex_page([newer, *studies(request)]))
-    shell.run(update)
-    assert shell.names["unseen"]["title"].tolist() == [newer["title"]]
+    sheets = {path: path.read_bytes() for path in Path().glob("*.xlsx")}
+    shell.run(*cells)
+    assert {path: path.read_bytes() for path in sheets} == sheets
+    assert {name: Path(name).read_bytes() for name in OUTPUTS} == files
 
-    for name in (*OUTPUTS, "scopus.ris"):
+    for name in (*OUTPUTS, *sheets, "scopus.ris", "library-copy.pdf"):
         Path(name).unlink()
     server.requests.clear()
     monkeypatch.setenv("WEBMAGIC_HOME", str(write_config(tmp_path / "colleague", server.url)))
