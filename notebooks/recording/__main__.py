@@ -4,14 +4,19 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pandas as pd
+
 from notebooks.recording import running
 from notebooks.recording.sample_site import CONTENT, sample_site
 from notebooks.recording.saving import refresh_citations, save
+from tests.support.documents import pdf
 from tests.support.home import write_config
 from tests.support.standin import StandIn
 
 GUISES = {"review.ipynb": "Catalogue"}
-EXPORT = "sample-export.ris"
+SHEETS = dict.fromkeys(("ann", "bo", "agreed"), "screening")
+SHEETS |= dict.fromkeys(("full-texts", "update"), "eligibility")
+LIBRARY_COPY = "Sample data. Under trees the afternoon air was 1 degree cooler than under awnings."
 # No real catalogue is to be named as the source of an invented paper.
 SETTINGS = {
     "search.provider": "sample",
@@ -34,10 +39,23 @@ def install_plugin(folder, guise):
     return folder
 
 
+def supply_files(folder):
+    """Put there what a reviewer would have: exports, a library's PDF and filled sheets."""
+    for export in CONTENT.glob("*.ris"):
+        shutil.copy(export, folder)
+    (folder / "library-copy.pdf").write_bytes(pdf([LIBRARY_COPY]).body)
+    votes = pd.read_csv(CONTENT / "votes.csv")
+    for name, stage in SHEETS.items():
+        sheet = votes[["title", "year"]].assign(**{stage: votes[name]})
+        sheet["reason"] = votes["reason"].where(votes[name] == "exclude")
+        sheet.to_excel(folder / f"{name}.xlsx", index=False)
+    return list(folder.iterdir())
+
+
 def record(names, folder, scratch):
     """Run each notebook, solutions included, with its archive online, and return the runs."""
     runs = {}
-    shutil.copy(CONTENT / EXPORT, folder)
+    supplied = supply_files(folder)
     with sample_site(scratch) as variables, StandIn() as other_providers:
         home = write_config(scratch / "author", other_providers.url, SETTINGS)
         for name in names:
@@ -47,7 +65,8 @@ def record(names, folder, scratch):
                 cell.source = cell.source.replace(running.OPENS_THE_SAMPLE, "%web_archive sample")
             plugin = install_plugin(scratch / "plugin", GUISES.get(name, "Engine"))
             runs[name] = running.run(notebook, folder, home, plugins=[plugin], **variables)
-    (folder / EXPORT).unlink()  # the archive replays it
+    for path in supplied:
+        path.unlink()  # the archive replays it
     return runs
 
 

@@ -12,7 +12,8 @@ class Engine(SearchProvider):
     index = "pages"
 
     def request(self, query: Query) -> Request:
-        return Request("GET", f"{self.base_url}/{self.index}", {"q": query.text})
+        since = {"since": str(query.since)} if query.since else {}
+        return Request("GET", f"{self.base_url}/{self.index}", {"q": query.text, **since})
 
     def parse(self, reply: Reply, query: Query) -> Hits:
         rows = [Hit(**result) for result in reply.json()["results"]]
@@ -22,3 +23,4 @@ class Engine(SearchProvider):
 class Catalogue(Engine):
     tier = Tier.SCHOLARLY
     index = "papers"
+    honours = frozenset({"since"})

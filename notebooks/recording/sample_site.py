@@ -15,6 +15,7 @@ from tests.support.standin import Answer, StandIn, redirect
 
 CONTENT = Path(__file__).parent / "content"
 HOSTS = ("*.example.org", "*.example.com", "*.example.net", "doi.org")
+_YEAR_OF_UPDATE = 2026  # its papers came out after the review's first search
 _SECTION = r"<sec><title>\1</title>\2</sec>"
 
 
@@ -50,7 +51,11 @@ def _publish_index(site, name):
     def search(request):
         # A query that nobody wrote results for must stop the recording, not pass for "none".
         found = listed.get(request.params["q"])
-        return Answer(status=400) if found is None else {"results": found}
+        if found is None:
+            return Answer(status=400)
+        if since := request.params.get("since"):
+            return {"results": [entry for entry in found if entry["published"] >= since]}
+        return {"results": [entry for entry in found if entry.get("year", 0) < _YEAR_OF_UPDATE]}
 
     site.on(f"/{name}", search)
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 from notebooks.recording import running
@@ -70,11 +71,14 @@ def check_lesson(ran):
 
 def check_review(ran):
     assert shown_by(ran, "webmagic.quote").startswith("Found")
-    assert shown_by(ran, "matched_on").count("title, author and year") == 2
-    assert "Full text: 5 kept" in shown_by(ran, "webmagic.flow")
-    assert "dropped, 5 kept" in shown_by(ran, "search_log")
+    assert shown_by(ran, "matched_on").count("by hand") == 1
+    assert "agree on 13 of 15" in shown_by(ran, "voted =")
+    for count in ("not retrieved: 1", "Citation searching: 2", "Included, reports: 7"):
+        assert count in shown_by(ran, "prisma.svg")
+    assert "Total, reports: 8" in shown_by(ran, "previous=")
+    assert "dropped, 7 kept" in shown_by(ran, "search_log")
     bibliography = Path("review.bib").read_text(encoding="utf-8")
-    assert bibliography.count("@article") == 5
+    assert (bibliography.count("@article"), bibliography.count("Supplied as a file")) == (7, 1)
     assert "Ten degrees" not in bibliography  # retracted
 
 
@@ -164,7 +168,14 @@ def test_its_last_line_takes_it_live(name, folder, shell, server, request):
     live = live.replace("capture=True", 'capture=True, allow="127.0.0.1"')
     cells = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
 
-    shell.run(*(live if running.OPENS_THE_SAMPLE in cell else cell for cell in cells))
+    for cell in cells:
+        for step in re.split(r"\n(?=.*add_decisions)", cell):
+            shell.run(live if running.OPENS_THE_SAMPLE in step else step)
+            for sheet in folder.glob("*.xlsx"):
+                rows_in = pd.read_excel(sheet, engine="calamine")
+                rows_in.assign(screening="include", eligibility="include").to_excel(
+                    sheet, index=False
+                )
 
     (archive,) = folder.glob("*evidence")
     recordings = [json.loads(path.read_bytes()) for path in archive.glob("requests/*.json")]
@@ -179,7 +190,7 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
     web.archive("sample", offline=True)
     for path in Path("sample").glob("requests/*.json"):
         recording = json.loads(path.read_bytes())
-        if recording["request"]["kind"] == "reading":  # of a page that has its own recording
+        if recording["request"]["kind"] in ("reading", "decisions"):  # which have no table
             continue
         table = web.load(recording["hash"])
         reserved = r"https://(\w+\.example\.(org|com|net)|doi\.org/10\.5555)/"
