@@ -1,4 +1,5 @@
 import random
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from tests.review.test_flow import any_record, as_ris, words_in
 from tests.support.checks import fails
 from tests.support.documents import FILLER, page
+from tests.support.replies import duckduckgo_page, rows
 from tests.support.replies import works as papers
 
 FATES = [
@@ -161,3 +163,23 @@ def test_any_review_and_its_update_add_up_and_keep_their_ids(web, seed):
     unlisted = boxes(update, "other methods").get("Other sources", 0)
     assert_adds_up(update, len(latest) + unlisted)
     assert boxes(update, "total")["reports"] == cited(later, "second.bib")
+
+
+def test_an_exports_blank_record_is_removed_for_other_reasons(web):
+    text = "TY  - JOUR\nTI  - Reefs\nER  - \nTY  - JOUR\nPY  - 2020\nER  - \n"
+    Path("a.ris").write_text(text, encoding="utf-8")
+    with warnings.catch_warnings(action="ignore"):
+        hits = web.add_records("a.ris")
+
+    counted = boxes(web.flow(decided(web.dedupe(hits), FATES[:1])), "databases")
+    assert [counted[box] for box in ("identified", "other reasons", "duplicates")] == [2, 1, 0]
+    assert web.search_log(hits)[["retrieved", "dropped", "kept"]].values.tolist() == [[2, 1, 1]]
+    web.flow(hits, {"Titles": hits}).savefig("flow.svg")
+    removed = "Duplicates removed (n = 0) Removed for other reasons (n = 1)"
+    assert removed in words_in(Path("flow.svg").read_bytes())
+
+
+def test_a_web_search_is_another_method(web, listed, server):
+    server.on("/duckduckgo", duckduckgo_page(rows(2)))
+    hits = pd.concat([listed(papers(1)), web.search("coral", provider="duckduckgo")])
+    assert boxes(web.flow(decided(web.dedupe(hits), FATES[:3])), "other methods")["Websites"] == 2
