@@ -151,7 +151,7 @@ def test_its_last_line_takes_it_live(name, folder, shell, server, request):
     for number, one in enumerate(works()):
         text = article(one | {"abstract": "Trees."}, "<h2>Results</h2><p>Cooler at night.</p>")
         url = server.on(f"/paper/{number}", text)
-        papers.append(one | {"url": url, "doi": None, "published": "2024-03-15"})
+        papers.append(one | {"url": url, "doi": None, "published": "2025-03-15"})
     server.on("/duckduckgo", duckduckgo_page(found))
     server.on("/openalex", openalex_page(papers))
     server.on("/pubmed", catalogue("pubmed", []))
@@ -193,7 +193,7 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
         if recording["request"]["kind"] in ("reading", "decisions"):  # which have no table
             continue
         table = web.load(recording["hash"])
-        reserved = r"https://(\w+\.example\.(org|com|net)|doi\.org/10\.5555)/"
+        reserved = r"hash://|https://(\w+\.example\.(org|com|net)|doi\.org/10\.5555)/"
         assert table["url"].dropna().str.match(reserved).all()
         if recording["request"]["kind"] == "search":
             assert recording["provider"] == "sample"
