@@ -85,7 +85,8 @@ def _headings(row: DelimitedRow) -> list[str]:
 def _sheets(content: bytes) -> Iterator[HeadedTable]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     for name in book.sheet_names:
-        lines = enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        lines = enumerate(sheet.to_python(skip_empty_area=False), 1)
         rows = [DelimitedRow(at, "", list(map(_cell_text, cells))) for at, cells in lines]
         rows = [row for row in rows if any(row.cells)]
         for place, row in enumerate(rows[:_TITLE_ROWS]):
