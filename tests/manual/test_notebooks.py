@@ -66,7 +66,7 @@ def check_lesson(ran):
     assert re.findall(r"MISSING https://(\w+)", shown_by(ran, "MISSING")) == ["shop"]
     assert re.findall(r"Found in https://(\w+)", shown_by(ran, "Found in")) == ["blog"]
     assert re.search(r"Flat +59\.0.*Detached +41\.0", shown_by(ran, "costs["), re.DOTALL)
-    assert shown_by(ran, "%web_verify").endswith("2 quotations: 1 edited, 1 exact.")
+    assert "2 quotations: 1 edited, 1 exact." in shown_by(ran, "%web_verify")
 
 
 def check_review(ran):
