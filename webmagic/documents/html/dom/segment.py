@@ -72,6 +72,7 @@ _TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text
 _ELEMENTS = {_SAMPLE.create_node(tag).tag_id: (tag, kind) for tag, kind in _KINDS.items()}
 _ELEMENTS[_COMMENT] = ("", SKIP)
 _MAY_STYLE = frozenset({"style", "hidden", "data-a-strike", LOOKS})
+_TELLING = _MAY_STYLE | {"id", "datetime", "rel"}  # most inline elements have none
 _NO_SHEETS = StyleSheets(LexborHTMLParser(f"<html {LOOKS}>"))
 _OTHER = ("", INLINE)
 _MAX_NESTING = 12  # of spans or containers; deeper ones are flattened, which keeps output linear
@@ -336,17 +337,17 @@ class _Segmenter:
                     self.plain_classes.add(names)
             if names and self.start < 0:
                 self.lead = names
-            if "id" in attributes and attributes["id"] in self.styled:
-                attributes = self.sheets.meet(node)
-            if not _MAY_STYLE.isdisjoint(attributes):
+            if is_author or not _TELLING.isdisjoint(attributes):
+                if attributes.get("id") in self.styled:
+                    attributes = self.sheets.meet(node)
                 hides = is_hidden(attributes)
                 if hides and child.tag != "math" and node.css_first("math, p") is None:
                     return node.next
-                strikes = is_struck(attributes)
-            if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
-                self.doc.times.append((len(self.blocks), attributes["datetime"] or ""))
-            elif is_author or ("rel" in attributes and attributes["rel"] == "author"):
-                self.doc.authors.append((len(self.blocks), node))
+                strikes = not _MAY_STYLE.isdisjoint(attributes) and is_struck(attributes)
+                if "datetime" in attributes and kind == INLINE:  # not <del> or <ins>
+                    self.doc.times.append((len(self.blocks), attributes["datetime"] or ""))
+                elif is_author or attributes.get("rel") == "author":
+                    self.doc.authors.append((len(self.blocks), node))
         if kind == SPAN and len(self.spans) < _MAX_NESTING and (tag != "a" or "href" in attributes):
             self._open_span(_STYLES[tag], node, node)
         else:

@@ -31,9 +31,9 @@ _PROPERTIES = (
     ("hidden", re.compile(r"(?<![\w-])visibility\s*:([^;}]*)", re.IGNORECASE), "hidden"),
     ("struck", _DECORATION, "line-through"),
 )
-# Apart, since a pattern that opens with plain text is found much faster.
-_HIDES = (re.compile("display: ?none"), re.compile("visibility: ?hidden"))
-_STRIKES = (re.compile("line-through"),)
+# As plain text, which is found much faster than a pattern.
+_HIDES = ("display:none", "display: none", "visibility:hidden", "visibility: hidden")
+_STRIKES = ("line-through",)
 _INLINE = frozenset(
     [
         "a",
@@ -72,6 +72,7 @@ _ENDS_IN_WORDS = re.compile(rf"(?<![^\s>+~])(?:{_WORDS})\b\S*$")
 _WIDTH = re.compile(r"\(\s*(min|max)-width\s*:\s*(\d+(?:\.\d+)?)(px|r?em)\s*\)")
 _SCREEN_PIXELS = 1280  # as wide as our browser's window
 _MAX_SEARCHES = 200  # each goes through the whole page
+_MAX_STEPS = 100_000  # rules looked at, over all the elements that they might apply to
 _MOST_SIBLINGS = 20  # looked at for other words
 _MAX_RULE = 2000  # characters of selectors, or of declarations
 
@@ -86,7 +87,7 @@ class StyleSheets:
     """The sheets of one parsed page. A page that our browser wrote down has its looks already."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
-        self._tree = tree
+        self._tree, self._steps = tree, 0
         self.is_computed = tree.root is not None and LOOKS in tree.root.attributes
         sheets = () if self.is_computed else (_USUAL, *map(_css_of, tree.tags("style")))
         self._css = _COMMENT.sub("", "\n".join(sheets))
@@ -120,16 +121,23 @@ class StyleSheets:
             if value not in "".join(declaration.findall(rule.declarations)[-1:]):
                 continue
             for node in self._matching(rule).values():
+                if not self._may_go_on():
+                    return
                 is_settled = node.attributes.get(LOOKS, "struck") != "struck"
                 if is_settled or (look == "hidden" and not _is_words(node)):
                     continue
                 if value in self._value_for(node, declaration, rule):
                     node.attrs[LOOKS] = look
 
+    def _may_go_on(self) -> bool:
+        self._steps += 1
+        return self._steps <= _MAX_STEPS
+
     def _value_for(self, node: LexborNode, declaration: re.Pattern[str], rule: Rule) -> str:
         """Return the value that wins, of a rule's and those that share a name with it."""
         names = {*_NAME.findall(rule.selector)[-1:], *_names_of(node)}
         rivals = [one for name in names for one in self._rules_naming(name)]
+        self._steps += len(rivals)
         inline = Rule("", node.attributes.get("style") or "", 0)
         return max(
             ("important" in values[-1], one is inline, _weight(one), str(values[-1]).lower())
@@ -138,25 +146,28 @@ class StyleSheets:
             and (one is inline or node.mem_id in self._matching(one))
         )[-1]
 
-    def _blocks_with(self, patterns: Iterable[re.Pattern[str]]) -> dict[int, str]:
+    def _blocks_with(self, spellings: Iterable[str]) -> dict[int, str]:
         """Return the selectors of each block that has such a declaration, by where it opens."""
-        css = self._css
-        places = (found.start() for pattern in patterns for found in pattern.finditer(css))
-        openings = (css.rfind("{", max(0, at - _MAX_RULE), at) for at in places)
-        return {opening: self._selectors_at(opening) for opening in openings if opening > 0}
+        css, blocks = self._css, dict[int, str]()
+        for spelling in spellings:
+            at = css.find(spelling)
+            while at >= 0 and self._may_go_on():
+                if (opening := css.rfind("{", max(0, at - _MAX_RULE), at)) > 0:
+                    blocks[opening] = self._selectors_at(opening)
+                at = css.find(spelling, at + 1)
+        return blocks
 
     def _rules_naming(self, name: str) -> list[Rule]:
         if name not in self._naming:
             css, rules = self._css, list[Rule]()
             for sign in ".#" if len(self._naming) < _MAX_SEARCHES else "":
                 at = css.find(sign + name)
-                while at >= 0 and (opening := css.find("{", at)) >= 0:
-                    body = css[opening : css.find("}", opening)]
+                while at >= 0 and (opening := css.find("{", at)) >= 0 and self._may_go_on():
+                    body = self._declarations_at(opening)
                     if "display" in body or "visibility" in body or "text-decoration" in body:
                         rules += self._rules_at(opening)
                     at = css.find(sign + name, opening)
-            named = (rule for rule in rules if name in _NAME.findall(rule.selector))
-            self._naming[name] = [*islice(named, _MAX_SEARCHES)]
+            self._naming[name] = [rule for rule in rules if name in _NAME.findall(rule.selector)]
         return self._naming[name]
 
     def _selectors_at(self, opening: int) -> str:
@@ -164,10 +175,12 @@ class StyleSheets:
         before = css[css.rfind("}", earliest, opening) + 1 or earliest : opening]
         return before.rpartition("{")[2].rpartition(";")[2]
 
+    def _declarations_at(self, opening: int) -> str:
+        return self._css[opening + 1 : opening + _MAX_RULE].partition("}")[0]
+
     def _rules_at(self, opening: int) -> Iterator[Rule]:
         """Yield a rule for each selector of the block that opens here."""
-        css, selectors = self._css, self._selectors_at(opening)
-        declarations = css[opening + 1 : css.find("}", opening)]
+        selectors, declarations = self._selectors_at(opening), self._declarations_at(opening)
         for selector in _COMMA.split(selectors) if "(" in selectors else selectors.split(","):
             if not _NEVER_NOW.search(selector):
                 yield Rule(selector.strip(), declarations, opening)

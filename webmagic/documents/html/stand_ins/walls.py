@@ -99,8 +99,7 @@ def _says_too_much(parsed: Parsed, chosen: Sequence[int]) -> bool:
         return False
     if any(_is_titled(wall, head.title) for wall in WALLS):
         return False
-    longest = max(texts, key=len)
-    return _other_matter(CONSENT, head.title, [PageLine(longest[:_WITH_TITLE])])[0] > _WITH_OPENING
+    return not CONSENT.topic.search(max(texts, key=len), 0, _WITH_TITLE)
 
 
 def _is_password_form(parsed: Parsed, lines: Sequence[PageLine]) -> bool:
