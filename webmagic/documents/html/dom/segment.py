@@ -72,7 +72,7 @@ _TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text
 _ELEMENTS = {_SAMPLE.create_node(tag).tag_id: (tag, kind) for tag, kind in _KINDS.items()}
 _ELEMENTS[_COMMENT] = ("", SKIP)
 _MAY_STYLE = frozenset({"style", "hidden", "data-a-strike", LOOKS})
-_TELLING = _MAY_STYLE | {"id", "datetime", "rel"}  # most inline elements have none
+_TELLING = _MAY_STYLE | {"id", "role", "datetime", "rel"}  # most elements have none
 _NO_SHEETS = StyleSheets(LexborHTMLParser(f"<html {LOOKS}>"))
 _OTHER = ("", INLINE)
 _MAX_NESTING = 12  # of spans or containers; deeper ones are flattened, which keeps output linear
@@ -183,9 +183,10 @@ class _Segmenter:
             return node.next
         attributes, strikes = node.attributes, False
         names = attributes.get("class") or ""
-        # Most boxes have no attribute but a class, and one that was met before.
-        if len(attributes) > (names in self.plain_boxes) or tag in ("nav", "footer"):
-            classes = names.split()
+        # Most boxes have classes that were met before, and no other attribute that matters.
+        is_known = names in self.plain_boxes and tag not in ("nav", "footer")
+        if not (is_known and _TELLING.isdisjoint(attributes)):
+            classes = () if is_known else names.split()
             is_boilerplate = (
                 not BOX_CLASSES.isdisjoint(classes)
                 or tag == "nav"
@@ -198,7 +199,7 @@ class _Segmenter:
             styled = self.styled if self.tables else self.styled_boxes
             if not styled.isdisjoint(classes) or attributes.get("id") in styled:
                 attributes = self.sheets.meet(node)
-            elif names and not is_boilerplate and self.styled.isdisjoint(classes):
+            elif not is_boilerplate and self.styled.isdisjoint(classes):
                 self.plain_boxes.add(names)
             if not _MAY_STYLE.isdisjoint(attributes):
                 if is_hidden(attributes) and not self._may_be_revealed(node):

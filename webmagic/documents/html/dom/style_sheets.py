@@ -206,8 +206,9 @@ class StyleSheets:
 def is_struck(attributes: Attributes) -> bool:
     if LOOKS in attributes:
         return attributes[LOOKS] == "struck"
-    if values := _DECORATION.findall(attributes.get("style") or ""):
-        return "line-through" in values[-1].lower()
+    style = (attributes.get("style") or "").lower()
+    if "text-decoration" in style and (values := _DECORATION.findall(style)):
+        return "line-through" in values[-1]
     return attributes.get("data-a-strike") == "true"
 
 
