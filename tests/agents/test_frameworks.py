@@ -82,7 +82,7 @@ def through_anthropic(web, server, monkeypatch):
     server.on("/model/v1/messages", partial(as_anthropic, []))
     monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{server.url}/model")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "stand-in")
-    exec(examples("docs/agents.md", "python")[0], {"MODEL": "scripted"})
+    exec(examples("docs/reference/agents.md", "python")[0], {"MODEL": "scripted"})
     return Path("report.md").read_text(encoding="utf-8")
 
 
@@ -128,7 +128,7 @@ def through_langchain(web, server, monkeypatch):
 
 def through_mcp(web, server, monkeypatch):
     mcp = pytest.importorskip("mcp")
-    script = write("server.py", examples("docs/agents.md", "python")[1])
+    script = write("server.py", examples("docs/reference/agents.md", "python")[1])
     environment = os.environ | {"HOME": os.getcwd(), "OTEL_SDK_DISABLED": "true"}
     command = mcp.StdioServerParameters(command=sys.executable, args=[script], env=environment)
 

@@ -197,7 +197,7 @@ def test_the_command_adds_and_replays(cli):
 def test_the_manuals_example_runs(shell):
     Path("downloads").mkdir()
     Path("downloads/paper.pdf").write_bytes(pdf(["Cover fell by 14% in one year."]).body)
-    assert shell.run("import webmagic", *examples("docs/documents.md", "python")).found
+    assert shell.run("import webmagic", *examples("docs/reference/documents.md", "python")).found
 
 
 def test_what_cannot_be_asked_for_again_does_not_fail_the_command(web, server, cli):

@@ -21,7 +21,7 @@ from tests.support.needs import program
 
 FIXTURES = Path(__file__).parent / "format-1"
 EXPECTED = json.loads((FIXTURES / "expected.json").read_bytes())
-MANUAL = Path(__file__).parents[2] / "docs" / "archive-format.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference/archive-format.md"
 
 
 @pytest.mark.parametrize("name", ["archive", "archive.zip"])

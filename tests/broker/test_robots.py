@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from tests.support.checks import PROSE, article, fails
 from tests.support.standin import Answer, StandIn, redirect
 
-MANUAL = Path(__file__).parents[2] / "docs" / "sites.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "guides/collect-a-site.md"
 
 
 def robots(text, status=200):

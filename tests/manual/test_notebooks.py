@@ -206,7 +206,7 @@ def test_the_sample_is_labelled_and_names_only_reserved_domains(folder, web, com
 
 
 def test_the_guides_command_makes_a_handout_without_solutions(folder):
-    guide = (running.NOTEBOOKS.parent / "docs" / "teaching.md").read_text(encoding="utf-8")
+    guide = (running.NOTEBOOKS.parent / "docs" / "guides/teaching.md").read_text(encoding="utf-8")
     typed = re.search(r"jupyter (nbconvert.*?)```", guide, re.DOTALL)[1].replace("\\\n", "")
 
     subprocess.run([sys.executable, "-m", *shlex.split(typed)], check=True)

@@ -1,4 +1,4 @@
-"""docs/providers.md says what the providers declare."""
+"""docs/reference/providers.md says what the providers declare."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ import pytest
 
 from webmagic.providers import Reader, SearchProvider, built_in
 
-MANUAL = Path(__file__).parents[2] / "docs" / "providers.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference/providers.md"
 FLAGS = {
     "sites": "site",
     "exclude": "exclude",

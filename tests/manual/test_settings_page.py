@@ -1,4 +1,4 @@
-"""docs/settings.md says what the code declares, and its examples work."""
+"""docs/reference/settings.md says what the code declares, and its examples work."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from webmagic.cli import main
 from webmagic.config.schema import GENERAL
 from webmagic.providers import built_in, registry
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "settings.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "reference/settings.md").read_text(encoding="utf-8")
 
 
 def table_under(heading):

@@ -1,4 +1,4 @@
-"""Install the package that docs/writing-a-provider.md shows, and use it from a new process."""
+"""Install the package that the manual shows as a provider, and use it from a new process."""
 
 import json
 import os
@@ -12,7 +12,7 @@ import pytest
 from tests.support.needs import program
 from tests.support.replies import duckduckgo_page, rows
 
-GUIDE = Path(__file__).parents[2] / "docs" / "writing-a-provider.md"
+GUIDE = Path(__file__).parents[2] / "docs" / "contributing/writing-a-provider.md"
 STORIES = {
     "nbHits": 40,
     "hits": [

@@ -10,7 +10,7 @@ from tests.support.documents import FILLER, page, pdf
 from tests.support.home import write_config
 from tests.support.replies import openalex_page
 
-MANUAL = Path(__file__).parents[2] / "docs" / "literature-review.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "guides/systematic-review.md"
 OUTPUTS = ("passages.csv", "search-log.csv", "timeline.png", "references.bib")
 OUTPUTS += ("prisma.svg", "update.svg")
 EXPORT = """TY  - JOUR

@@ -64,6 +64,6 @@ def test_forget_spares_a_body_that_a_later_recording_shares(study, web):
 @pytest.mark.parametrize("kind", OPERATIONS)
 def test_every_stored_field_is_in_the_manual(kind):
     """So that renaming an attribute cannot change the format unnoticed."""
-    manual = (Path(__file__).parents[2] / "docs" / "archive-format.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "reference/archive-format.md").read_text("utf-8")
     fields = set(OPERATIONS[kind].snapshot_type.__struct_encode_fields__)
     assert fields - set(re.findall(r"`(\w+)`", manual)) == set()

@@ -46,7 +46,7 @@ def recording_of(folder, digest):
 
 
 def rewrite_recording(path, **fields):
-    """Change a recording and give it the name that docs/archive-format.md prescribes."""
+    """Change a recording and give it the name that docs/reference/archive-format.md prescribes."""
     data = json.loads(path.read_bytes()) | fields
     label, subject, *_ = path.name.split(".")
     check = hashlib.sha256(canonical(data)).hexdigest()[:12]

@@ -268,7 +268,7 @@ class SettingsFiles:
                 return None
             known = {f"providers.{parts[1]}.{field}": declared[field] for field in declared}
         if name not in known:
-            fix = f"{suggestion(name, known)}docs/settings.md lists them all."
+            fix = f"{suggestion(name, known)}docs/reference/settings.md lists them all."
             raise _invalid(None, f"There is no setting {name}.", fix)
         return known[name]
 

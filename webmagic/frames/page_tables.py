@@ -1,6 +1,6 @@
 """The data tables of a stored page, and the JSON form in which an archive records them.
 
-docs/archive-format.md describes that form. It names no type that depends on pandas' version.
+the manual describes that form. It names no type that depends on pandas' version.
 """
 
 from __future__ import annotations

@@ -36,7 +36,7 @@ class Failure(Struct):
 class Snapshot(Struct, kw_only=True, tag_field="kind"):
     """Everything that a table is built from. Once stored it has a `hash`, and is never changed.
 
-    Each operation has a subclass, tagged with its name. docs/archive-format.md lists the fields.
+    Each operation has a subclass, tagged with its name. The manual lists the fields.
     """
 
     # The newest format of this kind. Raise it if an older webmagic would misread a snapshot;

@@ -31,7 +31,7 @@ from tests.support.programs.tsa import Authority, openssl
 from tests.support.standin import Answer, Raw, StandIn, redirect
 from webmagic.archives.stamps import rfc3161
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs" / "reference"
 
 pytestmark = pytest.mark.filterwarnings("error::webmagic.WebWarning")
 
