@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from webmagic.errors import WebError, WebWarning
     from webmagic.web import *
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # `open` is left out, so that `from webmagic import *` does not hide the built-in.
 __all__ = [

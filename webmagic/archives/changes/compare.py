@@ -213,7 +213,7 @@ def _trouble(snapshot: Snapshot) -> str:
     if error := snapshot.error:
         return f"{error.code}: {error.cause}"
     if snapshot.outcome == "blocked":
-        return "The site answered with a challenge page."
+        return "The site answered with a challenge, sign-in or consent page."
     return f"HTTP {(isinstance(snapshot, FetchSnapshot) and snapshot.http_status) or 'error'}."
 
 

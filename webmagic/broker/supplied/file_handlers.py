@@ -43,7 +43,7 @@ _NOT_IN_EVERY_PYTHON = {
 }
 _NOT_CONTENT = {
     "blocked": "The file is a challenge, sign-in or consent page. Get past it, and save it again.",
-    "empty": "The file has no text. From a browser, save it as a complete page, or print to PDF.",
+    "empty": "The file has no text, or is an error page. Save the complete page, or print to PDF.",
 }
 
 
