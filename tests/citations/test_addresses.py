@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import urllib.request
 import zipfile
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 import webmagic
 from tests.support.checks import fails, write
 from tests.support.documents import FILLER, page
-from tests.support.needs import shared
+from tests.support.needs import program, shared
 from tests.support.replies import works
 from tests.support.standin import Answer, redirect
 from webmagic import WebWarning
@@ -42,6 +43,7 @@ def cited(web, text, name="paper.md"):
         (f"[a]({A}#part:~:text=one two) and [b]({A}#:~:text=three%20four)", [f"{A}#part"]),
         (f"[a]({A}?utm_source=chatgpt.com) [b]({B}?id=2&utm_medium=x) {A}/", [A, f"{B}?id=2"]),
         (f"See {A}. Or ({B}_(x)), or <{C}>!", [A, f"{B}_(x)", C]),
+        ("See www.a.example/x, or write to jo@www.b.example.", ["https://www.a.example/x"]),
         (f"见{A}。另见（{B}）", [A, B]),
         ("As in doi:10.1000/a_(b). Also 10.1000/A_(B), arXiv:2504.16778.",
          ["https://doi.org/10.1000/a_(b)", "https://arxiv.org/abs/2504.16778"]),
@@ -89,6 +91,19 @@ def test_links_agrees_with_a_plain_count_of_models_reports(web):
         'Unlike [the blog]({other}), the lab found that "{said}" in Leeds ({url}).',
         '[The lab]({url}) is large. It found that "{said}". [The blog]({other}) agrees.',
         "> We found that {said}.\n>\n> — [The lab]({url})",
+        '[The lab]({url}) is large. It found that "{said}".',
+        'The lab ({url}) found that "{said}" (but see {other}).',
+        "The lab ({url}), unlike the blog ({other}), says:\n\n> {said}",
+        'The lab ({url}) says:\n\n- Little.\n- "{said}"\n\nSee {other}.',
+        'The lab ({url}) says:\n\n"{said}"\n\nSee {other}.',
+        "The lab ({url}) says:\n\n> {said}\n\n{other} is a blog.",
+        '"{said}"<sup>1</sup>. Others agree [2].\n\n## References\n\n1. {url}\n2. {other}',
+        '"{said}" [1].\n\n## References\n\n1. Lab\n   - {url}\n2. Blog\n   - {other}',
+        '"{said}" [1].\n\n## References\n\n[1] Lab\n\n{url}\n\n[2] Blog\n\n{other}',
+        '"{said}" [1].\n\n[1] {url} [2] {other}',
+        '[1] found that "{said}", unlike {other}.\n\n[1] {url}',
+        'It is so.[^a] "{said}"[^b] See {other}.\n\n[^a]: {url}\n[^b]: Ibid., p. 2.',
+        'Sources:\n\n- {other}\n\nNow to the findings.\n\n- It said "{said}" ({url}).',
     ],
 )
 def test_a_quotation_is_checked_against_the_address_cited_for_it(web, pages, style):
@@ -111,8 +126,15 @@ def test_the_hash_in_a_quotations_own_sentence_is_its_source(web, pages):
         (f'The blog ({blog}) found that "{SAID}". The trial ({lab}) agrees.', "other source"),
         (f'The blog ({blog}) is wrong, and the trial found "{SAID}". ({lab}) Good.', "exact"),
         (f'The trial ({lab}) found that "{SAID}" ({blog_url}).', "exact"),
+        (f'The trial ({lab}) was large, but a blog said "{SAID}" ({blog_url}).', "other source"),
+        (f'"{SAID}".[^1] So it was ({lab}).\n\n[^1]: Lee, A book, p. 4.', "other source"),
+        (f'"{SAID}", we hear.[^1] So it was ({lab}).\n\n[^1]: A remark.', "exact"),
+        (f'"{SAID}" [7].\n\n[1] {lab}', "other source"),
+        (f"The trial ({lab}) says:\n\n> **Results:** The pumps failed.", "not found"),
+        (f"> **Results:** The pumps failed.\n>\n> — The trial ({lab})", "not found"),
+        (f"> the pumps ran (in 9% of homes [1]) all winter [1]\n\n[1] {lab}", "not found"),
     ):
-        assert web.check_quotes(text)["status"].tolist() == [status], text
+        assert web.check_quotes(text, pages)["status"].tolist() == [status], text
 
 
 def test_titles_references_and_callouts_are_no_quotations(web, pages):
@@ -173,6 +195,8 @@ def test_a_masked_address_is_found_by_its_fingerprint(web, server):
     )
     table = web.verify(write("paper.md", text), "evidence", quotes=True, links=True)
     assert table["status"].tolist()[-6:] == ["ok", "unread", "ok", "exact", "not found", "exact"]
+    web.pack("evidence", only_for=write("moved.md", f"{server.url}/latest"))
+    assert web.verify("moved.md", "evidence.zip", links=True).ok
 
 
 def test_a_number_in_a_quotation_hides_none_of_its_words(web, pages):
@@ -239,6 +263,30 @@ def test_word_cites_by_link_field_footnote_and_zotero(web, pages, cli):
     assert web.check_quotes(paper)["status"].tolist() == statuses
     assert cli("verify", paper, "evidence").code == 0
     assert cli("verify", paper, "evidence", "--links").code == 1
+
+
+def test_a_raised_number_with_no_list_is_one_of_the_words(web, read):
+    words = "Cover fell.<sup>12</sup> Then it rose again."
+    url = read(page(words, FILLER))["url"][0]
+    assert web.check_quotes(f'"{words}" ({url})')["status"].tolist() == ["exact"]
+
+
+def test_word_as_pandoc_writes_it(web, pages):
+    right, wrong, _ = pages["url"]
+    text = f'The lab^[<{right}>] wrote:\n\n> The pumps all failed.\n\n"{SAID}"^[[Blog]({wrong})]'
+    subprocess.run([program("pandoc"), write("paper.md", text), "-o", "paper.docx"], check=True)
+    checked = web.check_quotes("paper.docx")
+    assert checked["status"].tolist() == ["not found", "other source"]
+    assert checked["where"][1].endswith("the citation is [^2]")
+
+
+def test_gc_keeps_what_is_cited_by_address_or_key(web, read, cli):
+    pages = read(*(page(f"Page {name} is here.", FILLER, title=name) for name in "abc"))
+    key = web.cite(pages[1:2], "refs.bib")["key"][0]
+    paper = write("paper.md", f"See {pages['url'][0]} and [@{key}].")
+    assert cli("gc", "--older-than", "0", "--keep", paper, "--yes").code == 0
+    assert web.verify(paper, links=True).ok
+    assert not web.verify(write("other.md", pages["hash"][2])).ok
 
 
 def test_pack_and_changes_follow_addresses_and_keys(web, pages, cli):

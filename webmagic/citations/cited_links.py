@@ -43,12 +43,13 @@ def follow_citations(sources: Sources, resolver: Resolver) -> list[LinkRow]:
         cited = sources.documents[path].citations
         typed = {one.typed for one in cited if not one.printed}
         for one in own:
-            behind = (x for x in resolver.hashes(one.citation) if x not in typed)
-            cited += (CitedHash(digest, one.place) for digest in behind)
+            steps = (x for url in one.citation.urls for x in resolver.resolve(url).redirects)
+            behind = [*resolver.hashes(one.citation), *steps]
+            cited += (CitedHash(digest, one.place) for digest in behind if digest not in typed)
         mentions += own
     rows = []
     for url, found in _by_address(mentions).items():
-        hashes, reason = resolver.resolve(url)
+        hashes, reason, _ = resolver.resolve(url)
         places = first_few([*dict.fromkeys(one.place for one in found)], _NAMED_PLACES)
         where = " · ".join(map(message_line, filter(None, [reason, f"cited in {places}"])))
         status = "ok" if hashes else "unread"

@@ -41,7 +41,7 @@ def cited_passages(
     found: list[tuple[tuple[int, int], CitedPassage]] = []
     for quotation in manuscript.quotations:
         if one := judge.check(quotation):
-            if cited := quotation.cited or quotation.cited_before:
+            if cited := quotation.cited:
                 holders = [x for x in cited if one.source in judge.sources([x])]
                 checked[(holders or cited)[0].number].append(one)
             else:

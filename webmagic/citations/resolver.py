@@ -32,6 +32,7 @@ _MAX_REDIRECTS = 10
 class Resolution(NamedTuple):
     hashes: tuple[str, ...] = ()  # each reading of the page, such as a direct and a rendered one
     reason: str = ""  # why there is none
+    redirects: tuple[str, ...] = ()  # the captured replies that lead there, and must be kept too
 
 
 class _Answer(NamedTuple):
@@ -112,22 +113,25 @@ class _Holder:
 
     def _best(self, answers: Sequence[_Answer], redirects: int) -> Resolution:
         hashes: list[str] = []
+        steps: list[str] = []
         reasons = []
         for answer in answers:
             snapshot = answer.snapshot()
             if isinstance(snapshot, CaptureSnapshot) and snapshot.outcome == "redirect":
                 with contextlib.suppress(ValueError):
                     target = resolve(snapshot.subject, snapshot.headers["location"])
-                    if redirects < _MAX_REDIRECTS and page_key(target) != page_key(
-                        snapshot.subject
-                    ):
-                        hashes += self.resolve(target, redirects + 1).hashes
+                    is_onward = page_key(target) != page_key(snapshot.subject)
+                    if is_onward and redirects < _MAX_REDIRECTS:
+                        found = self.resolve(target, redirects + 1)
+                        hashes += found.hashes
+                        steps += [answer.hash, *found.redirects] if found.hashes else []
                 reasons.append("it redirects to a page that was not read")
             elif not answer.is_withheld_page and (reason := _why_unread(snapshot)):
                 reasons.append(reason)
             else:
                 hashes.append(answer.hash)
-        return Resolution(tuple(dict.fromkeys(hashes)), "" if hashes else "".join(reasons[:1]))
+        reason = "" if hashes else "".join(reasons[:1])
+        return Resolution(tuple(dict.fromkeys(hashes)), reason, tuple(dict.fromkeys(steps)))
 
     @cached_property
     def _answers(self) -> list[_Answer]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from functools import partial
 
-from webmagic.citations.manuscripts.marks import Quoted
+from webmagic.citations.manuscripts.marks import Quoted, quoted_spans
 from webmagic.citations.manuscripts.paragraph import CITATION, Citation, Citations, Paragraph
 from webmagic.text.sentences import SENTENCE_END
 
@@ -17,8 +17,12 @@ _CITED = rf"(?:[(\[](?={_NO_QUOTATION}{_C}){_NO_QUOTATION}[)\]]|{_C})"
 GROUP = re.compile(rf"{_CITED}(?:(?:[\s,;&]|and\b|pp?\.|\d)*{_CITED})*")
 _SUBJECT = re.compile(rf"(?:(?<=[.!?]\s)|(?<=[.!?][\"”’]\s)){_C}(?= [a-z])")  # "@smith agrees"
 _CLAUSE_BREAK = re.compile(r"[,;，；—]|\b(?:and|but|while|whereas|although|though|unlike)\b")
+_ASIDE = re.compile(
+    r"(?:[(\[](?:but|cf|compare|contra|see also)|\bunlike)\b[^,;)\]]*[)\]]?\Z", re.I
+)
 _ENDS_SENTENCE = re.compile(r"\s*(?:[.!?。|]|\Z)")
 _WORD = re.compile(r"\w")
+_CLAUSE = 100  # characters
 _NEAR = 20  # groups on either side of a quotation, which bounds the work in a huge paragraph
 
 Group = re.Match[str]
@@ -27,17 +31,17 @@ Group = re.Match[str]
 class CitedParagraph:
     """One paragraph, with its quotations and its groups of citations located."""
 
-    def __init__(
-        self, paragraph: Paragraph, quoted: Sequence[Quoted], citations: Citations
-    ) -> None:
-        text = paragraph.text
+    def __init__(self, paragraph: Paragraph, citations: Citations) -> None:
+        self.paragraph, text = paragraph, paragraph.text
+        self.spans = [] if paragraph.kind in ("quote", "entry") else quoted_spans(text)
+        quoted = [one for one in self.spans if not one.lacks]
         self._text, self._citations = text, citations
         self._closings = [one.end for one in quoted]
         # Only a quotation's last character can end the writer's sentence.
         characters = list(text)
         for start, end, _ in quoted:
             characters[start : end - 1] = "x" * (end - 1 - start)
-        outer = "".join(characters)
+        self._outer = outer = "".join(characters)
         self._groups = list(GROUP.finditer(outer))
         # As blanks, the citations just after a full stop fall within the sentence that it ends.
         self._words = GROUP.sub(lambda group: " " * len(group[0]), _SUBJECT.sub("X", outer))
@@ -53,29 +57,42 @@ class CitedParagraph:
         after = bisect_right(self._starts, at)
         return self._starts[after - 1], self._starts[after]
 
-    def sources(self, quoted: Quoted) -> tuple[list[Citation], list[Citation]]:
-        """Return what is cited for a quotation, and failing that what was cited before it."""
+    def introduces(self) -> list[Citation]:
+        """Return what is cited for the quotations that follow, if it ends with a colon or comma."""
+        end = len(self._text)
+        return self.sources(Quoted(end, end)) if self._words.rstrip()[-1:] in (*":,：",) else []
+
+    def sources(self, quoted: Quoted) -> list[Citation]:
         passed = bisect_left(self._groups, quoted.start, key=re.Match.start)
         earlier = self._groups[max(0, passed - _NEAR) : passed]
         later = self._groups[passed : passed + _NEAR]
         start, end = self.sentence(quoted.start)
         own = [one for one in [*earlier, *later] if start <= one.start() < end]
-        if any(self._has_hash(one) and self._is_free(one, quoted) for one in own):
-            own = [*filter(self._has_hash, own)]
-        if own:
-            return self._cited(min(own, key=lambda one: self._distance(one, quoted))[0]), []
+        if own := [one for one in own if not self._is_aside(one, start)] or own:
+            return self._cited(self._nearest(own, quoted)[0])
         if inside := self._cited(self._text[quoted.start : quoted.end], as_words=False):
-            return inside, []
+            return inside
         # One in the middle of a later sentence, as in "The blog (…) agrees", is that sentence's.
         if later and (not earlier or self._closes_a_sentence(later[0])):
-            return self._cited(later[0][0]), []
-        before = self._cited(earlier[-1][0]) if earlier else []
-        return (before, []) if later else ([], before)
+            return self._cited(later[0][0])
+        return self._cited(earlier[-1][0]) if earlier else []
+
+    def _nearest(self, groups: list[Group], quoted: Quoted) -> Group:
+        """A hash outranks an address, but not from another clause if that closes the quotation."""
+        distance = partial(self._distance, quoted=quoted)
+        nearest = min(groups, key=distance)
+        hashes = (one for one in groups if self._has_hash(one) and self._is_free(one, quoted))
+        rival = min(hashes, key=distance, default=nearest)
+        return nearest if distance(nearest)[0] < 0 < distance(rival)[0] else rival
 
     def _cited(self, text: str, *, as_words: bool = True) -> list[Citation]:
         """Within a quotation, an address that is spelt out is one of the source's words."""
         cited = [one for one in self._citations.in_text(text) if as_words or not one.is_spelt_out]
         return [one for one in cited if one.hashes] or cited
+
+    def _is_aside(self, group: Group, start: int) -> bool:
+        """Say whether it is cited only for contrast, in the sentence that begins at `start`."""
+        return bool(_ASIDE.search(self._outer, max(start, group.start() - _CLAUSE), group.end()))
 
     def _has_hash(self, group: Group) -> bool:
         return any(one.hashes for one in self._citations.in_text(group[0]))

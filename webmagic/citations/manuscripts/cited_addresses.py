@@ -12,7 +12,7 @@ _PLAIN = r"""[^\s<>"“”‘’«»{}()\[\]\\`|\u3000-\u303f\uff01-\uff1f\U000f
 # Brackets that it opens are its own, unless they hold a mark such as [1]. A last full stop is not.
 _REST = rf"(?:{_PLAIN}|\({_PLAIN}*+\)|\[(?!\^|\d+\](?!=)){_PLAIN}*+\])+(?<![.,;:!?'*—…])"
 ADDRESS = re.compile(
-    rf"https?://{_REST}|\b(?:(?:dx\.)?doi\.org/|doi: ?)?10\.\d{{4,9}}/{_REST}"
+    rf"(?:https?://|(?<![\w@./])www\.){_REST}|\b(?:(?:dx\.)?doi\.org/|doi: ?)?10\.\d{{4,9}}/{_REST}"
     r"|\barxiv:\d{4}\.\d{4,5}(?:v\d+)?",
     re.IGNORECASE,
 )

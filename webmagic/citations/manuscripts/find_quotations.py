@@ -25,11 +25,11 @@ _C = CITATION.pattern
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}][^\s{UNSPACED}]*")
 _IN_PARENTHESES = re.compile(rf"\s?(?:\((?=[^()]*{_C})[^()]*\)|\[(?=[^\[\]]*{_C})[^\[\]]*\]|{_C})")
 _ATTRIBUTION = re.compile(
-    rf"(?:\n\s*(?:[—–―]|--|Source:)[^\n]*|(?<=[.!?\"”’]) +(?:[—–―]|--?) [^\n—–]*{_C}[^\n]*)\s*\Z"
+    r"(?:\n[ \t]*+(?:[—–―]|--|Source:)[^\n]*+"
+    rf"|(?<=[.!?\"”’]) +(?:[—–―]|--?) (?=[^\n—–]{{0,300}}{_C})[^\n]{{0,600}}+)\s*\Z"
 )
-_NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|{_C})")
-_INTRODUCES = re.compile(rf"[:,]\s*(?:{GROUP.pattern}\s*)?\Z")
-_IN_MID_SENTENCE = re.compile(rf"{_C}(?=,? [a-z]{{2}})")
+_IN_MID_SENTENCE = re.compile(rf"{_C}(?=\)?,? [a-z]{{2}})")
+_NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|(?!{_IN_MID_SENTENCE.pattern}){_C})")
 _OWN_CLAUSE = 300  # characters
 _MAX_SENTENCE = 1_000  # characters on either side of a citation
 
@@ -40,7 +40,6 @@ class Quotation(NamedTuple):
     order: tuple[int, int]  # its paragraph, and its offset there
     sentence: str
     cited: list[Citation]
-    cited_before: list[Citation]  # in an earlier sentence of its paragraph
     before: str = ""  # the writer's own words
     after: str = ""
     lacks: str = ""  # its "opening" or "closing" mark
@@ -61,21 +60,25 @@ def found_in(
 ) -> Iterator[Quotation | Mention]:
     """`unit` is what the paragraphs' lines count."""
     paragraphs = list(_joined(paragraphs))
+    introduced: list[Citation] = []
     for number, paragraph in enumerate(paragraphs):
-        neighbours = paragraphs[max(0, number - 1) : number + 2]
-        yield from _found_in_one(paragraph, number, neighbours, citations, unit)
+        cited = CitedParagraph(paragraph, citations)
+        if paragraph.kind == "quote":
+            below = "".join(one.text for one in paragraphs[number + 1 : number + 2])
+            sources = _cited_for_block(paragraph.text, below, introduced, citations)
+        else:  # a lead-in speaks for a list, or for a paragraph that begins with its quotation
+            is_led_into = paragraph.kind == "item" or any(one.start == 1 for one in cited.spans)
+            sources = introduced if is_led_into else []
+        yield from _found_in_one(cited, number, sources, citations, unit)
+        introduced = cited.introduces() or (introduced if paragraph.kind == "item" else [])
 
 
 def _found_in_one(
-    paragraph: Paragraph,
-    number: int,
-    neighbours: Sequence[Paragraph],
-    citations: Citations,
-    unit: str,
+    cited: CitedParagraph, number: int, sources: list[Citation], citations: Citations, unit: str
 ) -> Iterator[Quotation | Mention]:
+    """`sources` are those of a block quote, or of a quotation whose paragraph cites nothing."""
+    paragraph = cited.paragraph
     text, kind = paragraph.text, paragraph.kind
-    spans = [] if kind in ("quote", "entry") else quoted_spans(text)
-    cited = CitedParagraph(paragraph, [one for one in spans if not one.lacks], citations)
     line_breaks = [found.start() for found in re.finditer("\n", text)] if unit == "line" else []
 
     def located(at: int) -> tuple[str, tuple[int, int], str]:
@@ -88,16 +91,15 @@ def _found_in_one(
         (citation,) = citations.in_text(mark[0])
         yield Mention(citation, *located(mark.start()), kind in ("entry", "note"))
     if kind == "quote" and (words := _block_words(text, citations)):
-        sources = citations.in_text(_cited_for_block(neighbours, paragraph))
-        yield Quotation(words, *located(0), [x for x in sources if x.hashes] or sources, [])
-    for span in spans:
+        yield Quotation(words, *located(0), [x for x in sources if x.hashes] or sources)
+    for span in cited.spans:
         start, end, lacks = span
         words = _words(_with_addresses(text[start:end], citations, CITATION))
         if len(_WORD.findall(words)) >= MIN_WORDS:
             yield Quotation(
                 words,
                 *located(end if lacks == "opening" else start),
-                *cited.sources(span),
+                cited.sources(span) or sources,
                 text[max(0, start - _OWN_CLAUSE) : max(0, start - 1)],
                 text[end + 1 : end + _OWN_CLAUSE],
                 lacks,
@@ -123,20 +125,17 @@ def _joined(paragraphs: Sequence[Paragraph]) -> Iterator[Paragraph]:
     yield from waiting
 
 
-def _cited_for_block(neighbours: Sequence[Paragraph], block: Paragraph) -> str:
+def _cited_for_block(
+    text: str, below: str, introduced: list[Citation], citations: Citations
+) -> list[Citation]:
     """A block's source is in it, or just under it, or in the sentence that introduces it."""
-    # A link among its words was copied with them, so it is the last resort.
-    groups = list(GROUP.finditer(block.text))
-    if groups and not _IN_MID_SENTENCE.match(block.text, groups[-1].end() - 1):
-        return groups[-1][0]
-    at = neighbours.index(block)
-    for below in neighbours[at + 1 : at + 2]:
-        if _NAMES_A_SOURCE.match(below.text) and (group := GROUP.search(below.text)):
-            return group[0]
-    for above in neighbours[:at]:
-        if above.kind != "quote" and _INTRODUCES.search(above.text) and GROUP.search(above.text):
-            return str(GROUP.findall(above.text)[-1])
-    return groups[-1][0] if groups else ""
+    groups = list(GROUP.finditer(text))
+    inside = citations.in_text(groups[-1][0]) if groups else []
+    if groups and not _IN_MID_SENTENCE.match(text, groups[-1].end() - 1):
+        return inside
+    if _NAMES_A_SOURCE.match(below) and (group := GROUP.search(below)):
+        return citations.in_text(group[0])
+    return introduced or inside  # a link among its words was copied with them
 
 
 def _with_addresses(text: str, citations: Citations, marks: re.Pattern[str]) -> str:
@@ -149,7 +148,7 @@ def _with_addresses(text: str, citations: Citations, marks: re.Pattern[str]) -> 
         (citation,) = citations.in_text(mark[0])
         if citation.is_address:
             return citation.shown
-        return "" if citation.label.startswith("[") else mark[0]
+        return "" if citation.is_numbered else mark[0]
 
     return marks.sub(typed, text)
 

@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from selectolax.lexbor import LexborHTMLParser
 
 from webmagic.citations.manuscripts.cited_addresses import ADDRESS
-from webmagic.citations.manuscripts.paragraph import AS_CODE, Citations, Paragraph
+from webmagic.citations.manuscripts.paragraph import AS_CODE, RAISED, Citations, Paragraph
 from webmagic.documents.html.converted import markdown_of
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.M)
@@ -20,20 +20,30 @@ _BIBLIOGRAPHY = re.compile(r"""[^\s"'\[\],:]+\.(?:bib|json)\b""")
 _NOTE = re.compile(r"^\[\^[^\]\s]+\]:.*(?:\n(?!\[\^)[ \t]*\S.*|\n\n {3,}\S.*)*", re.MULTILINE)
 # Chatbots leave raw spaces in a text fragment, and CommonMark then sees no link.
 _LINK_WITH_FRAGMENT = re.compile(
-    r"(\]\(https?://[^\s\]]*?:~:text=)(?:[^()\n]|\([^()\n]*\))++(?=\))"
+    r"(\]\(https?://(?>[^\s\]]*?:~:text=))(?:[^()\n]|\([^()\n]*\))++(?=\))"
 )
 _BETWEEN_NUMBERS = re.compile(r"(\[\d+\])(?=\[\d+\])")  # [1][2] is no link named 1 to 2
+_RAISED_NUMBERS = re.compile(r"""(?<=[.,;:”’"])<sup>(\d[\d,–-]*)</sup>""")
 _NUMBER = re.compile(r"\[?\^?(\d{1,3})\]?")
 _KEY = re.compile(r"(?<![\w@./])@(\w+(?:[-:./]\w+)*)")
-_BRACKETED = re.compile(r"\[[^\[\]]*@[^\[\]]*\]")
+_BRACKETED = re.compile(r"\[[^\[\]@]*@[^\[\]]*\]")
 _ALERT = re.compile(r"\[![A-Za-z]+\]")  # a box that GitHub and others write as a block quote
 _CALLOUT = re.compile(r"(\*\*|__)[^*_\n]{1,40}(?:[.:!]\1|\1:)\s+\S")  # **Note.** Its words
+_SIGNED = re.compile(r"[>\s]*(?:[—–―]|--|Source:)")
 _TAGS = {"<q>": "“", "</q>": "”", "<br>": " ", "<br/>": " ", "<br />": " ", "<del>": "~~"}
 
 
 def bibliographies_named(text: str) -> list[str]:
     front = _FRONT_MATTER.match(text)
     return _BIBLIOGRAPHY.findall(front[0].partition("bibliography:")[2]) if front else []
+
+
+def _is_box(tokens: Sequence[Token], at: int, lines: Sequence[str]) -> bool:
+    """An abstract has bold labels too, so a block that is introduced or signed is a quotation."""
+    before, words = (tokens[x].content if 0 <= x < len(tokens) else "" for x in (at - 2, at + 2))
+    end = (tokens[at].map or [0, 0])[1]
+    is_quoted = before.endswith(":") or _SIGNED.match("".join(lines[end - 1 : end]))
+    return bool(_ALERT.match(words) or (_CALLOUT.match(words) and not is_quoted))
 
 
 class MarkdownReader:
@@ -46,6 +56,7 @@ class MarkdownReader:
     def paragraphs(self, text: str) -> list[Paragraph]:
         text = _FRONT_MATTER.sub(lambda front: "\n" * front[0].count("\n"), text)
         text = _LINK_WITH_FRAGMENT.sub(r"\1", _BETWEEN_NUMBERS.sub("\\1<!---->", text))
+        text = _RAISED_NUMBERS.sub(rf"{RAISED}\1{RAISED}", text)
         # As a list item, a footnote is one paragraph of its own, and no link's definition.
         text = _NOTE.sub(lambda note: "- \\" + note[0].replace("\n\n", "\n  <br> \\\n"), text)
         found: list[Paragraph] = []
@@ -65,13 +76,12 @@ class MarkdownReader:
         row: list[str] | None = None
         line = first_line
         definitions: dict[str, Any] = {}
-        tokens = self._parser.parse(text, definitions)
+        tokens, lines = self._parser.parse(text, definitions), text.split("\n")
         for at, token in enumerate(tokens):
             line = first_line + token.map[0] if token.map else line
             outermost = next(filter(None, quotes), None)
             if token.type == "blockquote_open":
-                words = "".join(one.content for one in tokens[at + 2 : at + 3])
-                quotes.append(None if _ALERT.match(words) or _CALLOUT.match(words) else object())
+                quotes.append(None if _is_box(tokens, at, lines) else object())
             elif token.type == "blockquote_close":
                 quotes.pop()
             elif token.type == "tr_open":

@@ -25,6 +25,8 @@ _STAND_INS = "".join(chr(0xF8E0 + number) for number in range(len(_MARKS)))
 AS_CODE = str.maketrans(_MARKS, _STAND_INS)
 AS_TYPED = str.maketrans(_STAND_INS, _MARKS)
 
+RAISED = "\uf8df"  # stands on both sides of raised numbers, which may cite the reference list
+
 _HASH = re.compile(rf"{OURS}{SCHEME}\{{?\w+\}}?{CUT_SHORT}", re.IGNORECASE)
 
 
@@ -48,6 +50,11 @@ class Citation(NamedTuple):
     def is_address(self) -> bool:
         """Whether it was typed as one, bare or as a link."""
         return not self.hashes and self.urls == (url_of(self.label),)
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether it was typed as a list's number or a note's mark."""
+        return self.label.startswith("[")
 
     @property
     def is_spelt_out(self) -> bool:

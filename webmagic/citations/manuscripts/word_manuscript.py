@@ -24,9 +24,10 @@ MAX_XML_BYTES = 50_000_000
 _BODY_PART = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
 _OTHER_MANAGER = re.compile(rb"ADDIN (?:EN\.CITE|Citavi)|MENDELEY_CITATION")
 # The Word reader numbers the notes and lists them last. These carry their names through it.
-_NOTE = re.compile(r"^\d+\. \ue001(\w+)\ue001", re.MULTILINE)
+_NOTE = re.compile(r"^(\d+)\. \ue001(\w+)\ue001", re.MULTILINE)
 _NOTE_MARK = re.compile(r"\ue000(\w+)\ue000(?:<sup>.*?</sup>)?")
-_RAISED_NUMBERS = re.compile(r"""(?<=[.,;:”’"])<sup>(\d[\d,–-]*)</sup>""")
+# The names that pandoc and LibreOffice give to Word's Quote style.
+_QUOTE_STYLE = re.compile(rb'(?<=name w:val=")(?:Block Text|Block Quotation|Quotations)(?=")')
 
 Mark = Callable[[Citation], str]
 
@@ -40,8 +41,9 @@ def markdown_of_word(path: Path, mark: Mark) -> str:
             why = error.cause if isinstance(error, WebError) else "It is damaged."
             cause = f"{path} could not be read as a Word file. {why}"
             raise WebError(Code.INVALID_INPUT, cause, "Save it again as .docx.") from None
-    text = _NOTE_MARK.sub(r"[^\1]", _NOTE.sub(r"[^\1]: ", text))
-    return _RAISED_NUMBERS.sub(r"\\[\1]", text)
+    numbers = {name: number for number, name in _NOTE.findall(text)}
+    text = _NOTE.sub(r"[^\1]: ", text)
+    return _NOTE_MARK.sub(lambda found: f"[^{numbers.get(found[1], found[1])}]", text)
 
 
 def _prepared(file: io.BufferedReader, path: Path, mark: Mark) -> io.BytesIO:
@@ -60,6 +62,8 @@ def _prepared(file: io.BufferedReader, path: Path, mark: Mark) -> io.BytesIO:
                 _name_notes(root)
                 _mark_fields(root, mark)
                 xml = tostring(root, encoding="utf-8")
+            elif name == "word/styles.xml":
+                xml = _QUOTE_STYLE.sub(b"Quote", xml)
             copy.writestr(name, xml)
     prepared.seek(0)
     return prepared

@@ -68,10 +68,12 @@ class Judge:
         if quotation.lacks:
             remark = f"its {quotation.lacks} quotation mark is missing, so it was not checked"
             return _row(quotation, "not found", None, None, [remark])
-        cited = quotation.cited or (quotation.cited_before if self._pages is None else [])
+        cited = quotation.cited
         is_cited = any(one.hashes or one.urls for one in cited)
         # A key with no entry names some source, and a page that merely has the words is not it.
-        is_named = is_cited or (cited and self._pages is None)
+        # Only the caller's `pages` stand in for a bibliography, and never for a numbered list.
+        is_listed = any(one.is_numbered for one in cited)
+        is_named = is_cited or is_listed or (cited and self._pages is None)
         own = self.sources(cited) if is_named else self._fallback
         if any(_is_title(quotation.text, source) for source in own):
             return None
