@@ -1,7 +1,7 @@
 """Load labelled pages from a folder, and split them by site.
 
 The folder holds clones of the public sets under their own names, or a `pages.jsonl.xz` with one
-page a line. docs/reference/reading-pages.md describes both.
+page a line. docs/contributing/readers.md describes both.
 """
 
 from __future__ import annotations
