@@ -14,7 +14,8 @@ SENTENCES = [
 
 
 def remote_text(reply):
-    return re.search(r"<untrusted_web_text>\n(.*)\n</untrusted_web_text>", reply, re.S)[1]
+    marked = r"<untrusted_web_text>\n(?:Title: [^\n]*\n\n)?(.*)\n</untrusted_web_text>"
+    return re.search(marked, reply, re.S)[1]
 
 
 def test_the_parts_of_a_long_page_are_all_of_it_from_one_request(web, server):
@@ -25,7 +26,7 @@ def test_the_parts_of_a_long_page_are_all_of_it_from_one_request(web, server):
     assert len(server.received("/long")) == 1
     for number, part in enumerate(parts, 1):
         assert f"Address: {url}\nHash: {web.fetch(url)['hash'][0][:19]}\n" in part
-        assert f"Part {number} of 3." in part
+        assert f"Part {number} of 3.\n<untrusted_web_text>\nTitle: Houses\n" in part
         assert (f"part={number + 1}" in part) == (number < 3)
         assert len(remote_text(part)) <= 12_000
     assert read(url, 4) == f"Error INVALID_INPUT: {url} has only 3 parts."

@@ -122,13 +122,13 @@ class _Document:
         start, end = [*self._starts, len(self._shown.text)][number - 1 : number + 1]
         place = f"Part {number} of {parts}{self._pages(start, end)}."
         more = f"For more, call web_read with part={number + 1}, or with find." * (number < parts)
-        return _reply(self._about(place), self._shown.text[start:end].strip(), more)
+        return self._reply(place, self._shown.text[start:end].strip(), more)
 
     def passages(self, words: str) -> str:
         found = list(self._passages(words))
         what = count(len(found), "passage") if found else "No passage"
-        about = self._about(f"{what} with any of those words, in the whole document.")
-        return _reply(about, "\n\n".join(found), "")
+        place = f"{what} with any of those words, in the whole document."
+        return self._reply(place, "\n\n".join(found), "")
 
     def _passages(self, words: str) -> Iterator[str]:
         links = list(LINK.finditer(self._markdown))
@@ -149,22 +149,21 @@ class _Document:
         first, last = self._source.page_at(start), self._source.page_at(end - 1)
         return f", page {first}" if first == last else f", pages {first} to {last}"
 
-    def _about(self, place: str) -> str:
+    def _reply(self, place: str, text: str, next_step: str) -> str:
         page = self._snapshot
-        facts = {
-            "Address": page.subject,
-            "Hash": page.hash[:19],
-            "Retrieved": page.retrieved_at[:10],
-            "Title": page.title,
-            "Author": page.author,
-            "Published": page.published,
-            "Notice": page.notice,
-        }
-        return _lines(
-            *(f"{name}: {one_line(value, 2000)}" for name, value in facts.items() if value),
+        about = _lines(
+            _facts(Address=page.subject, Hash=page.hash[:19], Retrieved=page.retrieved_at[:10]),
+            _facts(Notice=page.notice),
             "Only the start of this page was stored." * page.truncated,
             place,
         )
+        # The page wrote these too, so they must not read as the tool's own words.
+        claimed = _facts(Title=page.title, Author=page.author, Published=page.published)
+        return _reply(about, f"{claimed}\n\n{text}".strip(), next_step)
+
+
+def _facts(**facts: str | None) -> str:
+    return _lines(*(f"{name}: {one_line(value, 2000)}" for name, value in facts.items() if value))
 
 
 def _reply(about: str, remote: str, next_step: str) -> str:

@@ -95,6 +95,12 @@ def zip_in_page():
     return base64.b64decode(ZIP.search(text_of_page())[0])
 
 
+def test_an_unclosed_quotation_is_not_blamed_on_its_source(web, paper):
+    pack(web, write("open.md", f'{paper.survey} found that "{FINDING}.'))
+    assert "closing quotation mark is missing" in text_of_page()
+    assert "its source is not stored" not in text_of_page()
+
+
 @pytest.mark.parametrize("scripts", [True, False])
 def test_each_citation_is_shown_beside_its_source(web, paper, opened, scripts):
     pack(web)

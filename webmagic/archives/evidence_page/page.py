@@ -146,7 +146,7 @@ class EvidencePage:
             return
         if row.status == "other source":
             remarks = "the words are not in the source that is cited"
-        elif source:
+        elif source or cited.source:
             remarks = "; ".join(row.where.split(" · ")[1:])  # the first is its place
         else:
             remarks = "its source is not stored" if cited.typed else cited.reason
