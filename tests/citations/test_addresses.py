@@ -93,6 +93,7 @@ def test_links_agrees_with_a_plain_count_of_models_reports(web):
         "> We found that {said}.\n>\n> — [The lab]({url})",
         '[The lab]({url}) is large. It found that "{said}".',
         'The lab ({url}) found that "{said}" (but see {other}).',
+        "> {said}\n\n[The lab]({url})\n\nSee {other}.",
         "The lab ({url}), unlike the blog ({other}), says:\n\n> {said}",
         'The lab ({url}) says:\n\n- Little.\n- "{said}"\n\nSee {other}.',
         'The lab ({url}) says:\n\n"{said}"\n\nSee {other}.',

@@ -30,6 +30,7 @@ _ATTRIBUTION = re.compile(
 )
 _IN_MID_SENTENCE = re.compile(rf"{_C}(?=\)?,? [a-z]{{2}})")
 _NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|(?!{_IN_MID_SENTENCE.pattern}){_C})")
+_ONLY_A_LINK = re.compile(rf"[^.!?\n]{{1,80}}{_C}")
 _OWN_CLAUSE = 300  # characters
 _MAX_SENTENCE = 1_000  # characters on either side of a citation
 
@@ -135,7 +136,8 @@ def _cited_for_block(
         return inside
     if _NAMES_A_SOURCE.match(below) and (group := GROUP.search(below)):
         return citations.in_text(group[0])
-    return introduced or inside  # a link among its words was copied with them
+    under = citations.in_text(below) if _ONLY_A_LINK.fullmatch(below) else []
+    return introduced or under or inside  # a link among its words was copied with them
 
 
 def _with_addresses(text: str, citations: Citations, marks: re.Pattern[str]) -> str:
