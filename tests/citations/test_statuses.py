@@ -71,6 +71,7 @@ CASES = {
     "The rate rose by 12% and the wait was 1/2 of a day. The scheme is risk-free for them. "
     "Fees for each were two hundred pounds. The change was −$40 for each of them. "
     "The dose was 5 mg/kg a day. Then twenty five patients died of it. "
+    "Some two thirds of the wards agreed. It cost half a million pounds to build. "
     "In all two hundred and six wards were shut. It rose by 14 % in 2010–2015 (p = 0.03).": {
         "exact": [
             "and p <0.05 in the second test",
@@ -81,9 +82,13 @@ CASES = {
             "They counted 10⁶ cells in a dish",
             "They counted 10<sup>6</sup> cells in a dish",
             "-4 degrees at the time",
+            "two thirds of the wards agreed",
+            "half a million pounds to build",
         ],
         "edited": ["In all 25% of homes saved 1.55 …", "25% of homes … lost 5 million pounds"],
         "not found": [
+            "thirds of the wards agreed",
+            "a million pounds to build",
             "5% of homes saved 1.55 tonnes",
             "25% of homes saved 1.5",
             "25% of homes saved 1.",

@@ -27,6 +27,7 @@ _UNITS = "(?:one|two|three|four|five|six|seven|eight|nine)"
 _TENS = "(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 _BELOW_100 = rf"{_UNITS}|ten|eleven|twelve|\w+teen|{_TENS}"
 _HUNDREDS = "(?:hundred|thousand|[mb]illion)"
+_PARTS = "(?:half|(?:third|quarter|fourth|fifth|sixth|seventh|eighth|ninth|tenth)s?)"
 # Places where a match would start or stop inside a word or a number.
 _INSIDE = re.compile(
     rf"""(?<={LETTER})(?={LETTER}|'t\b) | (?<=n')(?=t\b)            # un|safe, can|'t
@@ -40,12 +41,12 @@ _INSIDE = re.compile(
        | (?<=[零一二三四五六七八九十百千万])(?=[零一二三四五六七八九十百千万亿])""",
     re.VERBOSE,
 )
-# The same, for what a look behind of fixed width cannot see: two| hundred, twenty |five, 5 mg|/kg.
+# The same, for what a look behind of fixed width cannot see: two| hundred, two |thirds,
+# half |a million, twenty |five, 5 mg|/kg.
 _INSIDE_A_QUANTITY = (
-    (
-        re.compile(rf"\b(?:{_BELOW_100})$"),
-        re.compile(f" (?:{_SCALES})"),
-    ),
+    (re.compile(rf"\b(?:{_BELOW_100})$"), re.compile(rf" (?:{_SCALES}|{_PARTS}\b)")),
+    (re.compile(rf"\b(?:{_BELOW_100}) $"), re.compile(rf"(?:{_HUNDREDS}|{_PARTS})\b")),
+    (re.compile(rf"\b{_PARTS} (?:of )?(?:a )?$"), re.compile(rf"(?:a )?{_HUNDREDS}\b")),
     (re.compile(rf"\b{_TENS}$"), re.compile(rf" {_UNITS}\b")),
     (re.compile(rf"\b{_TENS} $"), re.compile(rf"{_UNITS}\b")),
     (re.compile(rf"{_HUNDREDS}$"), re.compile(rf" (?:and )?(?:{_BELOW_100})\b")),
