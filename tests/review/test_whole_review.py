@@ -61,7 +61,7 @@ def test_a_review_and_its_update_give_the_same_files_offline(shell, server, tmp_
     server.on("/openalex/works/", {"id": "https://openalex.org/W1"})
     manual = MANUAL.read_text(encoding="utf-8").replace("pubmed,openalex", "openalex")
     manual = re.sub(r'"wk\w+"', 'sought["work_id"].iloc[2]', manual)
-    cells = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)).split("\n\n")
+    cells = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     newer = {"url": f"{server.url}/new", "title": "A later study", "published": "2026-03-15"}
 
     for cell in cells:
