@@ -1,7 +1,6 @@
 """The examples of the README, the quick start and the guides run, and show what those pages say.
 
-The review is run in tests/review/test_whole_review.py, the crawl in tests/broker/test_robots.py,
-and the lesson's handout in test_notebooks.py.
+The review is run in tests/review/test_whole_review.py, and the lesson's handout in test_notebooks.py.
 """
 
 import re
@@ -16,7 +15,8 @@ import pytest
 from notebooks.recording.sample_site import CONTENT, sample_site
 from tests.support.checks import PROSE, article
 from tests.support.documents import pdf
-from tests.support.replies import duckduckgo_page
+from tests.support.replies import duckduckgo_page, wayback_capture
+from tests.support.programs.tsa import Authority
 from tests.support.saved_notebooks import prose, run_and_save
 from tests.support.standin import Answer
 
@@ -79,9 +79,10 @@ def sample_web(server, tmp_path, monkeypatch):
 
 def test_the_readmes_notebook_records_and_replays(sample_web, follow):
     save_notebook("paper.ipynb", *cells("README.md"))
-    commands = [block for block in blocks("README.md") if block[1].startswith("webmagic ")]
+    (record,) = [text for _, text in blocks("README.md") if text.startswith("webmagic record")]
 
-    assert follow(commands) == [0, 0]
+    # Recording ends with a replay, so the second command would only repeat it.
+    assert follow([("sh", record.splitlines()[0])]) == [0]
     assert "4 pages read" in Path("paper.ipynb").read_text(encoding="utf-8")
 
 
@@ -139,13 +140,16 @@ def test_a_notebook_replays_from_its_folder_and_from_the_zip(sites, follow):
     follow([*capture, ("python", cell), ("text", "1 request captured")])
 
 
-def test_checking_and_handing_over_citations(sample_web, follow, shell, cli):
-    (_, manuscript), *steps, stamp = blocks("docs/guides/citations.md")
+def test_checking_and_handing_over_citations(sample_web, follow, shell, server, new_web, tmp_path):
+    authority = Authority(tmp_path / "tsa")
+    server.on("/tsa", authority)
+    new_web({"stamp.roots": [str(authority.root)]})
+    (_, manuscript), *steps = blocks("docs/guides/citations.md")
     Path("paper.md").write_text(manuscript, encoding="utf-8")
     Path("smith.pdf").write_bytes(pdf(["A paper from the library."]).body)
 
-    # The dead link and the false quotation fail the fetch and both checks.
-    assert follow(steps) == [1, 0, 1, 0, 1]
+    # The dead link and the false quotation fail both checks.
+    assert follow(steps) == [0, 0, 1, 0, 1, 0]
     assert shell.names["checked"]["status"].tolist() == ["exact", "not found"]
     assert "Nine of the 300" in Path("evidence.html").read_text(encoding="utf-8")
 
@@ -166,3 +170,29 @@ def test_a_lesson_opens_from_an_address_and_from_a_shared_zip(server, sites, fol
         answer = prose(f'"Heat pumps work in {season}" (https://example.org/0).')
         nbformat.write(nbformat.v4.new_notebook(cells=[answer]), "answer.ipynb")
         assert follow([mark]) == [status]
+
+
+def test_collecting_a_site(server, sites, follow, shell):
+    links = "".join(f'<a href="{to}">{to}</a> ' for to in ("intro#top", "gone", "drafts/a", "/shop"))
+    sites.on("/docs/", article("Docs", PROSE + links))
+    sites.on("/docs/gone", Answer("", 404))
+    rules = "User-agent: *\nDisallow: /docs/drafts/\n"
+    sites.on("/robots.txt", Answer(rules, headers={"Content-Type": "text/plain"}))
+    listed = "".join(
+        f"<url><loc>https://example.org/news/{year}</loc><lastmod>{year}-05-01</lastmod></url>"
+        for year in (2025, 2026)
+    )
+    listed += "<url><loc>https://example.org/undated</loc></url>"
+    sitemap = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{listed}</urlset>'
+    sites.on("/sitemap.xml", Answer(sitemap, headers={"Content-Type": "application/xml"}))
+    sites.on("/news/2026", article(), article(text=PROSE + " It was corrected later."))
+    stamps = ("20150304050607", "20150904050607", "20190504102030")
+    captures = [[stamp, "https://example.org/prices", "200", "text/html"] for stamp in stamps]
+    server.on("/wayback/cdx", [["timestamp", "original", "statuscode", "mimetype"], *captures])
+    server.on("/wayback/web/", wayback_capture(article()))
+
+    assert follow(blocks("docs/guides/collect-a-site.md")) == [0]
+
+    assert shell.names["recent"]["url"].tolist() == ["https://example.org/news/2026"]
+    assert shell.names["changed"]["change"].tolist() == ["changed"]
+    assert shell.names["yearly"]["status"].tolist() == ["ok", "ok"]
