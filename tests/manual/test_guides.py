@@ -1,6 +1,7 @@
 """The examples of the README, the quick start and the guides run, and show what those pages say.
 
-The review is run in tests/review/test_whole_review.py, and the lesson's handout in test_notebooks.py.
+The review is run in tests/review/test_whole_review.py,
+and the lesson's handout in test_notebooks.py.
 """
 
 import re
@@ -15,8 +16,8 @@ import pytest
 from notebooks.recording.sample_site import CONTENT, sample_site
 from tests.support.checks import PROSE, article
 from tests.support.documents import pdf
-from tests.support.replies import duckduckgo_page, wayback_capture
 from tests.support.programs.tsa import Authority
+from tests.support.replies import duckduckgo_page, wayback_capture
 from tests.support.saved_notebooks import prose, run_and_save
 from tests.support.standin import Answer
 
@@ -173,7 +174,9 @@ def test_a_lesson_opens_from_an_address_and_from_a_shared_zip(server, sites, fol
 
 
 def test_collecting_a_site(server, sites, follow, shell):
-    links = "".join(f'<a href="{to}">{to}</a> ' for to in ("intro#top", "gone", "drafts/a", "/shop"))
+    links = "".join(
+        f'<a href="{to}">{to}</a> ' for to in ("intro#top", "gone", "drafts/a", "/shop")
+    )
     sites.on("/docs/", article("Docs", PROSE + links))
     sites.on("/docs/gone", Answer("", 404))
     rules = "User-agent: *\nDisallow: /docs/drafts/\n"
