@@ -155,6 +155,18 @@ def test_checking_and_handing_over_citations(sample_web, follow, shell, server, 
     assert "Nine of the 300" in Path("evidence.html").read_text(encoding="utf-8")
 
 
+def test_a_supplied_paper_is_cited_by_its_hash_when_its_doi_gave_an_abstract(sites, web):
+    sites.on("/10.5555", article("Abstract"))
+    Path("smith.pdf").write_bytes(pdf(["Then corals recovered after the bleaching."]).body)
+    web.archive("evidence")
+    web.fetch("doi:10.5555/smith")
+    paper = web.add("smith.pdf", url="doi:10.5555/smith")["hash"][0]
+
+    claim = f'"corals recovered after the bleaching" (doi:10.5555/smith, {paper}).'
+
+    assert web.check_quotes(claim)["status"].tolist() == ["exact"]
+
+
 def test_a_lesson_opens_from_an_address_and_from_a_shared_zip(server, sites, follow, shell):
     _, load, lesson, pack, _, colab, result, hub, mark = blocks("docs/guides/teaching.md")
     listed = [{"url": f"https://example.org/{n}", "title": f"Page {n}"} for n in range(5)]

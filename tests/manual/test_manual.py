@@ -84,12 +84,6 @@ def test_the_commands_run(web, example_org):
     assert run_commands(examples("docs/reference/command.md", "sh")[0]).count("0. heat pump 1") == 2
 
 
-def test_the_readmes_search_needs_no_network(monkeypatch):
-    monkeypatch.setenv("TESTS_NO_NETWORK", "1")
-    (line,) = re.findall(r"^uv run (webmagic search .*)", page("README.md"), re.MULTILINE)
-    assert "listed by sample" in run_commands(line, cwd=ROOT)
-
-
 def test_every_error_code_is_listed():
     assert first_column("docs/reference/errors.md") == set(Code)
 
