@@ -105,13 +105,15 @@ def test_the_quick_start_needs_no_network_with_the_sample(follow, shell, server)
     assert not server.requests
 
 
-def test_searching_and_reading(sample_web, follow, shell):
+def test_searching_and_reading(sample_web, follow, shell, cli):
     steps = blocks("docs/guides/search-and-read.md")
 
     follow(step for step in steps if "fetch(url" not in step[1])
 
     assert shell.names["hits"]["query"].nunique() == 2
     assert "year" in shell.names["means"]
+    shell.names["sources"][["title", "url"]].to_csv("sources.csv", index=False)
+    assert "2 pages read" in cli("fetch", "--from", "sources.csv", "--archive", "evidence").err
 
 
 def test_refresh_repin_and_pin_give_the_prices_in_the_comments(shell, sites):
@@ -128,7 +130,7 @@ def test_refresh_repin_and_pin_give_the_prices_in_the_comments(shell, sites):
 
 
 def test_a_notebook_replays_from_its_folder_and_from_the_zip(sites, follow):
-    (_, cell), record, replay, verdict, pack, *capture = blocks("docs/guides/replay.md")
+    (_, cell), record, replay, verdict, pack, fault, *capture = blocks("docs/guides/replay.md")
     sites.on("/rainfall.csv", Answer(b"mm\n12\n13\n", headers=CSV))
     save_notebook("analysis.ipynb", cell)
 
@@ -136,6 +138,10 @@ def test_a_notebook_replays_from_its_folder_and_from_the_zip(sites, follow):
     shutil.rmtree("evidence")
     assert follow([replay, verdict]) == [0]
     assert len(sites.requests) == 1
+
+    saved = Path("analysis.ipynb")
+    saved.write_bytes(saved.read_bytes().replace(b"rainfall 12.5", b"rainfall 12.4"))
+    assert follow([replay, fault]) == [1]
 
     Path("evidence.zip").unlink()
     follow([*capture, ("python", cell), ("text", "1 request captured")])
