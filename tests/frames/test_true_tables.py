@@ -103,7 +103,7 @@ def check_sentences(said, frame, pages):
         assert int(found[1]) == len(frame)
     if found := re.search(r"In all: (\d+) retrieved", said):
         assert int(found[1]) == 3 * len(frame)
-    assert "No passage holds" not in said
+    assert not re.search("No passage holds|No (hash|quotation) was found|Nothing to compare", said)
     assert frame.empty or not re.search(r"No (results|pages|passages)\.", said)
 
 
@@ -156,7 +156,21 @@ def test_a_column_that_was_written_over_is_the_users(hits, pages, listed):
     pages.loc[0, "language"] = "Welsh"
     assert "Welsh" in text_of(pages) and not is_by_pandas(pages)
     assert "of them read" not in text_of(hits.assign(status="ok"))
+    assert "of them read" not in text_of(pickle.loads(pickle.dumps(hits)).assign(status="ok"))
+    assert "of them read" not in text_of(pd.concat([hits.assign(status="ok"), pages]))
+    assert is_by_pandas(pages.assign(status="ok"))
     assert "RETRACTED" not in text_of(listed(replies.works(2)).assign(retracted=True))
+
+
+def test_a_filter_that_leaves_no_row_does_not_say_that_nothing_was_checked(web, pages, tmp_path):
+    (tmp_path / "a.md").write_text(f'"{PROSE}" {pages["hash"][0]}', encoding="utf-8")
+    checks = web.verify("a.md"), web.verify("a.md", quotes=True, links=True)
+    for checked in (*checks, web.check_quotes(tmp_path / "a.md")):
+        assert is_by_pandas(checked[checked["status"] == "missing"].sort_values("status"))
+
+
+def test_a_page_among_results_is_named_by_its_address(hits, pages):
+    assert f"“{pages['url'][2]}”: The site sent a sign-in" in text_of(pd.concat([hits, pages]))
 
 
 def test_an_unread_row_gives_its_own_reason_and_next_step(shell, server, pages):

@@ -70,8 +70,6 @@ def passages(
             "that the stored pages do not hold."
         )
     result = Passages({name: [one.get(name) for one in found] for name in COLUMNS})
-    if not found:
-        result.attrs["none_found"] = True  # unlike a table that a filter emptied
     hashes = sorted({one["hash"] for one in found})
     if plain := [digest for digest in hashes if not is_markdown(stored(digest))]:
         result.attrs["plain_text"] = plain
@@ -191,8 +189,7 @@ class _PassagesView(View):
 
     def notes(self) -> list[str]:
         if not self.records:
-            none_found = self.frame.attrs.get("none_found")
-            return ["No passage holds any of those words." if none_found else "No passages."]
+            return ["No passage holds any of those words."]
         pages = count(len(self.frame[["hash", "url"]].drop_duplicates()), "document")
         return [f"{self.extent('passage')} from {pages}."]
 

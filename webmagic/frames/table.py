@@ -43,6 +43,7 @@ class Table(pd.DataFrame):
     _metadata = ["_rowless", "_fingerprints"]  # noqa: RUF012
     _rowless: Mapping[str, str] | None = None
     _fingerprints: Fingerprints | None = None
+    _is_filtered = False  # it lacks rows of the table that it came from
 
     @property
     def _constructor(self) -> type[Table]:
@@ -55,6 +56,8 @@ class Table(pd.DataFrame):
             self._rowless = rowless_searches(*frames)
             tables = (frame for frame in frames if isinstance(frame, Table))
             self._fingerprints = combined([table._fingerprints for table in tables])
+        elif isinstance(other, Table):
+            self._is_filtered = other._is_filtered or len(self) < len(other)
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

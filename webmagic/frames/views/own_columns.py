@@ -19,6 +19,7 @@ EDITABLE = ("query", "title", "url", "snippet", "text", "hash")
 
 # A merged table's view leaves out `doi`, so that says nothing.
 _SCHOLARLY = frozenset(search.SCHOLARLY_COLUMNS) - {*search.COLUMNS, "doi"}
+_OF_A_PAGE = frozenset(fetch.COLUMNS) - {*search.COLUMNS, "doi"}
 _FLAGS = (True, False, None)
 _CHOICES = {"status": (*get_args(fetch.Status), None), "truncated": _FLAGS, "retracted": _FLAGS}
 
@@ -26,6 +27,8 @@ _CHOICES = {"status": (*get_args(fetch.Status), None), "truncated": _FLAGS, "ret
 def fingerprints_of(columns: Mapping[str, Sequence[Any]]) -> Fingerprints:
     values = {name: set(column) for name, column in columns.items() if name not in EDITABLE}
     values["retrieved_at"] = set(map(datetime.fromisoformat, values["retrieved_at"]))
+    if "status" in columns:  # "ok" is a status of ours, but not for a page that failed
+        values["status"] = set(zip(columns["url"], columns["status"], strict=True))
     return {name: frozenset(map(hash, [*column, None])) for name, column in values.items()}
 
 
@@ -42,6 +45,8 @@ def is_ours(
     name: str, values: Iterable[Any], known: Fingerprints | None, columns: Collection[Any]
 ) -> bool:
     """With no fingerprints, as after a pickle, judge by the values and the other `columns`."""
+    if name in _OF_A_PAGE and not known and "body_hash" not in columns:
+        return False
     if name in EDITABLE:
         return all(value is None or type(value) is str for value in values)
     try:

@@ -78,6 +78,9 @@ class _ResultsView(View):
         )
 
         def cells(name: str) -> Iterable[Any]:
+            if name == "status" and known:
+                rows = zip(self.values("url"), self.values(name), strict=True)
+                return (row for row in rows if row[1] is not None)
             return self.distinct(name) if name in _SUMMED_UP else map(itemgetter(name), self._rows)
 
         names = present.intersection([*self.needs, *self.optional, "status"])
@@ -132,7 +135,9 @@ class _ResultsView(View):
     def notices(self, notices: list[Any]) -> list[str]:
         if not any(notices):
             return []
-        subjects = self.values(self.subject)
+        # A page that is stacked among results has no query.
+        named = zip(self.values(self.subject), self.values("url"), strict=True)
+        subjects = [subject or url for subject, url in named]
         about: dict[str, dict[str, None]] = {}
         for subject, notice in zip(subjects, notices, strict=True):
             if notice:

@@ -92,7 +92,9 @@ class View:
 
     def suits(self) -> bool:
         """Say whether the frame is still as we made it. If not, pandas displays it."""
-        return has_only(self.frame, *self.layouts)
+        # An empty table's view says that nothing was found, which is false if a filter emptied it.
+        is_emptied = self.frame.empty and getattr(self.frame, "_is_filtered", False)
+        return has_only(self.frame, *self.layouts) and not is_emptied
 
     def columns(self) -> list[Column]:
         raise NotImplementedError
