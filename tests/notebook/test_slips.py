@@ -29,6 +29,8 @@ def test_a_mistyped_offline_opens_no_archive_online(shell, tmp_path, line):
         "%web_search --exclude -reddit.com heat",
         "%web_search heat pump -provider exa",
         "%web_search -provder exa heat",
+        "%web_search heat pump -provider tavly",
+        "%web_search heat pump -provider auto",
         "%web_search heat pump -since 2024",
         "%web_search heat pump -site gov.uk",
         "%web_search sha256:9f2c41d0aa",
@@ -42,10 +44,16 @@ def test_a_slip_sends_nothing(shell, server, cell):
     assert not server.requests
 
 
-@pytest.mark.parametrize("scheme", ["htp://", "ttps://", "https;//", "https//", "ftp://"])
-def test_a_mistyped_address_is_not_refreshed_as_a_query(shell, server, scheme):
-    with pytest.raises(WebError, match="cannot be fetched"):
-        shell.run(f"/web-refresh {server.url.replace('http://', scheme)}/x")
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("htp://{}", "ttps://{}", "https;//{}", "https//{}", "ftp://{}", "://{}", "h2://{}"),
+        *("http:{}", "htps:\\\\{}", "http ://{}", "<htp://{}>", "htp://{} # mine", "htp://{} y"),
+    ],
+)
+def test_a_mistyped_address_is_not_refreshed_as_a_query(shell, server, typed):
+    with pytest.raises(WebError):
+        shell.run("/web-refresh " + typed.format(f"{server.url.removeprefix('http://')}/x"))
     assert not server.requests
 
 

@@ -174,7 +174,8 @@ def _is_evidently_for(name: str, option: Option, value: str) -> bool:
     if name == "provider":
         from webmagic.providers import registry
 
-        return value.strip("\"'").lower().partition(",")[0] in registry.every()
+        first = value.strip("\"'").lower().partition(",")[0]
+        return bool(get_close_matches(first, ["auto", *registry.every()], 1, _NEAR))
     return bool(option.metavar and option.parse) and _could_take(option, value)
 
 

@@ -32,9 +32,9 @@ _COMMENT = re.compile(r"#+(?:\s|$)")  # "#metoo" is a query
 _WORD = re.compile(r""""([^"]*)"|'([^']*)'|(\S+)""")
 # A bare "node.js" or "asp.net" is as likely a query, so a URL needs a scheme, "www." or a path.
 _ADDRESS = re.compile(
-    r"https?://.+|www\.\S+\.\S+|[\w-]+(\.[\w-]+)+(:\d+)?/\S*|(doi|arxiv):\s*\S+"
-    r"|[a-z][a-z+-]*[:;]//\S*|h?t+ps?(:/|//)\S+"  # with a slip in its scheme, it is still no query
-    r"|[<\"']https?://\S+|([\w-]+\.)+(com|org|edu|gov|int|(ac|co|gov|org)\.[a-z]{2})",
+    r"([\w+-]* ?[:;]//|h?t+ps?(:[/\\]|//)|https?:\S).*"  # a mistyped scheme makes no query
+    r"|www\.\S+\.\S+|(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?/\S*|(doi|arxiv):\s*\S+"
+    r"|[<\"']\w+://\S+|([\w-]+\.)+(com|org|edu|gov|int|(ac|co|gov|org)\.[a-z]{2})",
     re.IGNORECASE,
 )
 
