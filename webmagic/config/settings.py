@@ -105,7 +105,7 @@ class SettingsFiles:
         for name in values.keys() & DOMAIN_LISTS:
             with _naming(name):
                 refuse_mistyped_domains(given[name], self._in_force(name))
-        self._refuse_contradiction(values)
+        self._refuse_contradiction({name: [] for name in forgotten} | values)
         with self._editing() as saved:
             for name in forgotten:
                 if name in saved:

@@ -1,6 +1,7 @@
 """The panel in a real shell, driven by the messages that a browser would send."""
 
 import json
+import os
 import re
 import threading
 import time
@@ -181,6 +182,7 @@ def test_a_domain_cannot_be_both_wanted_and_ruled_out(open_panel, web):
     with fails("INVALID_INPUT", "ruled out"):
         web.configure({"search.include_domains": ["c.test"], "search.exclude_domains": ["c.test"]})
     web.configure({"search.include_domains": ["ads.a.test"], "search.exclude_domains": []})
+    web.configure({"search.include_domains": None, "search.exclude_domains": ["a.test"]})
 
 
 def test_an_edit_to_a_list_keeps_what_another_kernel_did_meanwhile(open_panel, web, home):
@@ -320,6 +322,21 @@ def test_a_good_search_overturns_what_was_found_before(open_panel, shell, server
     assert panel.row("Tavily") == "Ready | Reload for the quota"
     panel.ask("reload")
     assert panel.row("Tavily").startswith("Ready | quota unknown")
+
+
+def test_what_an_earlier_key_did_does_not_clear_a_refusal(open_panel, shell, web, server, tavily):
+    server.on("/bing", bing_page(rows()))
+    shell.run("%web_search heat pump")
+    for path in web.session.home.store.audit.files():
+        os.utime(path, (0, 0))
+    web.set_key("tavily", "another-key")
+    server.on("/tavily/usage", BAD_KEY)
+    panel = open_panel()
+    assert panel.row("Tavily").startswith("Key refused")
+
+    shell.run("%web_search --provider bing heat pump")
+
+    assert panel.row("Tavily").startswith("Key refused")
 
 
 def test_offline_is_said_only_while_it_is_so(open_panel, shell, study, tavily):

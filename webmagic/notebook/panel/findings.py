@@ -18,6 +18,7 @@ from webmagic.diagnostics.probe import Probe, probe
 from webmagic.diagnostics.provider_status import ProviderStatus
 from webmagic.diagnostics.quota import QuotaStatus, quota_statuses, reports_quota
 from webmagic.errors import WebError
+from webmagic.request.snapshot import timestamp
 from webmagic.storage.audit import Audit
 
 if TYPE_CHECKING:
@@ -62,6 +63,7 @@ class Findings:
         self._changed = changed
         self._lock = lock
         self._audit = _RecentAudit(web.session.home.store.audit.folder, time.time() - 60)
+        self._opened_at = timestamp()
         self._found: dict[str, Finding] = {}
         self._quota_due: set[str] = set()
 
@@ -138,7 +140,9 @@ class Findings:
 
     def _count_requests(self) -> tuple[Counter[str], Counter[str]]:
         """Count, by provider, the attempts that any kernel has sent, and those that succeeded."""
-        sent = [one for entry in self._audit.entries() for one in entry.attempts if one.sent]
+        # An old file comes back whole when it is added to, and its past must not count as news.
+        entries = (entry for entry in self._audit.entries() if entry.time >= self._opened_at)
+        sent = [one for entry in entries for one in entry.attempts if one.sent]
         succeeded = Counter(one.provider for one in sent if one.outcome == "ok")
         return Counter(one.provider for one in sent), succeeded
 
