@@ -8,7 +8,7 @@ from webmagic.documents.html.metadata.authors import split_names
 from webmagic.documents.pdf.content.geometry import END_SCRIPT, SUPERSCRIPT, Block
 from webmagic.text import one_line
 from webmagic.text.folding import fold_to_letters
-from webmagic.works.names import PARTICLES
+from webmagic.works.names import PARTICLES, is_organisation, without_titles
 
 # Accounts, and the brands that computers and programs come registered to.
 _NOT_AN_AUTHOR = re.compile(
@@ -19,7 +19,8 @@ _NOT_AN_AUTHOR = re.compile(
         (?:\ (?:inc|corp\w*|office|company|systems)\.?)*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MARK = rf"[\d⁰¹²³⁴-⁹*†‡§¶∗☯✉]+|{SUPERSCRIPT}[^{END_SCRIPT}]*{END_SCRIPT}"
+# Longer figures on the line are a year, as in "Annual Report and Financial Statements 2020".
+_MARK = rf"(?<!\d)\d\d?(?!\d)|[⁰¹²³⁴-⁹*†‡§¶∗☯✉]+|{SUPERSCRIPT}[^{END_SCRIPT}]*{END_SCRIPT}"
 _AFFILIATION_MARK = re.compile(rf"\s*(?:{_MARK})(?:\s*,?\s*(?:{_MARK}))*+")
 _NAME_WORD = re.compile(r"[^\W\d_][^\W\d_]*(?:[-'’.][^\W\d_]*)*")
 _BETWEEN_NAMES = re.compile(r",\s*(?:and|&)\s|[,;·•|]|\s(?:and|&)\s")
@@ -75,27 +76,30 @@ def _byline(blocks: list[Block], is_led: bool) -> tuple[str, ...]:
             continue
         names, plain = _names(byline), _AFFILIATION_MARK.sub("", byline)
         is_closed = _BEFORE_LAST_NAME.search(plain) or (is_led and is_marked)
-        is_open = is_alike and _names(following) and not _AFFILIATION_MARK.match(following)
-        return names if plain != byline and is_closed and names[1:] and not is_open else ()
+        is_open = is_alike and _is_name(_pieces(following)[0])
+        are_people = names[1:] and not any(map(is_organisation, names))
+        return names if plain != byline and is_closed and are_people and not is_open else ()
     return ()
 
 
 def _is_everyone(named: tuple[str, ...], blocks: list[Block], page: str) -> bool:
     """Does the page show that nobody follows the last of these names?"""
-    surname = re.escape(named[-1].partition(",")[0].split()[-1])
+    last = named[-1].partition(",")[0].split()[-1]
+    surname = re.escape(last)
     plain = _AFFILIATION_MARK.sub("", page)
     after = re.search(rf"\b{surname}\b\s*(?:{_BETWEEN_NAMES.pattern}|and\s)\s*(.+)", plain, re.I)
     is_first_mention = after and not re.search(rf"\b{surname}\b", plain[: after.start()], re.I)
-    if after and is_first_mention and _is_name(_BETWEEN_NAMES.split(after[1])[0]):
+    if after and is_first_mention and any(map(_is_name, _pieces(after[1]))):
         return False
-    if named[1:] or not _PAPER.search(page):
-        return True
-    # A paper's one author has a line alone, and no other name is set like it.
+    is_paper = _PAPER.search(page)
+    if named[1:]:  # a template may have left them there
+        return not is_paper or fold_to_letters(last) in fold_to_letters(page)
+    # A paper's one author has a line alone. No other name may be set like that line.
     people = [(_names(line), (b.font, b.size)) for b in blocks for line in b.lines]
     own = [style for names, style in people if _are_same(names, named)][:1]
-    return bool(own) and all(
-        _are_same(names, named) for names, style in people if names and style in own
-    )
+    alike = (names for names, style in people if names and style in own)
+    others = (names for names in alike if is_paper or not is_organisation(names[0]))
+    return all(_are_same(names, named) for names in others) if own else not is_paper
 
 
 def _are_same(names: tuple[str, ...], others: tuple[str, ...]) -> bool:
@@ -104,11 +108,17 @@ def _are_same(names: tuple[str, ...], others: tuple[str, ...]) -> bool:
 
 def _names(text: str) -> tuple[str, ...]:
     """Return the names in a text that holds nothing else."""
-    parts = _BETWEEN_NAMES.split(_AFFILIATION_MARK.sub("", text))
-    names = tuple(filter(None, map(one_line, parts)))
-    return names if all(map(_is_name, names)) else ()
+    names = [*filter(None, _pieces(text))]
+    return tuple(map(without_titles, names)) if all(map(_is_name, names)) else ()
+
+
+def _pieces(text: str) -> list[str]:
+    """A mark ends a name too, where names stand side by side with no comma."""
+    return [*map(one_line, _BETWEEN_NAMES.split(_AFFILIATION_MARK.sub(",", text)))]
 
 
 def _is_name(text: str) -> bool:
     words = [word for word in text.split() if word not in PARTICLES]
+    if "By" in words:  # as in "Edited By"
+        return False
     return 1 < len(words) <= 5 and all(w[0].isupper() and _NAME_WORD.fullmatch(w) for w in words)
