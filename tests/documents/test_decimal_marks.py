@@ -14,15 +14,18 @@ WHOLE, FRACTIONS, TEXT = [51544, 1200], [51.544, 1.2], ["51,544", "1,200"]
 @pytest.mark.parametrize(
     ("prose", "values"),
     [
-        ("Anteil 0.75", WHOLE),
-        ("1,250,000 Fische", WHOLE),
-        ("Anteil 12,5 %", FRACTIONS),
+        ("Anteil 0.75 oder 0.5 von 1,250,000 Fischen", WHOLE),
+        ("Anteil 12,5 % oder 0,5 von 1.250.000 Fischen", FRACTIONS),
+        ("Version 0.9 um 0.30 Uhr", TEXT),
         (" ".join(PARAGRAPHS), WHOLE),
-        (" ".join([*PARAGRAPHS, "It was 0,75."]), FRACTIONS),
-        ("0.75 oder 0,75", TEXT),
+        (" ".join([*PARAGRAPHS, "It was 0,75 or 0,5 or 0,2."]), FRACTIONS),
+        (" ".join([*PARAGRAPHS, "It lies in (0,1), (0,5) or {0,2}."]), WHOLE),
+        (" ".join([*PARAGRAPHS, "It weighs 12,5 kg."]), TEXT),
+        (" ".join([*PARAGRAPHS, "The host is 10.100.200.123."]), TEXT),
+        ("0.75 oder 0.5 oder 0.2 oder 0,75", TEXT),
         ("Abschnitt 3.1 [1,2] am 12.03.2020, doi 10.5555/0.1", TEXT),
     ],
-    ids=["point", "groups", "comma", "English", "figures first", "conflict", "no evidence"],
+    ids=lambda value: value[-30:] if isinstance(value, str) else "",
 )
 def test_the_documents_text_settles_the_mark(prose, values):
     rows = row("Site", "Fish", properties="<w:tblHeader/>") + row("A", TEXT[0]) + row("B", TEXT[1])

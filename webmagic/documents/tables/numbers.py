@@ -31,16 +31,18 @@ _COMMA_LANGUAGES = re.compile(
     r"bg|ca|cs|da|de|el|es-ar|es-cl|es-co|es-es|et|fi|fr|hr|hu|id|it|lt|lv|nb"
     r"|nl|nn|no|pl|pt|ro|ru|sk|sl|sr|sv|tr|uk|vi"
 )
-# Figures that only one decimal mark fits, and that are no section, date or list of references.
+# Figures that only one decimal mark fits, and that are no section, date, interval or list.
 _TELLING_FIGURE = {
     mark: re.compile(
-        rf"""(?<![\w.,/\[]) (?<!<sup>) (?: 0[{mark}]\d+ | \d+[{mark}]\d\d?(?=\ ?[%‰°€±])
+        rf"""(?<![\w.,/\[({{]) (?<!<sup>) (?: 0[{mark}]\d+ | \d+[{mark}]\d\d?(?=\ ?[%‰°€±])
             | (?<=[$£€±])\d+[{mark}]\d\d? | \d{{1,3}}(?:[{group}]\d{{3}})+[{mark}]\d+
             | \d\d?(?:[{group}]\d{{3}}){{2,}} ) (?![.,]?\d)""",
         re.VERBOSE,
     )
     for mark, group in (".,", ",.")
 }
+_LEAST_FIGURES = 3  # different ones, since one or two may be a version, a time or an address
+_MAYBE_DECIMAL_COMMA = re.compile(r"(?<![\w.,\[({>])\d+,\d\d?(?!,?\d)")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _ONLY_ENGLISH = frozenset(["the", "and", "with", "that", "from", "this", "were", "which"])
 _VERSION = re.compile(r"\d+\.\d+")
@@ -151,13 +153,15 @@ def marks_shown_by(columns: Iterable[dict[str, Numbers]]) -> set[str]:
 def mark_in_text(markdown: str) -> tuple[str | None, str]:
     """Return the decimal mark that a document's figures or its language settle, and which did."""
     text = LINK_TARGET.sub("]", markdown)
-    points, commas = (len(_TELLING_FIGURE[mark].findall(text)) for mark in ".,")
-    if points or commas:
+    points, commas = (len(set(_TELLING_FIGURE[mark].findall(text))) for mark in ".,")
+    if max(points, commas) >= _LEAST_FIGURES:
         mark = "." if points > 10 * commas else "," if commas > 10 * points else None
         return mark, "the figures in the text"
     words = _WORD.findall(text.lower())
-    is_english = sum(word in _ONLY_ENGLISH for word in words) >= max(5, len(words) / 20)
-    return "." if is_english else None, "the text's language (English)"
+    is_english = sum(word in _ONLY_ENGLISH for word in words) >= max(5, len(words) / 15)
+    # Many write English with the decimal comma of their own language.
+    is_doubtful = commas or _MAYBE_DECIMAL_COMMA.search(text)
+    return "." if is_english and not is_doubtful else None, "the text's language (English)"
 
 
 def mark_of_language(language: str | None) -> str | None:
