@@ -14,7 +14,8 @@ from tests.documents.samples import paragraphs
 from tests.documents.test_documents import jats, read, rss, tables
 from tests.support.formats.office import docx, paragraph, run, zipped
 
-DEPTH = '<span class="m">12</span><span class="ft big" id="f" data-unit="ft">39</span>'
+DEPTH = '<span class="m md:inline">12</span>'
+DEPTH += '<span class="ft big md:hidden" id="f" data-unit="ft">39</span>'
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,11 @@ DEPTH = '<span class="m">12</span><span class="ft big" id="f" data-unit="ft">39<
         ("@media print{.m{display:none}}.ft{display:none}", "12"),
         (".ft{display:none}@media (max-width:600px){.ft{display:inline}.m{display:none}}", "12"),
         (".imperial .m{display:none}.m:hover{display:none}.ft{display:none}", "12"),
+        (r".m{display:none}.md\:inline{display:inline}.md\:hidden{display:none}", "12"),
+        (".m,.ft{display:none}@layer a{@media (width>=48rem){.m{display:inline}}}", "12"),
+        (".m{display:none}.metric span{display:inline}#f{display:none}", "12"),
+        ("@supports not (display:grid){.m{display:none}}.ft{display:none}", "12"),
+        (".imperial{color:red;.m{display:none}}.ft{display:none}", "12"),
         (".ft{display:none}.big{display:inline}.m{display:none}", "39"),
     ],
 )
@@ -131,3 +137,10 @@ WORD_TITLE = (
 )
 def test_a_title_keeps_raised_figures_and_drops_struck_words(body):
     assert read(body).title == "CO₂ at 10⁴ sites"
+
+
+def test_words_stay_when_there_are_too_many_rules_to_tell():
+    others = "".join(f".page{n} .m{{display:inline}}" for n in range(300))
+    css = f".m{{display:none}}{others}.metric .m{{display:inline}}"
+    html = f"<style>{css}</style><p class=metric>It is <span class=m>12</span> deep."
+    assert "It is 12 deep." in read(html).text

@@ -197,6 +197,8 @@ FILES = "".join(f"<li><a href=/{year}.csv>Counts for {year}</a>" for year in ran
     [
         page("Hours", f"{SHORT}<aside>{form()}</aside>"),
         page("Hours", f"{SHORT}<h2>Your loans</h2>{form('Card number', 'PIN', 'Go')}"),
+        page("Hours", f"{form()}<h1>Hours</h1><div>The reading room is closed today.</div>"),
+        page("Data", f"<h1>Data</h1><ul>{FILES[: len(FILES) // 2]}</ul><h2>Members</h2>{form()}"),
         page("Pumps", f"<h1>Pumps</h1>{paragraphs()}{form()}"),
         page("404 Not Found", f"<h1>404 Not Found</h1>{paragraphs()}"),
         page("Wreck", "<h1>Wreck not found</h1><p>Divers searched the bay for a week.</p>"),

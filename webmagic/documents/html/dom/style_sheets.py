@@ -12,6 +12,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -57,19 +58,20 @@ _INLINE = frozenset(
 )
 _TABLE_PARTS = frozenset(["td", "th", "tr"])
 _WORDS = "|".join(sorted(_INLINE | _TABLE_PARTS))
+_IDENTIFIER = r"[\w-]++(?:\\.[\w-]*+)*+"  # the class md:inline is written md\:inline
 # In a list of selectors: each one's last class or id, and that of a box with words inside it.
-_LAST_NAME = re.compile(r"[.#]([\w-]++)(?:[^.#,(]|\([^()]*+\))*+,")
+_LAST_NAME = re.compile(rf"[.#]({_IDENTIFIER})(?:[^.#,(]|\([^()]*+\))*+,")
 _AROUND_WORDS = re.compile(
-    rf"[.#]([\w-]++)[^.#,]*?[\s>+~](?:{_WORDS})\b(?:[^.#,(\s]|\([^()]*+\))*+\s*,"
+    rf"[.#]({_IDENTIFIER})[^.#,]*?[\s>+~](?:{_WORDS})\b(?:[^.#,(\s]|\([^()]*+\))*+\s*,"
 )
 _NAMELESS = re.compile(r"(?:^|,)[^.#,]++(?:,|$)")
 _COMMENT = re.compile(r"/\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?")
-_NAME = re.compile(r"[.#]([\w-]++)(?![^(]*\))")  # but not one in :not(…)
+_NAME = re.compile(rf"[.#]({_IDENTIFIER})(?![^(]*\))")  # but not one in :not(…)
 _COMMA = re.compile(r",(?![^(]*\))")
 # A state such as :hover, a pseudo-element, or a browser that runs no scripts.
-_NEVER_NOW = re.compile(r":(?!not\(|nth-|(?:first|last|only)-[co])|no-?js")
+_NEVER_NOW = re.compile(r"(?<!\\):(?!not\(|nth-|(?:first|last|only)-[co])|no-?js")
 _ENDS_IN_WORDS = re.compile(rf"(?<![^\s>+~])(?:{_WORDS})\b\S*$")
-_WIDTH = re.compile(r"\(\s*(min|max)-width\s*:\s*(\d+(?:\.\d+)?)(px|r?em)\s*\)")
+_WIDTH = re.compile(r"\(\s*(m(?:in|ax)-width\s*:|width\s*[<>]=?)\s*(\d+(?:\.\d+)?)(px|r?em)\s*\)")
 _SCREEN_PIXELS = 1280  # as wide as our browser's window
 _MAX_SEARCHES = 200  # each goes through the whole page
 _MAX_STEPS = 100_000  # rules looked at, over all the elements that they might apply to
@@ -92,12 +94,12 @@ class StyleSheets:
         sheets = () if self.is_computed else (_USUAL, *map(_css_of, tree.tags("style")))
         self._css = _COMMENT.sub("", "\n".join(sheets))
         self._matches: dict[Rule, dict[int, LexborNode]] = {}
-        self._naming: dict[str, list[Rule]] = {}
+        self._found: dict[str, list[Rule]] = {}
         hiding, striking = self._blocks_with(_HIDES), self._blocks_with(_STRIKES)
         hidden, struck = (",".join([*blocks.values(), ""]) for blocks in (hiding, striking))
         # The classes and ids that rules are waiting for: on a box, and on words or in a table.
-        self.box_names = {*_LAST_NAME.findall(struck), *_AROUND_WORDS.findall(hidden)}
-        self.names = {*self.box_names, *_LAST_NAME.findall(hidden)}
+        self.box_names = {*_names_in(struck, _LAST_NAME), *_names_in(hidden, _AROUND_WORDS)}
+        self.names = {*self.box_names, *_names_in(hidden, _LAST_NAME)}
         for opening, selectors in (hiding | striking).items():
             for rule in self._rules_at(opening) if _NAMELESS.search(selectors) else ():
                 may_matter = opening in striking or _ENDS_IN_WORDS.search(rule.selector)
@@ -112,7 +114,7 @@ class StyleSheets:
             self.names.discard(name)
             self.box_names.discard(name)
             for rule in self._rules_naming(name):
-                if _NAME.findall(rule.selector)[-1] == name:
+                if _names_in(rule.selector)[-1] == name:
                     self._apply(rule)
         return node.attributes
 
@@ -126,7 +128,10 @@ class StyleSheets:
                 is_settled = node.attributes.get(LOOKS, "struck") != "struck"
                 if is_settled or (look == "hidden" and not _is_words(node)):
                     continue
-                if value in self._value_for(node, declaration, rule):
+                wins = value in self._value_for(node, declaration, rule)
+                # Past the limits, a rule that shows it again may have been missed.
+                is_sure = max(len(self._found), len(self._matches)) < _MAX_SEARCHES
+                if wins and (is_sure or look == "struck"):
                     node.attrs[LOOKS] = look
 
     def _may_go_on(self) -> bool:
@@ -134,10 +139,11 @@ class StyleSheets:
         return self._steps <= _MAX_STEPS
 
     def _value_for(self, node: LexborNode, declaration: re.Pattern[str], rule: Rule) -> str:
-        """Return the value that wins, of a rule's and those that share a name with it."""
-        names = {*_NAME.findall(rule.selector)[-1:], *_names_of(node)}
+        """Return the value that wins, of a rule's and those that share a name or a tag with it."""
+        names = {*_names_in(rule.selector)[-1:], *_names_of(node)}
         rivals = [one for name in names for one in self._rules_naming(name)]
         self._steps += len(rivals)
+        rivals += self._rules_with(rf"{node.tag}(?<![\w.#-]{node.tag})\s*(?=[,{{])")
         inline = Rule("", node.attributes.get("style") or "", 0)
         return max(
             ("important" in values[-1], one is inline, _weight(one), str(values[-1]).lower())
@@ -158,17 +164,19 @@ class StyleSheets:
         return blocks
 
     def _rules_naming(self, name: str) -> list[Rule]:
-        if name not in self._naming:
-            css, rules = self._css, list[Rule]()
-            for sign in ".#" if len(self._naming) < _MAX_SEARCHES else "":
-                at = css.find(sign + name)
-                while at >= 0 and (opening := css.find("{", at)) >= 0 and self._may_go_on():
-                    body = self._declarations_at(opening)
-                    if "display" in body or "visibility" in body or "text-decoration" in body:
-                        rules += self._rules_at(opening)
-                    at = css.find(sign + name, opening)
-            self._naming[name] = [rule for rule in rules if name in _NAME.findall(rule.selector)]
-        return self._naming[name]
+        written = re.escape(re.sub(r"[^\w-]", r"\\\g<0>", name))
+        return self._rules_with(rf"{written}(?<=[.#]{written})(?![\w\\-])")
+
+    def _rules_with(self, pattern: str) -> list[Rule]:
+        """Return the rules that decide a look, and whose selector has this pattern."""
+        if pattern not in self._found and len(self._found) < _MAX_SEARCHES:
+            css, search, rules, opening = self._css, re.compile(pattern).search, list[Rule](), 0
+            while (found := search(css, opening)) and (opening := css.find("{", found.end())) >= 0:
+                body = css[opening : css.find("}", opening)]
+                if "display" in body or "visibility" in body or "text-decoration" in body:
+                    rules += (one for one in self._rules_at(opening) if search(f"{one.selector},"))
+            self._found[pattern] = rules[:_MAX_SEARCHES]
+        return self._found.get(pattern, [])
 
     def _selectors_at(self, opening: int) -> str:
         css, earliest = self._css, max(0, opening - _MAX_RULE)
@@ -186,12 +194,27 @@ class StyleSheets:
                 yield Rule(selector.strip(), declarations, opening)
 
     def _is_for_a_screen(self, rule: Rule) -> bool:
-        css, end = self._css, rule.position
-        start = css.rfind("@media", 0, end)
-        start = max(start, css.rfind("@container", start + 1, end))
-        if start < 0 or css.count("{", start, end) <= css.count("}", start, end):
+        at: int | None = rule.position
+        if self._css.count("{", 0, at) == self._css.count("}", 0, at):  # as for most
             return True
-        return any(map(_fits_a_screen, css[start + 6 : css.find("{", start)].lower().split(",")))
+        while (at := self._outer_blocks.get(at)) is not None:
+            if not _holds_on_a_screen(self._selectors_at(at).strip().lower()):
+                return False
+        return True
+
+    @cached_property
+    def _outer_blocks(self) -> dict[int | None, int]:
+        """Return where the block around each nested one opens."""
+        outer: dict[int | None, int] = {}
+        opened: list[int] = []
+        for brace in re.finditer("[{}]", self._css):
+            if brace[0] == "}":
+                del opened[-1:]
+                continue
+            if opened:
+                outer[brace.start()] = opened[-1]
+            opened.append(brace.start())
+        return outer
 
     def _matching(self, rule: Rule) -> dict[int, LexborNode]:
         """Return the elements that a rule applies to, by their `mem_id`."""
@@ -237,16 +260,27 @@ def _names_of(node: LexborNode) -> list[str]:
     return f"{attributes.get('class') or ''} {attributes.get('id') or ''}".split()
 
 
+def _names_in(selectors: str, pattern: re.Pattern[str] = _NAME) -> list[str]:
+    return [name.replace("\\", "") for name in pattern.findall(selectors)]
+
+
 def _weight(rule: Rule) -> tuple[int, ...]:
     """Return the selector's specificity, and then the rule's place."""
-    selector = rule.selector.replace(":not(", "(")
+    selector = re.sub(r"\\.", "", rule.selector).replace(":not(", "(")
     tags = len(re.findall(r"(?:^|[\s>+~(])[a-zA-Z]", selector))
     return selector.count("#"), sum(map(selector.count, ".[:")), tags, rule.position
+
+
+def _holds_on_a_screen(prelude: str) -> bool:
+    """Rules within another rule, or within a @container, depend on what is not known here."""
+    if prelude.startswith("@media"):
+        return any(map(_fits_a_screen, prelude.removeprefix("@media").split(",")))
+    return prelude.startswith(("@layer", "@supports")) and not re.search(r"\bnot\b", prelude)
 
 
 def _fits_a_screen(query: str) -> bool:
     for bound, number, unit in _WIDTH.findall(query):
         pixels = float(number) * (1 if unit == "px" else 16)
-        if pixels > _SCREEN_PIXELS if bound == "min" else pixels < _SCREEN_PIXELS:
+        if pixels > _SCREEN_PIXELS if "min" in bound or ">" in bound else pixels < _SCREEN_PIXELS:
             return False
     return {"only", "screen", "all", "and"}.issuperset(_WIDTH.sub(" ", query).split())

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from webmagic.documents.html.dom.boilerplate import blocks_apart, is_hidden
@@ -104,7 +104,7 @@ def _says_too_much(parsed: Parsed, chosen: Sequence[int]) -> bool:
 
 def _is_password_form(parsed: Parsed, lines: Sequence[PageLine]) -> bool:
     """Whether the page is little but a form with a password field, whatever its words."""
-    tree, head, _ = parsed
+    tree, head, doc = parsed
     field = next(filter(_is_in_the_way, tree.css(_PASSWORD)[:10]), None)
     if field is None:
         return False
@@ -114,9 +114,13 @@ def _is_password_form(parsed: Parsed, lines: Sequence[PageLine]) -> bool:
         return prose <= _WITH_TITLE_AND_PASSWORD and labels <= 5 * _MOST_LABELS
     # A form under a heading of its own is only a box, if the page's heading has a text too.
     order = [node.mem_id for node in tree.css(f"h1, h2, h3, h4, legend, {_PASSWORD}")]
-    subject = tree.css_first("h1:has(+ p)")
-    if prose and subject and order.index(field.mem_id) != order.index(subject.mem_id) + 1:
-        return False
+    subject = tree.css_first("h1")
+    if subject and order.index(field.mem_id) != order.index(subject.mem_id) + 1:
+        start = next((at for at, tag in doc.headings if tag == "h1"), len(lines))
+        section = [*takewhile(lambda line: not line.is_heading, lines[start + 1 :])]
+        its_prose, its_labels = _other_matter(SIGN_IN, head.title, section)
+        if its_prose or its_labels > _MOST_LABELS:
+            return False
     length = sum(len(line.text) for line in body if not line.is_link)
     return prose <= _WITH_TITLE and labels <= 2 * _MOST_LABELS and length <= SHORT
 
