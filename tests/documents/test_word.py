@@ -96,3 +96,18 @@ def test_a_text_box_is_read_once_and_other_drawn_words_are_counted():
         assert (page.text, page.notice) == ("Finding:\n\nCover fell.", None)
     smart_art = paragraph("Steps:", "<w:r><w:drawing><relIds/></w:drawing></w:r>")
     assert "words in 1 drawing" in read(docx(smart_art)).notice
+
+
+@pytest.mark.parametrize(
+    ("fonts", "shown"),
+    [
+        ("", "μγ ≤"),
+        ('w:asciiTheme="minorHAnsi" w:hAnsiTheme="minorHAnsi"', "mg £"),
+        ('w:ascii="Arial"', "mg ≤"),
+        ('w:hAnsi="Arial"', "μγ £"),
+    ],
+)
+def test_a_runs_own_fonts_replace_the_symbol_font_of_its_style(fonts, shown):
+    style = f'<w:style w:type="character" w:styleId="Signs"><w:rPr>{SYMBOL}</w:rPr></w:style>'
+    signs = run("mg £", f'<w:rStyle w:val="Signs"/><w:rFonts {fonts}/>')
+    assert read(docx(paragraph(signs), styles=style)).text == shown

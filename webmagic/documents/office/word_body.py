@@ -143,22 +143,30 @@ class BodyRewriter:
             SubElement(looks, word + "vertAlign", {word + "val": "superscript"})
         if _is_on(looks.find(word + "dstrike")):
             looks.insert(0, Element(word + "strike"))
-        fonts = (one.get(word + "ascii") or one.get(word + "hAnsi") for one in looks)
-        if font := _SIGN_FONTS.get(next(filter(None, fonts), "").lower()):
-            run[:] = [piece for child in run for piece in self._as_symbols(child, font)]
+        fonts = self._sign_font(looks, "ascii"), self._sign_font(looks, "hAnsi")
+        if any(fonts):
+            run[:] = [piece for child in run for piece in self._as_symbols(child, *fonts)]
         if _is_on(looks.find(word + "vanish")):
             run.clear()
         elif any(child.tag.endswith("noteReference") for child in run):  # mammoth raises those
             looks.clear()
 
-    def _as_symbols(self, child: Element, font: str) -> Iterator[Element]:
+    def _sign_font(self, looks: Element, characters: str) -> str:
+        """A run has one font for ASCII and one for the rest, each by name or from the theme."""
+        key = self._namespace + characters
+        names = (one.get(key + "Theme") or one.get(key) for one in looks)
+        return _SIGN_FONTS.get(next(filter(None, names), "").lower(), "")
+
+    def _as_symbols(self, child: Element, for_ascii: str, for_rest: str) -> Iterator[Element]:
         """In Symbol, "m" and U+F06D both show μ. mammoth knows that only of an inserted symbol."""
         word = self._namespace
         if child.tag != word + "t":
             yield child
             return
-        for is_coded, characters in groupby(child.text or "", lambda c: ord(c) >> 8 in (0, 0xF0)):
-            if is_coded:
+        # By each run of 128 codes: ASCII, the rest of Latin-1, and both again from U+F000.
+        fonts = {0: for_ascii, 1: for_rest} | dict.fromkeys((0x1E0, 0x1E1), for_rest or for_ascii)
+        for font, characters in groupby(child.text or "", lambda c: fonts.get(ord(c) >> 7)):
+            if font:
                 for code in (f"{ord(character) & 0xFF:X}" for character in characters):
                     yield Element(word + "sym", {word + "font": font, word + "char": code})
             else:
