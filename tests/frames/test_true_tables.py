@@ -169,6 +169,10 @@ def test_a_filter_that_leaves_no_row_does_not_say_that_nothing_was_checked(web, 
         assert is_by_pandas(checked[checked["status"] == "missing"].sort_values("status"))
 
 
+def test_results_among_pages_are_not_counted_as_pages(hits, pages):
+    assert is_by_pandas(pd.concat([hits, pages]).drop(columns="snippet"))
+
+
 def test_a_page_among_results_is_named_by_its_address(hits, pages):
     assert f"“{pages['url'][2]}”: The site sent a sign-in" in text_of(pd.concat([hits, pages]))
 

@@ -195,6 +195,10 @@ class FetchView(_ResultsView):
         super().__init__(frame, shown)
         self.is_numbered = len(frame) > 1
 
+    def suits(self) -> bool:
+        # A row with no status is a result that was stacked among the pages.
+        return super().suits() and None not in self.values("status")
+
     def columns(self) -> list[Column]:
         outcome = Column("Status and hash", lambda one: [_status(one), _drawn_hash(one)])
         return [Column("Page", self._page, is_prose=True), *self.added, outcome]
