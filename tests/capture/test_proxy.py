@@ -158,7 +158,9 @@ def test_a_refused_connection_fails_and_is_named(evidence, scheme):
 def test_a_reply_that_was_read_in_part_replays_that_far(run, site):
     url = site.on("/long", b"year,cost\n" * 3_000_000)
     cell = f"lines = !curl -s {url} | head -2\nlines"
-    assert run(OPEN, cell) == run(f"{OPEN} --offline", cell) == ["year,cost"] * 2
+    # Left to chance, the recording could hold less than a pipe does, and curl would wait for more.
+    patient = cell.replace("head -2", "(sleep 1; head -2)")
+    assert run(OPEN, patient) == run(f"{OPEN} --offline", cell) == ["year,cost"] * 2
     assert "· replayed ·" in run.shown and "WEB_NOT_RECORDED" not in run.shown
     assert curl("-o", os.devnull, url)[0] != 0
 

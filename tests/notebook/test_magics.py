@@ -331,3 +331,7 @@ def test_any_line_gives_rows_for_its_own_tail_or_a_web_error(shell, sent, line):
     with contextlib.suppress(webmagic.WebError):
         frame = shell.ipython.run_line_magic("web_search", f"--provider duckduckgo {line}")
         assert line.strip().endswith(frame["query"][0])
+
+
+def test_loading_defines_the_package_for_advice_that_is_copied(shell):
+    assert shell.ipython.ev("webmagic") is webmagic

@@ -31,7 +31,6 @@ def list_uses_without_loading() -> None:
 
     shell = get_ipython()
     if hasattr(shell, "kernel") and not notebook_state.note_answers:
-        _name_the_package(shell)
         cell_list.install(shell)
 
 

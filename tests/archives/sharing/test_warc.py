@@ -262,7 +262,7 @@ def test_a_failure_leaves_every_file_as_it_was(study, web, server):
     Path("crawl.warc.gz").write_bytes(crawl)
     with fails("INVALID_INPUT", "not replaced"):
         web.pack("evidence", "crawl.warc.gz")
-    with fails("INVALID_INPUT", ".zip or .warc.gz"):
+    with fails("INVALID_INPUT", ".zip, .html or .warc.gz"):
         web.pack("evidence", "evidence.warc")
     with web.archive("searches"):
         web.search("heat pump")

@@ -13,7 +13,7 @@ import msgspec
 from webmagic.archives.runs.output_lines import lines_of, source_of
 from webmagic.archives.runs.varying_lines import fits
 from webmagic.broker.uses import Asked, Use
-from webmagic.citations.manuscripts.given_paths import notebook_cells, read_text
+from webmagic.citations.manuscripts.open_document import notebook_cells, read_text
 from webmagic.storage.archive import RUNS, Archive
 from webmagic.storage.atomic_files import write_file
 from webmagic.storage.damage import NeedsNewerVersion, check_format, corrupt

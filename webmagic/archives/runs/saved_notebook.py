@@ -12,7 +12,7 @@ from typing import Any
 
 from webmagic.archives.runs.output_lines import source_of
 from webmagic.archives.runs.recorded_run import code_cells
-from webmagic.citations.manuscripts.given_paths import notebook_cells, read_text
+from webmagic.citations.manuscripts.open_document import notebook_cells, read_text
 from webmagic.errors import Code, WebError
 from webmagic.storage.atomic_files import StrPath, write_file
 

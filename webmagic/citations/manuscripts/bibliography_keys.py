@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from webmagic.citations.manuscripts.cited_addresses import addresses_in
-from webmagic.citations.manuscripts.given_paths import read_text
+from webmagic.citations.manuscripts.open_document import read_text
 from webmagic.citations.manuscripts.paragraph import Citation
 from webmagic.text.hashes import HASH
 from webmagic.works.entry import SIGNATURE

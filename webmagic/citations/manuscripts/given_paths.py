@@ -5,11 +5,9 @@ Of a saved notebook we read what it cites, used and shows. Nothing in it is run.
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +17,8 @@ from webmagic.broker import notebook_state
 from webmagic.broker.open_archive import open_archive, or_its_zip
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument, hashes_in
+from webmagic.citations.manuscripts.open_document import GIVE_TEXT, Cell, notebook_cells, read_text
+from webmagic.citations.manuscripts.read_manuscript import read_file
 from webmagic.citations.manuscripts.used_list import uses_in
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive, is_archive
@@ -26,13 +26,8 @@ from webmagic.storage.atomic_files import StrPath
 from webmagic.text.hashes import PREFIX
 from webmagic.text.urls import is_web_url
 
-MAX_BYTES = 200_000_000  # a notebook or a Word file may be mostly pictures
-
-_GIVE_TEXT = "Give an archive, a notebook, a Word file, or text such as Markdown, LaTeX or BibTeX."
 _NOT_PROSE = (".bib", ".ris", ".json", ".jsonl", ".csv", ".tsv", ".py")
 _DRAWN = re.compile(r'title="sha256:(\w+)"')
-
-Cell = tuple[str, str, Any]  # its place, its source, and all that was saved of it
 
 
 class Sources(NamedTuple):
@@ -82,10 +77,8 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
 
 def read_document(path: Path) -> CitingDocument:
     if path.is_dir():
-        raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", _GIVE_TEXT)
+        raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", GIVE_TEXT)
     if path.suffix.lower() == ".docx":
-        from webmagic.citations.manuscripts.read_manuscript import read_file
-
         mentions = read_file(path).mentions
         return CitingDocument(
             [CitedHash(x, one.place) for one in mentions for x in one.citation.hashes]
@@ -101,46 +94,6 @@ def read_document(path: Path) -> CitingDocument:
         for typed in hashes_in(line)
     ]
     return CitingDocument(citations, [text] if path.suffix.lower() == ".py" else [])
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[io.BufferedReader]:
-    try:
-        with path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES:
-                cause = (
-                    f"{path} is over {MAX_BYTES // 10**6} MB, which is the limit for a document."
-                )
-                raise WebError(
-                    Code.TOO_LARGE, cause, "Split it, or clear its pictures and outputs."
-                )
-            yield file
-    except OSError as error:
-        cause = f"Cannot read {path}: {error.strerror}."
-        raise WebError(Code.INVALID_INPUT, cause, "Check the path.") from None
-
-
-def read_text(path: Path, *, errors: str) -> str:
-    try:
-        with opened(path) as file, io.TextIOWrapper(file, "utf-8-sig", errors) as decoded:
-            text = decoded.read()
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text or text.startswith("%PDF-"):
-        fix = "Save it as UTF-8." if errors == "strict" else _GIVE_TEXT
-        raise WebError(Code.INVALID_INPUT, f"{path} is not UTF-8 text.", fix)
-    return text
-
-
-@contextmanager
-def notebook_cells(path: Path, text: str) -> Iterator[list[Cell]]:
-    """A cell of the wrong shape is reported as such, wherever in the block it comes to light."""
-    try:
-        cells = enumerate(orjson.loads(text)["cells"], 1)
-        yield [(f"{path} cell {number}", "".join(cell["source"]), cell) for number, cell in cells]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        fix = "Open it in Jupyter and save it again; look for a merge conflict's markers."
-        raise WebError(Code.INVALID_INPUT, f"{path} is not a readable notebook.", fix) from None
 
 
 def _read_notebook(cells: Iterable[Cell]) -> CitingDocument:

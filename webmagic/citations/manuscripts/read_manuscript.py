@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from webmagic.citations.manuscripts import latex_manuscript, markdown_manuscript
 from webmagic.citations.manuscripts.bibliography_keys import read_keys
 from webmagic.citations.manuscripts.find_quotations import Mention, Quotation, found_in
-from webmagic.citations.manuscripts.given_paths import notebook_cells, read_text
+from webmagic.citations.manuscripts.open_document import notebook_cells, read_text
 from webmagic.citations.manuscripts.paragraph import CITATION, Citation, Citations, Paragraph
 from webmagic.citations.manuscripts.reference_list import with_references
 from webmagic.errors import Code, WebError, warn

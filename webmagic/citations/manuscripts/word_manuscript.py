@@ -12,7 +12,7 @@ from zipfile import ZipFile
 import orjson
 
 from webmagic.citations.manuscripts.bibliography_keys import citation_of
-from webmagic.citations.manuscripts.given_paths import opened
+from webmagic.citations.manuscripts.open_document import opened
 from webmagic.citations.manuscripts.paragraph import CITATION, Citation
 from webmagic.documents.office import docx
 from webmagic.documents.office.package import checked_package, is_xml
