@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import os
 import runpy
 import shutil
 import subprocess
@@ -311,3 +312,26 @@ def test_the_status_line_says_that_an_earlier_release_made_the_recording(run):
     run("url = old['API'] + '/count/fetch?in=header'")
     run("%web_fetch --to page --header 'Authorization: Bearer another' --from url")
     assert "matched by an earlier release's looser rules" in run.shown
+
+
+@pytest.mark.parametrize("by_header", [False, True])
+def test_a_request_reads_only_its_own_of_many_recordings_for_one_address(
+    evidence, web, counter, monkeypatch, by_header
+):
+    def ask(number):
+        options = {"headers": {"X-Page": str(number)}} if by_header else {"json": {"draw": 1}}
+        return web.fetch(counter, **options)["hash"][0]
+
+    web.archive(evidence.folder)
+    recorded = [ask(number) for number in range(6)]
+    web.archive(evidence.folder, offline=True)
+    assert ask(0) == recorded[0]
+    opened, real_open = [], os.open
+    monkeypatch.setattr(os, "open", lambda path, *x: opened.append(path) or real_open(path, *x))
+    assert [ask(number) for number in range(1, 5)] == recorded[1:5]
+    assert sum(Path(path).parent.name == "requests" for path in opened) == 4
+
+    (last,) = evidence.folder.glob("requests/*.v6-*")
+    last.write_bytes(b"{}")
+    with pytest.raises(WebError, match="well-formed"):
+        ask(5)

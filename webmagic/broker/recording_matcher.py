@@ -66,17 +66,24 @@ class Matcher:
 
     def match(self, job: Job) -> RecordingMatch:
         """A job keeps the turn that it is given the first time."""
-        request = job.request
-        found: dict[str, tuple[Recording, bool]] = {}
-        if identity := request.identity:
+        if identity := job.request.identity:
             if job.turn is None and (identity.is_captured or identity.request.method == "POST"):
                 job.turn = self._opening.turns.take(identity)
             if identity.credential or not self._offline:
                 self._opening.keys_used[identity.name].add(identity.credential)
-        match = None
-        for step in self._opening.search.steps(self._archive, request, offline=self._offline):
+        match = self._search(job, job.turn.number if job.turn else None)
+        self._archive.read(one.name for one in match.versions)  # which raises if one is damaged
+        return match
+
+    def _search(self, job: Job, turn: int | None) -> RecordingMatch:
+        found: dict[str, tuple[Recording, bool]] = {}
+        match, search = None, self._opening.search
+        for step in search.steps(self._archive, job.request, turn, offline=self._offline):
             if step or match is None:
                 for one, is_own in step:
+                    # Only another key's recordings, or a failure, make the other turns matter.
+                    if turn and (not is_own or (one.is_failure and one.is_for_turn(turn))):
+                        return self._search(job, None)
                     if is_own or one.name not in found:
                         found[one.name] = one, is_own
                 match = self._in_turn(job, list(found.values()))

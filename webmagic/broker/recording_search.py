@@ -39,17 +39,22 @@ class RecordingSearch:
         self._filed: defaultdict[str, set[str]] = defaultdict(set)  # other keys to look under
         self._lock = threading.Lock()
 
-    def steps(self, archive: Archive, request: UserRequest, *, offline: bool) -> Iterator[Found]:
-        """Yield what ever wider searches find, for as long as the caller wants more."""
+    def steps(
+        self, archive: Archive, request: UserRequest, turn: int | None, *, offline: bool
+    ) -> Iterator[Found]:
+        """Yield what ever wider searches find, for as long as the caller wants more.
+
+        Given a `turn`, it may leave out the request's own recordings of other turns but the last.
+        """
         kind, identity = request.operation.name, request.identity
         if identity is None:
             for alias in request.aliases():
                 yield [(one, True) for one in archive.about(subject_key(kind, alias.redacted))]
             return
-        yield self._asking(archive, kind, identity)
+        yield self._asking(archive, kind, identity, turn)
         self._update(archive)
         for other in self._other_readings(identity, offline):
-            yield self._asking(archive, kind, other)
+            yield self._asking(archive, kind, other, turn)
         if isinstance(request, UrlRequest):
             yield _as_shown(archive, request)
             yield list(self._earlier_fetches(archive, request))
@@ -80,20 +85,17 @@ class RecordingSearch:
                     self.note(archive, archive.recording(name))
         self._listing = listing
 
-    def _under(self, archive: Archive, key: str, *more: str) -> Iterator[Recording]:
-        for filed in sorted({*self._filed.get(key, ()), *more}):
-            yield from archive.about(filed)
-
-    def _asking(self, archive: Archive, kind: str, identity: Identity) -> Found:
-        key, ignored = filing_key(kind, identity.parts), identity.rules.ignored
-        places = set(identity.rules.key_places)
-        return [
-            (one, one.credential == identity.credential)
-            for one in self._under(archive, key, key)
-            if not one.is_earlier
-            and identity.parts == (without_ignored(one.asks, ignored) if ignored else one.asks)
-            and places <= set(one.keys or ())
-        ]
+    def _asking(self, archive: Archive, kind: str, identity: Identity, turn: int | None) -> Found:
+        key, credential = filing_key(kind, identity.parts), identity.credential
+        places, found = set(identity.rules.key_places), []
+        for other in sorted({key, *self._filed.get(key, ())}):
+            filed = archive.filed_under(other, identity.rules.ignored)
+            if repeats := filed.by_request.get(frozenset(identity.name)):
+                if turn and not places:
+                    found += repeats.for_turn(turn, credential)
+                else:
+                    found += [one for one in repeats.recordings if places <= set(one.keys or ())]
+        return [(one, one.credential == credential) for one in found]
 
     def _other_readings(self, identity: Identity, offline: bool) -> Iterator[Identity]:
         """Yield it as one would have seen it who knew other secrets, or ignored nothing."""
@@ -116,27 +118,28 @@ class RecordingSearch:
         earlier = EarlierFetch(url, *request.message, known)
         readings = [earlier, EarlierFetch(url, *request.message)] if known else [earlier]
         for one in [*readings, earlier.keyless()] if earlier.key_places else readings:
-            for found in archive.about(subject_key("fetch", one.subject)):
+            for found in _without_identity(archive, "fetch", one.subject):
                 options = {
                     name: found.request[name] for name in API_OPTIONS if name in found.request
                 }
                 # The test of `keys` spares the slow fingerprint where they cannot be equal.
                 is_alike = options == one.options and bool(found.keys) == bool(one.key_places)
                 # What 0.4.0 took for a key, such as a cookie, may count for a plain recording.
-                may_serve = found.is_earlier or (one in readings and not found.identity)
+                may_serve = found.is_earlier or one in readings
                 if is_alike and may_serve and found.credential == one.credential:
                     yield found, one in readings
         subject = mask_as_format_1(url)
-        for found in () if request.is_api_call else archive.about(subject_key("fetch", subject)):
+        for found in () if request.is_api_call else _without_identity(archive, "fetch", subject):
             if found.format == 1 and found.credential == (
                 None if subject == url else fingerprint(url, subject)
             ):
                 yield found, True
         for places in sorted(self._layouts.get(request.host, ())):
             digest = earlier.keyless(places).digest
-            for found in self._under(archive, digest):
-                if _earlier_keys(found) == (places, digest):
-                    yield found, False
+            for key in sorted(self._filed.get(digest, ())):
+                for found in archive.filed_under(key).without_identity:
+                    if _earlier_keys(found) == (places, digest):
+                        yield found, False
 
 
 def captured_subjects(request: Request, rules: Rules) -> set[str]:
@@ -145,6 +148,10 @@ def captured_subjects(request: Request, rules: Rules) -> set[str]:
         Identity(request, rules, is_captured=True).parts["url"],
         EarlierCapture(request, rules).url,
     }
+
+
+def _without_identity(archive: Archive, kind: str, subject: str) -> list[Recording]:
+    return archive.filed_under(subject_key(kind, subject)).without_identity
 
 
 def _as_shown(archive: Archive, request: UrlRequest) -> Found:
@@ -180,7 +187,7 @@ def _earlier_captures(archive: Archive, identity: Identity, offline: bool) -> Fo
     for url in earlier.addresses(any_segment=offline):
         found = [
             (one, one.credential == earlier.credential)
-            for one in archive.about(subject_key("capture", url))
+            for one in _without_identity(archive, "capture", url)
             if one.is_earlier
             and {**one.request, "repeat": 1} == earlier.options | {"url": url, "repeat": 1}
             and (one.credential or url == earlier.url)

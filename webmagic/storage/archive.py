@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Collection, Iterator, Sequence
+import threading
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from webmagic.request.snapshot import Snapshot, timestamp
 from webmagic.storage import recording as recordings
 from webmagic.storage.atomic_files import AtomicFile, read_file, sync_folder, unwritable, write_file
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion, check_format, corrupt
+from webmagic.storage.filed_recordings import FiledRecordings
 from webmagic.storage.folder_lock import folder_lock
 from webmagic.storage.objects import Objects, WritableObjects
 from webmagic.storage.recording import Recording, Role, pin_of, role_of_failure
@@ -51,6 +53,8 @@ class Archive:
         self.ignored: Collection[str] = ()  # what this opening leaves out of a request's identity
         self._index = RecordingIndex(tree, self._check_is_newer)
         self._parsed: dict[str, Recording] = {}  # since the last rescan
+        self._filed: dict[tuple[str, ...], FiledRecordings] = {}
+        self._filing = threading.Lock()
         self._check_marker()
 
     @classmethod
@@ -130,13 +134,30 @@ class Archive:
         return [digest for content in contents for digest in HASH.findall(content)]
 
     def about(self, subject_key: str) -> list[Recording]:
-        """Return every recording of a query or URL, as of the last `rescan`.
+        """Return every recording of a query or URL, as of the last `rescan`."""
+        return self.read(self._index.by_key.get(subject_key, ()))
+
+    def filed_under(self, subject_key: str, ignored: Collection[str] = ()) -> FiledRecordings:
+        """Like `about`, but each file is read only once, so later damage goes unseen."""
+        key = (subject_key, *ignored)
+        with self._filing:
+            names, filed = self._index.by_key.get(subject_key, ()), self._filed.get(key)
+            if not filed or (filed.names is not names and not filed.added.issubset(names)):
+                filed = self._filed[key] = FiledRecordings(ignored)
+            if filed.names is not names:
+                for recording in self.read(sorted(set(names) - filed.added)):
+                    filed.add(recording)
+                filed.names = names
+        return filed
+
+    def read(self, names: Iterable[str]) -> list[Recording]:
+        """Return these recordings, each as its file has been since the last `rescan`.
 
         One in a later format raises, since it could be the pin. One with an option that this
         version lacks is of another request.
         """
-        found, parsed = [], self._parsed  # an API may have thousands of requests to one URL
-        for name in self._index.by_key.get(subject_key, ()):
+        found, parsed = [], self._parsed
+        for name in names:
             try:
                 found.append(parsed.get(name) or parsed.setdefault(name, self.recording(name)))
             except NeedsNewerVersion as error:
@@ -256,7 +277,7 @@ class Archive:
 
     def _add(self, recording: Recording, source: Objects) -> Recording:
         # Across all options, because `open` chooses among the recordings of a URL.
-        version = max(one.version for one in (recording, *self.about(recording.subject_key))) + 1
+        version = max(recording.version, self.filed_under(recording.subject_key).last_version) + 1
         new = msgspec.structs.replace(recording, version=version).named()
         tree = FolderTree(self.location)
         path = tree.path_to_write(f"requests/{new.name}")

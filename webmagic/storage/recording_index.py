@@ -57,7 +57,8 @@ class RecordingIndex:
             # Git and sync tools take no lock, and may have added a file during a long listing.
             is_current = self._list_if_changed() == self._tree.stamp("requests")
             written.commit(path, durable=False)
-            self.by_key[key_in(name)] = sorted({*self.by_key.get(key_in(name), ()), name})
+            if name not in (filed := self.by_key.get(key_in(name), [])):
+                self.by_key[key_in(name)] = [*filed, name]  # a new list, which shows the change
             # NTFS counts in 100 ns. A file system that rounds this off, or a folder of somebody
             # else's, is listed each time.
             self._listed, stamp = None, (time.time_ns() // 100 - 1 - secrets.randbelow(9999)) * 100
