@@ -166,3 +166,27 @@ def test_a_lock_that_another_process_holds_is_one_warning(new_web, server, page,
     with pytest.warns(webmagic.WebWarning, match="holds its lock") as warned:
         assert len(web.search(["one", "two"])) + len(web.search("three")) == 9
     assert len(warned) == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows cannot sync a folder")
+@pytest.mark.parametrize("is_interrupted", [False, True])
+def test_a_batch_syncs_each_object_and_then_its_folder(
+    web, server, home, monkeypatch, is_interrupted
+):
+    synced, real_replace = [], os.replace
+
+    def replace(source, target):
+        real_replace(source, target)
+        if is_interrupted and "refs" in os.fspath(target).split(os.sep):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    monkeypatch.setattr(os, "replace", replace)
+    with pytest.raises(KeyboardInterrupt) if is_interrupted else contextlib.nullcontext():
+        web.fetch([server.on(f"/{name}", article(name)) for name in ("One", "Two")])
+
+    objects = files_in(home / "store" / "objects")
+    assert len(objects) >= 2
+    for path in objects:
+        assert path.parent.stat().st_ino in synced[synced.index(path.stat().st_ino) :]
+    assert synced.count((home / "store" / "objects").stat().st_ino) == 1

@@ -19,6 +19,7 @@ from webmagic.errors import Code, Interrupted, WebError
 from webmagic.request.operation import UserRequest
 from webmagic.request.snapshot import timestamp
 from webmagic.storage.archive import Archive
+from webmagic.storage.atomic_files import syncing_folders_once
 from webmagic.text.option_names import spell
 
 _PERSONAL = (Code.ABORTED, Code.PERMISSION_DENIED)
@@ -67,9 +68,10 @@ class _Batch:
                 self.changed()
                 self.context.store.check_writable()
                 self.handler.expect([x.request for x in unfinished if not (x.snapshot or x.error)])
-                self.context.pool.run(
-                    unfinished, self._finish, lambda job: job.request.host, self.changed
-                )
+                with syncing_folders_once(self.context.store.root):  # before any hash is shown
+                    self.context.pool.run(
+                        unfinished, self._finish, lambda job: job.request.host, self.changed
+                    )
                 self.context.store.audit.sync()
         except KeyboardInterrupt:
             kept = sum(job.done and not job.error for job in jobs)

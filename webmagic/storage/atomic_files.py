@@ -6,7 +6,7 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import BinaryIO
 
@@ -19,6 +19,7 @@ _BINARY = getattr(os, "O_BINARY", 0)
 _REPLACE_TRIES = 8
 _thread_locks: dict[tuple[int, str], threading.Lock] = {}
 _unsynced: ContextVar[list[str] | None] = ContextVar("unsynced", default=None)
+_defer_folder: ContextVar[Callable[[str], bool] | None] = ContextVar("defer_folder", default=None)
 
 
 def read_file(path: StrPath, likely_size: int = 4096) -> bytes | None:
@@ -47,17 +48,22 @@ def unwritable(path: StrPath, error: OSError) -> WebError:
     )
 
 
+def open_or_create(path: StrPath, flags: int, mode: int = 0o666) -> int:
+    """Return a descriptor of the file, which is made if need be, and so is its folder."""
+    flags |= os.O_CREAT | _BINARY
+    try:
+        return os.open(path, flags, mode)
+    except FileNotFoundError:
+        make_folder(os.path.dirname(path))
+        return os.open(path, flags, mode)
+
+
 class AtomicFile:
     """A temporary file that either gets its real name whole, or disappears."""
 
     def __init__(self, folder: StrPath, mode: int = 0o666) -> None:
         self.path = os.path.join(folder, TEMPORARY_PREFIX + os.urandom(8).hex())
-        flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY
-        try:
-            descriptor = os.open(self.path, flags, mode)
-        except FileNotFoundError:
-            make_folder(folder)
-            descriptor = os.open(self.path, flags, mode)
+        descriptor = open_or_create(self.path, os.O_RDWR | os.O_EXCL, mode)
         self.file: BinaryIO = os.fdopen(descriptor, "w+b")
         self._committed = False
 
@@ -117,6 +123,31 @@ def syncing_later() -> Iterator[list[str]]:
         _unsynced.reset(token)
 
 
+@contextlib.contextmanager
+def syncing_folders_once(root: StrPath) -> Iterator[None]:
+    """Sync each folder below `root` that this block changes as it ends, however it ends.
+
+    Each file is still synced before it gets its name, so that a power cut leaves no half of one.
+    """
+    prefix, is_open = os.path.join(root, ""), True
+    folders: set[str] = set()
+
+    def defer(folder: str) -> bool:
+        if is_below := folder.startswith(prefix):
+            folders.add(folder)
+        return is_below and is_open  # a thread may outlive an interrupted block
+
+    token = _defer_folder.set(defer)
+    try:
+        yield
+    finally:
+        is_open = False
+        _defer_folder.reset(token)
+        with contextlib.ExitStack() as syncs:  # which an interrupt does not cut short
+            for folder in list(folders):
+                syncs.callback(sync_folder, folder)
+
+
 def sync_files(paths: Iterable[str]) -> None:
     folders: set[str] = set()
     for path in paths:
@@ -129,7 +160,8 @@ def sync_files(paths: Iterable[str]) -> None:
 
 
 def sync_folder(folder: StrPath) -> None:
-    if _unsynced.get() is not None:
+    defer = _defer_folder.get()
+    if _unsynced.get() is not None or (defer and defer(os.fspath(folder))):
         return
     # Windows cannot open a folder, and some network file systems refuse to sync one.
     with contextlib.suppress(OSError):

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from webmagic.errors import Attempt
-from webmagic.storage.atomic_files import make_folder
+from webmagic.storage.atomic_files import open_or_create
 
 
 class AuditEntry(msgspec.Struct):
@@ -51,9 +51,13 @@ class Audit:
         lines = _ENCODER.encode_lines(entries)
         with self._lock:
             try:
-                make_folder(self.folder)
-                with open(self._path, "ab") as file:
-                    file.write(lines)
+                # Every hit and replay comes here, and `open` makes twice the system calls.
+                descriptor = open_or_create(self._path, os.O_WRONLY | os.O_APPEND)
+                try:
+                    while lines:
+                        lines = lines[os.write(descriptor, lines) :]
+                finally:
+                    os.close(descriptor)
             except OSError:
                 self._path = self._new_path()  # the old file may now end in half a line
                 raise
