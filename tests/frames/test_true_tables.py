@@ -23,6 +23,7 @@ DAMAGED, PDF = b"%PDF-1.7\n1 0 obj", {"Content-Type": "application/pdf"}
 NAMES = (
     *("year", "doi", "abstract", "volume", "retracted", "venue", "cited_by", "status", "text"),
     *("language", "position", "truncated", "notice", "error", "provider", "final_url", "mine"),
+    *("duplicates", "matched_on", "work_id", "Found by"),
 )
 
 
@@ -112,10 +113,11 @@ def test_random_operations_hide_no_column_and_make_no_sentence_false(
 ):
     (tmp_path / "a.md").write_text(f'"{PROSE}" {pages["hash"][0]}', encoding="utf-8")
     results = [hits, pages, listed(replies.works(3)), pd.concat([hits, pages], ignore_index=True)]
+    results += map(web.dedupe, results[:])
     others = [
         *(web.passages(pages), web.search_log(hits), web.cite(pages, "a.bib"), web.usage()),
         *(web.changes(pages.head(1)), web.verify("a.md"), web.check_quotes(tmp_path / "a.md")),
-        web.dedupe(hits),
+        web.verify("a.md", quotes=True),
     ]
     drawn = 0
     for seed in range(300):
@@ -131,7 +133,8 @@ def test_random_operations_hide_no_column_and_make_no_sentence_false(
         for name, mark in edits.mine.items():
             for shown in (said, plain) if name in frame else ():
                 assert frame.empty or mark in shown, (seed, edits.done)
-                assert name in shown or (frame.empty and name in table), (seed, edits.done)
+                needs_no_heading = name in table and (frame.empty or name == "text")
+                assert name in shown or needs_no_heading, (seed, edits.done)
         if not is_by_pandas(frame):
             drawn += 1
             check_sentences(said, frame, pages)
@@ -175,6 +178,11 @@ def test_results_among_pages_are_not_counted_as_pages(hits, pages):
 
 def test_a_page_among_results_is_named_by_its_address(hits, pages):
     assert f"“{pages['url'][2]}”: The site sent a sign-in" in text_of(pd.concat([hits, pages]))
+
+
+def test_a_filter_does_not_say_that_a_document_quotes_nothing(web, pages, tmp_path):
+    (tmp_path / "a.md").write_text(f'"{PROSE}" {pages["hash"][0]}', encoding="utf-8")
+    assert "No quotation" not in text_of(web.verify("a.md", quotes=True).head(1))
 
 
 def test_an_unread_row_gives_its_own_reason_and_next_step(shell, server, pages):

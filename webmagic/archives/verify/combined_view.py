@@ -74,7 +74,8 @@ class _CombinedView(View):
             return False
         self._views: list[View] = []
         for column, kind in (("url", _LinksView), ("quotation", QuotationsView)):
-            if column in added:
+            # With no rows, a view says that the document has none. A filter may have taken them.
+            if column in added and (frame[column].notna().any() or not frame._is_filtered):
                 self._views.append(kind(frame[frame[column].notna()], self.shown))
         rest = frame[frame[list(added)].isna().all(axis="columns")]
         if not rest.index.isin(hashes.index).all():

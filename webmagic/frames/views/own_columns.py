@@ -29,7 +29,11 @@ def fingerprints_of(columns: Mapping[str, Sequence[Any]]) -> Fingerprints:
     values["retrieved_at"] = set(map(datetime.fromisoformat, values["retrieved_at"]))
     if "status" in columns:  # "ok" is a status of ours, but not for a page that failed
         values["status"] = set(zip(columns["url"], columns["status"], strict=True))
-    return {name: frozenset(map(hash, [*column, None])) for name, column in values.items()}
+    return {name: fingerprint(column) for name, column in values.items()}
+
+
+def fingerprint(values: Iterable[Any]) -> frozenset[int]:
+    return frozenset(map(hash, [*values, None]))
 
 
 def combined(known: Sequence[Fingerprints | None]) -> Fingerprints | None:
@@ -45,9 +49,9 @@ def is_ours(
     name: str, values: Iterable[Any], known: Fingerprints | None, columns: Collection[Any]
 ) -> bool:
     """With no fingerprints, as after a pickle, judge by the values and the other `columns`."""
-    if name in _OF_A_PAGE and not known and "body_hash" not in columns:
+    if name in _OF_A_PAGE and "body_hash" not in (known or columns):
         return False
-    if name in EDITABLE:
+    if name in EDITABLE and name not in (known or ()):
         return all(value is None or type(value) is str for value in values)
     try:
         distinct = set(values)

@@ -12,7 +12,8 @@ from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
 from webmagic.frames.table import Table, rowless_searches, view_of
 from webmagic.frames.validate import is_true, require, texts, year_in
-from webmagic.frames.views.view import SHOWN_ROWS, View
+from webmagic.frames.views.own_columns import fingerprint, is_ours
+from webmagic.frames.views.view import SHOWN_ROWS, View, values_of
 from webmagic.request.operations import fetch, search
 from webmagic.review.decisions.values import DECISIONS, STAGES, decision_in
 from webmagic.review.duplicates.grouping import identities, match
@@ -25,6 +26,8 @@ _OF_THE_WORK = frozenset({"title", "author", "published", "doi"})
 _OF_ONE_RETRIEVAL = frozenset([*fetch.COLUMNS, "full_text"]) - _OF_THE_WORK
 _COUNTED = [*COLUMNS, "duplicates"]
 _ADDED = [*_COUNTED, "matched_on", "merged_rows", "work_id", "record_ids"]
+_HIDDEN = [name for name in _ADDED if name != "work_id"]
+_FOUND_BY = "Found by"
 
 
 def dedupe(
@@ -90,6 +93,11 @@ def dedupe(
         merged[stage] = _with_conflicts(merged[stage], numbers, texts(frame, stage))
     table = Works(merged, copy=False)
     table._rowless = rowless_searches(frame)
+    if isinstance(frame, Table) and frame._fingerprints:
+        # Beside results, a page's text is hidden too.
+        hidden = _HIDDEN + ["text"] * {"query", "text", "body_hash"}.issubset(merged)
+        added = {name: fingerprint(values_of(table[name])) for name in hidden}
+        table._fingerprints = {**frame._fingerprints, **added}
     return table
 
 
@@ -162,20 +170,29 @@ class Works(Table):
         return bundle, metadata
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
-        if self.columns.has_duplicates or not set(_COUNTED) <= set(self.columns):
+        names = set(self.columns)
+        if self.columns.has_duplicates or _FOUND_BY in names or not self._are_ours(_COUNTED):
             return super()._view(shown)
-        hidden = [name for name in _ADDED if name != "work_id"]
-        if set(search.COLUMNS) <= set(self.columns):
+        hidden = list(_HIDDEN)
+        if set(search.COLUMNS) <= names:
             hidden += [name for name in fetch.COLUMNS if name not in (*search.COLUMNS, "status")]
+        hidden = [name for name in hidden if self._are_ours([name])]
         finders = [_finders(found) for found in origins(self.iloc[:shown])]
         finders += [""] * (len(self) - len(finders))
-        shape = self.drop(columns=hidden, errors="ignore").assign(**{"Found by": finders})
-        if {"query", "position"} <= set(shape.columns):  # a page that no search listed has neither
-            shape = shape.assign(query=texts(self, "query"), position=texts(self, "position"))
+        shape = self.drop(columns=hidden).assign(**{_FOUND_BY: finders})
+        if "query" in names:  # a page that no search listed has none
+            shape = shape.assign(query=texts(self, "query"))
         if view := view_of(shape, shown):
             removed = int(pd.to_numeric(self["duplicates"], errors="coerce").sum())
             view.last_notes = [f"{count(removed, 'duplicate')} merged into these rows."]
         return view
+
+    def _are_ours(self, names: list[str]) -> bool:
+        known, columns = self._fingerprints, self.columns
+        return all(
+            name in columns and is_ours(name, values_of(self[name]), known, columns)
+            for name in names
+        )
 
 
 def _finders(found: list[Origin]) -> str:
