@@ -1,6 +1,8 @@
 """What the Python functions promise beyond their results: signatures, messages and listings."""
 
+import builtins
 import inspect
+import sys
 import typing
 from datetime import timedelta
 from pathlib import Path
@@ -20,6 +22,14 @@ def test_every_annotation_resolves_at_run_time(name):
     for function in (getattr(webmagic, name), getattr(webmagic.Web, name)):
         parameters = set(inspect.signature(function).parameters) - {"self"}
         assert set(typing.get_type_hints(function)) == {*parameters, "return"}
+
+
+def test_a_star_import_hides_nothing_of_pythons():
+    names = {}
+    exec("from webmagic import *", names)
+    assert "search" in names
+    assert names.keys() & {*sys.stdlib_module_names, *dir(builtins)} == set()
+    assert (webmagic.gc.__name__, webmagic.open.__name__) == ("gc", "open")
 
 
 def test_the_function_the_magic_and_the_command_list_the_same_options(shell, command):

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.5.0"
 
-# `open` is left out, so that `from webmagic import *` does not hide the built-in.
+# Public, but `from webmagic import *` must not hide the standard `gc` and `open`.
+_NOT_STARRED = ("gc", "open")
 __all__ = [
     "Page",
     "Web",
@@ -40,7 +41,6 @@ __all__ = [
     "fetch",
     "flow",
     "forget",
-    "gc",
     "history",
     "links",
     "load",
@@ -75,7 +75,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__ and name != "open":
+    if name not in __all__ and name not in _NOT_STARRED:
         raise AttributeError(f"module 'webmagic' has no attribute {name!r}")
     if "ipykernel" in sys.modules:
         import_module("webmagic.notebook").list_uses_without_loading()
@@ -84,7 +84,7 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, "open", "__version__"])
+    return sorted([*__all__, *_NOT_STARRED, "__version__"])
 
 
 def load_ipython_extension(shell: Any) -> None:
