@@ -94,7 +94,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 class WebWarning(UserWarning):
-    """Something went wrong that did not change the result."""
+    """Something went wrong that did not stop the call. The result may lack what it names."""
 
 
 def hide_traceback(function: Callable[_P, _R]) -> Callable[_P, _R]:

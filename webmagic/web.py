@@ -76,8 +76,15 @@ _AS_IT_IS: Any = object()
 class Web:
     """Everything that webmagic does, on one home folder.
 
-    With no `home` it uses `WEBMAGIC_HOME`, or else the user's own folders. It can be shared
-    between threads, and sent to worker processes with its open archive.
+    With no `home` it uses `WEBMAGIC_HOME`, or else the user's own folders. Each function of
+    `webmagic` is a method of a default `Web`. Make another to have a second archive open at once.
+    It can be shared between threads, and sent to worker processes with its open archive.
+
+    Example::
+
+        web = webmagic.Web()
+        web.archive("evidence")
+        web.search("heat pump cost")
     """
 
     _is_default = False  # the default one's archive is also that of its worker processes
@@ -95,10 +102,36 @@ class Web:
     def search(
         self, queries: str | Iterable[str | None] | pd.DataFrame, **options: Unpack[SearchOptions]
     ) -> pd.DataFrame:
-        """Search the web, and return a row for each result.
+        """Search the web or a scholarly catalogue, and return a table with a row for each result.
 
-        A batch stores its successes and then raises for the queries that failed, unless
-        `keep_going`.
+        `queries` is a string with one to a line, a list, a Series or a table with a `query` column.
+        Each gives 10 rows unless you set `limit`, which can be up to 50,000. Results are cached for
+        an hour.
+
+        - `query` and `position` say which search listed the row, and where, counting from 1.
+        - `url`, `title`, `author` and `published` describe it. Authors are joined with "; ", and a
+          date is YYYY-MM-DD or missing.
+        - `snippet` is at most 400 characters. It is not the page: only a fetch counts as read.
+        - `provider` and `retrieved_at` say who answered, and when, in UTC.
+        - `truncated` says that there were more results, and `notice` tells of fallbacks, filters
+          and the provider's warnings.
+        - `hash` names the stored results, and is what you cite. `invocation` is its entry in `log`.
+        - Scholarly providers add `doi`, `year`, `venue`, `abstract`, `cited_by`, `open_access_url`,
+          `retracted`, `volume`, `issue`, `pages` and `pmid`.
+
+        An empty table means that a provider confirmed that there are no results. A block is an
+        error. A batch stores its successes and then raises for the rest, so running it again
+        resumes.
+
+        `sites` and `exclude` cover subdomains, and replace the lists in your settings. `since` and
+        `until` drop the rows known to be outside those dates, and `notice` counts the undated ones.
+        A year means all of it. `region` may be a language alone, such as "fr". A provider that
+        cannot honour an option is skipped, or refused if you name it.
+
+        Example::
+
+            webmagic.search("heat pump cost", limit=5, sites="example.org")
+            webmagic.search("coral bleaching", provider="openalex", since=2020)
         """
         report = self.session.run(SEARCH.requests(queries, options), Mode.of(options))
         raise_if_any_failed(report, keep_going=options.get("keep_going", False))
@@ -111,10 +144,32 @@ class Web:
     def fetch(
         self, urls: str | Iterable[str | None] | pd.DataFrame, **options: Unpack[FetchOptions]
     ) -> pd.DataFrame:
-        """Read URLs, DOIs or arXiv ids, and return a row for each, in order.
+        """Read URLs, DOIs or arXiv ids, and return a table with a row for each, in order.
 
-        A site's 404 is a row. This raises only when every row would be `failed`. Hashes give
-        their stored rows, or with `refresh` make those requests again.
+        `urls` is a string with one to a line, a list, a Series or a table with a `url` column.
+        Blank cells are skipped, and a repeated address has a row each time. Hashes give their
+        stored rows, or with `refresh` make those requests again. Pages are cached for a day.
+
+        - `status` is ok, http_error, blocked (by a challenge, a wall or robots.txt), empty or
+          failed. `error` and `notice` say why.
+        - `text` is the main text as Markdown. A data file is ok and has no text: see `open`.
+        - `title`, `author`, `published`, `language` and `doi` are what the page says of itself.
+        - `url` is the address that you gave, with any secret masked. `final_url`, `http_status`,
+          `content_type` and `headers` (JSON text) are those of the last reply.
+        - `provider` and `retrieved_at` say who read it, and when, in UTC. `captured_at` is when the
+          Wayback Machine or a hosted reader took its copy.
+        - `truncated` says that a hosted reader's text was cut.
+        - `hash` names the stored page, and is what you cite. `body_hash` is the SHA-256 of the file
+          alone, and `invocation` is its entry in `log`.
+        - `full_text`, if you ask for that, says whether the text is the whole work.
+
+        A site's 404 is a row. This raises only when every row would be failed.
+
+        Example::
+
+            hits = webmagic.search("heat pump cost")
+            pages = webmagic.fetch(hits)
+            pages[pages["status"] == "ok"]
         """
         if isinstance(urls, Iterator):
             urls = list(urls)
@@ -137,10 +192,15 @@ class Web:
         refresh: bool = False,
         repin: bool = False,
     ) -> pd.DataFrame:
-        """Bring in a file that you already have, or several, as rows like those of `fetch`.
+        """Bring in a file that you already have, or several, and return rows like those of `fetch`.
 
         `url` is the address or DOI to cite it by, and is never contacted. An open archive records
-        the file, and replays it where the file is absent. `refresh` reads it again.
+        the file, and replays it where the file is absent. `refresh` reads it again, and `repin`
+        also makes the new copy the one that replays.
+
+        Example::
+
+            webmagic.add("report.pdf", url="https://example.org/report.pdf")
         """
         from webmagic.broker.supplied.which_file import file_request
         from webmagic.frames.build import frame_of
@@ -162,11 +222,15 @@ class Web:
         refresh: bool = False,
         repin: bool = False,
     ) -> pd.DataFrame:
-        """Bring in a database's export, or several, as rows like those of a scholarly search.
+        """Bring in a database's export, or several, and return rows like those of `search`.
 
         It may be RIS, BibTeX, PubMed's or Web of Science's text, CSV or CSL-JSON. `source` names
         the database and `query` the search, for the search log. An open archive records the file,
-        and replays it where the file is absent. `refresh` reads it again.
+        and replays it where the file is absent. `refresh` and `repin` work as in `add`.
+
+        Example::
+
+            webmagic.add_records("scopus.ris", source="Scopus", query="TITLE-ABS(coral)")
         """
         from webmagic.broker.supplied.which_file import file_request
         from webmagic.frames.build import frame_of
@@ -185,15 +249,29 @@ class Web:
 
     @hide_traceback
     def load(self, hash: str) -> pd.DataFrame:
-        """Return the rows of a stored snapshot. A unique prefix of its hash will do."""
+        """Return the stored rows that a hash names, with the columns of `search` or `fetch`.
+
+        A unique prefix of the hash will do. Nothing is sent.
+
+        Example::
+
+            page = webmagic.fetch("https://example.org/prices")
+            webmagic.load(page["hash"][0])
+        """
         return _stored_frame([self.session.snapshot(hash)])
 
     @hide_traceback
     @takes_options(FETCH, ApiOptions)
     def open(self, url_or_hash: str, **options: Unpack[ApiOptions]) -> BinaryIO:
-        """Return the verified original bytes, as in `pd.read_csv(webmagic.open(url))`.
+        """Return the original bytes of an address or a hash, verified, as a binary file.
 
-        The file's `hash` is the one to cite.
+        The file's `hash` is the one to cite. An address is fetched directly, with no hosted reader,
+        and a reply such as a 404 is an error.
+
+        Example::
+
+            with webmagic.open("https://example.org/data.csv") as file:
+                data = pd.read_csv(file)
         """
         from webmagic.broker.compressed_file import with_compression_named
 
@@ -214,11 +292,16 @@ class Web:
     ) -> list[pd.DataFrame]:
         """Return the data tables of a page, PDF, Word file, workbook or JATS article, as a list.
 
-        Give an address, a hash, a row or a table of one row. `thousands` or `decimal` says how to
-        read a column such as 51,544, which can be read in two ways.
+        Give an address, a hash, a row or a table of one row. An address is fetched as by `open`.
+        `thousands` or `decimal` says how to read a column such as 51,544, which can be read in two
+        ways.
 
         Each table has the hash to cite in `attrs["hash"]`. An open archive records them with the
         page.
+
+        Example::
+
+            prices = webmagic.tables("https://example.org/prices", thousands=",")[0]
         """
         from webmagic.frames.page_tables import tables
         from webmagic.frames.validate import hash_of
@@ -236,13 +319,42 @@ class Web:
         return read_page(html, url)
 
     def usage(self) -> pd.DataFrame:
-        """Count this home's requests, by provider and in total. Nothing is sent."""
+        """Return a table of this home's requests, with a row for each provider and a total.
+
+        Nothing is sent, and no cost is estimated. Each query or address counts once, under the
+        provider that answered it, or else the first that failed.
+
+        - `searches` and `fetches` count the requests, however they were answered.
+        - `cache_hits` were answered from the cache, and `replays` from an archive.
+        - `fallbacks` were answered after another provider had failed.
+        - `failures` were not answered. A site's 404 is an answer, and an interrupt is no failure.
+        - `sent` counts what really went out, with each retry, redirect and further page.
+        - `captures` counts other libraries' captured requests, if there were any.
+
+        Example::
+
+            webmagic.usage()
+        """
         from webmagic.frames.audit_tables import usage_frame
 
         return usage_frame(self.session.home.store.audit)
 
     def log(self) -> pd.DataFrame:
-        """Return the audit, with a row for each attempt."""
+        """Return this home's history of requests, as a table with a row for each attempt.
+
+        - `time`, `kind` and `request` say what was asked and when. The attempts at one request
+          share an `invocation`.
+        - `source` says whether it was live, cached or replayed.
+        - `provider`, `tier` and `endpoint` say who was asked, and `proxy_mode` and `proxied` by
+          which route. `pinned` says whether every connection went to an IP address that webmagic
+          had checked.
+        - `outcome`, `detail` and `seconds` say how it went. `hash` names the stored result, and
+          `reply_hash` the reply on which an attempt failed.
+
+        Example::
+
+            webmagic.log().tail()
+        """
         from webmagic.frames.audit_tables import log_frame
 
         return log_frame(self.session.home.store.audit)
@@ -252,9 +364,14 @@ class Web:
     def references(
         self, works: str | Iterable[str | None] | pd.DataFrame, **options: Unpack[ChaseOptions]
     ) -> pd.DataFrame:
-        """List what these works cite, by OpenAlex: a recorded search for each, with no limit.
+        """Return the works that these works cite, by OpenAlex, as rows like those of `search`.
 
-        Give a table of results, or DOIs, `pmid:` ids, `arxiv:` ids or OpenAlex ids.
+        Give a table of results, or DOIs, `pmid:` ids, `arxiv:` ids or OpenAlex ids. Each is a
+        recorded search, with no limit unless you set one.
+
+        Example::
+
+            webmagic.references("10.5555/key.paper")
         """
         return self.search(**chase(REFERENCES, works, options))
 
@@ -263,20 +380,35 @@ class Web:
     def cited_by(
         self, works: str | Iterable[str | None] | pd.DataFrame, **options: Unpack[ChaseOptions]
     ) -> pd.DataFrame:
-        """List what cites these works, by OpenAlex: a recorded search for each, with no limit.
+        """Return the works that cite these works, by OpenAlex, as rows like those of `search`.
 
-        Give a table of results, or DOIs, `pmid:` ids, `arxiv:` ids or OpenAlex ids.
+        Give a table of results, or DOIs, `pmid:` ids, `arxiv:` ids or OpenAlex ids. Each is a
+        recorded search, with no limit unless you set one.
+
+        Example::
+
+            webmagic.cited_by("10.5555/key.paper", since=2020)
         """
         return self.search(**chase(CITING, works, options))
 
     @hide_traceback
     def links(self, pages: pd.DataFrame | StrPath) -> pd.DataFrame:
-        """List the http(s) links of fetched pages, sitemaps and feeds. Nothing is sent.
+        """Return a table of the http(s) links in fetched pages, sitemaps and feeds.
 
-        Give a table from `fetch`, one of its rows, or a hash. The result can go to `fetch`.
-        An open archive records each page's links with the page.
-        Given the path of a manuscript, it returns a row for each address that the manuscript
-        cites: the `url`, its sentence as `text` and its place as `source`. Nothing is recorded.
+        Give a table from `fetch`, one of its rows, or a hash. Nothing is sent, and the result can
+        go to `fetch`. An open archive records each page's links with the page.
+
+        A row has the link's `url`, `text` and `rel`. `in_main` says whether the page's main text
+        has it, `source` and `hash` name that page, and `date` is the day that a sitemap or feed
+        gives.
+
+        Given the path of a manuscript, it returns a row for each address that the manuscript cites:
+        the `url`, its sentence as `text` and its place as `source`. Nothing is recorded.
+
+        Example::
+
+            page = webmagic.fetch("https://example.org/prices")
+            webmagic.links(page)
         """
         from webmagic.citations.manuscripts.read_manuscript import names_a_file
         from webmagic.frames.links_table import links
@@ -297,9 +429,14 @@ class Web:
         refresh: bool = False,
         repin: bool = False,
     ) -> pd.DataFrame:
-        """List the Wayback Machine's captures of an address, oldest first, as a recorded search.
+        """Return the Wayback Machine's captures of an address, oldest first.
 
-        Give its rows to `fetch` to read those very captures.
+        This is a recorded search, with rows like those of `search` and the time in `captured_at`.
+        Give them to `fetch` to read those very captures.
+
+        Example::
+
+            webmagic.history("https://example.org/prices", since=2015, until=2020)
         """
         return self.search(
             addresses_in(url),
@@ -316,6 +453,11 @@ class Web:
 
         Each gives text with the address and hash to cite, and gives its errors as text too. The
         open archive, the permissions and the address guard apply to them.
+
+        Example::
+
+            web_search, web_read = webmagic.agent_tools()
+            print(web_search("heat pump cost"))
         """
         from webmagic.agents.tools import agent_tools
 
@@ -333,16 +475,29 @@ class Web:
         allow: str | Iterable[str] = (),
         ignore: str | Iterable[str] = (),
     ) -> contents.OpenArchive:
-        """Replay from, and record in, a folder; or replay from a zip or its URL.
+        """Open an archive: a folder that records each request once, and replays it from then on.
 
-        It takes effect at once. None closes it, and no argument changes nothing. As a context
-        manager, it puts back what was open before.
+        A request that the archive lacks goes to the web and is recorded. With `offline`, it is an
+        error instead, and webmagic sends nothing. A zip, or the URL of one, replays but never
+        records.
 
-        With `capture`, it also records and replays what urllib (so pandas), requests, httpx and
-        aiohttp send. Credentials, cookies, POST and private hosts need the host in `allow`.
+        It takes effect at once, and returns an object that displays what is open. In a `with`
+        block, it puts back what was open before. None closes the archive. With no argument it
+        changes nothing, and lists the requests.
+
+        With `capture`, it also records and replays what other libraries send, such as pandas and
+        requests. Without it, their requests go out even when you are offline. Credentials, cookies,
+        POST and private hosts need the host in `allow`.
 
         `ignore` names headers, cookies or parameters that change with each run, such as a
         timestamp, and so are to play no part in which recording answers.
+
+        Example::
+
+            webmagic.archive("evidence")
+            webmagic.search("heat pump grants")  # recorded
+            webmagic.archive("evidence", offline=True)
+            webmagic.search("heat pump grants")  # replayed
         """
         from webmagic.broker.open_archive import open_archive
 
@@ -384,9 +539,14 @@ class Web:
     ) -> run_table.RunTable:
         """Run a notebook in a clean folder, record what it downloads, and prove that it replays.
 
-        The archive is the one that the notebook opens, or else `evidence` beside it. `files` names
-        what it needs and git does not track. Only `save` changes the notebook, to write the new
-        outputs. The result has a row for each code cell, and `.ok`.
+        It returns a table like that of `replay`, whose `ok` says whether it passed. The archive is
+        the one that the notebook opens, or else `evidence` beside it. `files` names what it needs
+        and git does not track, and `allow` and `ignore` are those of `archive`. Only `save` changes
+        the notebook, to write the new outputs. It runs the notebook's code, and is no sandbox.
+
+        Example::
+
+            webmagic.record("analysis.ipynb", save=True)
         """
         from webmagic.archives.runs import in_kernel, record_and_replay
 
@@ -399,8 +559,13 @@ class Web:
     def replay(self, notebook: StrPath, archive: StrPath | None = None) -> run_table.RunTable:
         """Run a notebook offline in a clean folder, and compare it with its saved outputs.
 
-        It runs the notebook's code, and is no sandbox. The result has a row for each code cell,
-        whose `status` is same, differs, varies, error or not compared, and `.ok`.
+        It returns a table with a row for each code `cell`, whose `status` is same, differs, varies,
+        error or not compared. `detail` says what differs or went wrong. The table's `ok` says
+        whether it passed. It runs the notebook's code, and is no sandbox.
+
+        Example::
+
+            webmagic.replay("analysis.ipynb")
         """
         from webmagic.archives.runs import in_kernel, record_and_replay
 
@@ -410,7 +575,17 @@ class Web:
 
     @hide_traceback
     def pin(self, hash: str) -> pd.DataFrame:
-        """Make this recording of the open archive the one that replays, as after a merge."""
+        """Choose which recording of a request the open archive replays, as after a merge.
+
+        That recording is called the request's pin. The others stay in the archive. It returns a
+        table with the recording's `kind`, `request`, the day that it was `recorded` and its `hash`.
+
+        Example::
+
+            webmagic.archive("evidence")
+            newer = webmagic.fetch("https://example.org/prices", refresh=True)
+            webmagic.pin(newer["hash"][0])
+        """
         from webmagic.archives.pin import pin
 
         return pin(self.session, hash)
@@ -419,11 +594,19 @@ class Web:
     def verify(self, *paths: StrPath, quotes: bool = False, links: bool = False) -> pd.DataFrame:
         """Check archives, and every page cited in notebooks, Markdown, LaTeX, Word or BibTeX.
 
-        It returns a row for each hash, and the table's `ok` says whether all is well. With no path
-        it checks the open archive.
-        It runs no code and sends nothing: to test that a notebook replays, use `replay`.
-        With `links`, a row follows for each cited address: `ok`, or `unread` with the reason.
-        With `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
+        With no path it checks the open archive. It runs no code and sends nothing: to test that a
+        notebook replays, use `replay`.
+
+        It returns a table with a row for each `hash`. Its `status` is ok, withheld, moved, missing,
+        altered or unchecked, `where` says what cites it, and `stamped_at` is the time of its
+        timestamp, if any. The table's `ok` says whether all is well.
+
+        With `links`, a row follows for each cited address: ok, or unread with the reason. With
+        `quotes`, a row follows for each quotation in the documents, as from `check_quotes`.
+
+        Example::
+
+            webmagic.verify("paper.md", "evidence")
         """
         from webmagic.archives.runs.in_kernel import calls_itself
         from webmagic.archives.verify.verify import verify
@@ -434,17 +617,32 @@ class Web:
 
     @hide_traceback
     def changes(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Ask again for a frame's pages or searches, and report what differs. No pin moves."""
+        """Ask again for a table's pages or searches, and return a table of what differs.
+
+        Each `url` has a `change`: same, changed, new, moved, gone, unreachable or skipped. `diff`
+        has the sentences that went and came. A search's rows also have its `query` and `provider`.
+        Nothing is recorded, and no pin moves.
+
+        Example::
+
+            page = webmagic.fetch("https://example.org/prices")
+            webmagic.changes(page)
+        """
         from webmagic.archives.changes.compare import changes
 
         return changes(self.session, frame)
 
     @hide_traceback
     def stamp(self, archive: StrPath) -> pd.DataFrame:
-        """Get RFC 3161 timestamps on an archive's folder, keep them in it, and list them.
+        """Get RFC 3161 timestamps on an archive's folder, and keep them in it.
 
-        They prove that its records existed by then, not that a site served them. Only a digest
-        is sent, to `stamp.authorities`, and nothing if the archive has gained no record since.
+        They prove that its records existed by then, not that a site served them. Only a digest is
+        sent, to `stamp.authorities`, and nothing if the archive has gained no record since. It
+        returns a table with each stamp's `signer`, `stamped_at` and `file`.
+
+        Example::
+
+            webmagic.stamp("evidence")
         """
         from webmagic.archives.stamps.stamp import stamp
 
@@ -460,12 +658,23 @@ class Web:
         hashes_only: bool = False,
         not_secret: str | Iterable[str] = (),
     ) -> pd.DataFrame:
-        """Write an archive as one zip, beside it unless `output` is given, and list what went in.
+        """Write an archive as one zip, beside it unless `output` is given.
 
         An `output` that ends in .html gets a page that shows the citations of `only_for` in any
         browser. One that ends in .warc.gz gets the pages, in the format that libraries keep.
+
         `only_for` takes only what these notebooks or documents, and their recorded runs, used.
-        `hashes_only` leaves out the pages' content. `attrs` have the file's `path` and `hash`.
+        `hashes_only` leaves out the pages' content. A parameter that looks like a secret stops it,
+        unless you name that in `not_secret`.
+
+        It returns a table of what went in, with each recording's `kind`, `request`, `version`,
+        `outcome` and `hash`, and whether its `content` is included. Its `attrs` have the file's
+        `path` and `hash`.
+
+        Example::
+
+            webmagic.pack("evidence", "evidence.html", only_for="paper.md")
+            webmagic.pack("evidence")
         """
         from webmagic.archives.pack import pack
 
@@ -490,7 +699,12 @@ class Web:
         """List what can go from your own store, and with `yes` delete it. No archive is touched.
 
         `older_than`, such as "90d", also takes results of that age, apart from those that the
-        documents or archives in `keep` need.
+        documents or archives in `keep` need. It returns a table with a row for each item: `what` it
+        is, the request that it is `about`, its `bytes` and its `path`.
+
+        Example::
+
+            webmagic.gc(older_than="90d", keep="paper.md")
         """
         from webmagic.archives.cleanup.gc import gc
 
@@ -500,7 +714,11 @@ class Web:
     def forget(self, what: str, *, yes: bool = False) -> pd.DataFrame:
         """List all that the store and the open archive hold of a query, a URL or a hash's request.
 
-        With `yes`, delete it.
+        With `yes`, delete it. It returns a table with the columns of `gc`.
+
+        Example::
+
+            webmagic.forget("heat pump cost")
         """
         from webmagic.archives.cleanup.forget import forget
 
@@ -511,10 +729,19 @@ class Web:
     def dedupe(
         self, frame: pd.DataFrame, *, titles: bool = True, same: Iterable[Iterable[str]] = ()
     ) -> pd.DataFrame:
-        """Return a row for each work, with its `work_id` and every query, provider and hash.
+        """Merge duplicates, and return a table with a row for each work.
 
         Rows match by identifier or, unless `titles` is false, by title with author, year and pages.
         Rows with one `work_id` are one work, and so are the pairs of ids in `same`.
+
+        The table keeps your columns, such as those of `search`, and adds a `work_id`. `duplicates`
+        counts the rows that were merged into it, and `matched_on` says why. `merged_rows`,
+        `record_ids`, `queries`, `providers` and `hashes` say where each came from, one to a line.
+
+        Example::
+
+            hits = webmagic.search("coral bleaching", provider=["openalex", "crossref"])
+            webmagic.dedupe(hits)
         """
         from webmagic.review.duplicates.dedupe import dedupe
 
@@ -532,10 +759,16 @@ class Web:
     ) -> pd.DataFrame:
         """Return the works with `screening`, `eligibility` and `reason` set from screeners' files.
 
-        These are sheets from `cite`, as XLSX or CSV, or exports of ASReview or Rayyan, whose votes
-        are for `stage`. `decision` gives every row of a plain list one value. Votes that differ
-        are a `conflict` until a `final` file settles them. It prints the agreement and Cohen's
-        kappa. An open archive records the votes, and replays them if a file is absent or blank.
+        The other columns are those of `dedupe`. The files are sheets from `cite`, as XLSX or CSV,
+        or exports of ASReview or Rayyan, whose votes are for `stage`. `decision` gives every row of
+        a plain list one value. Votes that differ are a `conflict` until a `final` file settles
+        them. It prints the agreement and Cohen's kappa. An open archive records the votes, and
+        replays them if a file is absent or blank.
+
+        Example::
+
+            works = webmagic.dedupe(webmagic.search("coral bleaching", provider="openalex"))
+            webmagic.add_decisions(works, ["ann.csv", "bo.csv"])
         """
         from webmagic.review.decisions.add_decisions import add_decisions
 
@@ -547,6 +780,15 @@ class Web:
         """Rank the passages of pages or abstracts against `text`, and return the best `limit`.
 
         That is 10 unless given. With no `text`, every passage is listed in order.
+
+        A row has the `passage`, its BM25 `score` and the words that `matched`. `title`, `url` and
+        `hash` name the source. `start` and `end` are offsets in its text, and `page` is the page of
+        a PDF.
+
+        Example::
+
+            pages = webmagic.fetch(webmagic.search("heat pump cost"))
+            webmagic.passages(pages, "power use", limit=3)
         """
         from webmagic.frames.passages_table import passages
 
@@ -555,7 +797,13 @@ class Web:
     def quote(self, hash: str | pd.Series | pd.DataFrame, text: str) -> quotes.Match:
         """Check that `text` really is in a stored page or file, given by its hash or its row.
 
-        It returns a match, which is true only if the text is there.
+        It returns a match, which is true only if the text is there. The match has the source's
+        whole `sentence`, and in a PDF its `page`. A miss may have the `nearest` passage.
+
+        Example::
+
+            page = webmagic.fetch("https://example.org/prices")
+            assert webmagic.quote(page, "move warmth from the air")
         """
         if not isinstance(hash, str):
             from webmagic.frames.validate import hash_of
@@ -568,18 +816,36 @@ class Web:
         text_or_path: StrPath,
         pages: pd.DataFrame | pd.Series | str | Iterable[str] | None = None,
     ) -> pd.DataFrame:
-        """Return a row for each quotation in a string, Markdown, LaTeX, Word file or notebook.
+        """Check each quotation in a string, a notebook, or a Markdown, LaTeX or Word file.
 
         Its source is the hash or address cited for it, or else any of `pages`: a table of fetched
-        pages, or hashes. A row's `status` is exact, edited, other source or not found. The table's
-        `ok` is true if there are quotations, and each is exact or edited.
+        pages, or hashes. Nothing is sent.
+
+        It returns a table with a row for each `quotation`, whose `status` is exact, edited, other
+        source or not found. `hash` names the source, `where` gives the place and each edit, and
+        `nearest` has the source's own sentences. The table's `ok` is true if there are quotations,
+        and each is exact or edited.
+
+        Example::
+
+            page = webmagic.fetch("https://example.org/prices")
+            webmagic.check_quotes('They "move warmth from the air".', page)
         """
         from webmagic.citations.quotations.check import check_quotes
 
         return check_quotes(self.session, text_or_path, pages)
 
     def show(self, hash_or_row: str | pd.Series | pd.DataFrame) -> page_view.PageView:
-        """Display the whole of a fetched page, typeset. Nothing is sent, and no image loads."""
+        """Return a view of a whole fetched page, which a notebook displays with its layout.
+
+        Give a row or a hash. Nothing is sent, no image loads, and a formula is shown as its TeX. In
+        a loop, pass the view to `display`.
+
+        Example::
+
+            pages = webmagic.fetch("https://example.org/prices")
+            webmagic.show(pages.loc[0])
+        """
         from webmagic.frames.show import show
 
         return show(self.session, hash_or_row)
@@ -594,8 +860,17 @@ class Web:
     ) -> pd.DataFrame:
         """Write a bibliography: BibTeX (.bib), RIS (.ris) or CSL-JSON (.json).
 
-        It returns a row for each entry. `notes` names columns of your own to carry into each.
+        It returns a table with a row for each entry: its `key`, `type`, `title`, `author`, `year`,
+        `doi`, `url` and `hash`, the day that it was `accessed`, and as `evidence` whether it was
+        read or only listed. `notes` names columns of your own to carry into each. Duplicates are
+        merged as by `dedupe`.
+
         An .xlsx is a screening sheet for `add_decisions`, and is never written over once edited.
+
+        Example::
+
+            works = webmagic.search("coral bleaching", provider="openalex")
+            webmagic.cite(works, "references.bib")
         """
         from webmagic.review.bibliography import cite
 
@@ -608,9 +883,21 @@ class Web:
         kept: pd.DataFrame | None = None,
         titles: bool = True,
     ) -> pd.DataFrame:
-        """Tabulate searches for a methods section: a frame's, or else the open archive's.
+        """Return a table of searches for a methods section: a frame's, or else the open archive's.
 
         `kept` is what screening left of the frame. The other works count as dropped.
+
+        - `provider`, `query` and `sent` are the source, and the query as typed and as sent.
+        - `limit`, `sites`, `exclude`, `since`, `until`, `region` and `options` are the search's
+          limits.
+        - `date`, `outcome`, `notice` and `hash` say when it ran and how it went.
+        - `total` is the number of matches that the source reported. `retrieved` is the number
+          received, which is the sum of `duplicates`, `dropped` and `kept`.
+
+        Example::
+
+            hits = webmagic.search("coral bleaching", provider=["openalex", "crossref"])
+            webmagic.search_log(hits, kept=hits[hits["year"] >= 2020])
         """
         from webmagic.review.search_log import search_log
 
@@ -626,13 +913,26 @@ class Web:
     ) -> flows.Flow:
         """Return a review's counts, as a table that displays as a diagram and has `savefig`.
 
-        Works with decisions give PRISMA 2020, and `previous` has those of the review that they
-        update. Or else `stages` maps each stage's name to the table that it kept, in order.
+        Works with decisions give PRISMA 2020, with the columns `arm`, `box`, `detail` and `n`.
+        `previous` has the works of the review that they update. Or else `stages` maps each stage's
+        name to the table that it kept, in order, and the columns are `stage`, `kept` and `removed`.
+
+        Example::
+
+            hits = webmagic.search("coral bleaching", provider="openalex")
+            counts = webmagic.flow(hits, {"Recent": hits[hits["year"] >= 2020]})
+            counts.savefig("flow.svg")
         """
         return flows.flow(self.session, hits, stages, previous=previous, titles=titles)
 
     def timeline(self, frame: pd.DataFrame) -> Figure:
-        """Chart results by year and provider. It needs matplotlib."""
+        """Return a matplotlib figure of results by year and provider. It needs the `plot` extra.
+
+        Example::
+
+            hits = webmagic.search("coral bleaching", provider="openalex")
+            webmagic.timeline(hits).savefig("timeline.png")
+        """
         from webmagic.review.timeline import timeline
 
         return timeline(frame)
@@ -641,14 +941,26 @@ class Web:
 
     @hide_traceback
     def settings(self) -> pd.DataFrame:
-        """Show each setting and where its value came from. Secrets are never shown."""
+        """Return a table with each setting's `value` and its `source`. Secrets are never shown.
+
+        Example::
+
+            webmagic.settings()
+        """
         from webmagic.diagnostics.settings_table import settings_frame
 
         return settings_frame(self.session.home)
 
     @hide_traceback
     def configure(self, mapping: Mapping[str, Any]) -> None:
-        """Save settings by dotted name, for every kernel on this home. None forgets one."""
+        """Save settings by dotted name, for every kernel on this home, and return nothing.
+
+        A value of None forgets that setting.
+
+        Example::
+
+            webmagic.configure({"search.limit": 20})
+        """
         if not isinstance(mapping, Mapping):
             fix = 'Try configure({"search.provider": "exa"}).'
             raise WebError(Code.INVALID_INPUT, "configure takes a dict of settings.", fix)
@@ -656,9 +968,13 @@ class Web:
 
     @hide_traceback
     def set_key(self, provider: str, key: str | None = None) -> None:
-        """Save a key in the vault, or the custom proxy's address under "proxy".
+        """Save a key in the vault, or the custom proxy's address under "proxy". It returns nothing.
 
         Leave `key` out for a hidden prompt, so that it never enters the notebook.
+
+        Example::
+
+            webmagic.set_key("exa")
         """
         from webmagic.diagnostics.key_entry import set_key
 
@@ -666,14 +982,26 @@ class Web:
 
     @hide_traceback
     def delete_key(self, provider: str) -> None:
-        """Remove a key from the vault."""
+        """Remove a key from the vault, and return nothing.
+
+        Example::
+
+            webmagic.delete_key("exa")
+        """
         from webmagic.diagnostics.key_entry import delete_key
 
         delete_key(self.session.home, provider)
 
     @hide_traceback
     def quota(self) -> pd.DataFrame:
-        """Ask the paid providers what quota is left."""
+        """Ask the paid providers what quota is left, and return a table with a row for each.
+
+        It has what is `remaining` of the `limit`, or else a `note` or an `error` that says why not.
+
+        Example::
+
+            webmagic.quota()
+        """
         from webmagic.diagnostics.quota import quota_frame
 
         return quota_frame(self.session)
@@ -682,7 +1010,12 @@ class Web:
     def doctor(self, *, paid: bool = False) -> pd.DataFrame:
         """Check the settings and the store, and probe each free provider (and paid, if asked).
 
-        The table is safe to paste into a bug report.
+        It returns a table with a row for each check: its `status`, which is ok, failed or skipped,
+        and a `detail`. The table is safe to paste into a bug report.
+
+        Example::
+
+            webmagic.doctor()
         """
         from webmagic.diagnostics.doctor import doctor
 

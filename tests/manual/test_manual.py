@@ -5,6 +5,7 @@ The pages on providers, settings, reviews and the archive format are checked bes
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +18,6 @@ from tests.support.checks import article
 from tests.support.needs import program
 from tests.support.standin import Answer
 from webmagic.errors import Code
-from webmagic.notebook.flags import flags_of
 
 ROOT = Path(__file__).parents[2]
 
@@ -27,7 +27,9 @@ def page(name):
 
 
 def examples(name, language):
-    found = re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+    # What is made from docstrings runs in test_docstrings.py.
+    written = re.sub(r"<!-- From here.*<!-- End of", "", page(name), flags=re.DOTALL)
+    found = re.findall(rf"^```{language}\n(.*?)^```", written, re.DOTALL | re.MULTILINE)
     assert found
     return found
 
@@ -88,27 +90,14 @@ def test_every_error_code_is_listed():
     assert first_column("docs/reference/errors.md") == set(Code)
 
 
-def test_every_flag_is_listed():
-    flags = {f"--{name}" for name in flags_of("web_search") | flags_of("web_fetch")}
-    assert {word for word in first_column("docs/reference/magics.md") if word[0] == "-"} == flags
+def test_the_reference_is_what_the_docstrings_and_help_say():
+    for path, text in runpy.run_path(str(ROOT / "docs/write_reference.py"))["pages"]().items():
+        assert page(path) == text, "Run python docs/write_reference.py"
 
 
-def test_every_function_and_column_is_listed(web, server):
-    server.on("/openalex", replies.openalex_page(replies.works()))
-    frames = [web.search("coral", provider="openalex"), web.fetch(server.on("/page", article()))]
+def test_the_reference_has_every_function():
     functions = {name for name in dir(webmagic) if name.islower() and name[0] != "_"}
-    frames.append(web.fetch(f"{server.url}/page", full_text=True))
-    assert first_column("docs/reference/python.md") == functions.union(
-        *(frame.columns for frame in frames)
-    )
-
-
-def test_every_command_is_listed(command):
-    listed = {word for word in first_column("docs/reference/command.md") if word.isalpha()} - {
-        "csv",
-        "json",
-    }
-    assert listed == set(re.findall(r"^ {4}(\w+) ", command("--help").stdout, re.MULTILINE))
+    assert set(re.findall(r"^### `([a-z_]+)`", page("docs/reference/python.md"), re.M)) == functions
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from webmagic.errors import Code, Interrupted, WebError
 from webmagic.text.option_names import using_flags
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="webmagic",
         description="Search and read the web, and keep what you saw.",
@@ -30,7 +30,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = Commands(parser)
     for module in (request_commands, archive_commands, run_commands, settings_commands):
         module.register(commands)
-    options = parser.parse_args(
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(
         arguments, argparse.Namespace(archive=None, offline=False, format="table")
     )
     atexit.register(gc.freeze)  # a last sweep of pandas' objects is an eighth of a short command

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    verify = commands.add("verify", _verify, "Check archives, and the hashes that files cite.")
+    verify = commands.add("verify", _verify, "Check archives, and the pages that files cite.")
     verify.add_argument(
         "paths", nargs="*", metavar="PATH", help="an archive, a notebook, a manuscript or BibTeX"
     )
@@ -45,11 +45,16 @@ def register(commands: Commands) -> None:
     )
 
     stamp = commands.add("stamp", _stamp, "Get timestamps that show when an archive existed.")
-    stamp.add_argument("folder", nargs="?", metavar="DIR", help="default: --archive")
+    stamp.add_argument("folder", nargs="?", metavar="DIR", help="the archive; default: --archive")
 
-    pack = commands.add("pack", _pack, "Write an archive as one zip, or its pages as WARC.")
-    pack.add_argument("folder", nargs="?", metavar="DIR", help="default: --archive")
-    pack.add_argument("-o", "--output", metavar="FILE", help="a .zip or .warc.gz; default: DIR.zip")
+    pack = commands.add("pack", _pack, "Write an archive as a zip, an .html page or WARC.")
+    pack.add_argument("folder", nargs="?", metavar="DIR", help="the archive; default: --archive")
+    pack.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="a .zip, an .html evidence page, or a .warc.gz; default: DIR.zip",
+    )
     pack.add_argument("--hashes-only", action="store_true", help="leave out the pages' content")
     pack.add_argument(
         "--not-secret",
@@ -77,7 +82,7 @@ def register(commands: Commands) -> None:
         metavar="SOURCE",
         help="a saved table, - for CSV on standard input, or a hash; with none, all of --archive",
     )
-    cite.add_argument("output", metavar="FILE", help="a .bib, .ris or .json (CSL) file to write")
+    cite.add_argument("output", metavar="FILE", help="a .bib, .ris, .json (CSL) or .xlsx to write")
     cite.add_argument("--notes", action="append", metavar="COLUMN", help="carry it into each entry")
 
 

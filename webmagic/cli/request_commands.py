@@ -32,24 +32,24 @@ def register(commands: Commands) -> None:
 
     fetch = commands.add("fetch", _fetch, "Read pages and files.", records=True)
     fetch.add_argument(
-        "urls", nargs="*", metavar="URL", help="or a DOI or arXiv: id; - reads a list"
+        "urls", nargs="*", metavar="URL", help="an address, DOI or arXiv: id; - reads a list"
     )
     _add_request_options(fetch, FETCH, "URLs")
 
     add = commands.add("add", _add, "Bring in files that you already have.", records=True)
-    add.add_argument("paths", nargs="+", metavar="FILE")
+    add.add_argument("paths", nargs="+", metavar="FILE", help="a PDF, a saved page or another file")
     add.add_argument("--url", help="the address or DOI to cite it by")
 
     export = commands.add("add-records", _add_records, "Read a database's export.", records=True)
-    export.add_argument("paths", nargs="+", metavar="FILE")
+    export.add_argument("paths", nargs="+", metavar="FILE", help="such as RIS, BibTeX or CSV")
     export.add_argument("--source", metavar="NAME", help="the database that it came from")
     export.add_argument("--query", metavar="TEXT", help="the search that you ran there")
     for parser in (add, export):
         parser.add_argument("--refresh", action="store_true", help="read it again")
         parser.add_argument("--repin", action="store_true", help="refresh, and move the pin")
 
-    show = commands.add("show", _show, "Print a stored snapshot.")
-    show.add_argument("hash", help="or a unique prefix of it")
+    show = commands.add("show", _show, "Print what a hash names, with a page's whole text.")
+    show.add_argument("hash", metavar="HASH", help="a hash, or the start of it")
     show.add_argument("--body", action="store_true", help="write the original bytes instead")
 
     commands.add("usage", _usage, "Count requests by provider.")

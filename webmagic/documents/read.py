@@ -63,10 +63,18 @@ def warm_up() -> None:
 
 
 def read_page(html: str | bytes, url: str = "") -> Page:
-    """Return a page's main text as Markdown, with its metadata. Links resolve against `url`.
+    """Return the main text and metadata of HTML that you already have, as a `Page`.
 
-    Raises INVALID_INPUT for a file of another format, such as a PDF, and WEB_TOO_LARGE past the
+    That has the `text` as Markdown, and the `title`, `authors`, `published`, `year`, `doi`,
+    `venue`, `site` and `language`. Links resolve against `url`. Nothing is sent or stored.
+
+    It raises INVALID_INPUT for a file of another format, such as a PDF, and WEB_TOO_LARGE past the
     limits on size and nesting.
+
+    Example::
+
+        page = webmagic.read_page("<title>Heat pumps</title><p>They use little power.</p>")
+        print(page.title, page.text)
     """
     from webmagic.documents.html.read_html import read_html, read_text
 

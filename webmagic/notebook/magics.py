@@ -102,7 +102,8 @@ class WebMagics(Magics):
 
             papers = %web_search --provider openalex,arxiv --since 2024-01-01 coral bleaching
 
-        Flags come first, and -- ends them. The rest is sent exactly as typed.
+        Flags come first, and a lone `--` ends them. The rest is sent exactly as typed. The table
+        is that of `webmagic.search`.
         """
         return self._request("web_search", _web().search, line, cell, local_ns)
 
@@ -124,6 +125,8 @@ class WebMagics(Magics):
             %web_fetch --param series_id=CPI --header auth api.example.org/series
 
             %web_fetch sha256:9f2c41d0
+
+        A hash gives its stored rows. The table is that of `webmagic.fetch`.
         """
         return self._request("web_fetch", _web().fetch, line, cell, local_ns)
 
@@ -139,7 +142,9 @@ class WebMagics(Magics):
             /web-refresh https://example.org/prices
             /web-refresh %web_search --site gov.uk heat pump grants
 
-        Alone on a cell's first line, it applies to every web call in that cell.
+        It takes a query, a URL, a magic's line or a hash, and returns that request's table. A bare
+        name such as `node.js` is a query. Alone on a cell's first line, it applies to every web
+        call in that cell, in Python too.
         """
         request = line.strip()
         if not request:
@@ -159,7 +164,7 @@ class WebMagics(Magics):
 
     @line_magic
     def web_usage(self, line: str) -> Any:
-        """Show local counts of requests, by provider and in total. Nothing is sent."""
+        """Count requests by provider, as `webmagic.usage` does. Nothing is sent."""
         _takes_nothing("/web-usage", line)
         return _web().usage()
 
@@ -178,7 +183,8 @@ class WebMagics(Magics):
             %web_archive
             %web_archive --close
 
-        With no argument it shows what is open.
+        A request that the archive lacks goes to the web and is recorded. With `--offline` it is an
+        error instead. A zip replays but never records. With no argument it shows what is open.
         """
         from webmagic.notebook import flags
 
@@ -205,7 +211,8 @@ class WebMagics(Magics):
             %web_verify paper.ipynb "my notes.md" evidence.zip
             %web_verify paper.ipynb --quotes
 
-        With no path it checks the open archive. It reads a notebook as last saved.
+        With no path it checks the open archive. It reads a notebook as last saved. The table is
+        that of `webmagic.verify`.
         """
         from webmagic.notebook import flags
 
