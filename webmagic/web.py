@@ -478,8 +478,8 @@ class Web:
         """Open an archive: a folder that records each request once, and replays it from then on.
 
         A request that the archive lacks goes to the web and is recorded. With `offline`, it is an
-        error instead, and webmagic sends nothing. A zip, or the URL of one, replays but never
-        records.
+        error instead, and is not sent. A zip replays but never records. Given the URL of a zip, it
+        downloads that once, even with `offline`.
 
         It takes effect at once, and returns an object that displays what is open. In a `with`
         block, it puts back what was open before. None closes the archive. With no argument it

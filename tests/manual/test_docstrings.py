@@ -74,13 +74,17 @@ def test_every_example_runs_and_every_column_is_named(
     monkeypatch.setattr("sys.stdin.isatty", lambda: True)
     monkeypatch.setattr("getpass.getpass", lambda *_, **__: "k3y0123456789abcdef")
 
+    shell.run("import pandas as pd")
+    given = set(shell.names)
     for name in ["Web", *FUNCTIONS]:
         function = getattr(webmagic, name)
         example = example_in(function)
         assert f"webmagic.{name}(" in example
-        result = shell.run("%reset -f", "import pandas as pd, webmagic", example)
+        result = shell.run(example)
         if isinstance(result, pd.DataFrame) and name not in ("Web", "archive"):
             assert set(result.columns) - names_in(function) == set(), name
             assert getattr(result, "ok", True), name
         webmagic.archive(None)
-        webmagic.delete_key("exa")
+        for variable in set(shell.names) - given:  # each example stands alone
+            if not variable.startswith("_"):
+                del shell.names[variable]
