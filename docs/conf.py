@@ -1,4 +1,4 @@
-"""The documentation site. Build it with `sphinx-build -W docs site`, which sends nothing.
+"""The documentation site. Build it with `sphinx-build -EW docs site`, which sends nothing.
 
 The pages are plain Markdown, so that they read well in the repository. What only the site needs
 is added here as they are read.
