@@ -19,6 +19,7 @@ from webmagic.broker.batch_errors import error_of, raise_if_all_failed, raise_if
 from webmagic.broker.openings import Openings
 from webmagic.broker.runtime.context import Mode, offline_by_environment
 from webmagic.broker.runtime.home import Home
+from webmagic.broker.search.unrecorded_look_ups import replayable
 from webmagic.broker.session import Session
 from webmagic.capture import switch
 from webmagic.capture.recordable import parse_allowed
@@ -177,6 +178,7 @@ class Web:
             from webmagic.broker.by_hash import fetch_by_hash
 
             return _stored_frame(fetch_by_hash(self.session, hashes, options))
+        urls = replayable(self.session, urls) if options.get("full_text") else urls
         report = self.session.run(FETCH.requests(urls, options), Mode.of(options))
         raise_if_all_failed(report)
         from webmagic.frames.build import frame_of
@@ -373,6 +375,7 @@ class Web:
 
             webmagic.references("10.5555/key.paper")
         """
+        works = replayable(self.session, works, REFERENCES) if options.get("keep_going") else works
         return self.search(**chase(REFERENCES, works, options))
 
     @hide_traceback
@@ -389,6 +392,7 @@ class Web:
 
             webmagic.cited_by("10.5555/key.paper", since=2020)
         """
+        works = replayable(self.session, works, CITING) if options.get("keep_going") else works
         return self.search(**chase(CITING, works, options))
 
     @hide_traceback

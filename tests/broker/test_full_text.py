@@ -1,5 +1,7 @@
 """`full_text=True`: the routes in turn, and what may be called the work's full text."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
@@ -321,6 +323,25 @@ def test_a_record_with_no_identifier_is_looked_up(web, new_web, server, sites, l
     elsewhere = new_web(home="elsewhere")
     elsewhere.archive("evidence", offline=True)
     assert_frame_equal(elsewhere.fetch(table.head(2), full_text=True), found.head(2))
+    stacked = pd.concat([table.head(1), found.head(1)])
+    assert len(web.dedupe(stacked)) == 1
+    cited = web.cite(stacked, "refs.bib")
+    assert list(cited.evidence) == ["read"]
+    assert "openalex.org/works" not in Path("refs.bib").read_text(encoding="utf-8")
+
+
+def test_offline_a_look_up_that_was_never_recorded_is_left_out(web, server, sites, listed):
+    listed()
+    sites.on(f"/{DOI}", pdf())
+    sites.on("/record", page())
+    urls = [f"https://doi.org/{DOI}", None, "https://www.scopus.com/record?id=1"]
+    table = pd.DataFrame({"url": urls, "title": TITLE, "year": 2019}, index=[0, 0, 0])
+    web.archive("evidence")
+    recorded = web.fetch(table["url"].dropna(), full_text=True)  # what 0.4.0 asked for
+
+    web.archive("evidence", offline=True)
+    with pytest.warns(WebWarning, match="no look-up by title for 2 works"):
+        assert_frame_equal(web.fetch(table, full_text=True), recorded)
 
 
 def test_a_wrong_pmc_link_is_not_believed(web, server, listed):

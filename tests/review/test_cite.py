@@ -11,7 +11,7 @@ import rispy
 
 from tests.support import needs
 from tests.support.checks import fails
-from tests.support.documents import FILLER, page
+from tests.support.documents import FILLER, page, pdf
 from tests.support.replies import duckduckgo_page, rows, wayback_capture, works
 from webmagic.cli import main
 
@@ -150,6 +150,11 @@ def test_only_a_fetch_that_worked_counts_as_read(web, server, saved):
     assert set(cited["type"]) == {"webpage"}
     web.cite(saved(web.dedupe(both).drop(columns="work_id")), "merged.ris")
     assert Path("merged.ris").read_bytes() == Path("refs.ris").read_bytes()
+
+
+def test_a_pdf_that_gave_no_text_is_not_cited_as_read(web, server, tmp_path):
+    fetched = web.fetch([server.on("/scan.pdf", pdf([])), server.on("/text.pdf", pdf([FILLER]))])
+    assert web.cite(fetched, tmp_path / "a.bib")["evidence"].tolist() == ["unread", "read"]
 
 
 def test_a_publishers_page_joins_the_catalogues_record(web, listed, read):

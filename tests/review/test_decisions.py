@@ -232,3 +232,21 @@ def test_a_blank_sheet_decides_nothing(web, works):
         blank = web.add_decisions(works, "sheet.xlsx")
     with fails("INVALID_INPUT", "4 works undecided"):
         web.flow(blank)
+
+
+def test_the_command_says_that_it_wrote_only_a_sheet_that_it_did(works, cli):
+    works.to_csv("works.csv", index=False)
+    assert "Wrote 4 entries" in cli("cite", "works.csv", "sheet.xlsx").err
+    fill("sheet.xlsx")
+    said = cli("cite", "works.csv", "sheet.xlsx").err
+    assert "left as it is" in said
+    assert "Wrote" not in said
+
+
+def test_the_hash_of_decisions_is_no_page(web, works):
+    web.archive("evidence")
+    web.add_decisions(works, written(f"work_id,screening\n{works['work_id'][0]},include\n"))
+    (recording,) = web.session.archive.recordings()
+    for read in (web.open, web.tables, web.show, web.links, web.load, lambda x: web.quote(x, "a")):
+        with fails("INVALID_INPUT", "holds screening decisions"):
+            read(recording.hash)

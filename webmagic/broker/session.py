@@ -18,11 +18,13 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.request import dummies
 from webmagic.request.operation import UserRequest
 from webmagic.request.operations.capture import CaptureSnapshot
+from webmagic.request.operations.decisions import DecisionsSnapshot, not_a_table
 from webmagic.request.operations.fetch import (
     FETCH,
     ApiOptions,
     FetchSnapshot,
 )
+from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.redaction import (
     ECHO_NOTICE,
     KEPT_ECHO_NOTICE,
@@ -157,9 +159,7 @@ class Session(NamedTuple):
         if isinstance(snapshot, CaptureSnapshot):
             return self._captured_body(snapshot)
         if not isinstance(snapshot, FetchSnapshot):
-            kind = "an export" if snapshot.kind == "records" else f"a {snapshot.kind}"
-            cause = f"That is the hash of {kind}, which lists pages and holds none."
-            raise WebError(Code.INVALID_INPUT, cause, "Use webmagic.load, or open a row's url.")
+            raise no_page(snapshot, "Use webmagic.load, or open a row's url.")
         if snapshot.status != "ok" or not snapshot.body_hash:
             raise _not_ok(snapshot)
         if not snapshot.original:
@@ -227,6 +227,17 @@ class Session(NamedTuple):
             f"Nothing is stored under {start}.",
             "Check the hash, and open the archive that it came from: %web_archive PATH",
         )
+
+
+def no_page(snapshot: Snapshot, fix: str) -> WebError:
+    """Return the error for a hash that was given where a fetched page's is needed."""
+    if isinstance(snapshot, DecisionsSnapshot):
+        return not_a_table(snapshot)
+    kind = "an export" if snapshot.kind == "records" else f"a {snapshot.kind}"
+    why = "not of a fetch"
+    if isinstance(snapshot, SearchSnapshot):
+        why = "which lists pages, and a snippet is not the page"
+    return WebError(Code.INVALID_INPUT, f"{snapshot.hash[:19]} is the hash of {kind}, {why}.", fix)
 
 
 def _decoded_copy(file: BinaryIO, content_encoding: str) -> BinaryIO:

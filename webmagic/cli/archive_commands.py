@@ -189,7 +189,9 @@ def _cite(web: Web, options: argparse.Namespace) -> None:
         require(frame, "cite", ["url", "hash"], "search or fetch")
     stacked = pd.concat([one for one in frames if len(one)] or frames)
     cited = web.cite(stacked, options.output, notes=options.notes)
-    print(f"Wrote {count(len(cited), 'entry', 'entries')} to {options.output}.", file=sys.stderr)
+    if not cited.attrs.get("left_alone"):
+        entries = count(len(cited), "entry", "entries")
+        print(f"Wrote {entries} to {options.output}.", file=sys.stderr)
     print_frame(cited, options.format)
 
 

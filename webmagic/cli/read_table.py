@@ -54,6 +54,7 @@ def _delimited(name: str) -> pd.DataFrame:
         ours if ours in types else cell
         for ours, cell in zip(header.names, header.cells, strict=True)
     ]
+    del types["truncated"]  # guessed, so that it is a flag unless someone has typed over a cell
     text = io.StringIO()
     csv.writer(text).writerows([names, *(row.cells[: len(names)] for row in table.checked_body())])
     text.seek(0)

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from webmagic.broker.readings import Readings
-from webmagic.broker.session import Session
+from webmagic.broker.session import Session, no_page
 from webmagic.documents.links import Link, links_in_body, links_in_markdown
-from webmagic.errors import Code, WebError, warn
+from webmagic.errors import WebError, warn
 from webmagic.frames.table import Table
 from webmagic.frames.validate import require, texts
 from webmagic.request.operations.fetch import FetchSnapshot
@@ -26,8 +26,7 @@ def links(session: Session, pages: pd.DataFrame | pd.Series[Any] | str) -> pd.Da
     with Readings(session, function="links") as readings:
         for page in map(session.snapshot, _hashes(pages)):
             if not isinstance(page, FetchSnapshot):
-                cause = f"links reads fetched pages, and {page.hash[:19]} is of a {page.kind}."
-                raise WebError(Code.INVALID_INPUT, cause, "Fetch those rows first.")
+                raise no_page(page, "Fetch those rows first.")
             # A page that is only a menu has no text, and yet it has links.
             if page.status in ("ok", "empty") and page.document_hash:
                 own = readings.of(page.hash, partial(_read, session, page), partial(_rows, page))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from webmagic.broker.session import Session
+from webmagic.broker.session import Session, no_page
 from webmagic.errors import Code, WebError
 from webmagic.frames.passages_table import is_markdown
 from webmagic.frames.validate import hash_of
@@ -16,8 +16,7 @@ from webmagic.text import one_line
 def show(session: Session, hash_or_row: Any) -> PageView:
     snapshot = session.snapshot(hash_of(hash_or_row, "show"))
     if not isinstance(snapshot, FetchSnapshot):
-        cause = f"That is the hash of a {snapshot.kind}, which lists pages and holds none."
-        raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and show that.")
+        raise no_page(snapshot, "Fetch the row's url, and show that.")
     if snapshot.error:
         raise snapshot.error.exception()
     if not snapshot.text:

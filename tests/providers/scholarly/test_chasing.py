@@ -104,6 +104,19 @@ def test_a_record_with_no_identifier_is_looked_up_and_replays(web, new_web, serv
     assert_frame_equal(elsewhere.references(pd.DataFrame([RECORD | {"year": 2019.0}])), found)
 
 
+def test_offline_a_look_up_that_was_never_recorded_is_left_out(web, server, graph):
+    by_title(server, graph, LISTED)
+    table = pd.DataFrame([{"doi": SEED}, RECORD, RECORD | {"title": "Another reef"}])
+    web.archive("evidence")
+    recorded = web.references(table.head(2))
+
+    web.archive("evidence", offline=True)
+    with pytest.warns(UserWarning, match="no look-up by title for 1 work"):
+        assert_frame_equal(web.references(table, keep_going=True), recorded)
+    with fails("WEB_NOT_RECORDED"):
+        web.references(table)
+
+
 @pytest.mark.parametrize(
     "listed",
     [

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from webmagic.broker import uses
-from webmagic.broker.session import Body, Session
+from webmagic.broker.session import Body, Session, no_page
 from webmagic.citations.quotations.searchable import Searchable, Span, Syntax
 from webmagic.documents.html.read_html import read_text_nodes, read_whole_text
 from webmagic.documents.page import Page
@@ -69,8 +69,7 @@ class Source:
         self._session = session
         self._syntax: Syntax = "markdown" if is_markdown(snapshot) else "prose"
         if not isinstance(snapshot, FetchSnapshot | CaptureSnapshot):
-            cause = f"That is the hash of a {snapshot.kind}, and a snippet is not the page."
-            raise WebError(Code.INVALID_INPUT, cause, "Fetch the row's url, and use that hash.")
+            raise no_page(snapshot, "Fetch the row's url, and use that hash.")
         if isinstance(snapshot, FetchSnapshot) and snapshot.text:
             starts = tuple(snapshot.page_starts or ())
             self.page = Page(snapshot.text, format=snapshot.document or "", page_starts=starts)

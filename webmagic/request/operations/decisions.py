@@ -63,13 +63,13 @@ class Decisions(Operation):
     sends = False
 
     def repeat(self, snapshot: DecisionsSnapshot) -> UserRequest:
-        return UserRequest(self, snapshot.subject, None, {}, error=_not_a_table(snapshot))
+        return UserRequest(self, snapshot.subject, None, {}, error=not_a_table(snapshot))
 
     def columns(self, snapshots: Sequence[DecisionsSnapshot]) -> dict[str, list[Any]]:
-        raise _not_a_table(snapshots[0])
+        raise not_a_table(snapshots[0])
 
 
-def _not_a_table(snapshot: DecisionsSnapshot) -> WebError:
+def not_a_table(snapshot: DecisionsSnapshot) -> WebError:
     cause = f"{snapshot.hash[:19]} holds screening decisions, and is no page or search."
     return WebError(Code.INVALID_INPUT, cause, "Replay them with webmagic.add_decisions.")
 

@@ -108,6 +108,14 @@ def work_addresses(works: Any) -> list[str]:
     return list(filter(None, addresses))
 
 
+def look_ups(works: Any, *, to_fetch: bool) -> list[tuple[str, str]]:
+    """Return each row's own address, and the description to look it up by if it needs one."""
+    return [
+        (row.url, "" if to_fetch and _address(row) == row.url else row.described)
+        for row in _rows(works)
+    ]
+
+
 class _Row(NamedTuple):
     """One work that was given."""
 

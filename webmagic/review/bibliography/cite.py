@@ -17,7 +17,7 @@ from webmagic.frames.validate import require
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import Column, Line, ShownRow, View, tally
 from webmagic.review.bibliography.merge import entries_in
-from webmagic.review.decisions.sheet import new_sheet, sheet_rows
+from webmagic.review.decisions.sheet import is_as_written, new_sheet, sheet_rows, warn_of_edited
 from webmagic.review.duplicates.dedupe import as_works
 from webmagic.storage.atomic_files import AtomicFile, read_file
 from webmagic.text import count, one_line
@@ -67,7 +67,10 @@ def _screening_sheet(
 ) -> pd.DataFrame:
     rows = sheet_rows(works, _note_columns(works, notes))
     with _writing(path):
-        if content := new_sheet(path, works, rows):
+        if (old := read_file(path)) and not is_as_written(old):
+            warn_of_edited(path.name, old, works)
+            rows.attrs["left_alone"] = True
+        elif content := new_sheet(rows, old):
             _replace(path, content)
     return rows
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from webmagic.request.typed.work_names import described_in
 from webmagic.review.bibliography.sources import Source
 from webmagic.review.duplicates.grouping import WorkIdentity
 from webmagic.text import one_line
@@ -62,7 +63,7 @@ def entry_of(
     doi = own_doi or doi_of(facts.get("doi", ""))
     arxiv = max(name.ids.arxiv for name in names)
     strongest = min(records, key=lambda record: record.evidence.rank)
-    urls = (one.url for one in (strongest, *records))
+    urls = (one.url for one in (strongest, *records) if not described_in(one.url))
     url = one_line(mask(next(filter(None, urls), "")))
     published, venue = facts.get("published", ""), facts.get("venue", "")
     kind = facts.get("work_type") or _likely_type(best, venue, doi, arxiv)

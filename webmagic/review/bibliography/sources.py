@@ -17,10 +17,10 @@ from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.operations.records import RecordsSnapshot
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
-from webmagic.review.duplicates.descriptions import DESCRIBING, describe, work_in_cells
 from webmagic.review.duplicates.grouping import WorkIdentity, identify
 from webmagic.text import one_line
 from webmagic.text.hashes import is_hash
+from webmagic.works.descriptions import DESCRIBING, describe, work_in_cells
 from webmagic.works.entry import Evidence
 from webmagic.works.work import TEXT_FIELDS, Name, Work
 
@@ -100,7 +100,8 @@ def _resemblance(work: WorkIdentity, other: WorkIdentity) -> tuple[bool, int]:
 def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[WorkIdentity, Source]]]:
     day = snapshot.retrieved_at[:10]
     if isinstance(snapshot, FetchSnapshot):
-        level = _level(snapshot.status, snapshot.full_text is False)
+        is_part = snapshot.full_text is False
+        level = "unread" if snapshot.is_unread else _level(snapshot.status, is_part)
         captured = day_in(snapshot.captured_at or "")
         seen = Evidence(level, day, snapshot.hash, captured, snapshot.provider == SUPPLIED)
         facts = _facts(asdict(snapshot.publication or Work()) | asdict(snapshot))

@@ -13,9 +13,9 @@ from webmagic.frames.validate import texts
 from webmagic.request.operations.decisions import Ballots, Vote
 from webmagic.review.decisions.screened_rows import Mark, ScreenedRow
 from webmagic.review.decisions.values import choices, decision_in
-from webmagic.review.duplicates.descriptions import DESCRIBING
 from webmagic.review.duplicates.grouping import WorkIdentity, identities, work_numbers
 from webmagic.text import count, first_few, one_line
+from webmagic.works.descriptions import DESCRIBING
 from webmagic.works.work import Work
 
 

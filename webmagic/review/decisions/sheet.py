@@ -7,7 +7,6 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
@@ -16,7 +15,6 @@ from webmagic.frames.validate import texts
 from webmagic.review.decisions.screened_rows import screened_rows
 from webmagic.review.decisions.values import STAGES, choices
 from webmagic.review.duplicates.work_ids import given_ids
-from webmagic.storage.atomic_files import read_file
 from webmagic.text import count, first_few, one_line
 
 _TO_FILL = (*STAGES, "reason")
@@ -50,16 +48,16 @@ def sheet_rows(works: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(cells | {name: [""] * len(works) for name in _TO_FILL})
 
 
-def new_sheet(path: Path, works: pd.DataFrame, rows: pd.DataFrame) -> bytes | None:
-    """Return what to write at `path`, or None if the file that is there must stay."""
-    old = read_file(path)
-    if old and not _is_as_written(old):
-        held = {one for row in screened_rows(old, path.name) for one in row.ids}
-        lacking = [ids[0] for ids in given_ids(works) if held.isdisjoint(ids)]
-        lack = f"It lacks {count(len(lacking), 'work')}: {first_few(lacking)}. "
-        advice = f"{lack}Write those to a new sheet." if lacking else "It has every work."
-        warn(f"{path.name} was edited, so it is left as it is. {advice}")
-        return None
+def warn_of_edited(name: str, content: bytes, works: pd.DataFrame) -> None:
+    held = {one for row in screened_rows(content, name) for one in row.ids}
+    lacking = [ids[0] for ids in given_ids(works) if held.isdisjoint(ids)]
+    lack = f"It lacks {count(len(lacking), 'work')}: {first_few(lacking)}. "
+    advice = f"{lack}Write those to a new sheet." if lacking else "It has every work."
+    warn(f"{name} was edited, so it is left as it is. {advice}")
+
+
+def new_sheet(rows: pd.DataFrame, old: bytes | None) -> bytes | None:
+    """Return the workbook, or None if the `old` one has just these rows."""
     new = _workbook(rows)
     # A workbook holds the time of writing, which would make git see a change on every run.
     return None if old and _checksum(old) == _checksum(new) else new
@@ -97,7 +95,7 @@ def _workbook(rows: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def _is_as_written(content: bytes) -> bool:
+def is_as_written(content: bytes) -> bool:
     """Any program that saves a workbook drops the zip's comment, so even a colour is an edit."""
     try:
         return zipfile.ZipFile(io.BytesIO(content)).comment == _checksum(content)

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from webmagic.frames.validate import texts
 from webmagic.request.typed.addresses import has_masked_secret
-from webmagic.request.typed.work_names import WorkIds
-from webmagic.review.duplicates import likeness
-from webmagic.review.duplicates.descriptions import DESCRIBING, Description, describe, work_in_cells
+from webmagic.request.typed.work_names import WorkIds, described_in
+from webmagic.works import likeness
+from webmagic.works.descriptions import DESCRIBING, Description, describe, work_in_cells
 from webmagic.works.identifiers import (
     arxiv_id_of,
     canonical_url,
@@ -109,6 +109,8 @@ class _Fetch(NamedTuple):
 
 
 def _with_fetch(one: WorkIdentity, fetch: _Fetch) -> WorkIdentity:
+    if record := described_in(fetch.url):  # the record whose full text was looked up by title
+        one = one._replace(record=record)
     if has_masked_secret(fetch.url):  # the hidden part may be all that tells two files apart
         one = one._replace(address=fetch.hash and f"{one.address} {fetch.hash}")
     if fetch.status != "ok":
