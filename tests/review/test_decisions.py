@@ -132,12 +132,17 @@ def test_votes_that_differ_are_a_conflict_until_a_final_one(web, works, capsys):
     assert "agree on 2 of 3 (66.7%). Cohen's kappa is 0.4000." in capsys.readouterr().out
     assert web.add_decisions(web.add_decisions(works, ann), bo).equals(both)
     assert "screening" not in works
+    capsys.readouterr()
+    web.add_decisions(works, [ann, f"./{ann}"])
+    assert "kappa" not in capsys.readouterr().out
     agreed = sheet(web, both[2:], "agreed.xlsx", screening=["include"] * 2, eligibility=[1, 0])
     fill(agreed, reason=[None, "no control"])
     settled = web.add_decisions(both, agreed, final=True)
     assert cells(settled, "screening") == ["include", "exclude", "include", "include"]
     assert cells(settled, "eligibility") == ["", "", "include", "exclude"]
     assert cells(settled, "reason") == ["", "adults", "", "no control"]
+    fill(agreed, eligibility=[0, 0])  # "mice" was said of the abstract, and overruled
+    assert cells(web.add_decisions(both, agreed, final=True), "reason")[2] == ""
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,8 @@ def test_an_update_counts_only_what_is_new(web, listed):
         assert boxes(flow, "total") == {"studies": 3, "reports": 4}
     with fails("INVALID_INPUT", "included in previous, and no longer"):
         web.flow(before.assign(eligibility="exclude"), previous=before)
+    with fails("INVALID_INPUT", "previous lacks 2 works"):
+        web.flow(before, previous=before.head(1))
 
 
 def assert_adds_up(flow, records):

@@ -48,6 +48,7 @@ def prisma_counts(
     if earlier:
         _give_earlier_ids(works, reports, before, earlier, titles)
     fresh = _not_in_previous(reports, earlier)
+    _require_whole(before, works, fresh)
     _require_decided(works, fresh, "The table")
     # `cite` may see that two included works are one. The diagram must end at its count.
     had, new = ([one for one in some if one.fate == "include"] for some in (earlier, fresh))
@@ -137,6 +138,20 @@ def _not_in_previous(reports: list[_Report], earlier: list[_Report]) -> list[_Re
         if not then or (one.fate == "include" and "include" not in then):
             fresh.append(one)
     return fresh
+
+
+def _require_whole(before: pd.DataFrame, works: pd.DataFrame, fresh: list[_Report]) -> None:
+    """A work that was screened then, and is missing from `before`, would be counted as new."""
+    searched = {one.hash for row in origins(before) for one in row if one.hash and one.query}
+    known, found = {name for ids in given_ids(before) for name in ids}, origins(works)
+    if lacking := [
+        one.ids[0]
+        for one in fresh
+        if known.isdisjoint(one.ids) and any(origin.hash in searched for origin in found[one.row])
+    ]:
+        cause = f"previous lacks {count(len(lacking), 'work')} that its searches found"
+        fix = "Pass the earlier review's whole table, with the works that it excluded."
+        raise WebError(Code.INVALID_INPUT, f"{cause}: {first_few(lacking)}.", fix)
 
 
 def _arms(

@@ -44,12 +44,17 @@ def add_decisions(
         options["decision"] = checked(str(decision), stage, "decision=")
     row_of = {one: row for row, ids in enumerate(given_ids(works)) for one in ids}
     screeners: dict[str, list[Vote]] = {}
-    for path in dict.fromkeys(map(path_as_text, paths)):
+    files = {Path(path).expanduser().absolute(): path for path in map(path_as_text, paths)}
+    for path in files.values():  # a file that is named twice is still one screener
         ballots = _ballots(session, path, options, works, row_of)
         for number, votes in enumerate(ballots, 1):
             name = shown_path(path)
             screeners[f"{name} (screener {number})" if len(ballots) > 1 else name] = votes
 
+    doubted = [
+        decision_in(screening) not in ("include", "") and not eligibility
+        for screening, eligibility in zip(*(texts(works, name) for name in STAGES), strict=True)
+    ]
     for name in STAGES:
         cast = {who: _by_row(votes, name, row_of) for who, votes in screeners.items()}
         cast = {who: votes for who, votes in cast.items() if votes}
@@ -62,7 +67,7 @@ def add_decisions(
         if cast:
             totals = tally(pd.Series(column).replace("", "blank"), [*DECISIONS, "blank"])
             print(f"{name.capitalize()}: {totals}.", *_agreements(cast), sep="\n")
-    works["reason"] = _reasons(works, list(screeners.values()), row_of, final=final)
+    works["reason"] = _reasons(works, list(screeners.values()), row_of, doubted, final=final)
     return works
 
 
@@ -108,7 +113,12 @@ def _by_row(votes: list[Vote], stage: str, row_of: Mapping[str, int]) -> dict[in
 
 
 def _reasons(
-    works: pd.DataFrame, ballots: Ballots, row_of: Mapping[str, int], *, final: bool
+    works: pd.DataFrame,
+    ballots: Ballots,
+    row_of: Mapping[str, int],
+    doubted: Sequence[bool],
+    *,
+    final: bool,
 ) -> pd.Series:
     """Pool each work's reasons. A final one replaces the others, and an included work has none."""
     given: dict[int, set[str]] = {}
@@ -119,7 +129,9 @@ def _reasons(
     column = texts(works, "reason")
     decided = list(zip(*(texts(works, stage) for stage in STAGES), strict=True))
     for row, reasons in given.items():
-        earlier = [] if final and reasons else [column[row]]
+        # A reason against an abstract that went on after all is no reason to exclude its report.
+        is_overruled = doubted[row] and decided[row][0] == "include"
+        earlier = [] if is_overruled or (final and reasons) else [column[row]]
         parts = (part.strip() for one in (*earlier, *sorted(reasons)) for part in one.split(";"))
         pooled = {part.casefold(): part for part in parts if part}
         is_included = outcome_of(decided[row]) == "include"
