@@ -87,6 +87,14 @@ class Readings:
             except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
                 raise corrupt(archive.objects.where(body), "is not a well-formed reading") from None
 
+    def is_from_an_earlier_release(self, page: str) -> bool:
+        """Say whether the archive has this page from before today's reader."""
+        archive = self._archive
+        if not (archive and archive.objects.has(page)):
+            return False
+        origin = _snapshot_of(archive, page)
+        return bool(origin and _may_read_otherwise(archive, origin, is_recorded=True))
+
     def _record(self, job: Job, values: Any) -> None:
         source = _InMemory()
         snapshot = ReadingSnapshot(

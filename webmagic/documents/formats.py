@@ -29,6 +29,16 @@ class Reader(TextReader, TableReader, Protocol):
     """A module that reads both."""
 
 
+class DecimalMark(NamedTuple):
+    """How to settle a column such as 51,544 when the tables themselves do not."""
+
+    given: str | None = None
+    by_text: bool = True  # whether the document's text may settle it
+
+
+_BY_THE_DOCUMENT = DecimalMark()
+
+
 class Format(NamedTuple):
     """One document format. Each is a constant in `FORMATS`.
 
@@ -55,13 +65,17 @@ class Format(NamedTuple):
             return Page(format=self.name, notice=str(error))
 
     def read_tables(
-        self, file: BinaryIO, content_type: str | None, url: str, decimal: str | None = None
+        self,
+        file: BinaryIO,
+        content_type: str | None,
+        url: str,
+        decimal: DecimalMark = _BY_THE_DOCUMENT,
     ) -> list[pd.DataFrame]:
         from webmagic.documents.tables.dataframes import settle_decimal_marks
 
         def text() -> str:
             file.seek(0)
-            return self.read_text(file, content_type, url).text
+            return self.read_text(file, content_type, url).text if decimal.by_text else ""
 
         if self.table_reader is None:  # an empty list would say that it has no tables
             *others, last = (each.description for each in FORMATS if each.table_reader)
@@ -72,7 +86,7 @@ class Format(NamedTuple):
             )
         read = self.table_reader().read_tables
         with self._naming_failures():
-            return settle_decimal_marks(read(file, content_type, url), decimal, text)
+            return settle_decimal_marks(read(file, content_type, url), decimal.given, text)
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """The data tables of a stored page, and the JSON form in which an archive records them.
 
-the manual describes that form. It names no type that depends on pandas' version.
+The manual describes that form. It names no type that depends on pandas' version.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import pandas as pd
 
 from webmagic.broker.readings import Readings
 from webmagic.broker.session import Session
+from webmagic.documents.formats import DecimalMark
 
 _TEXT = pd.Series(["text"]).dtype
 _PLAIN = {str, int, type(None)}  # most cells, which are passed over for speed
@@ -35,8 +36,10 @@ def tables(
     body = session.document(url_or_hash, options)
 
     def read() -> dict[str, Any]:
+        # Earlier releases left a column such as 51,544 as text, and their notebooks rely on that.
+        mark = DecimalMark(decimal, by_text=not readings.is_from_an_earlier_release(body.hash))
         with session.context() as context:
-            found = context.reader.tables(body.file, body.content_type, body.url, decimal)
+            found = context.reader.tables(body.file, body.content_type, body.url, mark)
         return {"tables": list(map(_stored_form, found))}
 
     def build(stored: dict[str, Any]) -> list[pd.DataFrame]:

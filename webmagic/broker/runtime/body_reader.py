@@ -15,6 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from webmagic.config.settings import Settings
+from webmagic.documents.formats import DecimalMark
 from webmagic.documents.page import Page
 from webmagic.documents.read import Read, format_of, read_body, read_file, warm_up
 from webmagic.errors import Code, WebError
@@ -86,7 +87,7 @@ class BodyReader:
         return self._here(partial(read_body, file, content_type, url))
 
     def tables(
-        self, file: BinaryIO, content_type: str | None, url: str, decimal: str | None = None
+        self, file: BinaryIO, content_type: str | None, url: str, decimal: DecimalMark
     ) -> list[pd.DataFrame]:
         found = format_of(file, content_type, url)
         read = partial(found.read_tables, decimal=decimal)
