@@ -232,3 +232,13 @@ def test_recording_afresh_renews_the_archive_the_outputs_and_the_citations(tmp_p
     assert old.isdisjoint(report["hash"])
     assert f"No fault among {len(report)} hashes" in shown_by(fresh, "%web_verify")
     assert str(tmp_path.parent) not in json.dumps(fresh)
+
+
+@every_notebook
+def test_it_replays_and_its_quotations_hold(command, folder, name):
+    replayed = command("replay", name)
+    assert replayed.returncode == 0, replayed.stdout + replayed.stderr
+    assert "Replayed." in replayed.stdout
+
+    verified = command("verify", name, "sample", "--quotes")
+    assert verified.returncode == 0, verified.stdout + verified.stderr
