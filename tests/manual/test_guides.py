@@ -161,14 +161,14 @@ def test_checking_and_handing_over_citations(sample_web, follow, shell, server, 
     assert "Nine of the 300" in Path("evidence.html").read_text(encoding="utf-8")
 
 
-def test_a_supplied_paper_is_cited_by_its_hash_when_its_doi_gave_an_abstract(sites, web):
+def test_a_supplied_paper_is_cited_by_its_doi_when_that_gave_an_abstract(sites, web):
     sites.on("/10.5555", article("Abstract"))
     Path("smith.pdf").write_bytes(pdf(["Then corals recovered after the bleaching."]).body)
     web.archive("evidence")
     web.fetch("doi:10.5555/smith")
-    paper = web.add("smith.pdf", url="doi:10.5555/smith")["hash"][0]
+    web.add("smith.pdf", url="doi:10.5555/smith")
 
-    claim = f'"corals recovered after the bleaching" (doi:10.5555/smith, {paper}).'
+    claim = '"corals recovered after the bleaching" (doi:10.5555/smith).'
 
     assert web.check_quotes(claim)["status"].tolist() == ["exact"]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -157,7 +157,10 @@ class _Holder:
     def _by_request(self) -> dict[str, list[_Answer]]:
         found = defaultdict(list)
         for answer in self._answers:
-            for key in set(map(page_key, answer.asked)) if answer.kind in _PAGES else ():
+            addresses: Iterable[str | None] = answer.asked if answer.kind in _PAGES else ()
+            if answer.kind == "file":  # which may be the paper whose address gave only an abstract
+                addresses = _addresses_of(answer.snapshot())
+            for key in set(map(page_key, filter(None, addresses))):
                 found[key].append(answer)
         return found
 
