@@ -34,6 +34,7 @@ def test_a_mistyped_offline_opens_no_archive_online(shell, tmp_path, line):
         "%web_search heat pump -since 2024",
         "%web_search heat pump -site gov.uk",
         "%web_search sha256:9f2c41d0aa",
+        "%web_search hash://sha256/9f2c41d0aa",
         "%%web_search\nheat\nsha256:9f2c41d0aa…",
     ],
 )

@@ -11,6 +11,7 @@ from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.request.operations import OPERATIONS
 from webmagic.request.options import Expected, Option
 from webmagic.text import one_line
+from webmagic.text.hashes import SCHEME
 from webmagic.text.option_names import flag_for
 
 _FOR_EVERY_REQUEST = {
@@ -48,7 +49,7 @@ _FLAG_LIKE = re.compile(
 )
 _SUBSTITUTED = re.compile(r"\$(\w+)|\$?\{(\w+)\}")
 _EXPRESSION = re.compile(r"[${]*([^\W\d]\w*)(?P<part>\[.*|\.(?:url|loc|iloc|head)\b[^/]*)?\}?")
-_HASH_LINE = re.compile(r"^\W*(sha256:[0-9a-f]{6,})(?!\w)", re.IGNORECASE | re.MULTILINE)
+_HASH_LINE = re.compile(rf"^\W*({SCHEME}[0-9a-f]{{6,}})(?!\w)", re.IGNORECASE | re.MULTILINE)
 _NEAR = 0.8  # --limt is a slip, and --include is another program's
 
 
