@@ -3,6 +3,7 @@ import runpy
 import ssl
 import subprocess
 import sys
+import urllib.request
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -42,6 +43,7 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("WEBMAGIC_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
     monkeypatch.chdir(tmp_path)
+    urllib.request.install_opener(None)  # which remembers the proxy of its first use
 
 
 @pytest.fixture(autouse=True)

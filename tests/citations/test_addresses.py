@@ -178,6 +178,9 @@ def test_verify_says_why_each_address_is_unread(web, server, listed, pages, cli)
     assert cli("verify", "paper.md", "evidence", "--links").out.endswith(
         "5 faults among 7 addresses: 5 unread, 2 ok.\n"
     )
+    web.pack("evidence", only_for="paper.md")
+    handed_over = web.verify("paper.md", "evidence.zip", links=True).set_index("url")
+    assert "or was left out of the archive" in handed_over["where"][gone]
     assert web.check_quotes(f'"It is mine. This" ({private})')["hash"].notna().all()
     assert len(server.requests) == sent
 

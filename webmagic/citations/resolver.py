@@ -61,6 +61,8 @@ class Resolver:
         self._holders = [_Holder(home, archive) for archive in archives]
         self._holders += [_Holder(home, None)] * (with_store or not archives)
         self._resolved: dict[str, Resolution] = {}
+        # `pack --for` leaves out a fetch that failed, so an archive's silence proves no more.
+        self._absent = "it was never fetched" + ", or was left out of the archive" * bool(archives)
 
     def hashes(self, citation: Citation) -> tuple[str, ...]:
         """Return what a citation stands for. A hash outranks an address."""
@@ -75,7 +77,7 @@ class Resolver:
                     break
                 reason = reason or found.reason
             else:
-                found = Resolution((), reason or "it was never fetched")
+                found = Resolution((), reason or self._absent)
             self._resolved[url] = found
         return self._resolved[url]
 
