@@ -43,7 +43,7 @@ CELLS = {
     "from joblib import Parallel, delayed\n"
     "print(Parallel(2)(delayed(helper.size_of)(f'URL/joblib{n}.csv') for n in (1, 2)))": "[30, 30]",
     "from distributed import Client\n"
-    "with Client(n_workers=1, dashboard_address=None, host='127.0.0.1') as client:\n"
+    "with Client(n_workers=1, dashboard_address='127.0.0.1:0', host='127.0.0.1') as client:\n"
     "    print(client.submit(helper.size_of, 'URL/dask.csv').result())": "30",
     "import pooch\npooch.get_logger().setLevel('ERROR')\n"
     "print(len(pd.read_csv(pooch.retrieve('URL/pooch.csv', None, 'pooch.csv'))))": "2",
