@@ -59,3 +59,16 @@ def test_progress_messages_are_left_out_and_results_beside_them_are_not():
 def test_a_chart_is_said_to_be_left_out(data):
     cell = {"source": "chart", "outputs": [{"output_type": "display_data", "data": data}]}
     assert lines_of(cell) == [] and left_out_of(cell) == "Pictures are not compared."
+
+
+@pytest.mark.parametrize(
+    ("metadata", "is_same"), [({"webmagic": {"hashes": []}}, True), ({}, False)]
+)
+def test_only_in_our_tables_is_missing_text_the_same_in_each_pandas(metadata, is_same):
+    def shown(missing):
+        data = {"text/html": f"<table><tr><td>A title</td><td>{missing}</td></tr></table>"}
+        output = {"output_type": "execute_result", "data": data, "metadata": metadata}
+        return lines_of({"source": "hits", "outputs": [output]})
+
+    assert (shown("None") == shown("NaN")) is is_same
+    assert shown("None of them") != shown("NaN of them")

@@ -137,7 +137,10 @@ def _result(output: Mapping[str, Any]) -> str:
     if is_status or "used" in ours or ours.get("cites") is False:
         return ""  # how a request was answered, or what the store and archive hold by now
     if "text/html" in data:
-        return _text_of_html("".join(data["text/html"]))
+        html = "".join(data["text/html"])
+        # Our missing text is None in pandas 2 and NaN in pandas 3. In other tables the change may
+        # be real, as when `read_csv` began to take the word "None" for a missing value.
+        return _text_of_html(html.replace("<td>None</td>", "<td>NaN</td>") if ours else html)
     kinds = () if _is_picture(output) else ("text/markdown", "text/latex", "text/plain")
     text = next(("".join(data[kind]) for kind in kinds if kind in data), "")
     return repr(data["application/json"]) if "application/json" in data else text
