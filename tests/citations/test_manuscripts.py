@@ -89,6 +89,46 @@ def test_a_block_quote_is_cited_in_it_under_it_or_before_it(web, digest):
     assert two["status"].tolist() == ["not found"]
 
 
+def test_no_words_pass_unseen_as_attribution(web, digest):
+    whole = f"We found that {SAID}."
+    cases = {
+        f'"the pumps ran (in 9% of homes, {digest}) all winter"': "not found",
+        f'"{SAID} (Nine Failed, {digest})"': "not found",
+        f'"the pumps ran ({digest}, p. 2) all winter"': "exact",
+        f"> We found that the pumps ran (Nine failed, {digest}) all winter.": "not found",
+        f"> We found that {SAID} (but nine failed, {digest}).": "not found",
+        f"> We found that {SAID}\n> — except on cold nights. ({digest})": "not found",
+        f"> {whole} — and nine failed ({digest})": "not found",
+        f"> {whole}\n> — Nine of them failed. ({digest})": "edited",
+        f"> {whole} (N = 9000; {digest})": "edited",
+        f"> {whole}\n> — Lee et al., University of Leeds (2020), {digest}": "exact",
+        f"> {whole} (see {digest})": "exact",
+    }
+    checked = web.check_quotes("\n\nNext.\n\n".join(cases))
+    assert dict(zip(cases, checked["status"], strict=True)) == cases
+    assert "“Nine of them failed” was taken as attribution, and not checked" in checked["where"][7]
+
+
+def test_a_source_that_cannot_be_followed_is_said_not_to_be(web, pages, digest):
+    for text, reason in (
+        (f'"{SAID}" (Lee, 2020).', "(Lee, 2020) leads to no page"),
+        (f'Lee (2020) says "{SAID}". So does the lab ({digest}).', "Lee (2020) leads to no page"),
+        (f'The lab ({digest}) denies that "{SAID}" (Lee et al. 2020, p. 4).', "leads to no page"),
+        (f"The lab ({digest}) cites this:\n\n> {SAID} (Lee, 2020)", "source’s words differ"),
+        (f'"{SAID}"', "no page is cited for it"),
+    ):
+        checked = web.check_quotes(text, pages)
+        assert reason in checked["where"][0]
+        assert ("The source of 1 was not followed" in checked._repr_html_()) == checked.ok
+    assert "followed" not in web.check_quotes(f'Lee (2020): "{SAID}" ({digest}).')._repr_html_()
+
+
+def test_typed_dashes_are_the_printed_ones(web, pages):
+    words = "in Malmö -- to $5 a day"
+    assert web.check_quotes(f'"{words}"', pages).ok and web.quote(pages["hash"][1], words)
+    assert not web.check_quotes('"in Malmö - to $5 a day"', pages).ok
+
+
 def test_markdown_cites_by_link_footnote_key_and_table_row(web, pages):
     web.cite(pages, "refs.bib")
     key = web.cite(pages[:1], "one.json")["key"][0]

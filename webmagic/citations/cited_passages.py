@@ -46,7 +46,7 @@ def cited_passages(
                 checked[(holders or cited)[0].number].append(one)
             else:
                 words = (quotation.place, mask_in_text(quotation.sentence), "", "")
-                passage = CitedPassage(*words, None, "nothing is cited for it", False, (one,))
+                passage = CitedPassage(*words, None, "no page is cited for it", False, (one,))
                 found.append((quotation.order, passage))
     for mention in manuscript.mentions:
         pages = list(_pages(judge, mention.citation))

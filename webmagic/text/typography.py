@@ -34,6 +34,7 @@ _SIGNS = "[<>≤≥=≈±]"
 _BESIDE_A_SIGN = re.compile(
     rf" (?:(?={_SIGNS}{{1,2}} ?[-−+$£€]?\.?\d)|(?<={_SIGNS} )(?=[-−+$£€]?\.?\d)|(?<=\d )(?=[%‰]))"
 )
+_TYPED_DASH = re.compile("(?<!-)---?(?!-)")  # as TeX and pandoc spell the two dashes
 _RANGE_DASH = re.compile(r"–(?<=\d–)(?=\d)")
 _LONG_WORD = re.compile(rf"[^\W\d_{UNSPACED}{HANGUL}]{{4,}}")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -59,7 +60,9 @@ def fold_with_offsets(text: OffsetMappedText) -> OffsetMappedText:
     if others:
         text = text.sub(re.compile(f"[{re.escape(''.join(sorted(others)))}]"), _plain)
     text = text.sub(_SPACES, " ").sub(_BESIDE_PUNCTUATION, "").sub(_BESIDE_A_SIGN, "")
-    if "–" in present:
+    if "--" in text.text:
+        text = text.sub(_TYPED_DASH, lambda hyphens: "–" if hyphens == "--" else "—")
+    if "–" in text.text:
         text = OffsetMappedText(_RANGE_DASH.sub("-", text.text), text)
     return text.sub(_WRAP, "") if _UNSPACED.search(present) else text
 

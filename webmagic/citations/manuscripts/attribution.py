@@ -8,6 +8,7 @@ from functools import partial
 
 from webmagic.citations.manuscripts.marks import Quoted, quoted_spans
 from webmagic.citations.manuscripts.paragraph import CITATION, Citation, Citations, Paragraph
+from webmagic.text import one_line
 from webmagic.text.sentences import SENTENCE_END
 
 _C = CITATION.pattern
@@ -15,14 +16,19 @@ _NO_QUOTATION = r"[^()\[\]\"“”]*"
 _CITED = rf"(?:[(\[](?={_NO_QUOTATION}{_C}){_NO_QUOTATION}[)\]]|{_C})"
 # Citations that stand together, as in (a; b, p. 4), are alternatives.
 GROUP = re.compile(rf"{_CITED}(?:(?:[\s,;&]|and\b|pp?\.|\d)*{_CITED})*")
-_SUBJECT = re.compile(rf"(?:(?<=[.!?]\s)|(?<=[.!?][\"”’]\s)){_C}(?= [a-z])")  # "@smith agrees"
+_AFTER_A_STOP = re.compile(r"(?<=[.!?]\s)|(?<=[.!?][\"”’]\s)")
+_GOES_ON = re.compile(r",? [a-z]")
+YEAR = r"(?:1[5-9]|20)\d\d[a-z]?\b"
+_AUTHOR_AND_YEAR = re.compile(  # Lee (2020), or (Lee, 2020)
+    rf"(?:\b[A-Z][\w'’-]*+(?: et al\.)? \(|\((?=[^()\d]*[A-Z])[^()\d]*+){YEAR}[^()]*+\)"
+)
 _CLAUSE_BREAK = re.compile(r"[,;，；—]|\b(?:and|but|while|whereas|although|though|unlike)\b")
 _ASIDE = re.compile(
     r"(?:[(\[](?:but|cf|compare|contra|see also)|\bunlike)\b[^,;)\]]*[)\]]?\Z", re.I
 )
 _ENDS_SENTENCE = re.compile(r"\s*(?:[.!?。|]|\Z)")
 _WORD = re.compile(r"\w")
-_CLAUSE = 100  # characters
+_CLAUSE, _FAR = 100, 2_000  # characters
 _NEAR = 20  # groups on either side of a quotation, which bounds the work in a huge paragraph
 
 Group = re.Match[str]
@@ -43,8 +49,7 @@ class CitedParagraph:
             characters[start : end - 1] = "x" * (end - 1 - start)
         self._outer = outer = "".join(characters)
         self._groups = list(GROUP.finditer(outer))
-        # As blanks, the citations just after a full stop fall within the sentence that it ends.
-        self._words = GROUP.sub(lambda group: " " * len(group[0]), _SUBJECT.sub("X", outer))
+        self._words = GROUP.sub(_blanked, outer)
         ends = (found.end() for found in SENTENCE_END.finditer(self._words.replace("»", "”")))
         is_one_statement = paragraph.kind in ("quote", "row", "entry")
         self._starts = [
@@ -76,6 +81,14 @@ class CitedParagraph:
         if later and (not earlier or self._closes_a_sentence(later[0])):
             return self._cited(later[0][0])
         return self._cited(earlier[-1][0]) if earlier else []
+
+    def author_and_year(self, at: int) -> str:
+        """Return one such as (Lee, 2020) in this sentence, unless a citation comes after it."""
+        start, end = self.sentence(at)
+        if passed := bisect_left(self._groups, end, key=re.Match.start):
+            start = max(start, self._groups[passed - 1].end())
+        found = _AUTHOR_AND_YEAR.search(self._words, max(start, at - _FAR), min(end, at + _FAR))
+        return one_line(found[0]) if found else ""
 
     def _nearest(self, groups: list[Group], quoted: Quoted) -> Group:
         """A hash outranks an address, but not from another clause if that closes the quotation."""
@@ -132,3 +145,15 @@ class CitedParagraph:
         while self._words[end : end + 1] in (" ", "”", "」"):
             end += 1
         return end
+
+
+def _blanked(group: Group) -> str:
+    """As blanks, the citations just after a full stop fall within the sentence that it ends.
+
+    A letter stands for those that begin the next one, as in "(…) agrees" and "(See … too.)".
+    """
+    text, (start, end) = group.string, group.span()
+    stop = group[0][-2:] if group[0].endswith((".)", ".]")) else ""
+    if _AFTER_A_STOP.match(text, start) and (stop or _GOES_ON.match(text, end)):
+        return "X".ljust(end - start - len(stop)) + stop.replace("]", ")")
+    return " " * (end - start)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from webmagic.citations.manuscripts.attribution import GROUP, CitedParagraph
+from webmagic.citations.manuscripts.attribution import GROUP, YEAR, CitedParagraph
 from webmagic.citations.manuscripts.marks import Quoted, quoted_spans
 from webmagic.citations.manuscripts.paragraph import (
     AS_TYPED,
@@ -23,16 +24,24 @@ MIN_WORDS = 4  # fewer are more often a name, a term or irony
 
 _C = CITATION.pattern
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}][^\s{UNSPACED}]*")
-_IN_PARENTHESES = re.compile(rf"\s?(?:\((?=[^()]*{_C})[^()]*\)|\[(?=[^\[\]]*{_C})[^\[\]]*\]|{_C})")
-_ATTRIBUTION = re.compile(
-    r"(?:\n[ \t]*+(?:[—–―]|--|Source:)[^\n]*+"
-    rf"|(?<=[.!?\"”’]) +(?:[—–―]|--?) (?=[^\n—–]{{0,300}}{_C})[^\n]{{0,600}}+)\s*\Z"
+_PAGES = r"pp?\. ?\d[\d–-]*"
+# Brackets go with their citations only if they hold no words, which would have to be checked.
+_WORDLESS = re.compile(
+    rf"\s?(?:[(\[](?:see|cf\.|source:)?\s*{_C}(?:{_C}|[\s,;&]|and|{_PAGES})*+[)\]]|{_C})"
 )
+_ANEW = "(?! *(?!the )[a-z])"  # a small letter would carry on the quoted sentence
+# A block may end in a dashed line, or in a dash or brackets with a citation.
+_ATTRIBUTION = re.compile(
+    rf"(?:\n[ \t]*+(?:(?:[—–―]|--){_ANEW}|Source:)[^\n]*+"
+    rf"|(?<=[.!?\"”’]) +(?:[—–―]|--?) {_ANEW}(?=[^\n—–]{{0,300}}{_C})[^\n]{{0,600}}+"
+    rf"|\s?[(\[]{_ANEW}(?=[^()\[\]]*{_C})[^()\[\]]*+[)\]])(?=\.?\s*\Z)"
+)
+_NAME = re.compile(rf"(?:\W|{_PAGES}|The [a-z]+|[A-Z][^\W\d]*|{YEAR}|(?:et al|of|the|and|s)\b)*+")
 _IN_MID_SENTENCE = re.compile(rf"{_C}(?=\)?,? [a-z]{{2}})")
 _NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|(?!{_IN_MID_SENTENCE.pattern}){_C})")
 _ONLY_A_LINK = re.compile(rf"[^.!?\n]{{1,80}}{_C}")
 _OWN_CLAUSE = 300  # characters
-_MAX_SENTENCE = 1_000  # characters on either side of a citation
+_STRETCH = 1_000  # characters, of which three are shown of a longer sentence
 
 
 class Quotation(NamedTuple):
@@ -44,6 +53,13 @@ class Quotation(NamedTuple):
     before: str = ""  # the writer's own words
     after: str = ""
     lacks: str = ""  # its "opening" or "closing" mark
+    attribution: str = ""  # a block's last words, which are left unchecked
+    unfollowed: str = ""  # an author and a year, which may be its real source
+
+    @property
+    def may_hide_words(self) -> bool:
+        """Whether its attribution is more than names, years and pages."""
+        return not _NAME.fullmatch(self.attribution)
 
 
 class Mention(NamedTuple):
@@ -82,17 +98,27 @@ def _found_in_one(
     text, kind = paragraph.text, paragraph.kind
     line_breaks = [found.start() for found in re.finditer("\n", text)] if unit == "line" else []
 
+    # The citations of one sentence share its text, so that thousands of them take linear time.
+    typed = cache(lambda start, end: citations.as_typed(text[start:end]))
+
     def located(at: int) -> tuple[str, tuple[int, int], str]:
         place = f"{paragraph.part} {unit} {paragraph.line + bisect_left(line_breaks, at)}"
         start, end = cited.sentence(at)
-        sentence = text[max(start, at - _MAX_SENTENCE) : min(end, at + _MAX_SENTENCE)]
-        return place.strip(), (number, at), citations.as_typed(sentence)
+        stretch = at - at % _STRETCH
+        sentence = typed(max(start, stretch - _STRETCH), min(end, stretch + 2 * _STRETCH))
+        return place.strip(), (number, at), sentence
 
     for mark in CITATION.finditer(text):
         (citation,) = citations.in_text(mark[0])
         yield Mention(citation, *located(mark.start()), kind in ("entry", "note"))
     if kind == "quote" and (words := _block_words(text, citations)):
-        yield Quotation(words, *located(0), [x for x in sources if x.hashes] or sources)
+        yield Quotation(
+            words,
+            *located(0),
+            [one for one in sources if one.hashes] or sources,
+            attribution=_attribution(text),
+            unfollowed=cited.author_and_year(0),
+        )
     for span in cited.spans:
         start, end, lacks = span
         words = _words(_with_addresses(text[start:end], citations, CITATION))
@@ -104,6 +130,7 @@ def _found_in_one(
                 text[max(0, start - _OWN_CLAUSE) : max(0, start - 1)],
                 text[end + 1 : end + _OWN_CLAUSE],
                 lacks,
+                unfollowed=cited.author_and_year(start),
             )
 
 
@@ -141,16 +168,11 @@ def _cited_for_block(
 
 
 def _with_addresses(text: str, citations: Citations, marks: re.Pattern[str]) -> str:
-    """Put back the addresses among a quotation's own words, and take out the numbered marks.
-
-    Neither makes a citation of the parentheses that it stands in, whose words must be checked.
-    """
+    """Put back the addresses among a quotation's own words."""
 
     def typed(mark: re.Match[str]) -> str:
         (citation,) = citations.in_text(mark[0])
-        if citation.is_address:
-            return citation.shown
-        return "" if citation.is_numbered else mark[0]
+        return citation.shown if citation.is_address else mark[0]
 
     return marks.sub(typed, text)
 
@@ -163,5 +185,10 @@ def _block_words(text: str, citations: Citations) -> str:
     return words
 
 
+def _attribution(block: str) -> str:
+    found = _ATTRIBUTION.search(block)
+    return _words(found[0]).strip("—–―-()[] ,;.") if found else ""
+
+
 def _words(text: str) -> str:
-    return one_line(_IN_PARENTHESES.sub("", text).translate(AS_TYPED))
+    return one_line(_WORDLESS.sub("", text).translate(AS_TYPED))

@@ -19,6 +19,7 @@ from webmagic.text.typography import fold_typography
 
 STATUSES = ("exact", "edited", "other source", "not found")
 FAULTS = STATUSES[2:]
+NOT_FOLLOWED = "its source was not followed"
 
 _RUN = 12  # characters: about two words, in any script
 _MAX_RUNS = 16
@@ -80,8 +81,8 @@ class Judge:
         wording = _Wordings(quotation)
         found = self._search(wording, own)
         if found and not found.hit.fault:
-            status = "edited" if found.hit.edits else "exact"
-            remarks = [*found.hit.edits] + ["no page is cited for it"] * (not is_cited)
+            status = "edited" if found.hit.edits or quotation.may_hide_words else "exact"
+            remarks = [*found.hit.edits, *_unchecked(quotation, is_cited=is_cited)]
             return _row(quotation, status, found.source, found.hit, remarks)
         if found:
             return _row(quotation, "not found", found.source, found.hit, [found.hit.fault or ""])
@@ -193,6 +194,16 @@ class _Wordings:
                 hit = self._of(spelt).find_in(source.main)
             if hit:
                 yield _Found(source, hit)
+
+
+def _unchecked(quotation: Quotation, *, is_cited: bool) -> Iterator[str]:
+    """Say what a pass leaves open."""
+    if quotation.attribution:
+        yield f"“{one_line(quotation.attribution, 200)}” was taken as attribution, and not checked"
+    if quotation.unfollowed:
+        yield f"{quotation.unfollowed} leads to no page, so {NOT_FOLLOWED}"
+    elif not is_cited:
+        yield f"no page is cited for it, so {NOT_FOLLOWED}"
 
 
 def _is_title(words: str, source: Source) -> bool:

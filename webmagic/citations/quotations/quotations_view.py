@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from webmagic.citations.checked_table import CheckedTable
 from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
-from webmagic.citations.quotations.judge import FAULTS, STATUSES, QuotationRow
+from webmagic.citations.quotations.judge import FAULTS, NOT_FOLLOWED, STATUSES, QuotationRow
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import (
     HASH,
@@ -29,6 +29,7 @@ from webmagic.text.words import LETTER
 _TOKEN = re.compile(rf"\d+(?:[.,]\d+)+|{LETTER}+|\.\.\.|\S")
 _MAX_TOKENS = 2_000  # aligning takes quadratic time at worst
 _WHAT_COUNTS = f"A quotation is {MIN_WORDS} or more words in quotation marks, or a block quote."
+_ANY_PAGE = "the page that has the words may not be the one that you meant."
 _ONLY_A_READER = "Only a reader can tell whether an edit is fair."
 
 
@@ -52,6 +53,8 @@ class QuotationsView(View):
             reason = f"was found, so none was checked. {_WHAT_COUNTS}"
             return Verdict("No quotation", reason, is_fault=True)
         among = f"among {count(len(statuses), 'quotation')}: {tally(statuses, STATUSES[::-1])}."
+        if unfollowed := sum(str(one).endswith(NOT_FOLLOWED) for one in self.frame["where"]):
+            among += f" The source of {unfollowed:,} was not followed: {_ANY_PAGE}"
         faults = sum(one in FAULTS for one in statuses)
         if not faults and (edited := statuses.count("edited")):
             return Verdict(f"{edited:,} to read", f"{among} {_ONLY_A_READER}")
