@@ -57,13 +57,18 @@ def warn_of_edited(name: str, content: bytes, works: pd.DataFrame) -> None:
 
 
 def new_sheet(rows: pd.DataFrame, old: bytes | None) -> bytes | None:
-    """Return the workbook, or None if the `old` one has just these rows."""
-    new = _workbook(rows)
+    """Return the workbook, or None if the `old` one, which is as written, has just these rows."""
+    lines = [list(rows.columns), *rows.to_numpy().tolist()]
+    digest = _digest(lines)
     # A workbook holds the time of writing, which would make git see a change on every run.
-    return None if old and _checksum(old) == _checksum(new) else new
+    if old and zipfile.ZipFile(io.BytesIO(old)).comment.endswith(digest):
+        return None
+    with zipfile.ZipFile(file := _workbook(lines), "a") as archive:
+        archive.comment = _checksum(archive) + digest
+    return file.getvalue()
 
 
-def _workbook(rows: pd.DataFrame) -> bytes:
+def _workbook(lines: list[list[str]]) -> io.BytesIO:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font
@@ -73,37 +78,39 @@ def _workbook(rows: pd.DataFrame) -> bytes:
     book = Workbook(write_only=True)
     sheet = book.create_sheet("Screening")
     sheet.freeze_panes = "A2"
-    for place, name in enumerate(rows.columns, 1):
-        letter = get_column_letter(place)
-        sheet.column_dimensions[letter].width = _WIDTHS.get(name, 20)
+    # Styling a cell costs more than writing it, so every row goes through the same cells.
+    wrapped = Alignment(wrap_text=True, vertical="top")
+    headings, cells = ([WriteOnlyCell(sheet) for _ in lines[0]] for _ in range(2))
+    for place, name in enumerate(lines[0]):
+        letter = get_column_letter(place + 1)
+        column = sheet.column_dimensions[letter]
+        column.width, headings[place].font = _WIDTHS.get(name, 20), Font(bold=True)
+        column.alignment = headings[place].alignment = cells[place].alignment = wrapped
         if name in STAGES:
-            cells, menu = f"{letter}2:{letter}{len(rows) + 2}", ",".join(choices(name))
-            sheet.data_validations.append(DataValidation("list", f'"{menu}"', sqref=cells))
-    wrapped, bold = Alignment(wrap_text=True, vertical="top"), Font(bold=True)
-    for number, values in enumerate([rows.columns, *rows.to_numpy().tolist()]):
-        shown = (_NOT_IN_XML.sub("", one_line(value, _LONGEST_CELL)) for value in values)
-        line = [WriteOnlyCell(sheet, value or None) for value in shown]
-        for cell in line:
-            cell.data_type, cell.alignment = "s", wrapped  # or a leading = would be a formula
-            if not number:
-                cell.font = bold
-        sheet.append(line)
+            span, menu = f"{letter}2:{letter}{len(lines) + 1}", ",".join(choices(name))
+            sheet.data_validations.append(DataValidation("list", f'"{menu}"', sqref=span))
+    for number, values in enumerate(lines):
+        line = cells if number else headings
+        for cell, value in zip(line, values, strict=True):
+            cell.value = _NOT_IN_XML.sub("", one_line(value, _LONGEST_CELL))
+            cell.data_type = "s"  # or a leading = would be a formula
+        sheet.append([cell if cell.value else None for cell in line])
     book.save(file := io.BytesIO())
-    checksum = _checksum(file.getvalue())
-    with zipfile.ZipFile(file, "a") as archive:
-        archive.comment = checksum
-    return file.getvalue()
+    return file
 
 
 def is_as_written(content: bytes) -> bool:
     """Any program that saves a workbook drops the zip's comment, so even a colour is an edit."""
     try:
-        return zipfile.ZipFile(io.BytesIO(content)).comment == _checksum(content)
+        archive = zipfile.ZipFile(io.BytesIO(content))
     except zipfile.BadZipFile:
         return False
+    return archive.comment.startswith(_checksum(archive))
 
 
-def _checksum(content: bytes) -> bytes:
-    parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-    listed = [(part.filename, part.CRC) for part in parts if part.filename.startswith("xl/")]
-    return hashlib.sha256(repr(listed).encode()).hexdigest().encode()
+def _checksum(archive: zipfile.ZipFile) -> bytes:
+    return _digest([(part.filename, part.CRC) for part in archive.infolist()])
+
+
+def _digest(values: object) -> bytes:
+    return hashlib.sha256(repr(values).encode()).hexdigest().encode()
