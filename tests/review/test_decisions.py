@@ -86,6 +86,23 @@ def test_works_that_were_decided_differently_merge_to_a_conflict(web, works):
     assert cells(merged, "screening") == ["conflict", "exclude"]
 
 
+def test_a_columns_type_does_not_depend_on_its_values(web, listed):
+    def tables(hits, reason):
+        works = web.dedupe(hits)
+        votes = written(f"work_id,screening,reason\n{works['work_id'][0]},exclude,{reason}\n")
+        return web.add_decisions(works, votes), web.cite(works, "a.bib"), web.search_log(hits)
+
+    full = listed(papers(2), since=2000)
+    sparse = listed(papers(2)).head(1).assign(doi=full["doi"][:0], author=full["author"][:0])
+    text = full["title"].dtype
+
+    for decided, cited, log in tables(pd.concat([full, full]), "mice"), tables(sparse, ""):
+        assert set(decided[["matched_on", "screening", "reason"]].dtypes) == {text}
+        assert set(cited.drop(columns="year").dtypes) == {text}
+        assert set(log[["since", "sites", "notice"]].dtypes) == {text}
+    assert set(web.dedupe(full[:0])[["queries", "merged_rows", "work_id"]].dtypes) == {text}
+
+
 def test_a_supplied_file_joins_its_record_by_id(web, works):
     Path("copy.html").write_text(f"<title>Library copy</title><p>{FILLER}</p>", encoding="utf-8")
     stacked = pd.concat([works, web.add("copy.html").assign(work_id=works["work_id"][2])])

@@ -177,11 +177,11 @@ def _counted(
             entry["dropped"] = dropped[digest]
         duplicates = max(0, listed - credits[digest] - dropped[digest])
         entry |= {"kept": credits[digest], "duplicates": duplicates}
-    log = pd.DataFrame({name: [one.get(name) for one in by_hash.values()] for name in COLUMNS})
-    types: dict[str, Any] = dict.fromkeys(COUNTS, "Int64")
-    if "all" in set(log["limit"]):
+    log = {name: [one.get(name) for one in by_hash.values()] for name in COLUMNS}
+    types: dict[str, Any] = dict.fromkeys(COLUMNS, "str") | dict.fromkeys(COUNTS, "Int64")
+    if "all" in log["limit"]:
         types["limit"] = object
-    return log.astype(types)
+    return pd.DataFrame({name: pd.Series(log[name], dtype=types[name]) for name in COLUMNS})
 
 
 def _credits(

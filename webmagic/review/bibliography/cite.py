@@ -18,7 +18,7 @@ from webmagic.frames.views import markup
 from webmagic.frames.views.view import Column, Line, ShownRow, View, tally
 from webmagic.review.bibliography.merge import entries_in
 from webmagic.review.decisions.sheet import is_as_written, new_sheet, sheet_rows, warn_of_edited
-from webmagic.review.duplicates.dedupe import as_works
+from webmagic.review.duplicates.dedupe import as_works, text_column
 from webmagic.storage.atomic_files import AtomicFile, read_file
 from webmagic.text import count, one_line
 from webmagic.text.option_names import spell
@@ -58,8 +58,9 @@ def cite(
         | {"evidence": work.evidence.level}
         for key, work in works.items()
     ]
-    cited = Bibliography({name: [one[name] or None for one in rows] for name in COLUMNS})
-    return cited.astype({"year": "Int64"})
+    columns = {name: text_column(one[name] for one in rows) for name in COLUMNS if name != "year"}
+    columns["year"] = pd.Series([one["year"] or None for one in rows], dtype="Int64")
+    return Bibliography(columns, columns=list(COLUMNS))
 
 
 def _screening_sheet(

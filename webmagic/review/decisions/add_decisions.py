@@ -19,7 +19,7 @@ from webmagic.request.operations.decisions import Ballots, Vote
 from webmagic.review.decisions.ballots import ballots_in, checked
 from webmagic.review.decisions.screened_rows import screened_rows
 from webmagic.review.decisions.values import DECISIONS, STAGES, decision_in, outcome_of
-from webmagic.review.duplicates.dedupe import as_works
+from webmagic.review.duplicates.dedupe import as_works, text_column
 from webmagic.review.duplicates.work_ids import given_ids
 from webmagic.text import count, first_few, one_line
 
@@ -63,7 +63,7 @@ def add_decisions(
             for row in set().union(*cast.values()):
                 earlier = "" if final else column[row]
                 column[row] = outcome_of([earlier, *(one.get(row, "") for one in cast.values())])
-            works[name] = pd.Series([cell or None for cell in column], index=works.index)
+            works[name] = text_column(column, works.index)
         if cast:
             totals = tally(pd.Series(column).replace("", "blank"), [*DECISIONS, "blank"])
             print(f"{name.capitalize()}: {totals}.", *_agreements(cast), sep="\n")
@@ -136,7 +136,7 @@ def _reasons(
         pooled = {part.casefold(): part for part in parts if part}
         is_included = outcome_of(decided[row]) == "include"
         column[row] = "" if is_included else "; ".join(pooled[key] for key in sorted(pooled))
-    return pd.Series([cell or None for cell in column], index=works.index)
+    return text_column(column, works.index)
 
 
 def _agreements(cast: Mapping[str, Mapping[int, str]]) -> Iterator[str]:

@@ -45,7 +45,7 @@ def sheet_rows(works: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
     cells["abstract"] = [
         one or other for one, other in zip(cells["abstract"], snippets, strict=True)
     ]
-    return pd.DataFrame(cells | {name: [""] * len(works) for name in _TO_FILL})
+    return pd.DataFrame(cells | {name: [""] * len(works) for name in _TO_FILL}, dtype="str")
 
 
 def warn_of_edited(name: str, content: bytes, works: pd.DataFrame) -> None:

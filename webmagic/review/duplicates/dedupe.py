@@ -82,13 +82,13 @@ def dedupe(
         reasons[work] += earlier[row].splitlines()
     for place, name in enumerate(COLUMNS):
         cells = [as_cell([origin[place] for origin in work]) for work in found]
-        merged[name] = pd.Series([cell if cell.strip() else None for cell in cells])
+        merged[name] = text_column(cell if cell.strip() else "" for cell in cells)
     merged["duplicates"] = pd.Series([len(work) - 1 for work in found], dtype="int64")
-    merged["matched_on"] = pd.Series([as_cell(sorted(set(work))) or None for work in reasons])
-    merged["merged_rows"] = pd.Series(list(map(as_cell, positions)))
+    merged["matched_on"] = text_column(as_cell(sorted(set(work))) for work in reasons)
+    merged["merged_rows"] = text_column(map(as_cell, positions))
     members = _ids_by_work(frame, numbers, ids)
-    merged["work_id"] = pd.Series([work[0] for work in members])
-    merged["record_ids"] = pd.Series(list(map(as_cell, members)))
+    merged["work_id"] = text_column(work[0] for work in members)
+    merged["record_ids"] = text_column(map(as_cell, members))
     for stage in set(STAGES) & set(merged):
         merged[stage] = _with_conflicts(merged[stage], numbers, texts(frame, stage))
     table = Works(merged, copy=False)
@@ -143,13 +143,18 @@ def _with_conflicts(merged: pd.Series, numbers: list[int], cells: list[str]) -> 
     for work, decision in zip(numbers, map(decision_in, cells), strict=True):
         votes[work] |= {decision} & set(DECISIONS)
     differ = np.array([len(work) > 1 for work in votes], dtype="bool")
-    return merged.astype(object).mask(differ, "conflict") if differ.any() else merged
+    return merged.astype(object).mask(differ, "conflict").infer_objects() if any(differ) else merged
 
 
 def require_works(frame: Any, function: str) -> None:
     """Refuse anything but a frame whose rows can be told apart: by `url`, or else by `title`."""
     named_by = "title" if "title" in getattr(frame, "columns", ()) else "url"
     require(frame, function, [named_by], "search, fetch or add_records, or one with url or title")
+
+
+def text_column(cells: Iterable[str], index: Any = None) -> pd.Series:
+    """Make blank cells missing. The type is that of any text, even if they all are."""
+    return pd.Series([cell or None for cell in cells], index, dtype="str")
 
 
 def _is_filled(column: pd.Series) -> Any:
