@@ -36,6 +36,15 @@ def from_crossref(web, server):
     return cite
 
 
+def test_every_part_of_a_name_is_text_in_bibtex(web):
+    author = LUND | {"suffix": r"}\input{secret}%"}
+    Path("in.json").write_text(json.dumps([{"title": "Reefs", "author": [author]}]), "utf-8")
+    web.cite(web.add_records("in.json"), "refs.bib")
+
+    assert r"\input" not in Path("refs.bib").read_text("utf-8")
+    assert web.add_records("refs.bib")["author"][0] == f"Lund, {author['suffix']}, Bo"
+
+
 @pytest.fixture
 def from_tags(web, read):
     def cite(*tags):

@@ -291,7 +291,7 @@ def _written_name(name: Name) -> str:
     if not name.given:
         return f"{{{to_latex(name.family)}}}"
     given = given_name_to_latex(name.given)
-    written = ", ".join(filter(None, [to_latex(name.family), name.suffix, given]))
+    written = ", ".join(filter(None, [to_latex(name.family), to_latex(name.suffix), given]))
     return re.sub(r"(?i)(?<=\s)and(?=\s)", r"{\g<0>}", written)
 
 
