@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from webmagic.errors import Code, WebError
 
-_OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods begin, and .xls
+OFFICE_FILES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx and .ods begin, and .xls
 
 
 def text_of(content: bytes, name: str) -> str:
     """Decode UTF-8, or what a byte-order mark names. Any other encoding could only be guessed."""
     from w3lib.encoding import read_bom
 
-    if content.startswith(_OFFICE_FILES):
+    if content.startswith(OFFICE_FILES):
         cause = f"{name} is a workbook or another office file, which is not read."
         raise WebError(Code.INVALID_INPUT, cause, "Save the sheet as CSV (UTF-8).")
     encoding, mark = read_bom(content)

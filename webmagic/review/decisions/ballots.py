@@ -54,7 +54,7 @@ def checked(typed: str, stage: str, where: str) -> str:
 
 def _by_description(rows: list[ScreenedRow], name: str, works: pd.DataFrame) -> Iterator[str]:
     """Yield the id of each row's work: the one that `dedupe` would merge it with, or its copy."""
-    records = [row.record() for row in rows]
+    records = [row.read_record() for row in rows]
     ours, theirs = identities(works), identities(_table_of(records))
     numbers = work_numbers([*ours, *theirs])
     by_number: dict[int, list[int]] = {}

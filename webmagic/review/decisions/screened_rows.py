@@ -5,22 +5,21 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from webmagic.errors import Code, WebError
-from webmagic.request.typed.text_files import text_of
+from webmagic.request.typed.text_files import OFFICE_FILES, text_of
 from webmagic.review.decisions.values import STAGES
 from webmagic.works.formats import csv_export, ris
 from webmagic.works.formats.delimited import (
-    DELIMITERS,
+    TITLE_ROWS,
     DelimitedRow,
     HeadedTable,
-    rows_of,
+    possible_headers,
     table_headed,
 )
 from webmagic.works.record import ExportedWork, ExportError, hit_of
@@ -28,8 +27,6 @@ from webmagic.works.work import Work
 
 _NAMING = ("work_id", "title", "primary_title", "article_title", "doi", "pmid", "url")
 _DECIDING = (*STAGES, "decision", "asreview_label")
-_TITLE_ROWS, _OPENING_CHARS = 10, 100_000
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _REASON_TAG = re.compile(r"asreview_tag_(?:exclusion_)?reasons?_(\w+)")
 _RAYYAN_VOTES = re.compile(r'RAYYAN-INCLUSION: *\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}')
 _RAYYAN_VOTE = re.compile(r'"((?:[^"\\]|\\.)*)" *=> *"([^"]*)"')
@@ -48,12 +45,19 @@ class ScreenedRow(NamedTuple):
     ids: list[str]
     marks: list[Mark]
     reasons: list[str]
-    record: Callable[[], Work]  # read only when no id is known, since that is slow
+    unread: Iterator[ExportedWork]  # its record: reading is slow, and seldom needed beside an id
+
+    def read_record(self) -> Work:
+        """Read it, once, as `add_records` would."""
+        try:
+            return next(filter(None, map(hit_of, self.unread)), Work())
+        except ExportError:
+            return Work()  # it will match nothing, and be named
 
 
 def screened_rows(content: bytes, name: str, *, needs_votes: bool = False) -> list[ScreenedRow]:
     try:
-        if content.startswith(_WORKBOOKS):
+        if content.startswith(OFFICE_FILES):
             tables = list(_sheets(content))
         else:
             # ASReview leaves a byte-order mark on what was the first heading.
@@ -89,7 +93,7 @@ def _sheets(content: bytes) -> Iterator[HeadedTable]:
         lines = enumerate(sheet.to_python(skip_empty_area=False), 1)
         rows = [DelimitedRow(at, "", list(map(_cell_text, cells))) for at, cells in lines]
         rows = [row for row in rows if any(row.cells)]
-        for place, row in enumerate(rows[:_TITLE_ROWS]):
+        for place, row in enumerate(rows[:TITLE_ROWS]):
             if set(_NAMING).intersection(_headings(row)):
                 yield HeadedTable(rows[:place], row, rows[place + 1 :])
                 break
@@ -100,11 +104,10 @@ def _cell_text(cell: object) -> str:
 
 
 def _delimited(text: str) -> Iterator[HeadedTable]:
-    for delimiter in DELIMITERS:
-        for row in islice(rows_of(text[:_OPENING_CHARS], delimiter), _TITLE_ROWS):
-            for heading, name in zip(_headings(row), row.names, strict=True):
-                if heading in _NAMING and (table := table_headed(text, name)):
-                    yield table
+    for row in possible_headers(text):
+        for heading, name in zip(_headings(row), row.names, strict=True):
+            if heading in _NAMING and (table := table_headed(text, name)):
+                yield table
 
 
 def _table_rows(table: HeadedTable) -> Iterator[ScreenedRow]:
@@ -112,10 +115,10 @@ def _table_rows(table: HeadedTable) -> Iterator[ScreenedRow]:
     table = table._replace(header=table.header._replace(cells=headings))
     read = {*_DECIDING, "work_id", "reason", "notes", *filter(_REASON_TAG.fullmatch, headings)}
     places = {name: table.place_of(name) for name in headings if name in read}
+    fields = csv_export.field_places(table.header)
     for row in table.checked_body():
         cells = {name: row.cells[at].strip() for name, at in places.items() if at < len(row.cells)}
-        record = partial(_record_in_cells, headings, row.cells)
-        yield _row(f"row {row.line}", cells, record)
+        yield _row(f"row {row.line}", cells, map(csv_export.record_in, [row], [fields]))
 
 
 def _ris_rows(text: str) -> Iterator[ScreenedRow]:
@@ -132,10 +135,10 @@ def _ris_rows(text: str) -> Iterator[ScreenedRow]:
                 cells[name] = value
             elif note in ("ASReview_relevant", "ASReview_irrelevant"):
                 cells["asreview_label"] = "1" if note == "ASReview_relevant" else "0"
-        yield _row(f"record {number}", cells, partial(_first_record, ris.read(record)))
+        yield _row(f"record {number}", cells, ris.read(record))
 
 
-def _row(place: str, cells: dict[str, str], record: Callable[[], Work]) -> ScreenedRow:
+def _row(place: str, cells: dict[str, str], unread: Iterator[ExportedWork]) -> ScreenedRow:
     ids, reasons = [cells.get("work_id", "")], [cells.get("reason", "")]
     marks = [Mark("", x if x in STAGES else "", cells[x]) for x in _DECIDING if cells.get(x)]
     for name, cell in cells.items():
@@ -150,21 +153,4 @@ def _row(place: str, cells: dict[str, str], record: Callable[[], Work]) -> Scree
             for pooled in re.findall(r"RAYYAN-EXCLUSION-REASONS: ([^|\n]*)", notes):
                 reasons += pooled.split(",")
         reasons += re.findall(r"^Exclusion reason: ([^;\n]*)", notes)  # Covidence's
-    return ScreenedRow(place, list(filter(None, ids)), marks, reasons, record)
-
-
-def _record_in_cells(headings: list[str], cells: list[str]) -> Work:
-    """Read a row as `add_records` would, which wants a title column and one other that it knows."""
-    named = {"title": "", "doi": ""} | dict(zip(headings, cells, strict=False))
-    named["title"] = (
-        named["title"] or named.pop("primary_title", "") or named.pop("article_title", "")
-    )
-    csv.writer(text := io.StringIO()).writerows([named, named.values()])
-    return _first_record(csv_export.read(text.getvalue()))
-
-
-def _first_record(records: Iterable[ExportedWork]) -> Work:
-    try:
-        return next(filter(None, map(hit_of, records)), Work())
-    except ExportError:
-        return Work()  # it will match nothing, and be named
+    return ScreenedRow(place, list(filter(None, ids)), marks, reasons, unread)

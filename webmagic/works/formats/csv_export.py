@@ -6,10 +6,9 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import islice
 
 from webmagic.errors import WebError
-from webmagic.works.formats.delimited import DELIMITERS, DelimitedRow, rows_of, table_headed
+from webmagic.works.formats.delimited import DelimitedRow, possible_headers, table_headed
 from webmagic.works.given_names import is_given_name
 from webmagic.works.names import is_organisation, starts_with_particle
 from webmagic.works.record import ExportedWork, ExportError, split_list, unreadable
@@ -54,29 +53,23 @@ _HEADINGS = {
         "retracted": "is_retracted",
     }.items()
 }
-_TITLE_ROWS = 10
-_OPENING_CHARS = 100_000
 _HAS_INITIALS = re.compile(r"\w (?:[A-Z][.-]*){1,5}$|^[A-Z]\. ?\w")
 _PUBMED_NAME = re.compile(r".*[a-z].* [A-Z]{1,4}(?: [JS]r| \d[a-z]{2})?")
 
 
-def has_heading(opening: str) -> bool:
-    return _title_heading(opening) is not None
-
-
-def _title_heading(opening: str) -> str | None:
+def title_heading(opening: str) -> str:
+    """Return the heading of the titles, or "" if no row has that and one other that we know."""
     known = {heading for headings in _HEADINGS.values() for heading in headings}
-    for delimiter in DELIMITERS:
-        for row in islice(rows_of(opening[:_OPENING_CHARS], delimiter), _TITLE_ROWS):
-            names = {_letters(name): name for name in row.names}
-            titles = [names[heading] for heading in _HEADINGS["title"] if heading in names]
-            if titles and len(known.intersection(names) - {"id"}) > 1:
-                return titles[0]
-    return None
+    for row in possible_headers(opening):
+        names = {_letters(name): name for name in row.names}
+        titles = [names[heading] for heading in _HEADINGS["title"] if heading in names]
+        if titles and len(known.intersection(names) - {"id"}) > 1:
+            return titles[0]
+    return ""
 
 
 def read(text: str) -> Iterator[ExportedWork]:
-    heading = _title_heading(text) or ""
+    heading = title_heading(text)
     if heading == "ti" and "\tTI\t" in text[:2000]:
         # Web of Science quotes nothing, so a title may begin with a quotation mark.
         cells = (line.replace('"', '""').split("\t") for line in text.split("\n"))
@@ -84,29 +77,35 @@ def read(text: str) -> Iterator[ExportedWork]:
     try:
         if not (table := table_headed(text, heading)):
             raise ExportError("has rows that do not match its heading", "Export the file again.")
-        names = list(map(_letters, table.header.names))
-        places = {
-            field: [names.index(heading) for heading in headings if heading in names]
-            for field, headings in _HEADINGS.items()
-        }
-        if len(places["venue"]) > 1 and "source" in names:
-            places["venue"].pop()  # there it names the database
         table.place_of(heading)
         rows = list(table.checked_body())
     except WebError as error:
         raise ExportError(f"cannot be read. {error.cause.rstrip('.')}", error.fix) from None
     except csv.Error as error:
         raise ExportError(f"cannot be read as a table: {error}", "Export it again.") from None
+    places, width = field_places(table.header), len(table.header.cells)
     # A spreadsheet may leave out empty cells at a row's end, but a database writes them all.
-    are_whole = all(len(row.cells) >= len(names) for row in rows[:-1])
+    are_whole = all(len(row.cells) >= width for row in rows[:-1])
     for row in rows:
-        is_short = row is rows[-1] and len(rows) > 1 and are_whole and len(row.cells) < len(names)
+        is_short = row is rows[-1] and len(rows) > 1 and are_whole and len(row.cells) < width
         if row.raw.startswith('"') and (is_short or row.raw.count('"') % 2):
             raise unreadable(f"line {row.line}", "has been cut short", row.raw)
-        yield _record(row, places)
+        yield record_in(row, places)
 
 
-def _record(row: DelimitedRow, places: dict[str, list[int]]) -> ExportedWork:
+def field_places(header: DelimitedRow) -> dict[str, list[int]]:
+    """Return the columns that may give each field, best first."""
+    names = list(map(_letters, header.names))
+    places = {
+        field: [names.index(heading) for heading in headings if heading in names]
+        for field, headings in _HEADINGS.items()
+    }
+    if len(places["venue"]) > 1 and "source" in names:
+        places["venue"].pop()  # there it names the database
+    return places
+
+
+def record_in(row: DelimitedRow, places: dict[str, list[int]]) -> ExportedWork:
     cells = {
         field: [cell for at in where if at < len(row.cells) and (cell := row.cells[at].strip())]
         for field, where in places.items()

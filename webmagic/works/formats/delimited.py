@@ -12,9 +12,10 @@ from webmagic.errors import Code, WebError
 from webmagic.text import one_line
 
 DELIMITERS = ",;\t|"
+TITLE_ROWS = 10  # how far down a heading may be
 
 _QUOTED_CELL = re.compile(rf'(?<![^{DELIMITERS}]) *"(?:[^"]|"")*+" *(?![^{DELIMITERS}])')
-_TITLE_ROWS = 10  # how far down a heading may be
+_OPENING_CHARS = 100_000
 _RULE_OR_FENCE = re.compile(r"(?:\|? *:?-{3,}:? *)++\|?|```")  # of a table copied from Markdown
 
 
@@ -65,10 +66,16 @@ def rows_of(text: str, delimiter: str) -> Iterator[DelimitedRow]:
         done = reader.line_num
 
 
+def possible_headers(text: str) -> Iterator[DelimitedRow]:
+    """Yield the rows near the top, as each delimiter would split them."""
+    for delimiter in DELIMITERS:
+        yield from islice(rows_of(text[:_OPENING_CHARS], delimiter), TITLE_ROWS)
+
+
 def table_headed(text: str, heading: str) -> HeadedTable | None:
     """Find the delimiter, and the row near the top, that give a column this heading."""
     for delimiter in DELIMITERS:
-        for place, header in enumerate(islice(rows_of(text, delimiter), _TITLE_ROWS)):
+        for place, header in enumerate(islice(rows_of(text, delimiter), TITLE_ROWS)):
             if heading not in header.names:
                 continue
             rows = list(rows_of(text, delimiter))

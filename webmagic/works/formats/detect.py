@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from webmagic.text import count, first_few
 from webmagic.text.markdown import without_fences
-from webmagic.works.formats.csv_export import has_heading
+from webmagic.works.formats.csv_export import title_heading
 from webmagic.works.formats.supported import CSV, EXPORT_AGAIN, FORMATS, Format
 from webmagic.works.record import ExportError, hit_of
 from webmagic.works.work import Hit
@@ -70,7 +70,7 @@ def _format_of(text: str) -> Format:
         if one.mark and (first := re.search(f"\n{one.mark}", lines, re.MULTILINE))
     )
     # A table's cell may quote a record of another format.
-    if has_heading(text[: found[0][0] if found else None]):
+    if title_heading(text[: found[0][0] if found else None]):
         return CSV
     if not found:
         raise ExportError("holds no records in a format that can be read", EXPORT_AGAIN)
