@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import Any, BinaryIO, Self, TypeVar
 
 from webmagic.broker import notebook_state
@@ -48,6 +49,7 @@ class Readings:
             archive.rescan()
             # Offline too, a miss is no error: the page's bytes are there to be read.
             self._replay = Replay(session.home, archive, Mode(), offline=False)
+            self._origin_of = lru_cache(maxsize=1)(partial(_snapshot_of, archive))
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +74,7 @@ class Readings:
         self._report.jobs.append(job)
         self._replay.replay(job)
         if not job.snapshot:
-            values, origin = read(), _snapshot_of(archive, page)
+            values, origin = read(), self._origin_of(page)
             # Online, the reply to a sign-in is read with its real tokens.
             if self._may_record and not (origin and SIGN_IN_NOTICE in origin.notices):
                 self._record(job, values)
@@ -92,7 +94,7 @@ class Readings:
         archive = self._archive
         if not (archive and archive.objects.has(page)):
             return False
-        origin = _snapshot_of(archive, page)
+        origin = self._origin_of(page)
         return bool(origin and _may_read_otherwise(archive, origin, is_recorded=True))
 
     def _record(self, job: Job, values: Any) -> None:

@@ -112,11 +112,8 @@ def _draw_arm(diagram: Diagram, left: float, arm: Arm, rows: Sequence[Point]) ->
             _arrow(diagram, (centre, foot), (centre, top))
         _box(diagram, left, top, foot := bottom, step.kept)
         if step.removed:
-            middle, half, side = (
-                (top + bottom) / 2,
-                _height(step.removed) / 2,
-                left + _BOX + _BESIDE,
-            )
+            middle, half = (top + bottom) / 2, _height(step.removed) / 2
+            side = left + _BOX + _BESIDE
             _box(diagram, side, middle - half, middle + half, step.removed)
             _arrow(diagram, (left + _BOX, middle), (side, middle))
     return centre, foot

@@ -150,11 +150,8 @@ class RateLimiter:
     def _claim_turn(self, interval: float) -> float:
         if interval <= 0:
             return 0
-        home, scope, shared = (
-            self._context.home,
-            self._interval_scope,
-            self._context.store.cooldowns,
-        )
+        home, scope = self._context.home, self._interval_scope
+        shared = self._context.store.cooldowns
         with home.slots.hold(f"{scope} turn", 1, self._context.stop):
             wait = home.last_turns.get(scope, -interval) + interval - time.monotonic()
             if wait <= 0 and time.monotonic() >= home.retry_shared_turns_at:

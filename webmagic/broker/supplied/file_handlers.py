@@ -55,16 +55,13 @@ class FileHandler(Handler, Generic[FileSnapshot]):
     def read(self, snapshot: FileSnapshot, body: BinaryIO, name: str) -> None:
         raise NotImplementedError
 
-    def cache_key(self, request: UserRequest) -> str:
-        return cache_key(request.as_recorded())
-
     def is_current(self, cached: Snapshot) -> bool:
         """Say whether today's reader would make the same of the file."""
         raise NotImplementedError
 
     def from_cache(self, job: Job) -> None:
         # The same bytes never go stale, and an entry keeps their hash from changing on each run.
-        snapshot = self.context.cached(job.request, self.cache_key(job.request), math.inf)
+        snapshot = self.context.cached(job.request, cache_key(job.request.as_recorded()), math.inf)
         if snapshot and self.is_current(snapshot):
             job.answer(snapshot, "cached")
 
@@ -77,7 +74,7 @@ class FileHandler(Handler, Generic[FileSnapshot]):
         with self.context.store.objects.open(file.content) as body:
             self.read(snapshot, body, file.name)
         stored = self.store(job, None, snapshot)
-        self.context.cache(self.cache_key(job.request), stored)
+        self.context.cache(cache_key(job.request.as_recorded()), stored)
         job.answer(stored, "live")
 
     def failure(self, job: Job, error: WebError) -> FileSnapshot:
@@ -128,11 +125,8 @@ class AddHandler(FileHandler[SuppliedSnapshot]):
 
 
 class RecordsHandler(FileHandler[RecordsSnapshot]):
-    def cache_key(self, request: UserRequest) -> str:
-        return cache_key(request.as_recorded(), PARSER_VERSION)
-
     def is_current(self, cached: Snapshot) -> bool:
-        return isinstance(cached, RecordsSnapshot)  # the parser's version is in the key
+        return isinstance(cached, RecordsSnapshot) and cached.parser == PARSER_VERSION
 
     def blank(self, request: UserRequest) -> RecordsSnapshot:
         asked = RecordsRequest(name=request.redacted, **request.options)

@@ -66,8 +66,8 @@ class ScholarlyProvider(SearchProvider):
                 return "would search for title_and_abstract: as a word, which only openalex knows"
         if not re.search(r"\w", self.as_sent(query._replace(since=None, until=None))):
             return "needs a word to search for"  # or it would list its whole catalogue
-        if not self.takes_pubmed_tags and (tag := query_syntax.pubmed_tag(query.text)):
-            return f"has no PubMed field tags such as {tag}, and would search for them as words"
+        if not self.takes_pubmed_tags and (tag := query_syntax.PUBMED_TAG.search(query.text)):
+            return f"has no PubMed field tags such as {tag[0]}, and would search for them as words"
         if foreign := query_syntax.database_syntax(query.text):
             return f"would search for {foreign} as words, since that is another database's syntax"
         return super().refusal(query)

@@ -19,7 +19,7 @@ _TOKEN = r"""
         | (?=\() )
 """
 # Short tags are also chemistry, as in "[Au] nanoparticles", so they must touch their term.
-_PUBMED_TAG = re.compile(
+PUBMED_TAG = re.compile(
     r"""\[(?:mesh(?:\ [a-z ]+)?|majr|tiab|title(?:/abstract)?|text\ word|all\ fields|author|journal
            |publication\ type|pdat|date\ -\ [a-z]+|subheading|supplementary\ concept|language)
          (?::\ ?[~\w]+)?\]
@@ -76,11 +76,6 @@ def split(query: str, fields: str = "(?!)") -> list[QueryTerm]:
             terms.append(QueryTerm("phrase" if match["phrase"] else "word", text, field, proximity))
         field = ""
     return _balanced(terms)
-
-
-def pubmed_tag(query: str) -> str | None:
-    found = _PUBMED_TAG.search(query)
-    return found[0] if found else None
 
 
 def database_syntax(query: str) -> str | None:

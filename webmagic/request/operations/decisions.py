@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict
+from typing import Annotated, Literal, NamedTuple, TypedDict
 
 from msgspec import Struct
 
 from webmagic.errors import Code, WebError
-from webmagic.request.operation import Operation, UserRequest
+from webmagic.request.operations.recorded_result import ResultOperation, ResultSnapshot
 from webmagic.request.options import Option
-from webmagic.request.snapshot import Snapshot, Word
+from webmagic.request.snapshot import Word
 
 
 class Vote(NamedTuple):
@@ -34,7 +33,7 @@ class DecisionsRequest(Struct, omit_defaults=True):
     decision: str | None = None
 
 
-class DecisionsSnapshot(Snapshot, kw_only=True, tag="decisions"):
+class DecisionsSnapshot(ResultSnapshot, kw_only=True, tag="decisions"):
     """Its body is the `Ballots`, as JSON."""
 
     request: DecisionsRequest
@@ -43,30 +42,17 @@ class DecisionsSnapshot(Snapshot, kw_only=True, tag="decisions"):
     def subject(self) -> str:
         return self.request.file
 
-    @property
-    def outcome(self) -> str:
-        return "ok"
 
-    @property
-    def is_consistent(self) -> bool:
-        return bool(self.body_hash)
-
-
-class Decisions(Operation):
+class Decisions(ResultOperation):
     name = "decisions"
     singular = "set of decisions"
     plural = "sets of decisions"
     subject = "file"
     options_type = DecisionsOptions
     snapshot_type = DecisionsSnapshot
-    bodies_travel = True
-    sends = False
 
-    def repeat(self, snapshot: DecisionsSnapshot) -> UserRequest:
-        return UserRequest(self, snapshot.subject, None, {}, error=not_a_table(snapshot))
-
-    def columns(self, snapshots: Sequence[DecisionsSnapshot]) -> dict[str, list[Any]]:
-        raise not_a_table(snapshots[0])
+    def refusal(self, snapshot: DecisionsSnapshot) -> WebError:
+        return not_a_table(snapshot)
 
 
 def not_a_table(snapshot: DecisionsSnapshot) -> WebError:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Struct
 
 from webmagic.errors import Code, WebError
-from webmagic.request.operation import Operation, UserRequest
+from webmagic.request.operations.recorded_result import ResultOperation, ResultSnapshot
 from webmagic.request.options import Option, bad_value
-from webmagic.request.snapshot import Hash, Snapshot, Word
+from webmagic.request.snapshot import Hash, Word
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -26,39 +26,25 @@ class ReadingRequest(Struct, omit_defaults=True):
     decimal: Literal[".", ","] | None = None
 
 
-class ReadingSnapshot(Snapshot, kw_only=True, tag="reading"):
-    """Its body is the result, as JSON."""
-
+class ReadingSnapshot(ResultSnapshot, kw_only=True, tag="reading"):
     request: ReadingRequest
 
     @property
     def subject(self) -> str:
         return self.request.page
 
-    @property
-    def outcome(self) -> str:
-        return "ok"
 
-    @property
-    def is_consistent(self) -> bool:
-        return bool(self.body_hash)
-
-
-class Reading(Operation):
+class Reading(ResultOperation):
     name = "reading"
     plural = "readings"
     subject = "page"
     options_type = ReadingOptions
     snapshot_type = ReadingSnapshot
-    bodies_travel = True
-    sends = False
 
-    def repeat(self, snapshot: ReadingSnapshot) -> UserRequest:
-        error = _not_a_page(snapshot)
-        return UserRequest(self, snapshot.subject, None, {}, error=error)
-
-    def columns(self, snapshots: Sequence[ReadingSnapshot]) -> dict[str, list[Any]]:
-        raise _not_a_page(snapshots[0])
+    def refusal(self, snapshot: ReadingSnapshot) -> WebError:
+        function, page = snapshot.request.function, snapshot.request.page
+        cause = f"{snapshot.hash[:19]} is what {function} returned for a page, and not the page."
+        return WebError(Code.INVALID_INPUT, cause, f'Call webmagic.{function}("{page}").')
 
     def describe(self, request: Mapping[str, Any]) -> str:
         options = {name: value for name, value in request.items() if name != "function"}
@@ -72,12 +58,6 @@ def decimal_mark(thousands: str | None, decimal: str | None) -> str | None:
     if decimal not in (None, ".", ",") or (decimal and decimal == thousands):
         raise bad_value("decimal", decimal, '"." or ",", whichever does not mark thousands')
     return decimal or {",": ".", ".": ","}.get(thousands or "")
-
-
-def _not_a_page(snapshot: ReadingSnapshot) -> WebError:
-    function, page = snapshot.request.function, snapshot.request.page
-    cause = f"{snapshot.hash[:19]} is what {function} returned for a page, and not the page."
-    return WebError(Code.INVALID_INPUT, cause, f'Call webmagic.{function}("{page}").')
 
 
 READING = Reading()
