@@ -152,7 +152,7 @@ def require_works(frame: Any, function: str) -> None:
     require(frame, function, [named_by], "search, fetch or add_records, or one with url or title")
 
 
-def text_column(cells: Iterable[str], index: Any = None) -> pd.Series:
+def text_column(cells: Iterable[str | None], index: Any = None) -> pd.Series:
     """Make blank cells missing. The type is that of any text, even if they all are."""
     return pd.Series([cell or None for cell in cells], index, dtype="str")
 
