@@ -10,6 +10,7 @@ import ssl
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPSConnection
 from pathlib import Path
@@ -155,14 +156,33 @@ def test_a_refused_connection_fails_and_is_named(evidence, scheme):
     assert "it got no reply" in evidence.said()
 
 
-def test_a_reply_that_was_read_in_part_replays_that_far(run, site):
-    url = site.on("/long", b"year,cost\n" * 3_000_000)
-    cell = f"lines = !curl -s {url} | head -2\nlines"
-    # Left to chance, the recording could hold less than a pipe does, and curl would wait for more.
-    patient = cell.replace("head -2", "(sleep 1; head -2)")
-    assert run(OPEN, patient) == run(f"{OPEN} --offline", cell) == ["year,cost"] * 2
+@pytest.mark.parametrize(("lines", "is_whole"), [(100_000, True), (3_000_000, False)])
+def test_a_download_into_head_replays_however_soon_curl_left(run, site, lines, is_whole):
+    def slow_to_start(connection):
+        connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        for _ in range(10):  # so that curl has gone before it was sent as much as a pipe holds
+            connection.sendall(b"year,cost\n")
+            time.sleep(0.01)
+        connection.sendall(b"year,cost\n" * lines)
+
+    url = site.on("/long", Raw(slow_to_start))
+    cell = f"lines = !curl -sN {url} | head -2\nlines"
+    assert run(OPEN, cell) == run(f"{OPEN} --offline", cell) == ["year,cost"] * 2
     assert "· replayed ·" in run.shown and "WEB_NOT_RECORDED" not in run.shown
-    assert curl("-o", os.devnull, url)[0] != 0
+    assert (curl("-o", os.devnull, url)[0] == 0) == is_whole
+
+
+def test_a_download_that_stalls_after_its_client_has_gone_is_recorded_that_far(run, site):
+    def stalling(connection):
+        connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n")
+        for _ in range(20):
+            connection.sendall(b"year,cost\n" * 2000)
+            time.sleep(0.01)
+        connection.recv(1)
+
+    cell = f"lines = !curl -sN {site.on('/long', Raw(stalling))} | head -2\nlines"
+    assert run(OPEN, cell) == run(f"{OPEN} --offline", cell) == ["year,cost"] * 2
+    assert "· replayed ·" in run.shown and "WEB_NOT_RECORDED" not in run.shown
 
 
 def test_a_stream_is_kept_though_its_process_exits_at_once(web, site, tmp_path):

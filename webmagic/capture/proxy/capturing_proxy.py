@@ -37,6 +37,7 @@ _SENDER = "proxy"  # a recording's provider
 _CLIENTS_OWN_SECONDS = 86_400  # a client has its own timeouts, and hangs up when they end
 _PROBE_SECONDS = 10
 _SETTLE_SECONDS = 2
+_MARGIN_SECONDS = 1  # so that the reply is still recorded within its cell
 _DISTRUSTED = Refusal(
     "a program refused capture's certificate. If it failed, run it again, or set capture.proxy "
     "to false"
@@ -218,12 +219,21 @@ class CapturingProxy(LoopbackProxy):
                 if tap:
                     tap.drop(_UNREACHED._replace(may_be_retried=True))
                 raise
-            head, chunks = ReplyHead(live.status, live.reason, live.header_lines), live.received()
+            head = ReplyHead(live.status, live.reason, live.header_lines)
+            chunks = received = live.received()
             if tap:
                 tap.start(head)
                 stack.callback(tap.close)
-                chunks = tap.read(chunks)
-            client.reply(head.status, head.reason, end_to_end(head.headers), chunks)
+                chunks = tap.read(received)
+            try:
+                client.reply(head.status, head.reason, end_to_end(head.headers), chunks)
+            except OSError:
+                # Under `| head`, curl learns that its reader has gone only by writing more than a
+                # pipe holds. How much it took this time is chance, and a replay may take more.
+                if tap and tap.is_long_download:
+                    connection.deadline = time.monotonic() + _MARGIN_SECONDS
+                    tap.read_margin(received)
+                raise
 
     def _relay(
         self, client: ProxyClient, site: socket.socket, sent: Outgoing, refusal: Refusal | None

@@ -17,6 +17,7 @@ from webmagic.request.operations.capture import by_name
 from webmagic.storage.atomic_files import make_folder, unwritable
 
 _SMALL_BODY_BYTES = 1024 * 1024
+_MARGIN_BYTES = 4 * 1024 * 1024  # more than the pipes between a program and its reader hold
 
 _is_collecting = False
 
@@ -49,7 +50,8 @@ class Tap:
     ) -> None:
         self.is_done = False  # recorded or dropped
         self.is_abandoned = False  # closed, and waiting for a safe moment to be recorded
-        self.destination = destination
+        self.is_long_download = False  # neither known to be small, nor a stream of events
+        self._destination = destination
         self._method = method
         self._folder = folder
         self._limit = limit
@@ -76,7 +78,8 @@ class Tap:
         self._read_at_once = head.status >= 300
         is_stream = "event-stream" in headers.get("content-type", "")
         self._is_small = not is_stream and 0 < (self._expected or 0) <= _SMALL_BODY_BYTES
-        self.destination.begin(head)
+        self.is_long_download = not (is_stream or self._is_small)
+        self._destination.begin(head)
         spool = tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES, dir=str(self._folder))  # noqa: SIM115
         self._file = cast(BinaryIO, spool)
         if self._expected == 0:
@@ -98,6 +101,15 @@ class Tap:
                     pass
             finally:
                 self._reading.release()
+
+    def read_margin(self, chunks: Iterator[bytes]) -> None:
+        """Copy some more of what `read` was given, once the client has gone."""
+        most = min(self._size + _MARGIN_BYTES, self._limit or sys.maxsize)
+        for chunk in chunks:
+            if self.is_done or self._size + len(chunk) > most:
+                return
+            self._write(chunk)
+        self._end()
 
     def _read_ahead(self) -> bool:
         try:
@@ -158,7 +170,7 @@ class Tap:
             self._file = None
         if not self.is_done:
             self.is_done = True
-            self.destination.refuse(refusal)
+            self._destination.refuse(refusal)
 
     def _wants_more(self) -> bool:
         return self._read_at_once and self._size <= _SMALL_BODY_BYTES
@@ -200,6 +212,7 @@ class Tap:
                 make_folder(self._folder)
             self._file.write(chunk)
         except OSError as error:
+            self._fail()
             raise unwritable(self._folder, error) from None
         if self._size == self._expected:  # a client that knows the length may not read on
             self._finish(partial=False)
@@ -218,4 +231,4 @@ class Tap:
         if file:
             self.is_done = True
             with file:
-                self.destination.record(file, self._size, partial=partial)
+                self._destination.record(file, self._size, partial=partial)
