@@ -65,8 +65,7 @@ def _opener(tool, folder, *, offline):
     import requests_cache
     import vcr
 
-    import webmagic.archives.contents  # these two load on opening, and no import is timed
-    import webmagic.capture.running  # noqa: F401
+    import webmagic.web
 
     @contextlib.contextmanager
     def opened():

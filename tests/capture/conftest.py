@@ -1,5 +1,4 @@
 import gzip
-import urllib.request
 import warnings
 
 import pytest
@@ -70,6 +69,4 @@ def run(shell):
 def public(sites, monkeypatch, tmp_path):
     """The stand-in for https://*.example.org, which requests trusts too."""
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "ca.pem"))
-    urllib.request.install_opener(None)  # which remembers the proxy of its first use
-    yield sites
-    urllib.request.install_opener(None)
+    return sites

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from webmagic.model import Request
+from webmagic.net.proxies import DEFAULT_PORTS, bracketed
 from webmagic.request.operations.capture import by_name
 from webmagic.text.urls import ascii_host
-
-DEFAULT_PORTS = {"http": 80, "https": 443}
 
 Headers = Iterable[tuple[str | bytes, str | bytes]]
 
@@ -26,20 +25,17 @@ class Outgoing:
         self.host = (self.url.hostname or "").rstrip(".")
         with contextlib.suppress(ValueError):
             self.host = ascii_host(self.host)
-        self.port = self.url.port or DEFAULT_PORTS.get(self.url.scheme, 0)
+        usual_port = DEFAULT_PORTS.get(self.url.scheme)
+        self.port = self.url.port or usual_port or 0
+        self.address = bracketed(self.host) + ("" if self.port == usual_port else f":{self.port}")
         self.headers = by_name(_lines(headers))
         self.body: bytes | None = b""  # None for a stream that was left unread
         self.redeemed: Request | None = None  # what to send in its place, if it carries dummies
 
-    @property
-    def address(self) -> str:
-        """The host, with its port if that is unusual."""
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return host if self.port == DEFAULT_PORTS.get(self.url.scheme) else f"{host}:{self.port}"
-
     def as_request(self) -> Request:
-        user, mark, _ = self.url.netloc.rpartition("@")
-        url = self.url._replace(netloc=user + mark + self.address, fragment="").geturl()
+        scheme, netloc, path, query, _ = self.url
+        user, mark, _ = netloc.rpartition("@")
+        url = f"{scheme}://{user}{mark}{self.address}{path}{'?' * bool(query)}{query}"
         return Request(self.method, url, headers=self.headers, content=self.body or None)
 
     def accepts(self, content_encoding: str) -> bool:
@@ -61,6 +57,10 @@ class ReplyHead(NamedTuple):
         lines = [f"HTTP/1.1 {self.status} {self.reason}"]
         lines += [f"{name}: {value}" for name, value in (*self.headers, *more)]
         return "\r\n".join([*lines, "", ""]).encode("latin-1", "replace")
+
+
+def target_of(url: str) -> str:
+    return urlsplit(url)._replace(scheme="", netloc="").geturl()
 
 
 def _lines(headers: Headers) -> list[tuple[str, str]]:

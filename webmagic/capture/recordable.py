@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import socket
 from collections.abc import Collection
 from functools import lru_cache
-from ipaddress import ip_address
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -98,8 +96,7 @@ def is_this_machine(host: str) -> bool:
 @lru_cache(maxsize=1024)
 def never_recorded(host: str) -> str | None:
     """Say what kind of host this is, if it is one that no archive should hold."""
-    with contextlib.suppress(ValueError):
-        address = ip_address(host)
+    if address := literal(host):
         address = getattr(address, "ipv4_mapped", None) or address
         if address.is_link_local:
             return "a cloud's metadata service"

@@ -23,7 +23,7 @@ from webmagic.model import Request
 from webmagic.net.backend import Backend
 from webmagic.net.content_decoding import ACCEPT_ENCODING
 from webmagic.net.own_environment import is_child_of_offline_capture
-from webmagic.net.proxies import Proxy
+from webmagic.net.proxies import DEFAULT_PORTS, Proxy
 from webmagic.net.request_context import RequestContext
 from webmagic.net.response import Response
 from webmagic.net.tls import Trust, context_for, trust_now
@@ -217,7 +217,7 @@ def choose_proxy(
 
 def _route(url: httpx.URL, request_context: RequestContext) -> _PoolKey:
     host = url.raw_host.decode()
-    port = url.port or (443 if url.scheme == "https" else 80)
+    port = url.port or DEFAULT_PORTS[url.scheme]
     proxy = choose_proxy(url.scheme, host, port, request_context)
     allowed = request_context.guard and request_context.guard.networks
     return _PoolKey(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import secrets
 import selectors
@@ -17,6 +16,7 @@ import h11
 
 from webmagic.errors import WebError
 from webmagic.net.request_context import POLL_SECONDS
+from webmagic.text.credentials import basic_credential
 
 USER = "webmagic"
 THREAD_NAME = "webmagic-proxy"
@@ -67,7 +67,7 @@ class LoopbackProxy(socketserver.ThreadingTCPServer):
 
     def finish_request(self, request: Any, client_address: Any) -> None:
         threading.current_thread().name = THREAD_NAME  # which keeps httpcore from logging
-        expected = "Basic " + base64.b64encode(f"{USER}:{self.password}".encode()).decode()
+        expected = basic_credential(f"{USER}:{self.password}")
         client, is_admitted = ProxyClient(request), False
         with contextlib.suppress(WebError, OSError, ValueError, h11.ProtocolError):
             request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Iterable
 from functools import lru_cache
 
 # JSON: for each variable that capture has set, its value and the user's, or null.
@@ -15,11 +16,16 @@ OFFLINE_PROCESS = "WEBMAGIC_OFFLINE_PROCESS"  # the id of one that captures offl
 _parsed = lru_cache(maxsize=1)(json.loads)  # every request reads it
 
 
-def own_value(name: str) -> str | None:
-    value = os.environ.get(name)
-    own: str | None
-    ours, own = _parsed(os.environ.get(REPLACED, "{}")).get(name, (None, None))
-    return own if value == ours else value
+def own_values(names: Iterable[str]) -> dict[str, str]:
+    """Return those of these variables that the user has set, in the same order."""
+    replaced, found = _parsed(os.environ.get(REPLACED, "{}")), {}
+    for name in names:
+        ours, own = replaced.get(name, (None, None))
+        if (value := os.environ.get(name)) == ours:
+            value = own
+        if value is not None:
+            found[name] = value
+    return found
 
 
 def replaced_variables() -> dict[str, str | None]:
@@ -37,8 +43,7 @@ def is_child_of_offline_capture() -> bool:
 
 
 def own_environment() -> dict[str, str]:
-    merged = {**os.environ, **replaced_variables(), REPLACED: None}
-    return {name: value for name, value in merged.items() if value is not None}
+    return own_values(name for name in os.environ if name != REPLACED)
 
 
 def own_proxies() -> dict[str, str]:
@@ -47,9 +52,9 @@ def own_proxies() -> dict[str, str]:
 
 
 def own_environment_proxies() -> dict[str, str]:
-    names = sorted(name for name in os.environ if name.lower().endswith("_proxy"))
-    own = ((name.lower(), own_value(name)) for name in names)
-    by_scheme = {name.removesuffix("_proxy"): value for name, value in own if value is not None}
+    # Sorted, so that a name in lower case has the last word.
+    own = own_values(sorted(name for name in os.environ if name.lower().endswith("_proxy")))
+    by_scheme = {name.lower().removesuffix("_proxy"): value for name, value in own.items()}
     return {scheme: value for scheme, value in by_scheme.items() if value}
 
 

@@ -17,7 +17,7 @@ from webmagic.net.guard import literal
 from webmagic.net.own_environment import own_proxies
 from webmagic.text.urls import ascii_host, is_on_domain
 
-_PORTS = {"http": 80, "https": 443, "socks5": 1080}
+DEFAULT_PORTS = {"http": 80, "https": 443, "socks5": 1080}
 _SCHEME_ALIASES = {"socks": "socks5", "socks5h": "socks5"}
 _WORDS_FOR_NO_PROXY = ("none", "null", "no", "off", "false", "direct", "disabled")
 
@@ -33,8 +33,7 @@ class Proxy:
     @property
     def without_login(self) -> str:
         """The address, as it may be shown."""
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.scheme}://{host}:{self.port}"
+        return f"{self.scheme}://{bracketed(self.host)}:{self.port}"
 
     def secrets(self) -> list[str]:
         """Return the password, in the forms in which a proxy's error page may echo it."""
@@ -56,6 +55,11 @@ class Proxy:
         return f"refused the request (HTTP {status})" if is_own else None
 
 
+def bracketed(host: str) -> str:
+    """Spell a host as it stands before a port: an IPv6 address goes in brackets."""
+    return f"[{host}]" if ":" in host and not host.startswith("[") else host
+
+
 def parse_proxy(address: str, origin: str, code: Code = Code.INVALID_INPUT) -> Proxy:
     address = address.strip()
     if address.lower() in _WORDS_FOR_NO_PROXY:
@@ -67,7 +71,7 @@ def parse_proxy(address: str, origin: str, code: Code = Code.INVALID_INPUT) -> P
         # Anything after the port is most likely the rest of a password with a bare / or # in it.
         whole = not (parts.path.strip("/") or parts.query or parts.fragment)
         if (
-            scheme in _PORTS
+            scheme in DEFAULT_PORTS
             and parts.hostname
             and parts.port != 0
             and whole
@@ -77,7 +81,7 @@ def parse_proxy(address: str, origin: str, code: Code = Code.INVALID_INPUT) -> P
             if parts.username is not None:
                 auth = (unquote(parts.username), unquote(parts.password or ""))
             host = ascii_host(parts.hostname)
-            return Proxy(scheme, host, parts.port or _PORTS[scheme], auth, origin)
+            return Proxy(scheme, host, parts.port or DEFAULT_PORTS[scheme], auth, origin)
     raise WebError(
         code,
         f"The proxy address in {origin} cannot be used.",
@@ -109,7 +113,7 @@ class Proxies:
         """Say which way an address would be reached, without any password."""
         with contextlib.suppress(WebError, ValueError):
             parts = urlsplit(url)
-            port = parts.port or _PORTS.get(parts.scheme, 0)
+            port = parts.port or DEFAULT_PORTS.get(parts.scheme, 0)
             if proxy := self.choose(parts.scheme, parts.hostname or "", port):
                 return self.mode, proxy.scheme, proxy.host, proxy.port
         return (self.mode,)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from webmagic.errors import Code, WebError
-from webmagic.net.own_environment import own_value
+from webmagic.net.own_environment import own_values
 
 _FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 CA_VARIABLES = (*_FILE_VARIABLES, "SSL_CERT_DIR")
@@ -36,7 +36,7 @@ class Trust(NamedTuple):
 
 
 def trust_now(strict: bool) -> Trust:
-    named = ((name, own_value(name)) for name in CA_VARIABLES)
+    named = own_values(CA_VARIABLES).items()
     return Trust(
         tuple(_Bundle(name, path, _modified(path)) for name, path in named if path), strict
     )

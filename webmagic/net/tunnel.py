@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import socket
 from typing import Any
 
@@ -12,10 +11,11 @@ from socksio import socks5
 from webmagic.errors import WebError
 from webmagic.net.backend import Backend
 from webmagic.net.client import choose_proxy
-from webmagic.net.proxies import Proxy
+from webmagic.net.proxies import Proxy, bracketed
 from webmagic.net.request_context import RequestContext
 from webmagic.net.tls import context_for, trust_now
 from webmagic.net.translated_errors import failure_of
+from webmagic.text.credentials import basic_credential
 
 _SOCKS_REPLY_BYTES = 512
 
@@ -50,11 +50,10 @@ def _connect(backend: Backend, proxy: Proxy | None, host: str, port: int) -> htt
 
 
 def _ask_http_proxy(stream: httpcore.NetworkStream, proxy: Proxy, host: str, port: int) -> None:
-    target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    target = f"{bracketed(host)}:{port}"
     headers = {"Host": target}
     if proxy.auth:
-        credentials = base64.b64encode(":".join(proxy.auth).encode()).decode()
-        headers["Proxy-Authorization"] = f"Basic {credentials}"
+        headers["Proxy-Authorization"] = basic_credential(":".join(proxy.auth))
     url = httpcore.URL(scheme=proxy.scheme, host=proxy.host, port=proxy.port, target=target)
     request = httpcore.Request("CONNECT", url, headers=list(headers.items()))
     status = httpcore.HTTP11Connection(url.origin, stream).handle_request(request).status

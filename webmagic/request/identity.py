@@ -143,7 +143,9 @@ class Identity:
 
     def _generously(self, name: str, value: str) -> str:
         """Mask whatever might be private. It still counts, so a commit or an id loses nothing."""
-        if (text := self._without_known(value)) != value or DUMMY.fullmatch(value) or not value:
+        if not value:
+            return value
+        if (text := self._without_known(value)) != value or DUMMY.fullmatch(value):
             return text
         if name and is_secret_name(name) and value.lower() not in ("true", "false", MASK.lower()):
             is_credential = is_password_name(name) or classify(name, value) != "data"
@@ -249,11 +251,13 @@ class Identity:
         return dummy
 
     def _without_known(self, text: str) -> str:
-        decoded = unquote(text) if self.rules.known else ""
+        if not self.rules.known:
+            return text
+        decoded = unquote(text)
         found = [secret for secret in self.rules.known if secret in text or secret in decoded]
         for secret in found:
             self._key("", secret)
-        return mask_known(text, found)
+        return mask_known(text, found) if found else text
 
 
 # Of the secrets that this process's requests have held. A recorded run keeps no digest of others.

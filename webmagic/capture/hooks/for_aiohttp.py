@@ -29,7 +29,7 @@ _wants_wire_bytes = ContextVar("wants_wire_bytes", default=False)
 
 def patches(aiohttp: Any) -> list[Patch]:
     if not hasattr(aiohttp.payload.Payload, "as_bytes"):
-        raise Unsupported("capture needs version 3.12.1 or later")
+        raise Unsupported("capture needs version 3.12.2 or later")
     if not hasattr(aiohttp.StreamReader, "_wait"):
         raise Unsupported("this version is not supported")
     reader = type("StreamReader", (_PullingReader, aiohttp.StreamReader), {})

@@ -13,10 +13,9 @@ from webmagic.capture.hooks.hook_support import (
     attach_body,
     current_recorder,
     sending,
-    target_of,
 )
 from webmagic.capture.hooks.wire import http_response
-from webmagic.capture.messages import Outgoing, ReplyHead
+from webmagic.capture.messages import Outgoing, ReplyHead, target_of
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.tap import Tap
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import io
 from typing import Any
 
 from webmagic.capture.hooks.hook_support import (
@@ -13,12 +14,12 @@ from webmagic.capture.hooks.hook_support import (
     attach_body,
     current_recorder,
     sending,
-    target_of,
 )
-from webmagic.capture.hooks.wire import http_response, plain_file
-from webmagic.capture.messages import Outgoing, ReplyHead
+from webmagic.capture.hooks.wire import http_response
+from webmagic.capture.messages import Outgoing, ReplyHead, target_of
 from webmagic.capture.replies.playback import Playback
 from webmagic.capture.replies.tap import Tap
+from webmagic.net.proxies import bracketed
 
 _UNREAD = {"preload_content": False, "decode_content": False, "release_conn": False}
 
@@ -52,11 +53,8 @@ def _wrap(urllib3: Any, original: Any) -> Any:
                 live = original(self, method, url, **(options | _UNREAD if step else options))
             if not step:
                 return live
-            retries, head = (
-                live.retries,
-                ReplyHead.of(live.status, live.reason, live.headers.items()),
-            )
-            body = _tapped(sent, head, live, step)
+            head = ReplyHead.of(live.status, live.reason, live.headers.items())
+            retries, body = live.retries, _tapped(sent, head, live, step)
         is_parsed = hasattr(body, "msg")
         return urllib3.HTTPResponse(
             body=body,
@@ -80,14 +78,14 @@ def _wrap(urllib3: Any, original: Any) -> Any:
 def _whole_url(pool: Any, url: str) -> str:
     if not url.startswith("/"):
         return url  # as a proxy is given it
-    host = f"[{pool.host}]" if ":" in pool.host and not pool.host.startswith("[") else pool.host
-    return f"{pool.scheme}://{host}{f':{pool.port}' if pool.port else ''}{url}"
+    return f"{pool.scheme}://{bracketed(pool.host)}{f':{pool.port}' if pool.port else ''}{url}"
 
 
 def _replayed(sent: Outgoing, playback: Playback) -> Any:
     names = {name.lower() for name, _ in playback.head.headers}
-    if "content-length" in names and names.isdisjoint(("set-cookie", "transfer-encoding")):
-        return plain_file(playback.chunks(), playback.close)  # which spares parsing the head
+    is_plain = "content-length" in names and names.isdisjoint(("set-cookie", "transfer-encoding"))
+    if is_plain and playback.body is not None:
+        return io.BytesIO(playback.body)  # which spares parsing the head
     return http_response(sent.method, playback.head, playback.chunks(), playback.close)
 
 

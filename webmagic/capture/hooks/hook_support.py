@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from webmagic.capture import escapes
 from webmagic.capture.messages import Outgoing
@@ -62,10 +61,6 @@ def attach_body(recorder: Recorder, sent: Outgoing, body: Any, encoding: str) ->
     else:
         sent.body = None
     return body
-
-
-def target_of(url: str) -> str:
-    return urlsplit(url)._replace(scheme="", netloc="").geturl()
 
 
 async def as_async(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:

@@ -9,11 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from webmagic.capture.hooks.hook_support import Patch
-from webmagic.capture.messages import DEFAULT_PORTS
-from webmagic.net.own_environment import REPLACED, own_environment_proxies, own_proxies, own_value
-from webmagic.net.proxies import bypasses
-
-_REQUESTS_BUNDLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+from webmagic.net.own_environment import REPLACED, own_environment_proxies, own_proxies, own_values
+from webmagic.net.proxies import DEFAULT_PORTS, bypasses
 
 
 def patches(module: Any) -> list[Patch]:
@@ -42,10 +39,12 @@ def _with_own_exceptions(original: Any) -> Any:
     def should_bypass_proxies(url: str, no_proxy: str | None) -> Any:
         if no_proxy is not None or REPLACED not in os.environ:
             return original(url, no_proxy)
-        parts = urlsplit(url)
-        port = parts.port or DEFAULT_PORTS.get(parts.scheme, 0)
-        host, own = parts.hostname or "", own_value("no_proxy") or own_value("NO_PROXY") or ""
+        own = _first_set("no_proxy", "NO_PROXY")
         has_system_list = sys.platform in ("darwin", "win32")
+        if not (own or has_system_list):
+            return False
+        parts = urlsplit(url)
+        host, port = parts.hostname or "", parts.port or DEFAULT_PORTS.get(parts.scheme, 0)
         return bypasses(own, host, port) or (has_system_list and proxy_bypass(host))
 
     return should_bypass_proxies
@@ -55,8 +54,12 @@ def _with_own_trust(original: Any) -> Any:
     def merge(session: Any, url: str, proxies: Any, stream: Any, verify: Any, cert: Any) -> Any:
         settings = original(session, url, proxies, stream, verify, cert)
         if session.trust_env and verify in (True, None):
-            own = map(own_value, _REQUESTS_BUNDLES)
-            settings["verify"] = next(filter(None, own), verify or session.verify)
+            own = _first_set("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+            settings["verify"] = own or verify or session.verify
         return settings
 
     return merge
+
+
+def _first_set(*names: str) -> str:
+    return next(filter(None, own_values(names).values()), "")

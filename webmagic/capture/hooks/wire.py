@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from webmagic.capture.messages import ReplyHead
+from webmagic.capture.replies.stored_reply import with_header
 
 
 def http_response(
@@ -16,7 +17,7 @@ def http_response(
     client = sys.modules["http.client"]  # both of the libraries that need this have imported it
     names = {name.lower() for name, _ in head.headers}
     has_body = method != "HEAD" and head.status not in (204, 304)
-    framed = head._replace(headers=[one for one in head.headers if not _is_framing(one[0])])
+    framed = head._replace(headers=with_header(head.headers, "transfer-encoding", None))
     # Chunks reach the client as they arrive, which a stream of events depends on.
     if has_body and ("transfer-encoding" in names or "content-length" not in names):
         start, chunks = framed.encode(("Transfer-Encoding", "chunked")), _chunked(chunks)
@@ -25,14 +26,6 @@ def http_response(
     response = client.HTTPResponse(_Socket(start, chunks, close), method=method)
     response.begin()
     return response
-
-
-def plain_file(chunks: Iterator[bytes], close: Callable[[], None]) -> io.BufferedReader[_Socket]:
-    return _Socket(b"", chunks, close).makefile("rb")
-
-
-def _is_framing(header: str) -> bool:
-    return header.lower() == "transfer-encoding"
 
 
 def _chunked(chunks: Iterator[bytes]) -> Iterator[bytes]:

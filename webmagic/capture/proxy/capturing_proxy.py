@@ -17,7 +17,7 @@ from pathlib import Path
 
 from webmagic.broker import notebook_state
 from webmagic.capture import escapes, recordable
-from webmagic.capture.messages import Outgoing, ReplyHead
+from webmagic.capture.messages import Outgoing, ReplyHead, target_of
 from webmagic.capture.proxy.authority import Authority
 from webmagic.capture.proxy.variables import naming_proxy
 from webmagic.capture.recordable import Refusal
@@ -28,6 +28,7 @@ from webmagic.errors import WebError
 from webmagic.net.content_decoding import read_ahead
 from webmagic.net.loopback_proxy import USER, LoopbackProxy, ProxyClient, end_to_end, relay
 from webmagic.net.own_environment import replaced_variables
+from webmagic.net.proxies import bracketed
 from webmagic.net.request_context import RequestContext
 from webmagic.net.tls import context_for, trust_now
 from webmagic.storage.archive import Archive
@@ -103,8 +104,7 @@ class CapturingProxy(LoopbackProxy):
         self._yet_to_ask.clear()
 
     def tunnel(self, client: ProxyClient, host: str, port: int) -> None:
-        authority = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        sent, refusal = Outgoing(_SENDER, "CONNECT", f"https://{authority}/", ()), None
+        sent, refusal = Outgoing(_SENDER, "CONNECT", f"https://{bracketed(host)}:{port}/", ()), None
         if recorder := self._recorder_for(client):
             if not (refusal := self._why_undecrypted(recorder, sent)):
                 return self._decrypt(recorder, client, sent)
@@ -197,11 +197,8 @@ class CapturingProxy(LoopbackProxy):
     ) -> None:
         url, lines = sent.url.geturl(), end_to_end(client.header_lines)
         if real := sent.redeemed:
-            url, lines, body = (
-                real.url,
-                [*real.headers.items()],
-                [real.content] if real.content else body,
-            )
+            url, lines = real.url, [*real.headers.items()]
+            body = [real.content] if real.content else body
         if client.header("transfer-encoding"):
             lines.append(("Transfer-Encoding", "chunked"))
         # Hanging up is nearest to a failed connection, but wget would then try twenty times.
@@ -255,7 +252,7 @@ class CapturingProxy(LoopbackProxy):
 
     def _upgrade(self, client: ProxyClient, sent: Outgoing, recorder: Recorder | None) -> None:
         refusal = recordable.refusal_by_address(sent, recorder.allowed) if recorder else None
-        target = sent.url._replace(scheme="", netloc="").geturl()
+        target = target_of(sent.url.geturl())
         lines = [f"{n}: {v}" for n, v in client.header_lines if not n.lower().startswith("proxy-")]
         head = "\r\n".join([f"{sent.method} {target} HTTP/1.1", *lines, "", ""])
         with self._connect(sent, _CLIENTS_OWN_SECONDS) as site:

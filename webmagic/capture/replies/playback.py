@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Generator, Iterable
-from typing import BinaryIO
 
 from webmagic.capture.messages import Outgoing, ReplyHead
 from webmagic.capture.replies.stored_reply import gzipped, with_header
@@ -21,6 +20,7 @@ from webmagic.text.credentials import dummy_for
 from webmagic.text.hashes import chunks_of
 
 _SMALL_BODY_BYTES = 64 * 1024
+_NOTHING_TO_RESTORE = Redactor()
 
 
 class Playback:
@@ -37,11 +37,9 @@ class Playback:
         offline: bool,
     ) -> None:
         assert snapshot.body_hash
-        self._file: BinaryIO
-        if snapshot.size <= _SMALL_BODY_BYTES:
-            self._file = io.BytesIO(objects.read(snapshot.body_hash, _SMALL_BODY_BYTES))
-        else:
-            self._file = objects.open(snapshot.body_hash)
+        is_small = snapshot.size <= _SMALL_BODY_BYTES
+        stored = objects.read(snapshot.body_hash, _SMALL_BODY_BYTES) if is_small else None
+        self._file = objects.open(snapshot.body_hash) if stored is None else io.BytesIO(stored)
         self._is_partial = snapshot.truncated
         self._past_the_end = past_the_end
         lines = snapshot.header_lines + _earlier_cookies(snapshot, offline)
@@ -51,11 +49,13 @@ class Playback:
             lines = with_header(
                 with_header(lines, "content-encoding", None), "content-length", None
             )
-        self._restorer = Redactor()
+        self._restorer = _NOTHING_TO_RESTORE
         self.lacks_masked = False  # a value that the request no longer has stays a dummy
         if snapshot.masked:
             lines = self._restoring(snapshot.masked, identity, lines, sent.method)
         self.head = ReplyHead(snapshot.http_status, snapshot.reason, lines)
+        # All that `chunks` would yield, where that is at hand.
+        self.body = None if self._is_partial or self._decodes or self._restorer else stored
         self._note_dummies(identity)
 
     def chunks(self, wants_more: Callable[[], bool] = lambda: True) -> Generator[bytes]:

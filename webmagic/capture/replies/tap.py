@@ -42,11 +42,7 @@ class Tap:
     """
 
     def __init__(
-        self,
-        destination: Destination,
-        method: str,
-        folder: Path,
-        limit: int | None,
+        self, destination: Destination, method: str, folder: Path, limit: int | None
     ) -> None:
         self.is_done = False  # recorded or dropped
         self.is_abandoned = False  # closed, and waiting for a safe moment to be recorded
