@@ -14,15 +14,15 @@ from webmagic.text import one_line
 if TYPE_CHECKING:
     import pandas as pd
 
+    from webmagic.documents.tables.text_grid import TextGrid
+
 
 class TextReader(Protocol):
     def read_text(self, file: BinaryIO, content_type: str | None, url: str) -> Page: ...
 
 
 class TableReader(Protocol):
-    def read_tables(
-        self, file: BinaryIO, content_type: str | None, url: str
-    ) -> list[pd.DataFrame]: ...
+    def read_tables(self, file: BinaryIO, content_type: str | None, url: str) -> list[TextGrid]: ...
 
 
 class Reader(TextReader, TableReader, Protocol):
@@ -71,7 +71,7 @@ class Format(NamedTuple):
         url: str,
         decimal: DecimalMark = _BY_THE_DOCUMENT,
     ) -> list[pd.DataFrame]:
-        from webmagic.documents.tables.dataframes import settle_decimal_marks
+        from webmagic.documents.tables.dataframes import data_frames
 
         def text() -> str:
             file.seek(0)
@@ -86,7 +86,7 @@ class Format(NamedTuple):
             )
         read = self.table_reader().read_tables
         with self._naming_failures():
-            return settle_decimal_marks(read(file, content_type, url), decimal.given, text)
+            return data_frames(read(file, content_type, url), decimal.given, text)
 
     @contextlib.contextmanager
     def _naming_failures(self) -> Iterator[None]:

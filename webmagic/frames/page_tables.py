@@ -35,18 +35,24 @@ def tables(
 ) -> list[pd.DataFrame]:
     body = session.document(url_or_hash, options)
 
-    def read() -> dict[str, Any]:
+    def read() -> list[pd.DataFrame]:
         # Earlier releases left a column such as 51,544 as text, and their notebooks rely on that.
         mark = DecimalMark(decimal, by_text=not readings.is_from_an_earlier_release(body.hash))
         with session.context() as context:
-            found = context.reader.tables(body.file, body.content_type, body.url, mark)
-        return {"tables": list(map(_stored_form, found))}
-
-    def build(stored: dict[str, Any]) -> list[pd.DataFrame]:
-        return [_frame(table, body.hash) for table in stored["tables"]]
+            return context.reader.tables(body.file, body.content_type, body.url, mark)
 
     with body.file, Readings(session, function="tables", decimal=decimal) as readings:
-        return readings.of(body.hash, read, build)
+        if session.archive:
+            frames = readings.of(
+                body.hash,
+                lambda: {"tables": list(map(_stored_form, read()))},
+                lambda stored: list(map(_frame, stored["tables"])),
+            )
+        else:
+            frames = read()
+    for frame in frames:
+        frame.attrs["hash"] = body.hash
+    return frames
 
 
 def _stored_form(frame: pd.DataFrame) -> dict[str, Any]:
@@ -70,10 +76,10 @@ def _array(column: dict[str, Any]) -> Any:
     return np.array(values, dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype)
 
 
-def _frame(stored: dict[str, Any], page: str) -> pd.DataFrame:
+def _frame(stored: dict[str, Any]) -> pd.DataFrame:
     frame = pd.DataFrame(dict(enumerate(map(_array, stored["columns"]))), copy=False)
     frame.columns = pd.Index([_decoded(one["label"]) for one in stored["columns"]])
-    frame.attrs = _decoded(stored["attrs"]) | {"hash": page}
+    frame.attrs = _decoded(stored["attrs"])
     return frame
 
 

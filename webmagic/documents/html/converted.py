@@ -6,19 +6,16 @@ formats are read in a worker process, which has its own.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from selectolax.lexbor import LexborHTMLParser
 
 from webmagic.documents.html.dom.document import SegmentedPage
 from webmagic.documents.html.dom.plain_text import title_of
 from webmagic.documents.html.dom.segment import walk
 from webmagic.documents.html.dom.style_sheets import StyleSheets
+from webmagic.documents.html.html_grids import text_grids
 from webmagic.documents.html.to_markdown.blocks import write_markdown
 from webmagic.documents.html.to_markdown.inline import InlineWriter, Links
-
-if TYPE_CHECKING:
-    import pandas as pd
+from webmagic.documents.tables.text_grid import TextGrid
 
 
 def markdown_of(html: str, url: str) -> str:
@@ -32,10 +29,8 @@ def title_in(html: str) -> str:
     return " ".join(title_of(doc, index) for index in range(len(doc.blocks)))[:1000]
 
 
-def tables_of(html: str, language: str | None) -> list[pd.DataFrame]:
-    from webmagic.documents.html.table_frames import table_frames
-
-    return table_frames(_blocks(html), language)
+def tables_of(html: str, language: str | None) -> list[TextGrid]:
+    return text_grids(_blocks(html), language)
 
 
 def _blocks(html: str) -> SegmentedPage:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from webmagic.documents.html.dom.parse import Parsed, blocks_of, parse, text_nodes, whole_page
 from webmagic.documents.html.dom.parser_limits import check_size
+from webmagic.documents.html.html_grids import text_grids
 from webmagic.documents.html.main_text.select import choose_blocks
 from webmagic.documents.html.metadata.extract import read_metadata
 from webmagic.documents.html.stand_ins.bot_challenge import SHORT, is_challenge_page
@@ -16,10 +17,9 @@ from webmagic.documents.html.to_markdown.blocks import write_markdown
 from webmagic.documents.html.to_markdown.inline import InlineWriter, Links
 from webmagic.documents.page import BLOCKED, NEEDS_SCRIPTS, NO_TEXT, PAYWALLED, UNCOVERED, Page
 from webmagic.documents.plain import decode, size_of, with_encoding
+from webmagic.documents.tables.text_grid import TextGrid
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from webmagic.documents.html.stand_ins.wall_phrases import Wall
 
 _TABLE = re.compile("<table", re.IGNORECASE)
@@ -30,14 +30,12 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     return with_encoding(read_html(html, url), encoding, file)
 
 
-def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    from webmagic.documents.html.table_frames import table_frames
-
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[TextGrid]:
     _, html = decode_html(file, content_type, url)
     if not _TABLE.search(html):
         return []
     parsed = parse(html, only_tables=True)
-    return table_frames(parsed.doc, parsed.head.language)
+    return text_grids(parsed.doc, parsed.head.language)
 
 
 def read_whole_text(file: BinaryIO, content_type: str | None, url: str) -> str:

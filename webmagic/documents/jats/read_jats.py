@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from html import escape
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
 from webmagic.documents.html.converted import markdown_of, tables_of
@@ -12,10 +12,8 @@ from webmagic.documents.jats.front_matter import read_metadata, text_of
 from webmagic.documents.jats.to_html import HtmlWriter
 from webmagic.documents.page import NO_FULL_TEXT, Page
 from webmagic.documents.safe_xml import local_name, parse_xml, unreadable
+from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.text import count
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _POINTER = re.compile(r"(?:the )?full text\b.{0,40} available as .{0,150}", re.IGNORECASE)
 
@@ -37,18 +35,16 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     return page._replace(text=text, notice=" ".join(notices) or None)
 
 
-def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[TextGrid]:
     articles, writer = _articles(file), HtmlWriter(notes_in_tables=True)
     html = "".join(_article_html(one, writer) for one in articles)
     if writer.pictured["table"] and "<table" not in html:
         raise unreadable("its tables are only pictures")
-    frames = tables_of(html, read_metadata(articles[0]).language or "en")  # JATS's default
+    grids = tables_of(html, read_metadata(articles[0]).language or "en")  # JATS's default
     if pictured := writer.pictured["table"]:
-        for frame in frames:
-            frame.attrs["notes"].append(
-                f"The file has {count(pictured, 'other table')} as pictures."
-            )
-    return frames
+        note = f"The file has {count(pictured, 'other table')} as pictures."
+        return [grid._replace(notes=[*grid.notes, note]) for grid in grids]
+    return grids
 
 
 def _articles(file: BinaryIO) -> list[Element]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 from xml.etree.ElementTree import Element, tostring
 from zipfile import ZipFile
 
@@ -15,10 +15,8 @@ from webmagic.documents.html.converted import markdown_of, tables_of, title_in
 from webmagic.documents.office.package import checked_package, is_xml, xml_part
 from webmagic.documents.office.word_body import BodyRewriter
 from webmagic.documents.page import Page
+from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.text import count, one_line
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _STYLES = """
 p[style-name='Title'] => h1.title:fresh
@@ -49,7 +47,7 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     return Page(text, title or None, language=language, format="docx", notice=notice)
 
 
-def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[TextGrid]:
     # Not by the file's language, which is that of the computer on which it was begun.
     return tables_of(_CAPTION.sub(_as_caption, _convert(file)[0]), None)
 

@@ -5,18 +5,17 @@ from __future__ import annotations
 from datetime import date
 from typing import Any, BinaryIO
 
-import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from webmagic.documents.office.cell_looks import CellLooks, written
 from webmagic.documents.office.package import checked_package
 from webmagic.documents.safe_xml import unreadable
-from webmagic.documents.tables.dataframes import TextGrid, data_frames
 from webmagic.documents.tables.numbers import Typed
+from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.text import one_line
 
 
-def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[TextGrid]:
     grids = []
     with checked_package(file) as package:
         looks = CellLooks(package)
@@ -30,7 +29,7 @@ def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.D
                         grids.append(_grid(sheet, looks, is_hidden))
         except CalamineError as error:
             raise unreadable(f"the workbook is damaged ({one_line(str(error), 100)})") from None
-    return data_frames(grids)
+    return grids
 
 
 def _grid(sheet: Any, looks: CellLooks, is_hidden: bool) -> TextGrid:

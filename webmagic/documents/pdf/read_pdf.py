@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import pypdfium2 as pdfium
 
@@ -18,15 +18,14 @@ from webmagic.documents.pdf.content.fonts import FontChecker
 from webmagic.documents.pdf.content.geometry import Block
 from webmagic.documents.pdf.content.layout import Layout, read_layouts
 from webmagic.documents.pdf.content.page_words import PageWords, read_words
+from webmagic.documents.pdf.pdf_grids import text_grids
 from webmagic.documents.pdf.plots import without_dense_plots
 from webmagic.documents.pdf.prose import structure
 from webmagic.documents.pdf.prose.paragraphs import BULLET, blocks_of
 from webmagic.documents.pdf.tables.find import find_tables
+from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.errors import Code, WebError
 from webmagic.text import count, one_line
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 30_000_000
@@ -60,13 +59,11 @@ def read_text(file: BinaryIO, content_type: str | None, url: str) -> Page:
     return page._replace(text=text, page_starts=starts) if pages else page
 
 
-def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    from webmagic.documents.pdf.pdf_frames import table_frames
-
+def read_tables(file: BinaryIO, content_type: str | None, url: str) -> list[TextGrid]:
     page, pages = read_blocks(file)
     if not any(pages):  # an empty list would say that it has no tables
         raise WebError(Code.INVALID_INPUT, page.notice or "", "Use a copy whose text can be read.")
-    return table_frames(pages, page.notice)
+    return text_grids(pages, page.notice)
 
 
 def read_blocks(file: BinaryIO) -> tuple[Page, list[list[Block]]]:

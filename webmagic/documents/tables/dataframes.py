@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,75 +19,48 @@ from webmagic.documents.tables.numbers import (
     marks_shown_by,
     readings,
 )
+from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.text import one_line
 
+# A decimal mark, or None if the signs conflict or are lacking, and what showed it.
+Evidence: TypeAlias = tuple[str | None, str]
+
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
-
-
-class TextGrid(NamedTuple):
-    """One table as plain text, with "" for a blank cell. Short rows are padded on the right."""
-
-    head: Sequence[Sequence[str]]  # if empty, a first row of words above numbers names them
-    body: Sequence[Sequence[str]]
-    caption: str = ""
-    notes: Sequence[str] = ()
-    attrs: dict[Any, Any] | None = None  # more for the frame's attrs, such as its page
 
 
 class TextTable(NamedTuple):
     grid: TextGrid
     names: list[str | int]
-    columns: list[list[str]]
+    columns: list[Sequence[str]]
     numbers: list[dict[str, Numbers]]  # each column's readings
 
 
-class Ambiguous(NamedTuple):
-    """A column such as 51,544, which is other numbers under each decimal mark."""
-
-    position: int
-    options: dict[str, Numbers]
-    mark: str | None  # None if the evidence conflicts, and "" if the tables have none
-    basis: str
-
-
-def data_frames(grids: Iterable[TextGrid], language: str | None = None) -> list[pd.DataFrame]:
+def data_frames(
+    grids: Iterable[TextGrid], decimal: str | None = None, read_text: Callable[[], str] = str
+) -> list[pd.DataFrame]:
     """Return a frame for each grid that has data.
 
     Pass all of a document's tables together: one may show which decimal mark another uses.
-    The frames are finished by `settle_decimal_marks`.
+    The document's text is read only as a last resort.
     """
     tables = [table for grid in grids if (table := _by_column(grid)).columns]
     shown = marks_shown_by(column for table in tables for column in table.numbers)
-    declared = mark_of_language(language)
-    if len(shown) == 1:
-        mark = None if declared and declared not in shown else shown.pop()
-        basis = "the page's other tables"
-    else:
-        mark = declared or (None if shown else "")
-        basis = f"the page's language ({language})"
-    return [_frame(table, mark, basis) for table in tables]
-
-
-def settle_decimal_marks(
-    frames: list[pd.DataFrame], decimal: str | None, read_text: Callable[[], str]
-) -> list[pd.DataFrame]:
-    """Make numbers of the ambiguous columns. The document's text is read only as a last resort."""
     in_text = cache(lambda: mark_in_text(read_text()))
-    for frame in frames:
-        for position, options, mark, basis in frame.attrs.pop("ambiguous", ()):
-            if decimal:
-                mark, basis = decimal, "what was asked for"
-            elif mark == "":
-                mark, basis = in_text()
-            name = frame.columns.tolist()[position]
-            if mark:
-                frame.isetitem(position, _numeric(options[mark]))
-                frame.attrs["units"] |= {name: options[mark].unit} if options[mark].unit else {}
-                note = f"takes {mark!r} as its decimal mark, going by {basis}."
-            else:
-                note = 'stays text: nothing shows its decimal mark. Give decimal="." or ",".'
-            frame.attrs["notes"].append(f"Column {name!r} {note}")
-    return frames
+
+    def mark_for(table: TextTable) -> Evidence:
+        if decimal:
+            return decimal, "what was asked for"
+        if own := marks_shown_by(table.numbers):
+            return own.pop() if len(own) == 1 else None, "the table's other columns"
+        declared = mark_of_language(table.grid.language)
+        if len(shown) == 1:
+            (mark,) = shown
+            return mark if declared in (None, mark) else None, "the page's other tables"
+        if declared or shown:
+            return declared, f"the page's language ({table.grid.language})"
+        return in_text()
+
+    return [_frame(table, mark_for) for table in tables]
 
 
 def _by_column(grid: TextGrid) -> TextTable:
@@ -102,7 +74,7 @@ def _by_column(grid: TextGrid) -> TextTable:
         " / ".join(dict.fromkeys(one_line(name) for name in column if name))
         for column in zip(*names, strict=True)
     ] or [""] * width
-    columns = [list(column) for column in zip(*rows, strict=True)]
+    columns = list(zip(*rows, strict=True))
     used = [n for n, column in enumerate(columns) if titles[n] or any(column)]
     return TextTable(
         grid,
@@ -112,8 +84,8 @@ def _by_column(grid: TextGrid) -> TextTable:
     )
 
 
-def _padded(row: Sequence[str], width: int) -> list[str]:
-    return [*row, *[""] * (width - len(row))]
+def _padded(row: list[str], width: int) -> list[str]:
+    return row if len(row) == width else row + [""] * (width - len(row))
 
 
 def _first_row_names_numbers(rows: list[list[str]]) -> bool:
@@ -121,7 +93,7 @@ def _first_row_names_numbers(rows: list[list[str]]) -> bool:
         return not any(_YEAR.fullmatch(cell) for row in rows[1:] for cell in row[1:2])
     if len(rows) < 3 or not all(rows[0][1:]) or any(name[:1].isdigit() for name in rows[0]):
         return False
-    return any(readings([*c[1:]]) and not readings([*c]) for c in zip(*rows, strict=True))
+    return any(readings(c[1:]) and not readings(c) for c in zip(*rows, strict=True))
 
 
 def _are_years(cells: list[str]) -> bool:
@@ -131,37 +103,43 @@ def _are_years(cells: list[str]) -> bool:
 
 
 def _distinct(titles: list[str]) -> list[str | int]:
-    seen: Counter[str] = Counter()
-    names: list[str | int] = []
+    names: dict[str | int, int] = {}  # each with the number that its latest namesake was given
     for position, title in enumerate(titles):
-        seen[title] += 1
-        names.append(
-            position if not title else f"{title} ({seen[title]})" if seen[title] > 1 else title
-        )
-    return names
+        name = title or position
+        while name in names:
+            names[title] += 1
+            name = f"{title} ({names[title]})"
+        names[name] = 1
+    return list(names)
 
 
-def _frame(table: TextTable, mark: str | None, basis: str) -> pd.DataFrame:
-    if shown := marks_shown_by(table.numbers):
-        mark, basis = shown.pop() if len(shown) == 1 else None, "the table's other columns"
-    units, ambiguous = {}, []
-    columns: list[Any] = []
+def _frame(table: TextTable, mark_for: Callable[[TextTable], Evidence]) -> pd.DataFrame:
+    units, notes, columns = {}, [*table.grid.notes], []
+    evidence = None
     for name, texts, options in zip(table.names, table.columns, table.numbers, strict=True):
         numbers = next(iter(options.values()), None)
-        if len(options) > 1 and options["."] != options[","]:
-            numbers = None
-            ambiguous.append(Ambiguous(len(columns), options, mark, basis))
+        if len(options) > 1 and options["."] != options[","]:  # as for 51,544
+            mark, basis = evidence = evidence or mark_for(table)
+            if mark:
+                numbers, note = (
+                    options[mark],
+                    f"takes {mark!r} as its decimal mark, going by {basis}.",
+                )
+            else:
+                numbers = None
+                note = 'stays text: nothing shows its decimal mark. Give decimal="." or ",".'
+            notes.append(f"Column {name!r} {note}")
         if numbers and numbers.unit:
             units[name] = numbers.unit
         columns.append(_numeric(numbers) if numbers else _other(texts))
     frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
     frame.columns = pd.Index(table.names)
-    about = {"caption": table.grid.caption or None, "units": units, "notes": [*table.grid.notes]}
-    frame.attrs = about | (table.grid.attrs or {}) | ({"ambiguous": ambiguous} if ambiguous else {})
+    about = {"caption": table.grid.caption or None, "units": units, "notes": notes}
+    frame.attrs = about | (table.grid.attrs or {})
     return frame
 
 
-def _other(texts: list[str]) -> Any:
+def _other(texts: Sequence[str]) -> Any:
     """Return text, unless a spreadsheet says that the whole column is dates, times or truths."""
     if Typed not in map(type, texts):
         return [text or None for text in texts]
@@ -175,7 +153,7 @@ def _other(texts: list[str]) -> Any:
 
 
 def _numeric(numbers: Numbers) -> Any:
-    if any(isinstance(value, float) for value in numbers.values):
+    if float in map(type, numbers.values):
         return np.array(numbers.values, dtype="float64")
     if None in numbers.values:
         return pd.array(numbers.values, dtype="Int64")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from webmagic.text.markdown import LINK_TARGET
@@ -46,11 +46,9 @@ _MAYBE_DECIMAL_COMMA = re.compile(r"(?<![\w.,\[({>])\d+,\d\d?(?!,?\d)")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _ONLY_ENGLISH = frozenset(["the", "and", "with", "that", "from", "this", "were", "which"])
 _VERSION = re.compile(r"\d+\.\d+")
-# A whole column, a cell to a line: of short figures with no unit or note, and of those that fit.
+# A whole column, a cell to a line, of short figures with no unit or note.
 _BARE_COLUMN = re.compile(r"(?:(?:-?[0-9][0-9.,]{0,14})?\n)*+")
-_FITTING_COLUMN = {
-    mark: re.compile(rf"(?:(?:-?{digits.pattern})?\n)*+") for mark, digits in _DIGITS.items()
-}
+_SHAPE = str.maketrans("23456789", "1" * 8, "-")  # what decides whether a decimal mark fits
 
 
 class Numbers(NamedTuple):
@@ -71,7 +69,7 @@ class Typed(str):
         return text
 
 
-def readings(texts: list[str]) -> dict[str, Numbers]:
+def readings(texts: Sequence[str]) -> dict[str, Numbers]:
     """Return the column as numbers under each decimal mark that fits every one of its cells."""
     is_typed = Typed in map(type, texts)
     lines = "\n".join([*texts, ""])
@@ -101,13 +99,13 @@ def readings(texts: list[str]) -> dict[str, Numbers]:
     return found
 
 
-def _bare_readings(texts: list[str], lines: str) -> dict[str, Numbers]:
+def _bare_readings(texts: Sequence[str], lines: str) -> dict[str, Numbers]:
     """Read the commonest kind of column at once, which is five times as quick as by the cell."""
-    if not any(texts) or _are_versions([*filter(None, texts)]):
+    if not any(texts) or _are_versions(texts):
         return {}
-    found = {}
+    found, shapes = {}, set(lines.translate(_SHAPE).split())
     for mark, group in (".,", ",."):
-        if _FITTING_COLUMN[mark].fullmatch(lines):
+        if all(map(_DIGITS[mark].fullmatch, shapes)):
             plain = lines[:-1].replace(group, "").replace(mark, ".").split("\n")
             convert = float if mark in lines else int
             values = [convert(one) if one else None for one in plain]
@@ -135,14 +133,11 @@ def _value(cell: re.Match[str], mark: str) -> int | float:
     return value
 
 
-def _are_versions(texts: list[str]) -> bool:
+def _are_versions(texts: Sequence[str]) -> bool:
     """Whether these run like 3.9, 3.10, 3.11, where reading 3.10 as 3.1 would be wrong."""
-    if not all(map(_VERSION.fullmatch, texts)):
-        return False
-    pairs = {(text.partition(".")[0], text.partition(".")[2]) for text in texts}
-    return any(
-        minor == "10" and ((major, "9") in pairs or (major, "1") in pairs) for major, minor in pairs
-    )
+    majors = [text.removesuffix(".10") for text in texts if text.endswith(".10")]
+    earlier = {f"{major}.{minor}" for major in majors for minor in "19"}
+    return not earlier.isdisjoint(texts) and all(map(_VERSION.fullmatch, filter(None, texts)))
 
 
 def marks_shown_by(columns: Iterable[dict[str, Numbers]]) -> set[str]:

@@ -41,8 +41,7 @@ _PART_OF_TEXT = re.compile(r"note|entry|post|article|card")
 _APART = re.compile(
     r"(?<![a-z])(?:aside|footer|header|nav|form|button|label|noscript|menu|sidebar|cookies?|consent"
     r"|banner|share|social|related|ads?|advert\w*|promo|newsletter|subscribe|comments?|breadcrumbs?"
-    r"|popup|modal|widget|copyright)(?![a-z])",
-    re.IGNORECASE,
+    r"|popup|modal|widget|copyright)(?![a-z])"
 )
 
 
@@ -94,8 +93,8 @@ def is_page_footer(names: str) -> bool:
 
 def blocks_apart(doc: SegmentedPage) -> list[bool]:
     """Return whether each block is in something that calls itself a header, banner or the like."""
-    apart = [_APART.search(label) is not None for label in doc.own_labels]
+    apart = [_APART.search(label.lower()) is not None for label in doc.own_labels]
     for start, end, label in zip(doc.starts, doc.ends, doc.labels, strict=True):
-        if end - start < len(apart) and _APART.search(label):
+        if end - start < len(apart) and _APART.search(label.lower()):
             apart[start:end] = [True] * (end - start)
     return apart

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from msgspec import Struct
 from selectolax.lexbor import LexborNode
 
 
@@ -18,16 +19,18 @@ class CodeBlock(NamedTuple):
     language: str
 
 
-class HtmlCell(NamedTuple):
+# A long table has so many cells and rows that the garbage collector would take a fifth of its time.
+class HtmlCell(Struct, eq=False, gc=False):
     start: int  # its range of parts
     end: int
     is_header: bool
-    rowspan: int
-    colspan: int
+    rowspan: int = 1
+    colspan: int = 1
 
 
-class HtmlRow(NamedTuple):
-    section: LexborNode | None  # its thead, tbody or tfoot
+class HtmlRow(Struct, gc=False):
+    section: str | None  # "thead", "tbody" or "tfoot"
+    section_id: int
     cells: list[HtmlCell]
 
 
@@ -71,12 +74,8 @@ class SegmentedPage:
     ends: list[int] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)  # tags, classes, ids and roles
 
-    wholes: dict[int, CodeBlock | HtmlTable] = field(
-        default_factory=dict
-    )  # blocks never taken in part
-    tables: list[tuple[int, HtmlTable]] = field(
-        default_factory=list
-    )  # with the part each starts at
+    wholes: dict[int, CodeBlock | HtmlTable] = field(default_factory=dict)  # never taken in part
+    tables: list[tuple[int, HtmlTable]] = field(default_factory=list)  # each with its first part
     formulas: set[int] = field(default_factory=set)  # blocks that hold one
     has_quotes: bool = False
     boilerplate: list[LexborNode] = field(default_factory=list)  # what the walk passed over

@@ -56,7 +56,7 @@ def blocks_of(tree: LexborHTMLParser, html: str, *, only_tables: bool = False) -
         return SegmentedPage()
     sheets = StyleSheets(tree)
     if only_tables:
-        doc = walk(body, sheets=sheets, only=_tables_and_ancestors(body))
+        doc = walk(body, sheets=sheets, only={body.mem_id, *_tables_and_ancestors(tree)})
         if not _is_all_boilerplate(doc, html):  # otherwise the rest of the page decides
             return doc
     doc = walk(body, sheets=sheets)
@@ -65,9 +65,9 @@ def blocks_of(tree: LexborHTMLParser, html: str, *, only_tables: bool = False) -
     return doc
 
 
-def _tables_and_ancestors(body: LexborNode) -> set[int]:
-    found = {body.mem_id}
-    for table in body.css("table"):
+def _tables_and_ancestors(tree: LexborHTMLParser) -> set[int]:
+    found = set[int]()
+    for table in tree.tags("table"):
         node: LexborNode | None = table
         while node is not None and node.mem_id not in found:
             found.add(node.mem_id)

@@ -71,6 +71,7 @@ _SAMPLE = LexborHTMLParser("<p>text<!---->")
 _TEXT, _COMMENT = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text=True))
 _ELEMENTS = {_SAMPLE.create_node(tag).tag_id: (tag, kind) for tag, kind in _KINDS.items()}
 _ELEMENTS[_COMMENT] = ("", SKIP)
+_CELL_LABELS = {_SAMPLE.create_node(tag).tag_id: f" {tag}" for tag in ("td", "th")}
 _MAY_STYLE = frozenset({"style", "hidden", "data-a-strike", LOOKS})
 _TELLING = _MAY_STYLE | {"id", "role", "datetime", "rel"}  # most elements have none
 _NO_SHEETS = StyleSheets(LexborHTMLParser(f"<html {LOOKS}>"))
@@ -159,8 +160,8 @@ class _Segmenter:
                 node = node.next
             elif kind <= SPAN:
                 node = self._enter_inline(node, tag, kind)
-            elif kind == CELL and self._add_plain_cell(node, tag):
-                node = node.next
+            elif kind == CELL and (after := self._add_plain_cells(node)) is not node:
+                node = after
             elif kind >= BOX:
                 node = self._enter_box(node, tag, kind)
             elif kind == BUTTON and self.start < 0:
@@ -250,8 +251,8 @@ class _Segmenter:
             self.parts.append(code.text)
         elif kind == TABLE:
             self.tables.append(OpenTable(attributes))
-        elif kind == ROW and self.tables:
-            self.tables[-1].rows.append(HtmlRow(node.parent, []))
+        elif kind == ROW and self.tables and (section := node.parent):
+            self.tables[-1].rows.append(HtmlRow(section.tag, section.mem_id, []))
 
     def _leave_box(self, element: LexborNode, kind: int, state: Any) -> None:
         """Close it, and label the blocks that it holds with its tag and names."""
@@ -299,25 +300,27 @@ class _Segmenter:
                 self._add_image(icon)
         self.tables[-1].add(tag, cell_of(tag, attributes, first_part, len(self.parts)), blocks)
 
-    def _add_plain_cell(self, node: LexborNode, tag: str) -> bool:
-        """A long table is all cells of plain text. Take one in a single step, if this is one."""
-        child = node.first_child
-        if child is None or child.tag_id != _TEXT or child.next is not None or tag == "caption":
-            return False
-        if self.start >= 0 or not self.tables or self.spans or node.attributes:
-            return False
-        if (text := child.text_content or " ").isspace():
-            return False
-        doc, position = self.doc, len(self.parts)
-        doc.blocks.append((position, position + 1, (), self.containers))
-        doc.texts.append(text)
-        doc.linked.append(0)
-        doc.own_labels.append(" " + tag)
-        doc.marks[position + 1], self.lead = LINE_BREAK, ""
-        doc.parts.append(text)
-        doc.parts.append(" ")
-        self.tables[-1].add(tag, HtmlCell(position, position + 2, tag == "th", 1, 1), 1)
-        return True
+    def _add_plain_cells(self, node: LexborNode | None) -> LexborNode | None:
+        """A long table is all cells of plain text. Take any that begin here, each in one step."""
+        if self.start >= 0 or self.spans or not (self.tables and self.tables[-1].rows):
+            return node
+        doc, parts, cells = self.doc, self.parts, self.tables[-1].rows[-1].cells
+        while node is not None and (label := _CELL_LABELS.get(node.tag_id)):
+            child = node.first_child
+            if child is None or child.next is not None or node.attributes:
+                break
+            if not (text := child.text_content) or text.isspace():
+                break
+            at = len(parts)
+            parts += text, " "
+            doc.marks[at + 1], self.lead = LINE_BREAK, ""
+            doc.blocks.append((at, at + 1, (), self.containers))
+            doc.texts.append(text)
+            doc.linked.append(0)
+            doc.own_labels.append(label)
+            cells.append(HtmlCell(at, at + 2, label == " th"))
+            node = node.next
+        return node
 
     def _enter_inline(self, node: LexborNode, tag: str, kind: int) -> LexborNode | None:
         if (child := node.first_child) is None:

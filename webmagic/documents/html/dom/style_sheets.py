@@ -16,6 +16,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from webmagic.documents.html.dom.boilerplate import LOOKS, Attributes
@@ -35,27 +37,10 @@ _PROPERTIES = (
 # As plain text, which is found much faster than a pattern.
 _HIDES = ("display:none", "display: none", "visibility:hidden", "visibility: hidden")
 _STRIKES = ("line-through",)
-_INLINE = frozenset(
-    [
-        "a",
-        "abbr",
-        "b",
-        "bdi",
-        "cite",
-        "code",
-        "em",
-        "font",
-        "i",
-        "label",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "time",
-        "u",
-    ]
-)
+_INLINE = frozenset({
+    "a", "abbr", "b", "bdi", "cite", "code", "em", "font", "i", "label", "small", "span", "strong",
+    "sub", "sup", "time", "u",
+})  # fmt: skip
 _TABLE_PARTS = frozenset(["td", "th", "tr"])
 _WORDS = "|".join(sorted(_INLINE | _TABLE_PARTS))
 _IDENTIFIER = r"[\w-]++(?:\\.[\w-]*+)*+"  # the class md:inline is written md\:inline
@@ -194,27 +179,22 @@ class StyleSheets:
                 yield Rule(selector.strip(), declarations, opening)
 
     def _is_for_a_screen(self, rule: Rule) -> bool:
-        at: int | None = rule.position
-        if self._css.count("{", 0, at) == self._css.count("}", 0, at):  # as for most
-            return True
-        while (at := self._outer_blocks.get(at)) is not None:
-            if not _holds_on_a_screen(self._selectors_at(at).strip().lower()):
+        braces, depths = self._nesting
+        at = int(braces.searchsorted(rule.position))
+        for outside in reversed(range(depths[at])):
+            at = depths.rindex(outside, 0, at)  # the brace that opens the block around it
+            if not _holds_on_a_screen(self._selectors_at(braces[at]).strip().lower()):
                 return False
         return True
 
     @cached_property
-    def _outer_blocks(self) -> dict[int | None, int]:
-        """Return where the block around each nested one opens."""
-        outer: dict[int | None, int] = {}
-        opened: list[int] = []
-        for brace in re.finditer("[{}]", self._css):
-            if brace[0] == "}":
-                del opened[-1:]
-                continue
-            if opened:
-                outer[brace.start()] = opened[-1]
-            opened.append(brace.start())
-        return outer
+    def _nesting(self) -> tuple[NDArray[np.intp], bytes]:
+        """Return the place of each brace, and how many blocks are open before it."""
+        codes = np.frombuffer(self._css.encode("ascii", "replace"), np.uint8)
+        braces = np.flatnonzero((codes == ord("{")) | (codes == ord("}")))
+        depths = np.append(0, np.where(codes[braces] == ord("{"), 1, -1).cumsum())
+        depths -= np.minimum.accumulate(depths)  # a stray "}" closes nothing
+        return braces, depths.clip(max=255).astype(np.uint8).tobytes()
 
     def _matching(self, rule: Rule) -> dict[int, LexborNode]:
         """Return the elements that a rule applies to, by their `mem_id`."""

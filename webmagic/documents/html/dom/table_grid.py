@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from webmagic.documents.html.dom.document import (
@@ -14,7 +15,8 @@ from webmagic.documents.html.dom.document import (
     SegmentedPage,
 )
 
-Grid: TypeAlias = list[list[HtmlCell | None]]
+Line: TypeAlias = Sequence[HtmlCell | None]  # a row as it is laid out
+Grid: TypeAlias = list[Line]
 
 _SPAN = re.compile(r"\s*\+?(\d{1,5})")
 _LAYOUT_CLASS = re.compile(r"navbox-|highlighttable|lntable|wp-calendar")
@@ -41,15 +43,14 @@ class OpenTable:
             _LAYOUT_CLASS.search(attributes.get("class") or "")
         )
         self.levels_inside = 0
-        self.most_blocks = 0
+        self.most_blocks = 1  # in any cell
 
     def add(self, tag: str, cell: HtmlCell, blocks: int) -> None:
         if tag == "caption":
             self.caption = cell
         elif self.rows:
             self.rows[-1].cells.append(cell)
-            if blocks > self.most_blocks:
-                self.most_blocks = blocks
+            self.most_blocks = max(self.most_blocks, blocks)
 
     def close(
         self,
@@ -66,8 +67,8 @@ class OpenTable:
             return
         table = HtmlTable(self.rows, self.caption)
         doc.tables.append((first_part, table))
-        for index in range(first, len(doc.blocks)):
-            doc.wholes.pop(index, None)
+        while doc.wholes and next(reversed(doc.wholes)) >= first:
+            doc.wholes.popitem()
         doc.wholes[first] = table
         doc.blocks[first:] = [(first_part, len(doc.parts), (), containers)]
         doc.texts[first:] = [" ".join(doc.texts[first:])]
@@ -85,7 +86,7 @@ class OpenTable:
         if self.declared_layout or self.levels_inside > 1 or len(rows) < 2:
             return False
         headers = sum(cell.is_header for row in rows for cell in row)
-        if headers > 1 or self.caption or getattr(self.rows[0].section, "tag", "") == "thead":
+        if headers > 1 or self.caption or self.rows[0].section == "thead":
             return self.most_blocks <= 60
         wide = sum(len(row) > 1 for row in rows)
         if headers and not wide:  # one column under a heading
@@ -102,9 +103,9 @@ def lay_out(table: HtmlTable) -> Grid | None:
     if len({len(row.cells) for row in table.rows}) == 1 and all(
         cell.rowspan == cell.colspan == 1 for row in table.rows for cell in row.cells
     ):
-        return [[*row.cells] for row in table.rows]
+        return [row.cells for row in table.rows]
     budget = 500 + _SLOTS_PER_CELL * sum(len(row.cells) for row in table.rows)
-    grid: Grid = []
+    grid: list[list[HtmlCell | None]] = []
     hanging: dict[int, tuple[HtmlCell, int]] = {}  # by column: a cell from above, and its last row
     # A lone cell often claims 99 or 999 columns to mean all of them.
     sums = (sum(cell.colspan for cell in row.cells) for row in table.rows if len(row.cells) > 1)
@@ -112,9 +113,8 @@ def lay_out(table: HtmlTable) -> Grid | None:
     section = None
     width = 0
     for index, row in enumerate(table.rows):
-        here = row.section.mem_id if row.section else None
-        if here != section:  # a rowspan ends with its thead or tbody
-            section, hanging = here, {}
+        if row.section_id != section:  # a rowspan ends with its thead or tbody
+            section, hanging = row.section_id, {}
         elif hanging:
             hanging = {column: held for column, held in hanging.items() if held[1] >= index}
         line: list[HtmlCell | None] = []
@@ -144,13 +144,11 @@ def lay_out(table: HtmlTable) -> Grid | None:
         for column in range(1, width)
         if line[column] is not None and line[column] is not line[column - 1]
     }
-    if len(begun) < width:
-        columns = sorted(begun)
-        grid = [[line[column] for column in columns] for line in grid]
-    return grid
+    columns = sorted(begun)
+    return [line if len(columns) == width else [line[at] for at in columns] for line in grid]
 
 
-def is_banner(row: list[HtmlCell | None]) -> bool:
+def is_banner(row: Line) -> bool:
     """Whether one cell runs across the whole table: a title, a subheading or a note."""
     return len(row) > 1 and row[0] is not None and row[0] is row[-1]
 
@@ -159,20 +157,17 @@ def split_head(
     table: HtmlTable, grid: Grid, doc: SegmentedPage
 ) -> tuple[list[HtmlCell | None], Grid, Grid]:
     """Return the banners above the columns' names, the rows of names, and the other rows."""
-    rows = [
-        (line, getattr(row.section, "tag", ""))
-        for row, line in zip(table.rows, grid, strict=True)
-        if row.cells
-    ]
-    rows.sort(key=lambda row: row[1] == "tfoot")  # a footer may be written before the body
-    lines = [line for line, _ in rows]
+    rows = [at for at, row in enumerate(table.rows) if row.cells]
+    sections = [row.section for row in table.rows]
+    rows.sort(key=lambda at: sections[at] == "tfoot")  # a footer may be written before the body
+    lines = [grid[at] for at in rows]
     top = 0
     while top < len(lines) - 1 and is_banner(lines[top]):
         top += 1
     bottom = top
-    declared = rows[top][1] == "thead"
+    declared = sections[rows[top]] == "thead"
     while bottom < len(lines) - 1 and not is_banner(lines[bottom]):
-        if not (rows[bottom][1] == "thead" if declared else _names_columns(lines[bottom])):
+        if not (sections[rows[bottom]] == "thead" if declared else _names_columns(lines[bottom])):
             break
         # A second row of names refines a first that spans; otherwise it is data set in <th>.
         if bottom > top and not declared and not any(map(_spans, lines[bottom - 1])):
@@ -183,14 +178,14 @@ def split_head(
     return [line[0] for line in lines[:top]], lines[top:bottom], lines[bottom:]
 
 
-def _names_columns(line: list[HtmlCell | None]) -> bool:
+def _names_columns(line: Line) -> bool:
     filled = [cell for cell in line if cell and (cell.is_header or cell.end > cell.start)]
-    if len(line) > 1 and filled == line[:1]:  # a row's own header, with its values missing
+    if len(line) > 1 and filled == [line[0]]:  # a row's own header, with its values missing
         return False
     return bool(filled) and all(cell.is_header for cell in filled)
 
 
-def _is_bold(line: list[HtmlCell | None], doc: SegmentedPage) -> bool:
+def _is_bold(line: Line, doc: SegmentedPage) -> bool:
     """Editors that cannot write <th> set the first row in bold."""
     bold = []
     for cell in filter(None, line):

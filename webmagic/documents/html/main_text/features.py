@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import repeat
+import itertools
+from collections import defaultdict
 from operator import contains
 from typing import NamedTuple, TypeAlias
 
@@ -79,7 +80,7 @@ def describe(
     is_repeat[1:] = twins[1:] <= np.maximum.accumulate(twins[:-1])
     in_title = np.fromiter(map(title.__contains__, texts), bool, count) & (lengths > 8)
     is_title = in_title * np.minimum(lengths * (2 / (len(title) + 1)), 1)
-    opening = repeat(summary[:40] if len(summary) > 30 else "\0")
+    opening = itertools.repeat(summary[:40] if len(summary) > 30 else "\0")
     is_summary = np.fromiter(map(contains, texts, opening), bool, count)
     headings = np.full(count + 1, -1)
     places = [at for at, _ in doc.headings]
@@ -154,7 +155,7 @@ def describe(
 
 def _numbered(texts: list[str]) -> tuple[dict[str, int], Indices]:
     """Number the distinct texts in the order of their first appearance."""
-    numbers = dict(zip(dict.fromkeys(texts), range(len(texts)), strict=False))
+    numbers: defaultdict[str, int] = defaultdict(itertools.count().__next__)
     return numbers, np.fromiter(map(numbers.__getitem__, texts), np.intp, len(texts))
 
 

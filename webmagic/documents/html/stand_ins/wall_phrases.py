@@ -1,7 +1,8 @@
 """The words of each kind of page that stands in for another.
 
 They cover English, German, French, Spanish, Portuguese, Italian, Dutch, Polish, Russian, Chinese,
-Japanese and Korean. A space in a pattern is a space, and " | " divides alternatives.
+Japanese and Korean. A space in a pattern is a space, and " | " divides alternatives. They are
+matched against text in lower case, which is several times as fast as ignoring case.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ class Wall(NamedTuple):
 
 
 def _any_of(alternatives: str) -> re.Pattern[str]:
-    return re.compile(re.sub(r"\s+\|\s+", "|", alternatives.strip()), re.IGNORECASE)
+    return re.compile(re.sub(r"\s+\|\s+", "|", alternatives.strip()))
 
 
 _OWN_COPY = "save the page from your browser, and give the file to webmagic.add."

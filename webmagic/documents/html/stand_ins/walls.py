@@ -99,7 +99,7 @@ def _says_too_much(parsed: Parsed, chosen: Sequence[int]) -> bool:
         return False
     if any(_is_titled(wall, head.title) for wall in WALLS):
         return False
-    return not CONSENT.topic.search(max(texts, key=len), 0, _WITH_TITLE)
+    return not CONSENT.topic.search(max(texts, key=len)[:_WITH_TITLE].lower())
 
 
 def _is_password_form(parsed: Parsed, lines: Sequence[PageLine]) -> bool:
@@ -161,7 +161,7 @@ def _is_a(wall: Wall, title: str, lines: Sequence[PageLine]) -> bool:
         return False
 
     has_prompt = any(_is_all(wall.prompt, line.text) for line in lines if not line.is_heading)
-    demands = [line for line in lines if wall.demand.search(line.text)]
+    demands = [line for line in lines if wall.demand.search(line.text.lower())]
     names = [line for line in lines if line.is_heading and _is_all(wall.name, line.text)]
     asks = bool(has_prompt or demands)
     # A name alone may be that of a manual's page on the subject.
@@ -189,7 +189,7 @@ def _is_a(wall: Wall, title: str, lines: Sequence[PageLine]) -> bool:
         return length <= _MOST_UNTITLED
     # What is left is a form or a banner with no page behind it.
     is_sure = bool(signs) or (
-        wall is CONSENT and any(wall.topic.search(line.text) for line in body)
+        wall is CONSENT and any(wall.topic.search(line.text.lower()) for line in body)
     )
     return is_sure and not has_own_heading and labels <= 2
 
@@ -205,12 +205,9 @@ def _other_matter(wall: Wall, title: str, lines: Sequence[PageLine]) -> tuple[in
     prose = labels = 0
     for line in lines:
         for sentence in sentences_in(line.text):
-            is_the_walls = (
-                wall.topic.search(sentence)
-                or wall.demand.search(sentence)
-                or _is_all(wall.name, sentence)
-            )
-            if is_the_walls or SMALL_PRINT.search(sentence) or sentence in title:
+            said = sentence.lower()
+            is_the_walls = any(each.search(said) for each in (wall.topic, wall.demand, SMALL_PRINT))
+            if is_the_walls or _is_all(wall.name, sentence) or sentence in title:
                 continue
             is_sentence = len(sentence) > _LONGEST_LABEL or sentence.endswith((".", "。"))
             if is_sentence and not (line.is_link or line.is_heading):
@@ -225,7 +222,7 @@ def _is_titled(wall: Wall, title: str) -> bool:
 
 
 def _is_all(pattern: re.Pattern[str] | None, text: str) -> bool:
-    return bool(pattern and pattern.fullmatch(text.strip(_EDGES)))
+    return bool(pattern and pattern.fullmatch(text.strip(_EDGES).lower()))
 
 
 def _is_in_the_way(field: LexborNode) -> bool:

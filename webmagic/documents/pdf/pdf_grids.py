@@ -1,4 +1,4 @@
-"""Build DataFrames from the table blocks of a PDF, which its text shows too."""
+"""Turn the table blocks of a PDF, which its text shows too, into plain text with captions."""
 
 from __future__ import annotations
 
@@ -6,13 +6,11 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-import pandas as pd
-
 from webmagic.documents.pdf.content.geometry import SUPERSCRIPT, Block
 from webmagic.documents.pdf.prose.structure import is_table_caption
 from webmagic.documents.pdf.tables.columns import is_datum, is_measurement
 from webmagic.documents.pdf.to_markdown import SCRIPT, is_list, joiner_of
-from webmagic.documents.tables.dataframes import TextGrid, data_frames
+from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.text import one_line
 
 _NEARBY = 1_000  # characters in which a caption is looked for
@@ -27,7 +25,7 @@ class PlainBlock(NamedTuple):
     rows: list[list[str]]
 
 
-def table_frames(pages: list[list[Block]], notice: str | None) -> list[pd.DataFrame]:
+def text_grids(pages: list[list[Block]], notice: str | None) -> list[TextGrid]:
     blocks, grids = plain_blocks(pages), []
     tables = [block for block in blocks if block.rows]
     for table, caption in zip(tables, _captions(blocks), strict=True):
@@ -41,7 +39,7 @@ def table_frames(pages: list[list[Block]], notice: str | None) -> list[pd.DataFr
                 attrs={"page": table.page},
             )
         )
-    return data_frames(grids)
+    return grids
 
 
 def plain_blocks(pages: list[list[Block]]) -> list[PlainBlock]:
