@@ -160,7 +160,10 @@ def test_a_page_keeps_the_doi_that_its_catalogue_gave(web, listed, server):
     url = server.on("/paper", page(FILLER, citation_doi="10.5555/preprint"))
     hits = listed([{"url": url, "title": TITLE, "doi": "10.5555/paper"}], "openalex")
     hits["url"] = url
-    assert web.dedupe(pd.concat([hits, web.fetch(url)]))["doi"].tolist() == ["10.5555/paper"]
+    stacked = pd.concat([hits, web.fetch(url)])
+    assert web.dedupe(stacked)["doi"].tolist() == ["10.5555/paper"]
+    cited = web.cite(stacked, "refs.bib")
+    assert cited[["doi", "evidence"]].values.tolist() == [["10.5555/paper", "read"]]
 
 
 @pytest.mark.parametrize("withheld", [[], ["doi"]])

@@ -41,7 +41,7 @@ def entries_in(
     session: Session, frame: pd.DataFrame, notes: Sequence[str], *, titles: bool
 ) -> list[Entry]:
     stored = Sources(session)
-    rows = _with_declared_dois(list(_read_rows(frame, stored, notes)))
+    rows = list(_read_rows(frame, stored, notes))
     if stored.absent:
         warn(
             f"{count(len(stored.absent), 'snapshot')} of the table could not be found, so "
@@ -100,26 +100,6 @@ def _entry(rows: list[_Row]) -> Entry:
     corrections = {name: value for row in rows for name, value in row.corrections.items()}
     notes = list(dict.fromkeys(note for row in rows for note in row.notes))
     return entry_of([row.work for row in rows], records, corrections, notes)
-
-
-def _with_declared_dois(rows: list[_Row]) -> list[_Row]:
-    """Let a publisher's page go by the DOI that it declares, unless that may be another's.
-
-    One printed in a PDF could be a reference's, and pages of different titles may all give
-    that of their book or journal.
-    """
-    declared: dict[int, str] = {}
-    titles: dict[str, set[str | None]] = {}
-    for number, row in enumerate(rows):
-        record = row.records[0]
-        doi = identify(record.url, record.facts.get("doi", "")).ids.doi
-        if doi and row.work.fetched and not (row.work.ids.doi or record.from_pdf):
-            declared[number] = doi
-            titles.setdefault(doi, set()).add(record.facts.get("title"))
-    for number, doi in declared.items():
-        if len(titles[doi]) == 1:
-            rows[number] = rows[number]._replace(work=rows[number].work.with_doi(doi))
-    return rows
 
 
 def _corrections(shown: Source, records: list[Source]) -> dict[str, Any]:

@@ -41,7 +41,6 @@ class Source(NamedTuple):
     facts: dict[str, Any]  # those of a `Work`'s fields that are known, and a page's `site`
     evidence: Evidence
     catalogued: bool = False  # a catalogue's record, rather than what a page says of itself
-    from_pdf: bool = False
     names: Sequence[Name | str] = ()  # its authors in parts, where the source gave them so
 
 
@@ -105,7 +104,7 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[WorkIdentity, Source]]]
         captured = day_in(snapshot.captured_at or "")
         seen = Evidence(level, day, snapshot.hash, captured, snapshot.provider == SUPPLIED)
         facts = _facts(asdict(snapshot.publication or Work()) | asdict(snapshot))
-        page = Source(snapshot.url, facts, seen, from_pdf=snapshot.document == "pdf")
+        page = Source(snapshot.url, facts, seen)
         return {"": [(identify(page.url), page)]}
     if not isinstance(snapshot, SearchSnapshot):
         return {}

@@ -60,9 +60,6 @@ class WorkIdentity(NamedTuple):
         """Whether the row is empty, as the last rows of a spreadsheet often are."""
         return not (self.address or self.fetched or any(self.names) or self.record != Work())
 
-    def with_doi(self, doi: str) -> WorkIdentity:
-        return self._replace(ids=self.ids._replace(doi=doi))
-
     def contradicts(self, other: WorkIdentity) -> bool:
         pairs = zip(self.names, other.names, strict=True)
         return any(ours and theirs and ours != theirs for ours, theirs in pairs)
@@ -90,7 +87,7 @@ def identities(frame: pd.DataFrame) -> list[WorkIdentity]:
     # A page may declare the DOI of its preprint, or of its book. The catalogue knows better.
     listed = {one.address for one in found if one.ids.doi and not one.is_page}
     return [
-        one.with_doi(doi_of("", one.address))
+        one._replace(ids=one.ids._replace(doi=doi_of("", one.address)))
         if one.is_page and (one.address in listed or doi_of("", one.address))
         else one
         for one in found
