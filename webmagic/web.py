@@ -19,6 +19,7 @@ from webmagic.broker.batch_errors import error_of, raise_if_all_failed, raise_if
 from webmagic.broker.openings import Openings
 from webmagic.broker.runtime.context import Mode, offline_by_environment
 from webmagic.broker.runtime.home import Home
+from webmagic.broker.search.chasing import ChaseOptions, chase
 from webmagic.broker.search.unrecorded_look_ups import replayable
 from webmagic.broker.session import Session
 from webmagic.capture import switch
@@ -26,7 +27,6 @@ from webmagic.capture.recordable import parse_allowed
 from webmagic.config.folders import Folders
 from webmagic.documents import Page
 from webmagic.errors import Code, WebError, hide_traceback, warn
-from webmagic.request.chasing import ChaseOptions, chase
 from webmagic.request.operation import takes_options
 from webmagic.request.operations import ADD, FETCH, OPERATIONS, RECORDS, SEARCH
 from webmagic.request.operations.fetch import ApiOptions, FetchOptions
@@ -375,8 +375,7 @@ class Web:
 
             webmagic.references("10.5555/key.paper")
         """
-        works = replayable(self.session, works, REFERENCES) if options.get("keep_going") else works
-        return self.search(**chase(REFERENCES, works, options))
+        return self.search(**chase(self.session, REFERENCES, works, options))
 
     @hide_traceback
     @takes_options(SEARCH, ChaseOptions)
@@ -392,8 +391,7 @@ class Web:
 
             webmagic.cited_by("10.5555/key.paper", since=2020)
         """
-        works = replayable(self.session, works, CITING) if options.get("keep_going") else works
-        return self.search(**chase(CITING, works, options))
+        return self.search(**chase(self.session, CITING, works, options))
 
     @hide_traceback
     def links(self, pages: pd.DataFrame | StrPath) -> pd.DataFrame:
@@ -876,7 +874,7 @@ class Web:
             works = webmagic.search("coral bleaching", provider="openalex")
             webmagic.cite(works, "references.bib")
         """
-        from webmagic.review.bibliography import cite
+        from webmagic.review.bibliography.cite import cite
 
         return cite(self.session, frame, Path(path), notes=notes, titles=titles)
 
