@@ -7,7 +7,6 @@ import re
 import textwrap
 
 import pandas as pd
-import pytest
 
 from tests.support import network
 from tests.support.archives import contents
@@ -271,22 +270,20 @@ def serve(site):
     site.on("/v1/chat/completions", Raw(completion))
 
 
-def run_notebook(url, names, flags=""):
-    """Return what each cell got, and its status line."""
-    got, shown = {}, {}
-    with Kernel() as kernel:
-        kernel.run(f"U = {url!r}" + SETUP)
-        kernel.run(f"%web_archive evidence --capture --allow {ALLOWED} {flags}")
-        for name in names:
-            cell = kernel.finish(kernel.start(textwrap.dedent(CELLS[name][0])))
-            got[name] = cell.error["evalue"] if cell.error else kernel.value("got")
-            shown[name] = [bundle["text/plain"] for bundle in cell.displays]
-    return got, shown
+def check_cells(kernel, site, names, source, flags=""):
+    """Run them on the site's own archive, and check what each got and its status line."""
+    kernel.run(f"U = {site.url!r}" + SETUP)
+    kernel.run(f"%web_archive evidence/{site.port} --capture --allow {ALLOWED} {flags}")
+    for name in names:
+        code, expected = CELLS[name]
+        cell = kernel.run(textwrap.dedent(code))
+        assert kernel.value("got") == expected, (site.url, name)
+        (line,) = [bundle["text/plain"] for bundle in cell.displays]
+        assert re.fullmatch(rf".* captured · {source} · archived in {site.port}.*", line), name
+    kernel.run("%web_archive --close")
 
 
-@pytest.mark.parametrize("scheme", ["http", "https"])
-def test_every_client_records_and_replays(scheme, authority, authority_file, tmp_path, monkeypatch):
-    expected = {name: value for name, (_, value) in CELLS.items()}
+def test_every_client_records_and_replays(authority, authority_file, tmp_path, monkeypatch):
     keys = ("OPENAI_API_KEY", "OPENALEX_API_KEY", "NCBI_API_KEY")
     for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"):
         monkeypatch.setenv(name, authority_file)
@@ -294,22 +291,21 @@ def test_every_client_records_and_replays(scheme, authority, authority_file, tmp
         monkeypatch.setenv(name, KEY)
     tls = network.serving_as(authority, *ALLOWED.split(","))
     with (
-        StandIn(tls=tls if scheme == "https" else None) as site,
+        StandIn() as plain,
+        StandIn(tls=tls) as secure,
         StandIn(tls=tls) as named,  # for the clients whose hosts cannot be set
         StandIn() as proxy,
     ):
-        serve(site)
-        serve(named)
+        for site in (plain, secure, named):
+            serve(site)
         named.on("/entrez", typed(b">EU490707\nATTT\n", "text/plain"))
         proxy.on("", network.tunnel_to(named))
         monkeypatch.setenv("HTTPS_PROXY", proxy.url)
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-        got, shown = run_notebook(site.url, CELLS)
-    assert got == expected
-    assert any(KEY in request.headers.get("authorization", "") for request in site.requests)
-    for name, lines in shown.items():
-        assert len(lines) == 1, name
-        assert re.fullmatch(r".* captured · .*live.* · archived in evidence.*", lines[0]), name
+        with Kernel() as kernel:
+            for site in (plain, secure):
+                check_cells(kernel, site, CELLS, ".*live.*")
+                assert any(KEY in one.headers.get("authorization", "") for one in site.requests)
     recorded = contents(tmp_path / "evidence")
     assert not [name for name, content in recorded.items() if b"canary" in content]
 
@@ -317,10 +313,7 @@ def test_every_client_records_and_replays(scheme, authority, authority_file, tmp
         monkeypatch.delenv(name)
     monkeypatch.setenv("WEBMAGIC_HOME", str(tmp_path / "reader"))
     # Out of order, and the polling cell twice. Online too, the servers are not missed.
-    flags = "--offline" if scheme == "http" else ""
-    got, shown = run_notebook(site.url, ["polling", *reversed(CELLS)], flags)
-    assert got == expected
-    for name, lines in shown.items():
-        assert len(lines) == 1, name
-        assert re.fullmatch(r".* captured · replayed · archived in evidence.*", lines[0]), name
+    with Kernel() as kernel:
+        for site, flags in ((plain, "--offline"), (secure, "")):
+            check_cells(kernel, site, ["polling", *reversed(CELLS)], "replayed", flags)
     assert contents(tmp_path / "evidence") == recorded

@@ -40,6 +40,9 @@ CELLS = {
     "print(pl.read_csv('URL/eager.csv')['cost'].min())": "8800",
     "print(pl.scan_parquet('URL/costs.parquet').select('cost').collect()['cost'].max())": "9400",
     "import geopandas\nprint(geopandas.read_file('URL/towns.geojson').name[0])": "Delft",
+    "!curl -s NEAR/curl.csv | head -1\n"
+    "print(helper.size_of('NEAR/requests.csv'), len(pd.read_csv('NEAR/pandas.csv')),"
+    " len(pl.scan_csv('NEAR/polars.csv').collect()))": "year,cost\r\n30 2 2",
     "from joblib import Parallel, delayed\n"
     "print(Parallel(2)(delayed(helper.size_of)(f'URL/joblib{n}.csv') for n in (1, 2)))": "[30, 30]",
     "from distributed import Client\n"
@@ -87,21 +90,21 @@ def own_authority(authority_file, monkeypatch):
 
 
 @pytest.mark.usefixtures("own_authority")
-@pytest.mark.parametrize("is_direct", [True, False], ids=["directly", "through tinyproxy"])
-def test_it_replays_for_a_colleague(is_direct, move_in, authority, tinyproxy, monkeypatch):
-    author = move_in("author")
-    with StandIn(tls=network.serving_as(authority, "127.0.0.1")) as site:
-        serve_files(site)
-        cells = [code.replace("URL", site.url) for code in CELLS]
+def test_it_replays_for_a_colleague(move_in, authority, tinyproxy, monkeypatch):
+    """The author is behind a proxy, which one site is excepted from, and the colleague has none."""
+    author, tls = move_in("author"), network.serving_as(authority, "127.0.0.1")
+    with StandIn(tls=tls) as site, StandIn(tls=tls) as near, monkeypatch.context() as at_work:
+        serve_files(site), serve_files(near)
+        cells = [code.replace("URL", site.url).replace("NEAR", near.url) for code in CELLS]
         (author / "kept.csv").write_bytes(CSV)
         (cache := Path(pooch.os_cache("pooch"))).mkdir(parents=True)
         (cache / "pooch.csv").write_bytes(CSV)
-        if not is_direct:
-            monkeypatch.setenv("https_proxy", tinyproxy.address())
+        at_work.setenv("https_proxy", tinyproxy.address())
+        at_work.setenv("no_proxy", f"127.0.0.1:{near.port}")
         notebook = save_notebook(author / "study.ipynb", *cells)
         recorded = webmagic.record(notebook, allow="127.0.0.1", files=["helper.py"], save=True)
     assert recorded.ok, list(recorded["detail"])
-    assert site.callers == {"127.0.0.1" if is_direct else tinyproxy.leaves_from}
+    assert (site.callers, near.callers) == ({tinyproxy.leaves_from}, {"127.0.0.1"})
 
     colleague = move_in("colleague")
     shutil.copytree(author / "evidence", colleague / "evidence")

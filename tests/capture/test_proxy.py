@@ -26,6 +26,7 @@ from tests.support import network
 from tests.support.kernel import Kernel
 from tests.support.needs import program
 from tests.support.standin import Answer, Raw, StandIn, with_ranges
+from webmagic.capture.proxy import capturing_proxy
 from webmagic.text.credentials import basic_credential
 
 OPEN = "%web_archive evidence --capture --allow 127.0.0.1"
@@ -156,8 +157,10 @@ def test_a_refused_connection_fails_and_is_named(evidence, scheme):
     assert "it got no reply" in evidence.said()
 
 
-@pytest.mark.parametrize(("lines", "is_whole"), [(100_000, True), (3_000_000, False)])
-def test_a_download_into_head_replays_however_soon_curl_left(run, site, lines, is_whole):
+@pytest.mark.parametrize(("lines", "is_whole"), [(100_000, True), (1_000_000, False)])
+def test_a_download_into_head_replays_however_soon_curl_left(
+    run, site, monkeypatch, lines, is_whole
+):
     def slow_to_start(connection):
         connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
         for _ in range(10):  # so that curl has gone before it was sent as much as a pipe holds
@@ -169,6 +172,7 @@ def test_a_download_into_head_replays_however_soon_curl_left(run, site, lines, i
     cell = f"lines = !curl -sN {url} | head -2\nlines"
     assert run(OPEN, cell) == run(f"{OPEN} --offline", cell) == ["year,cost"] * 2
     assert "· replayed ·" in run.shown and "WEB_NOT_RECORDED" not in run.shown
+    monkeypatch.setattr(capturing_proxy, "_SETTLE_SECONDS", 0.1)  # this curl will never hang up
     assert (curl("-o", os.devnull, url)[0] == 0) == is_whole
 
 
@@ -185,7 +189,7 @@ def test_a_download_that_stalls_after_its_client_has_gone_is_recorded_that_far(r
     assert "· replayed ·" in run.shown and "WEB_NOT_RECORDED" not in run.shown
 
 
-def test_a_stream_is_kept_though_its_process_exits_at_once(web, site, tmp_path):
+def test_a_stream_is_kept_though_its_process_exits_at_once(evidence, site, tmp_path):
     def events(connection):
         connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\ndata: 1\n\n")
         connection.recv(1)
@@ -196,13 +200,13 @@ def test_a_stream_is_kept_though_its_process_exits_at_once(web, site, tmp_path):
     )
     script = (
         "import subprocess, sys, webmagic\n"
-        "webmagic.archive('evidence', capture=True, allow='127.0.0.1', offline={})\n"
+        "webmagic.archive('evidence', capture=True, allow='127.0.0.1')\n"
         f"subprocess.run([sys.executable, '-c', {client!r}])"
     )
     (scratch := tmp_path / "scratch").mkdir()
-    for offline in (False, True):
-        command = (sys.executable, "-c", script.format(offline))
-        assert output_of(*command, env=os.environ | {"TMPDIR": str(scratch)}) == (0, "data: 1\n")
+    recording = output_of(sys.executable, "-c", script, env=os.environ | {"TMPDIR": str(scratch)})
+    evidence(offline=True)
+    assert recording == python(client) == (0, "data: 1\n")
     assert len(site.requests) == 1 and not list(scratch.iterdir())
 
 
@@ -376,7 +380,8 @@ def test_workers_and_native_clients_that_outlive_an_archive_follow_the_next(site
     assert [path.name[:5] for path in Path("evidence/requests").glob("*-own*")] == ["fetch"]
 
 
-def test_a_download_goes_on_while_one_archive_closes_and_another_opens(evidence, site):
+def test_a_download_goes_on_while_one_archive_closes_and_another_opens(evidence, site, monkeypatch):
+    monkeypatch.setattr(capturing_proxy, "_SETTLE_SECONDS", 0.1)  # which closing waits in full
     may_finish = threading.Event()
 
     def slowly(connection):

@@ -13,7 +13,7 @@ import pytest
 from tests.capture.clients import CLIENTS, LIBRARIES, connect
 from tests.support.standin import Answer
 
-SEEDS = int(os.environ.get("SESSION_SEEDS", 18))
+SEEDS = int(os.environ.get("SESSION_SEEDS", len(CLIENTS)))
 NAMES = ("q", "page", "email", "version", "as-of-date", "timestamp", "sort_key", "ref", "nonce")
 VALUES = ("1", "2", "a b", "a+b", "", "x,y", "50%", "true", "ann@example.org", "912345678")
 IDS = ("9fceb02d0ae598e95dc970b7", "3f2504e0-4f89-41d3-9a0c-0305e82c3301")

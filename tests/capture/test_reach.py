@@ -253,16 +253,16 @@ def test_a_version_that_cannot_be_hooked_is_reported(web, monkeypatch, library, 
 FORKING = """
 import multiprocessing, sys, urllib.request, webmagic
 def read(n): return urllib.request.urlopen(f"{sys.argv[1]}?n={n}").read().decode()
-webmagic.archive("evidence", capture=True, allow="127.0.0.1", offline=len(sys.argv) > 2)
-with multiprocessing.get_context("fork").Pool(2) as pool:
-    print(pool.map(read, range(4)))
+for offline in (False, True):
+    webmagic.archive("evidence", capture=True, allow="127.0.0.1", offline=offline)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        print(pool.map(read, range(4)))
 """
 
 
 def test_forked_workers_record_and_replay(server):
     url = server.on("/x", lambda request: request.params["n"])
-    for flags in ([], ["offline"]):
-        assert run_program(sys.executable, "-c", FORKING, url, *flags) == "['0', '1', '2', '3']\n"
+    assert run_program(sys.executable, "-c", FORKING, url) == "['0', '1', '2', '3']\n" * 2
     assert len(server.requests) == 4
 
 
@@ -299,7 +299,7 @@ def test_a_local_dask_and_its_downloads_through_webmagic_work_offline(kernel, se
     cell = f"""
 import distributed
 def rate(): return __import__("webmagic").open({url!r}).read().decode()
-with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as dask:
+with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address="127.0.0.1:0") as dask:
     got = dask.submit(rate).result()"""
     kernel.run(f"{OPEN} --allow 127.0.0.1")
     kernel.run(f"import webmagic; webmagic.open({url!r}).close()")

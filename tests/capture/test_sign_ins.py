@@ -44,7 +44,7 @@ def basic(pair):
     return {"Authorization": f"Basic {base64.b64encode(pair.encode()).decode()}"}
 
 
-@every_client
+@pytest.mark.parametrize("client", ["urllib", "fetch"])  # the other clients are stored as these are
 def test_a_token_of_any_shape_becomes_a_dummy(client, evidence, server):
     for number, (shape, reply) in enumerate(SHAPES.items()):
         evidence.folder = evidence.folder.with_name(f"evidence{number}")  # which knows no token

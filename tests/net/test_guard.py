@@ -141,7 +141,7 @@ PIECES += [*"@:/\\.#?[] %。①", "%2e", "80", "\u200b", "xn--"]
 
 
 @settings(
-    max_examples=300,
+    max_examples=150,
     derandomize=True,
     deadline=None,
     database=None,

@@ -1,5 +1,6 @@
 """One rule for credentials: what is masked, where a secret may go, and who can replay."""
 
+import itertools
 import json
 import random
 import string
@@ -103,13 +104,12 @@ def test_a_credential_follows_a_redirect_within_its_site(web, server):
 
 
 @in_every_place
-@pytest.mark.parametrize("key", [KEY, OTHER, None, ""], ids=["same", "other", "none", "blank"])
-@pytest.mark.parametrize("offline", [True, False], ids=["offline", "online"])
-def test_a_recording_replays_with_any_key(web, colleague, counter, server, given, key, offline):
+def test_a_recording_replays_with_any_key(web, colleague, counter, server, given):
     web.archive("evidence")
     recorded = web.fetch(counter, **given(KEY))
-    replayed = colleague(offline=offline).fetch(counter, **given(key))
-    pd.testing.assert_frame_equal(replayed, recorded)
+    for offline, key in itertools.product([True, False], [KEY, OTHER, None, ""]):
+        replayed = colleague(offline=offline).fetch(counter, **given(key))
+        pd.testing.assert_frame_equal(replayed, recorded, obj=f"{key=}, {offline=}")
     assert len(server.requests) == 1
 
 
