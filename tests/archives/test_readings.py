@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from tests.documents.samples import read_tables
 from tests.support.archives import contents, flip, object_in
 from tests.support.checks import PROSE, article, fails
 from tests.support.formats import office, pdfs
 from tests.support.saved_notebooks import faults, run_and_save
 from tests.support.standin import Answer
 from webmagic import WebWarning
-from webmagic.documents import formats, read_tables
+from webmagic.documents import formats
 from webmagic.documents.tables.dataframes import TextGrid, data_frames
 from webmagic.documents.tables.numbers import Typed
 from webmagic.errors import Code

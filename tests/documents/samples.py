@@ -1,7 +1,11 @@
 """Small pages and PDFs, written for these tests."""
 
+import io
+
 import webmagic
 from tests.support.formats.pdfs import assemble
+from webmagic.documents.formats import DecimalMark
+from webmagic.documents.read import format_of
 
 URL = "https://example.org/guides/pumps.html"
 
@@ -49,6 +53,12 @@ def paragraphs(texts=PARAGRAPHS):
 
 def markdown(html):
     return webmagic.read_page(html, URL).text
+
+
+def read_tables(body, content_type, url):
+    """Read in this process, with nothing stored."""
+    file = io.BytesIO(body)
+    return format_of(file, content_type, url).read_tables(file, content_type, url, DecimalMark())
 
 
 def pdf(pages, info="", trailer=""):

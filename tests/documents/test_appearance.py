@@ -3,8 +3,8 @@
 import pytest
 
 import webmagic
+from tests.documents.samples import read_tables
 from tests.support.documents import FILLER
-from webmagic.documents import read_tables
 
 
 def column(cell, head="", row="<tr>"):

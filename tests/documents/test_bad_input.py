@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import webmagic
-from tests.documents.samples import URL, pdf
-from webmagic.documents import read_body, read_tables
+from tests.documents.samples import URL, pdf, read_tables
+from webmagic.documents import read_body
 from webmagic.text import strip_controls
 
 SEEDED = settings(max_examples=300, derandomize=True, deadline=None, database=None)

@@ -9,11 +9,12 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
+from tests.documents.samples import read_tables
 from tests.support import needs
 from tests.support.checks import fails
 from tests.support.formats.office import docx, paragraph, run, xlsx, zipped
 from tests.support.standin import Answer
-from webmagic.documents import read_body, read_tables
+from webmagic.documents import read_body
 from webmagic.documents.page import NO_FULL_TEXT
 
 ENTITIES = '<!DOCTYPE {} [<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;&a;">]>'

@@ -4,9 +4,9 @@ import io
 
 import pytest
 
-from tests.documents.samples import pdf
+from tests.documents.samples import pdf, read_tables
 from tests.support.formats import office
-from webmagic.documents import formats, read_body, read_tables, reader_version
+from webmagic.documents import formats, read_body, reader_version
 from webmagic.errors import WebError
 from webmagic.works.identifiers import doi_in_field, find_doi, typed_arxiv_id, typed_doi
 

@@ -26,6 +26,12 @@ PAGE = f"""<title>Pumps</title><nav><a href="/">Home</a> <a href="costs">Prices<
 SITEMAP = """<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"
 xmlns:i="http://www.google.com/schemas/sitemap-image/1.1"><url><loc> https://example.org/a?x=1&amp;y=2
 </loc><i:image><i:loc>https://example.org/a.png</i:loc></i:image></url></urlset>"""
+# A page that is parsed and not shown costs the browser no layout.
+LINKS_AT = """async url => {
+    const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
+    page.head.append(Object.assign(page.createElement("base"), {href: url}));
+    return [...page.links].map(link => link.href);
+}"""
 
 
 def typed(body, content_type):
@@ -130,9 +136,9 @@ def test_links_are_those_of_the_browser_on_real_pages(web, server):
             executable_path=program("chromium"), args=CHROMIUM_FLAGS
         )
         tab = browser.new_page()
+        tab.goto(server.on("/blank", "<title>Blank</title>"))
         for url in urls:
-            tab.goto(url, wait_until="domcontentloaded")
-            theirs = tab.evaluate("[...document.links].map(link => link.href)")
+            theirs = tab.evaluate(LINKS_AT, url)
             expected = [href for href in theirs if href.startswith(("http://", "https://"))]
             assert found["url"][found["source"] == url].tolist() == expected
         browser.close()
@@ -156,3 +162,14 @@ def test_dates_are_in_the_last_column(web, server, body):
     found = web.links(web.fetch(server.on("/list", answer)))
     assert found.columns[-1] == "date"
     assert found["date"].fillna("none").tolist() == ["2020-03-02", "none"]
+
+
+def test_a_sitemaps_date_is_as_exact_as_it_is_given(web, server):
+    entries = "".join(
+        f"<url><loc>https://a.example/{date}</loc><lastmod>{date}</lastmod></url>"
+        for date in ("2020", "2020-03", "2020-13", "0000")
+    )
+    found = web.links(
+        web.fetch(server.on("/map", typed(f"<urlset>{entries}</urlset>", "text/xml")))
+    )
+    assert found["date"].fillna("none").tolist() == ["2020", "2020-03", "none", "none"]

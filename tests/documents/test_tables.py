@@ -111,3 +111,10 @@ def test_spans_cannot_blow_a_table_up(tables):
 
     assert raised.value.code == "WEB_TOO_LARGE"
     assert len(webmagic.read_page(html).text) < len(html)
+
+
+def test_a_numbered_name_never_takes_that_of_another_column(tables):
+    (table,) = tables("<table><tr><th>Dose<th>Dose (2)<th>Dose<tr><td>1%<td>2<td>$3</table>")
+
+    assert table.to_dict("records") == [{"Dose": 1, "Dose (2)": 2, "Dose (3)": 3}]
+    assert table.attrs["units"] == {"Dose": "%", "Dose (3)": "$"}

@@ -36,9 +36,6 @@ class DecimalMark(NamedTuple):
     by_text: bool = True  # whether the document's text may settle it
 
 
-_BY_THE_DOCUMENT = DecimalMark()
-
-
 class Format(NamedTuple):
     """One document format. Each is a constant in `FORMATS`.
 
@@ -65,11 +62,7 @@ class Format(NamedTuple):
             return Page(format=self.name, notice=str(error))
 
     def read_tables(
-        self,
-        file: BinaryIO,
-        content_type: str | None,
-        url: str,
-        decimal: DecimalMark = _BY_THE_DOCUMENT,
+        self, file: BinaryIO, content_type: str | None, url: str, decimal: DecimalMark
     ) -> list[pd.DataFrame]:
         from webmagic.documents.tables.dataframes import data_frames
 

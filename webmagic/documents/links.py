@@ -28,6 +28,7 @@ MAX_SITEMAP_BYTES = 50 * 2**20  # uncompressed, as sitemaps.org has it
 
 _SITEMAP = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
 _SITEMAP_LINE = re.compile(r"(?i)(sitemap:\s*)?(https?://\S+)")
+_YEAR_OR_MONTH = re.compile(r"(?:19|20)[0-9]{2}(?:-(?:0[1-9]|1[0-2]))?")  # W3C Datetime has both
 _MARKDOWN_LINK = re.compile(
     r"""\[ (?<![!\\]\[) ((?: [^\[\]\\]++ | \\. | \[[^\[\]]*+\] )*+) \]
         \( ((?: [^()\s]++ | \([^()\s]*+\) )++) [^()\n]*+ \)""",
@@ -42,7 +43,7 @@ class Link(NamedTuple):
     text: str | None
     rel: str | None
     in_main: bool
-    date: str | None = None  # YYYY-MM-DD, from a sitemap or a feed
+    date: str | None = None  # YYYY-MM-DD from a sitemap or a feed, or a sitemap's YYYY-MM or YYYY
 
 
 def links_in_body(file: BinaryIO, content_type: str | None, url: str, text: str) -> list[Link]:
@@ -144,11 +145,15 @@ def _in_sitemap(file: BinaryIO, content_type: str | None, url: str) -> Iterator[
             rel = "sitemap" if local_name(entry.tag) == "sitemap" else None
             when = entry.findtext("{*}lastmod") or entry.findtext("{*}news/{*}publication_date")
             if address := entry.findtext("{*}loc"):
-                yield Link(address.strip(), None, rel, True, find_date((when or "").strip()))
+                yield Link(address.strip(), None, rel, True, _sitemap_date((when or "").strip()))
     elif b"\0" not in content[:4096]:
         for line in decode(content, content_type, url)[1].splitlines():
             if listed := _SITEMAP_LINE.fullmatch(line.strip()):
                 yield Link(listed[2], None, "sitemap" if listed[1] else None, True)
+
+
+def _sitemap_date(text: str) -> str | None:
+    return text if _YEAR_OR_MONTH.fullmatch(text) else find_date(text)
 
 
 def _sitemap_content(file: BinaryIO) -> bytes:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar
 
 from webmagic.documents.formats import FORMATS, Format
 from webmagic.documents.html.stand_ins.bot_challenge import is_challenge
 from webmagic.documents.page import EMPTY_BODY, Page
 from webmagic.documents.sniff import SNIFFED_BYTES, ZIP_LISTING_BYTES, ZIP_SIGNATURE, Sample
 from webmagic.errors import Code, WebError
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Result = TypeVar("Result")
 Read = Callable[[BinaryIO, str | None, str], Result]
@@ -40,15 +37,6 @@ def format_of(file: BinaryIO, content_type: str | None, url: str) -> Format:
     file.seek(0)
     sample = Sample(start, content_type, url, end)
     return next(each for each in FORMATS if each.recognises(sample))
-
-
-def read_tables(body: bytes, content_type: str | None, url: str) -> list[pd.DataFrame]:
-    """Return a document's data tables in the order in which they begin.
-
-    Raises INVALID_INPUT for a format whose tables cannot be read.
-    """
-    file = io.BytesIO(body)
-    return format_of(file, content_type, url).read_tables(file, content_type, url)
 
 
 def read_file(read: Read[Result], path: str, content_type: str | None, url: str) -> Result:

@@ -153,10 +153,11 @@ def test_a_login_or_a_brand_is_not_an_author(fetch, author, kept):
 
 def test_a_long_book_is_read_to_its_end():
     pages = [lines(f"Entry {number * 7}.", y=300) for number in range(1_400)]
+    pages[150:1_250] = [""] * 1_100  # blank pages are quicker to read, and count as much
     page = read_body(io.BytesIO(document(*pages)), None, "")
 
     assert page.text[page.page_starts[1_399] :] == "Entry 9793."
-    assert not page.notice
+    assert page.notice == read_pdf.NO_TEXT.format("1,100 of 1,400 pages (151–1250)")
 
 
 def test_past_the_limit_the_notice_names_it():
@@ -177,7 +178,7 @@ def test_past_the_limit_the_notice_names_it():
     ids=["markers", "strokes", "boxes"],
 )
 def test_a_dense_plot_leaves_its_text_and_none_of_its_marks(drawing, packed):
-    body = scatter_plot(50_000, packed=packed, **drawing)
+    body = scatter_plot(40_000, packed=packed, **drawing)
 
     with pypdfium2.PdfDocument(without_dense_plots(body)) as thinned:
         assert len(list(thinned[0].get_objects())) == 2

@@ -33,13 +33,7 @@ _SCHOLARLY_AUTHORS = (
     "citation_author", "citation_authors", "bepress_citation_author", "eprints.creators_name",
     "dc.creator", "dcterms.creator", "dc.creator.personalname",
 )  # fmt: skip
-_AUTHORS = (
-    "author",
-    "article.author",
-    "parsely-author",
-    "sailthru.author",
-    "byl",
-)
+_AUTHORS = ("author", "article.author", "parsely-author", "sailthru.author", "byl")
 _DOIS = (
     "citation_doi",
     "prism.doi",
