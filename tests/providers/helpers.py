@@ -36,6 +36,11 @@ def notice(frame):
     return " ".join(frame.notice.dropna().unique())
 
 
+def pages_of(provider, pages):
+    """Return how many rows fill that many of a catalogue's pages."""
+    return round(pages * registry.find(provider).max_page_size)
+
+
 def with_defaults(name, has_key=False, **settings):
     """Return a provider as it is configured out of the box. It sends nothing by itself."""
     defaults = {key: setting.default for key, setting in registry.declared_settings(name).items()}

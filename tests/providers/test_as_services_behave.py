@@ -5,7 +5,7 @@ import gzip
 import brotli
 import pytest
 
-from tests.providers.helpers import KEY, fails, notice, with_defaults
+from tests.providers.helpers import KEY, fails, notice, pages_of, with_defaults
 from tests.support import replies
 from tests.support.checks import PROSE, article
 from tests.support.replies import SEARCH_REPLIES, catalogue, window, works
@@ -25,10 +25,10 @@ def starts(server, provider):
 @pytest.mark.parametrize("provider", CATALOGUES)
 @pytest.mark.parametrize("status", [429, 502, 503, 504])
 def test_a_busy_catalogue_is_asked_for_that_page_again(ready_web, server, provider, status):
-    whole = catalogue(provider, listed := works(700))
+    whole = catalogue(provider, listed := works(pages_of(provider, 1.1)))
     server.on(f"/{provider}/", whole, Answer("Busy", status), Answer("Busy", status), whole)
 
-    found = ready_web().search("coral", provider=provider, limit=700)
+    found = ready_web().search("coral", provider=provider, limit=len(listed))
 
     assert list(found.title) == [row["title"] for row in listed]
     assert starts(server, provider).count(0) == 1
@@ -40,16 +40,16 @@ def test_a_dropped_connection_is_retried_too(ready_web, server):
 
 
 @pytest.mark.parametrize(
-    "shed",
-    [Answer({}, 429, {"Retry-After": "1"}), Answer({"retryAfter": 1}, 503)],
+    ("shed", "seconds"),
+    [(Answer({}, 429, {"Retry-After": "0.3"}), 0.3), (Answer({"retryAfter": 1}, 503), 1)],
     ids=["in a header", "in the body"],
 )
-def test_openalex_is_given_the_time_that_it_asks_for(ready_web, server, shed):
+def test_openalex_is_given_the_time_that_it_asks_for(ready_web, server, shed, seconds):
     whole = catalogue("openalex", works(300))
     server.on("/openalex/", whole, whole, shed, whole)
     assert len(ready_web().search("coral", provider="openalex", limit=300)) == 300
     assert starts(server, "openalex") == [0, 100, 200, 200]
-    assert server.requests[3].at - server.requests[2].at >= 1
+    assert server.requests[3].at - server.requests[2].at >= seconds
 
 
 @pytest.mark.parametrize(("refresh", "again"), [(False, [200]), (True, [0, 100, 200])])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.providers.helpers import fails, notice, recorded, values, with_defaults
+from tests.providers.helpers import fails, notice, pages_of, recorded, values, with_defaults
 from tests.support import replies
 from tests.support.replies import SEARCH_REPLIES, catalogue, window, works
 from tests.support.standin import Answer
@@ -165,8 +165,10 @@ def test_arxivs_error_entry_is_not_a_paper_under_status_200_either(search):
 
 
 @pytest.mark.parametrize("provider", CATALOGUES)
-@pytest.mark.parametrize(("held", "limit"), [(1200, 1000), (1200, 550), (600, 1000), (7, 1000)])
+@pytest.mark.parametrize(("held", "limit"), [(2.4, 2), (2.4, 1.1), (1.2, 2), (0.03, 2)])
 def test_pages_are_followed_to_the_limit(search, server, provider, held, limit):
+    scale = 5 if provider == "semanticscholar" else 1  # up to where it refuses to page
+    held, limit = (pages_of(provider, scale * pages) for pages in (held, limit))
     listed = works(held)
     limit = min(limit, with_defaults(provider).max_limit)
 
@@ -182,17 +184,18 @@ def test_pages_are_followed_to_the_limit(search, server, provider, held, limit):
 @pytest.mark.parametrize("provider", CATALOGUES)
 @pytest.mark.parametrize("fault", ["status", "garbage", "empty"])
 def test_a_later_page_that_fails_fails_the_search(search, provider, fault):
-    whole = catalogue(provider, works(1200))
+    limit, held = pages_of(provider, 1.1), pages_of(provider, 2)
+    whole = catalogue(provider, works(held))
 
     def answer(request):
         if not (start := window(provider, request)[0]):
             return whole(request)
-        empty = SEARCH_REPLIES[provider]([], 1200, start)
+        empty = SEARCH_REPLIES[provider]([], held, start)
         return {"status": Answer("Down", 503), "garbage": {"version": "1"}, "empty": empty}[fault]
 
     with fails("UPSTREAM"):
-        search(provider, answer, limit=999)
-    assert len(search(provider, whole, limit=999)) == 999  # nothing shorter was cached
+        search(provider, answer, limit=limit)
+    assert len(search(provider, whole, limit=limit)) == limit  # nothing shorter was cached
 
 
 def test_an_empty_later_page_is_asked_for_again(ready_web, server):

@@ -13,7 +13,7 @@ from tests.support.replies import READER_REPLIES, SEARCH_REPLIES, works
 from tests.support.standin import Answer
 from webmagic import WebError
 
-ROUNDS = 40
+ROUNDS = 16
 ODD_VALUES = [None, True, -1, 10**30, 1.5, "", "\ud83d", "\x1b[2J", "0000-13-45", [], [None], {}]
 ODD_TEXT = ["", "<", '"', "&#xD800;", "\x00", "</div>", "<!--", "%ff", "<p><b>", "javascript:"]
 

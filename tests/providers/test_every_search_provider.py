@@ -44,12 +44,12 @@ def test_a_confirmed_none_is_an_empty_table(search, provider):
 
 
 @pytest.mark.parametrize("provider", APIS)
-@pytest.mark.parametrize(
-    "body", [b"", b"null", {}, [], "<h1>Sign in</h1>", {"results": {}, "data": "", "web": {}}]
-)
-def test_a_reply_of_the_wrong_shape_is_never_no_results(search, provider, body):
-    with fails("UPSTREAM"):
-        search(provider, body)
+def test_a_reply_of_the_wrong_shape_is_never_no_results(ready_web, server, provider):
+    web, hollow = ready_web(), {"results": {}, "data": "", "web": {}}
+    for body in (b"", b"null", {}, [], "<h1>Sign in</h1>", hollow):
+        server.on(f"/{provider}/", body)
+        with fails("UPSTREAM"):
+            web.search("heat pump", provider=provider)
 
 
 @pytest.mark.parametrize("provider", TIERS)

@@ -47,9 +47,16 @@ def test_every_part_of_a_name_is_text_in_bibtex(web):
 
 @pytest.fixture
 def from_tags(web, read):
-    def cite(*tags):
+    """Cite a page for each list of tags, and return their entries in that order."""
+
+    def page(tags):
         head = "".join(f'<meta name="{name}" content="{value}">' for name, value in tags)
-        return items(web, read(f"<title>Reef survey</title>{head}<h1>Reef survey</h1>{FILLER}"))[0]
+        return f"<title>Reef survey</title>{head}<h1>Reef survey</h1>{FILLER}"
+
+    def cite(*lists):
+        pages = read(*map(page, lists))
+        by_url = {item["URL"]: item for item in items(web, pages)}
+        return [by_url[url] for url in pages["url"]]
 
     return cite
 
@@ -125,7 +132,7 @@ def test_a_paper_about_withdrawal_is_not_marked(from_crossref):
     ],
 )
 def test_a_pages_citation_tags_are_kept(from_tags, tags, expected):
-    item = from_tags(*((f"citation_{name}", value) for name, value in tags.items()))
+    (item,) = from_tags([(f"citation_{name}", value) for name, value in tags.items()])
     assert {name: item.get(name) for name in expected} == expected
 
 
@@ -155,8 +162,9 @@ def test_each_person_in_any_author_tag_is_cited_once_by_their_family_name(from_t
         ("Ministry of Health and Social Care",): ["Ministry of Health and Social Care"],
     }
     found = {}
-    for contents in cases:
-        names = from_tags(*((tag, content) for content in contents)).get("author", [])
+    cited = from_tags(*([(tag, content) for content in contents] for contents in cases))
+    for contents, item in zip(cases, cited, strict=True):
+        names = item.get("author", [])
         parts = ("non-dropping-particle", "family", "literal")
         found[contents] = [" ".join(name[x] for x in parts if x in name) for name in names]
     assert found == cases

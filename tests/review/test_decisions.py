@@ -119,6 +119,7 @@ def test_a_sheet_holds_text_as_text_and_blank_decisions(web, works):
     first = openpyxl.load_workbook("sheet.xlsx").active[2]
     assert [cell.value or "" for cell in first[:5]] == [works["work_id"][0], "", "", "", "=1+1"]
     assert (first[4].data_type, len(first[5].value)) == ("s", 32_767)
+    assert first[5].alignment.wrap_text
 
 
 def test_only_a_sheet_that_nobody_saved_is_written_again(web, works):

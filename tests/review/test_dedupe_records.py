@@ -166,16 +166,18 @@ def test_a_page_keeps_the_doi_that_its_catalogue_gave(web, listed, server):
     assert cited[["doi", "evidence"]].values.tolist() == [["10.5555/paper", "read"]]
 
 
-@pytest.mark.parametrize("withheld", [[], ["doi"]])
-def test_labelled_searches_lose_no_work(web, withheld):
-    scores = []
+def test_labelled_searches_lose_no_work(web):
+    as_given, without_dois = [], []
     for name in SETS:
         records, truth = labelled(shared("duplicates", name))
-        records = records.drop(columns=withheld, errors="ignore")
-        scores.append(score(groups_in(web.dedupe(records), records), truth))
-    found, total, lost = map(sum, zip(*scores, strict=True))
-    assert found / total >= 0.98
-    assert lost == 0
+        as_given.append(scored := score(groups_in(web.dedupe(records), records), truth))
+        if "doi" in records:
+            scored = score(groups_in(web.dedupe(records.drop(columns="doi")), records), truth)
+        without_dois.append(scored)
+    for scores in (as_given, without_dois):
+        found, total, lost = map(sum, zip(*scores, strict=True))
+        assert found / total >= 0.98
+        assert lost == 0
 
 
 def test_records_with_no_url_display_as_results(web, tmp_path):

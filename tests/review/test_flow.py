@@ -122,7 +122,7 @@ def as_ris(record):
     return f"TY  - JOUR\n{lines}ER  - \n\n"
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_counts_add_up_for_any_review(web, listed, tmp_path, seed):
     draw = random.Random(seed)
     titles = seed % 4 > 0

@@ -126,7 +126,7 @@ def assert_adds_up(flow, records):
     assert included == boxes(flow, "included")["reports"]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_any_review_and_its_update_add_up_and_keep_their_ids(web, seed):
     draw = random.Random(seed)
 

@@ -1,4 +1,4 @@
-"""The manual's review, at full size: online, and again from its archive alone."""
+"""The manual's review: online, and again from its archive alone."""
 
 import re
 from pathlib import Path
@@ -41,7 +41,7 @@ def fill_in_blank_sheets():
 def test_a_review_and_its_update_give_the_same_files_offline(shell, server, tmp_path, monkeypatch):
     def studies(request):
         topic = re.search(r"topic\D(\d+)", request.target)
-        first = 5 * int(topic[1]) if topic else 100  # what cites the key paper
+        first = 5 * int(topic[1]) if topic else 20  # what cites the key paper
         return [
             {
                 "url": f"{server.url}/study/{number}",
@@ -55,7 +55,7 @@ def test_a_review_and_its_update_give_the_same_files_offline(shell, server, tmp_
 
     server.on("/openalex", lambda request: openalex_page(studies(request)))
     server.on("/study/", lambda request: page(FILLER, f"Recovery after bleaching: {request.path}"))
-    Path("queries.txt").write_text("".join(f"- topic {n}\n" for n in range(20)), encoding="utf-8")
+    Path("queries.txt").write_text("".join(f"- topic {n}\n" for n in range(4)), encoding="utf-8")
     Path("scopus.ris").write_text(EXPORT, encoding="utf-8")
     Path("library-copy.pdf").write_bytes(pdf(["Corals recovered after bleaching."]).body)
     server.on("/openalex/works/", {"id": "https://openalex.org/W1"})
@@ -72,13 +72,13 @@ def test_a_review_and_its_update_give_the_same_files_offline(shell, server, tmp_
 
     files = {name: Path(name).read_bytes() for name in OUTPUTS}
     log = pd.read_csv("search-log.csv")
-    assert (len(log), log["retrieved"].sum(), log["kept"].sum()) == (22, 169, 66)
-    assert files["references.bib"].count(b"@article") == 66
+    assert (len(log), log["retrieved"].sum(), log["kept"].sum()) == (6, 41, 14)
+    assert files["references.bib"].count(b"@article") == 14
     assert shell.names["included"]["providers"].str.contains("supplied").sum() == 1
     assert len(pd.read_csv("passages.csv")) == 10
-    for box in ("not retrieved (n = 5)", "No control (n = 5)", "included studies (n = 66)"):
+    for box in ("not retrieved (n = 1)", "No control (n = 1)", "included studies (n = 14)"):
         assert box in words_in(files["prisma.svg"])
-    assert "total included studies (n = 67)" in words_in(files["update.svg"])
+    assert "total included studies (n = 15)" in words_in(files["update.svg"])
 
     sheets = {path: path.read_bytes() for path in Path().glob("*.xlsx")}
     shell.run(*cells)

@@ -8,6 +8,7 @@ import pytest
 from tests.providers.helpers import fails, notice, values
 from tests.support.needs import SHARED_DATA, shared
 from tests.support.standin import Answer
+from webmagic import WebError
 
 PAGES = sorted(
     f"{path.parent.name}/{path.stem}" for path in SHARED_DATA.glob("result-pages/*/*.json")
@@ -126,7 +127,7 @@ def test_a_changed_layout_is_not_taken_for_no_results(table, name, old, new):
         table(name, lambda body: re.sub(old, new, body))
 
 
-def test_every_page_in_a_real_kernel(kernel, server, new_web):
+def test_every_page_through_the_magic(shell, server, new_web):
     shared("result-pages")
     for number, name in enumerate(PAGES):
         provider, answer, labels = saved(name)
@@ -135,10 +136,11 @@ def test_every_page_in_a_real_kernel(kernel, server, new_web):
         outcome = expected(provider, labels)
         cell = f"%%web_search --provider {provider} --limit 20 --to found\n{labels['query'] or 'x'}"
 
-        ran = kernel.run(cell, fails=isinstance(outcome, str))
-
-        assert server.received(f"/page{number:02}"), name
-        if ran.error:
-            assert outcome in "".join(ran.error["traceback"]), name
+        if isinstance(outcome, str):
+            with pytest.raises(WebError) as raised:
+                shell.run(cell)
+            assert raised.value.code == outcome, name
         else:
-            assert kernel.value("found[['url', 'title']].to_dict('records')") == outcome, name
+            shell.run(cell)
+            assert shell.names["found"][["url", "title"]].to_dict("records") == outcome, name
+        assert server.received(f"/page{number:02}"), name

@@ -9,10 +9,11 @@ import threading
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.providers.helpers import KEY, fails, notice
+from tests.providers.helpers import KEY, fails, notice, pages_of, with_defaults
 from tests.providers.test_every_search_provider import sent
 from tests.support.replies import SEARCH_REPLIES, catalogue, wayback_capture, window, works
 from tests.support.standin import Answer
+from webmagic.providers import built_in
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,8 @@ def test_at_a_bare_year_aims_at_its_middle(read, server):
 
 @pytest.mark.parametrize("provider", ["openalex", "crossref", "arxiv", "europepmc", "pubmed"])
 def test_all_pages_to_the_end(search, provider):
-    found = search(provider, catalogue(provider, listed := works(1234)), "coral", limit="all")
+    listed = works(pages_of(provider, 2.3))
+    found = search(provider, catalogue(provider, listed), "coral", limit="all")
     assert list(found.title) == [row["title"] for row in listed]
     assert not found.truncated.any()
     assert not notice(found)
@@ -82,17 +84,21 @@ def test_all_pages_to_the_end(search, provider):
 @pytest.mark.parametrize(
     ("provider", "ceiling"), [("openalex", 10_000), ("pubmed", 9999), ("semanticscholar", 999)]
 )
-def test_all_says_where_a_ceiling_stopped_it(search, provider, ceiling):
-    found = search(provider, catalogue(provider, works(10_050)), "coral", limit="all")
-    assert len(found) == ceiling
+def test_all_says_where_a_ceiling_stopped_it(search, monkeypatch, provider, ceiling):
+    assert with_defaults(provider).ceiling() == ceiling
+    lower = ceiling % 100 + 200  # as far from a page's end, and sooner reached
+    monkeypatch.setattr(built_in()[provider], "max_limit", lower)
+    found = search(provider, catalogue(provider, works(1050)), "coral", limit="all")
+    assert len(found) == lower
     assert found.truncated.all()
-    assert f"at most {ceiling:,} results for a query, and this one has 10,050" in notice(found)
+    assert f"at most {lower} results for a query, and this one has 1,050" in notice(found)
 
 
-def test_with_a_key_openalex_goes_past_its_ceiling_by_cursor(search, server):
+def test_with_a_key_openalex_goes_past_its_ceiling_by_cursor(search, server, monkeypatch):
+    monkeypatch.setattr(built_in()["openalex"], "max_limit", 200)
     keyed = {"providers.openalex.api_key": KEY}
-    found = search("openalex", catalogue("openalex", works(10_050)), "x", keyed, limit="all")
-    assert found.doi.nunique() == 10_050
+    found = search("openalex", catalogue("openalex", works(350)), "x", keyed, limit="all")
+    assert found.doi.nunique() == 350
     assert not notice(found)
     assert not any("page" in request.params for request in server.requests)
 
