@@ -150,8 +150,9 @@ class UserRequest:
         self.options = options
         self.host = host
         self.error = error  # why it is malformed; in a batch, it gets a failed row
-        # What requests have in common if they differ only in their text.
-        self.variant = (operation.name, provider, canonical_json(options))
+        # What requests have in common if they differ only in their text. Decoded, since orjson's
+        # bytes keep their whole buffer of 4 kB.
+        self.variant = (operation.name, provider, canonical_json(options).decode())
 
     @property
     def key(self) -> tuple[object, ...]:
