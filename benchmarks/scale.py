@@ -1,6 +1,7 @@
 """Large stores, batches and files."""
 
 import os
+from itertools import cycle
 from unittest import mock
 
 import webmagic
@@ -16,9 +17,9 @@ def filled(site, entries):
     return web
 
 
-def hits(web, entries):
-    """Return a function that makes 200 single hits, on other entries each time."""
-    numbers = (turn * 7919 % entries for turn in range(10**9))
+def hits(web, entries, kept):
+    """Return a function that makes 200 single hits, going round `kept` of the entries."""
+    numbers = cycle([turn * 7919 % entries for turn in range(kept)])
     return lambda: [web.search(f"topic {next(numbers)}", limit=3) for _ in range(200)]
 
 
@@ -54,11 +55,14 @@ def measure(site):
     small, large = filled(site, 1000), filled(site, 100_000)
     usage = medians({"usage": large.usage}, 5)["usage"]
     assert large.usage().loc["total", "searches"] == 100_000
-    with site.untouched():
-        each = medians({"small": hits(small, 1000), "large": hits(large, 100_000)}, 15)
-    yield (
-        "A hit with 100,000 entries stored, beside 1,000",
-        f"{shown(each['large'] / 200)} against {shown(each['small'] / 200)}: "
-        f"{each['large'] / each['small']:.2f} times",
-    )
+    # A large store's files may have left the system's cache, which is no cost of the look-up.
+    for which, kept in (("each read for the first time", 100_000), ("the same 1,000 again", 1000)):
+        sides = {"small": hits(small, 1000, 1000), "large": hits(large, 100_000, kept)}
+        with site.untouched():
+            each = medians(sides, 15)
+        yield (
+            f"A hit with 100,000 entries stored, {which}, beside 1,000",
+            f"{shown(each['large'] / 200)} against {shown(each['small'] / 200)}: "
+            f"{each['large'] / each['small']:.2f} times",
+        )
     yield "`/web-usage` after 100,000 calls", shown(usage)

@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 import ssl
@@ -30,6 +31,10 @@ runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(LOOPBACK_ONLY), os.environ.get("PYTHONPATH")])
 )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks every library that the tests have imported
 
 
 @pytest.fixture(autouse=True)

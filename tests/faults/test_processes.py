@@ -51,7 +51,7 @@ def in_joblib(fetch, batches):
 
 
 def in_dask(fetch, batches):
-    with Client(n_workers=2, host="127.0.0.1", dashboard_address=None) as client:
+    with Client(n_workers=2, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
         return client.gather(client.map(fetch, batches))
 
 

@@ -221,7 +221,7 @@ def in_joblib():
 
 def in_dask():
     from distributed import Client
-    with Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as client:
         return client.submit(read, URL).result()
 
 URL = sys.argv[1]

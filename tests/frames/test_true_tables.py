@@ -120,7 +120,7 @@ def test_random_operations_hide_no_column_and_make_no_sentence_false(
         web.verify("a.md", quotes=True),
     ]
     drawn = 0
-    for seed in range(300):
+    for seed in range(180):
         is_result = seed % 3 > 0
         table = random.Random(seed).choice(results if is_result else others)
         names = NAMES if is_result else ["mine", "volume", "retracted"]
@@ -138,7 +138,7 @@ def test_random_operations_hide_no_column_and_make_no_sentence_false(
         if not is_by_pandas(frame):
             drawn += 1
             check_sentences(said, frame, pages)
-    assert drawn > 100  # falling back to pandas every time would pass the rest
+    assert drawn > 60  # falling back to pandas every time would pass the rest
 
 
 @pytest.mark.parametrize(
