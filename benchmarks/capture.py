@@ -5,6 +5,7 @@ checks every body's hash and writes the audit.
 """
 
 import contextlib
+import importlib
 import itertools
 import multiprocessing
 import os
@@ -65,7 +66,10 @@ def _opener(tool, folder, *, offline):
     import requests_cache
     import vcr
 
-    import webmagic.web
+    import webmagic
+
+    for name in ("web", "archives.contents", "capture.running"):
+        importlib.import_module(f"webmagic.{name}")  # these load on opening, and no import is timed
 
     @contextlib.contextmanager
     def opened():

@@ -29,7 +29,7 @@ class Relay:
         self._report = Report([request], archive, mode)
         self._replay = Replay(context.home, archive, mode, offline=context.offline)
         self.job = self._report.jobs[0]
-        self.repins = False  # its pin can no longer serve, and is to give way
+        self._repins = False  # its pin can no longer serve, and is to give way
 
     def replay(self, serve: Callable[[Job], bool]) -> None:
         """Answer the job from the archive, unless `serve` declines the answer or raises."""
@@ -38,7 +38,7 @@ class Relay:
             self._replay.replay(job)
             job.done = bool(job.snapshot) and serve(job)
             if job.snapshot and not job.done:
-                self.repins = True
+                self._repins = True
                 job.snapshot, job.recording, job.attempts = None, None, []
                 job.other_key = job.earlier_identity = False
 
@@ -48,7 +48,7 @@ class Relay:
         with self._ending():
             snapshot.invocation = job.invocation
             job.answer(store_snapshot(objects, snapshot), "live")
-            self._replay.record(job, objects, repin=self.repins)
+            self._replay.record(job, objects, repin=self._repins)
             job.done = True
 
     @contextlib.contextmanager

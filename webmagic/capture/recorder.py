@@ -52,7 +52,7 @@ Result = TypeVar("Result")
 
 _LOOK_UP_SECONDS = 10
 _SEND_AGAIN_SECONDS = 60
-_BATCH_SECONDS = 2
+_BURST_SECONDS = 2
 
 
 class _Burst(NamedTuple):
@@ -84,12 +84,12 @@ class Recorder:
         self._unsynced: list[str] = []
         self._private: dict[str, bool] = {}
         self._outgrown: set[object] = set()  # partial recordings of which more is now wanted
-        self._batch: _Burst | None = None
-        self._batch_lock = threading.RLock()
+        self._burst: _Burst | None = None
+        self._burst_lock = threading.RLock()
 
     def start_cell(self, info: object = None) -> None:
         notebook_state.cell += 1
-        self._end_batch()
+        self._end_burst()
 
     def end_cell(self, result: object = None) -> None:
         self._record_abandoned()
@@ -101,10 +101,10 @@ class Recorder:
                 self.activity.note(f"Not recorded yet: {_named(sent)}, whose reply is still open.")
         unanswered, self._unanswered = self._unanswered, {}
         for sent, refusal in unanswered.values():
-            self.note_unrecorded(sent, refusal)
+            self._note_unrecorded(sent, refusal)
         unsynced, self._unsynced = self._unsynced, []
         sync_files(unsynced)
-        self._end_batch()
+        self._end_burst()
         self.activity.show()
 
     def close(self) -> None:
@@ -115,7 +115,7 @@ class Recorder:
         self.end_cell()
 
     def after_fork(self) -> None:
-        self._taps, self._unsynced, self._batch_lock = {}, [], threading.RLock()
+        self._taps, self._unsynced, self._burst_lock = {}, [], threading.RLock()
         self.activity.has_cells = False
 
     def wants_body(self, sent: Outgoing) -> bool:
@@ -158,8 +158,7 @@ class Recorder:
         refusal = recordable.refusal_by_address(sent, self.allowed)
         if refusal and (refusal.passes_offline or "authorization" not in sent.headers):
             return refusal
-        with self.noting_errors(), self._batch_lock:
-            context = self._context_for(session, archive)
+        context = self._context_for(session, archive)
         identity = Identity(sent.as_request(), session.home.rules(archive), is_captured=True)
         is_allowed = recordable.is_allowed(sent.host, sent.port, self.allowed)
         for message in stored_secrets.exposures(archive, identity):
@@ -179,8 +178,7 @@ class Recorder:
             return Refusal(f"{archive.name} is read-only")
         if not is_allowed and self._is_private(context, sent.host):
             return recordable.PRIVATE
-        reply = partial(StoredReply, sent, identity)
-        destination = _Destination(self, relay, context.store.objects, sent, reply)
+        destination = _Destination(self, relay, context.store.objects, sent, identity)
         limit = None if is_allowed else recordable.LARGE_BODY_BYTES
         tap = Tap(destination, sent.method, session.home.store.root, limit)
         self._taps[tap] = sent
@@ -202,7 +200,7 @@ class Recorder:
             )
             with self.noting_errors(are_faults=not refusal.brings_no_data):
                 raise WebError(Code.NOT_RECORDED, cause, self._hint(sent, refusal))
-        self.note_unrecorded(sent, refusal)
+        self._note_unrecorded(sent, refusal)
 
     def dropped(self, sent: Outgoing, job: Job, refusal: Refusal) -> None:
         if job.turn:
@@ -210,7 +208,7 @@ class Recorder:
         if refusal.may_be_retried:
             self._unanswered[job.request.key] = (sent, refusal)
         else:
-            self.note_unrecorded(sent, refusal)
+            self._note_unrecorded(sent, refusal)
 
     def recorded(self, sent: Outgoing, job: Job, unsynced: list[str]) -> None:
         self._unsynced.extend(unsynced)
@@ -220,7 +218,7 @@ class Recorder:
     def _hint(self, sent: Outgoing, refusal: Refusal) -> str:
         return self._spelt(allow_hint, sent.address) if refusal.needs_allow else ""
 
-    def note_unrecorded(self, sent: Outgoing, refusal: Refusal) -> None:
+    def _note_unrecorded(self, sent: Outgoing, refusal: Refusal) -> None:
         text = f"Not recorded: {_named(sent)}, as {refusal.reason}. {self._hint(sent, refusal)}"
         if refusal.passes_offline:
             self.activity.note(text.strip())
@@ -284,23 +282,25 @@ class Recorder:
         return error
 
     def _context_for(self, session: Session, archive: Archive) -> Context:
-        batch, now = self._batch, time.monotonic()
-        if not (
-            batch
-            and batch.archive is archive
-            and batch.context.offline == session.is_offline
-            and now - batch.started < _BATCH_SECONDS
-        ):
-            self._end_batch()
-            archive.rescan()
-            batch = self._batch = _Burst(session.context().__enter__(), archive, now)
-        return batch.context
+        with self._burst_lock:
+            burst, now = self._burst, time.monotonic()
+            if not (
+                burst
+                and burst.archive is archive
+                and burst.context.offline == session.is_offline
+                and now - burst.started < _BURST_SECONDS
+            ):
+                with self.noting_errors():
+                    self._end_burst()
+                    archive.rescan()
+                    burst = self._burst = _Burst(session.context().__enter__(), archive, now)
+            return burst.context
 
-    def _end_batch(self) -> None:
-        with self._batch_lock:
-            batch, self._batch = self._batch, None
-        if batch:
-            batch.context.__exit__()
+    def _end_burst(self) -> None:
+        with self._burst_lock:
+            burst, self._burst = self._burst, None
+        if burst:
+            burst.context.__exit__()
 
     def _record_abandoned(self) -> None:
         for tap in list(self._taps):
@@ -331,10 +331,10 @@ class _Destination:
     relay: Relay
     store: WritableObjects
     sent: Outgoing
-    new_reply: Callable[[ReplyHead], StoredReply]
+    identity: Identity
 
     def begin(self, head: ReplyHead) -> None:
-        self._reply = self.new_reply(head)
+        self._reply = StoredReply(self.sent, self.identity, head)
 
     def record(self, body: BinaryIO, size: int, *, partial: bool) -> None:
         job = self.relay.job
