@@ -18,7 +18,7 @@ from webmagic.request.snapshot import Snapshot
 from webmagic.text import message_line, one_line
 
 # Whatever this pandas makes of text, so that a column with no values has the same type.
-_TEXT = pd.Series(["text"]).dtype
+_TEXT: Any = pd.Series(["text"]).dtype
 _IS_ARROW = getattr(_TEXT, "storage", None) == "pyarrow"
 _PAGES_AT_ONCE = 50
 _TIME = pd.DatetimeTZDtype("us", "UTC")
