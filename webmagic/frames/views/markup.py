@@ -163,7 +163,8 @@ def heading_row(heading: str, columns: int) -> Markup:
 
 def folded(summary: str, content: Markup) -> Markup:
     """Content that scrolls in a short box. An export would print a <details> tag as text."""
-    style = "max-height:320px;overflow:auto;margin-bottom:6px;border-left:2px solid #999"
+    style = "max-height:320px;overflow:auto;margin-bottom:6px"
+    style += ";border-left:2px solid #999;padding-left:6px"
     return note(f"{summary}:") + element("div", content, class_="folded", style=style)
 
 
