@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from webmagic.documents.html.dom.document import HtmlCell, HtmlTable, SegmentedPage
 from webmagic.documents.html.dom.parser_limits import too_large
-from webmagic.documents.html.dom.plain_text import plain_text
+from webmagic.documents.html.dom.plain_text import cell_text
 from webmagic.documents.html.dom.table_grid import is_banner, lay_out, split_head
 from webmagic.documents.tables.text_grid import TextGrid
 from webmagic.text import one_line
@@ -23,7 +23,7 @@ def _as_text(doc: SegmentedPage, table: HtmlTable, language: str | None) -> Text
     grid = lay_out(table)
     if grid is None:
         raise too_large("a table whose spans cover far more slots than it has cells")
-    text_of: Callable[[HtmlCell | None], str] = partial(_cell_text, doc)
+    text_of: Callable[[HtmlCell | None], str] = partial(cell_text, doc)
     if any(row.cells is not line for row, line in zip(table.rows, grid, strict=True)):
         text_of = cache(text_of)  # a cell that spans is met many times
     banners, head, body = split_head(table, grid, doc)
@@ -37,7 +37,3 @@ def _as_text(doc: SegmentedPage, table: HtmlTable, language: str | None) -> Text
         [note for note in reversed(notes) if note],
         language=language,
     )
-
-
-def _cell_text(doc: SegmentedPage, cell: HtmlCell | None) -> str:
-    return "" if cell is None else plain_text(doc, cell.start, cell.end)

@@ -11,6 +11,7 @@ from webmagic.documents.html.dom.document import (
     IMAGE,
     LINE_BREAK,
     Formula,
+    HtmlCell,
     SegmentedPage,
     Span,
 )
@@ -42,10 +43,20 @@ def struck(text: str) -> str:
 def title_of(doc: SegmentedPage, index: int) -> str:
     """Return a block as one line, less any part of it that is struck out."""
     start, end, spans, _ = doc.blocks[index]
-    return one_line(plain_text(doc, start, end, spans, keep_struck=False) or doc.texts[index], 1000)
+    text = _plain_text(doc, start, end, spans, keep_struck=False)
+    return one_line(text or doc.texts[index], 1000)
 
 
-def plain_text(
+def cell_text(doc: SegmentedPage, cell: HtmlCell | None) -> str:
+    if cell is None:
+        return ""
+    start, end = cell.start, cell.end
+    if end == start + 2 and doc.marks.get(start + 1) is LINE_BREAK and start not in doc.marks:
+        return _tidy(doc.parts[start])  # one run of text, as most are
+    return _plain_text(doc, start, end)
+
+
+def _plain_text(
     doc: SegmentedPage,
     start: int,
     end: int,
@@ -57,8 +68,6 @@ def plain_text(
 
     Lines are joined with a line feed, so that two numbers never fuse into one.
     """
-    if end == start + 2 and doc.marks.get(start + 1) is LINE_BREAK and start not in doc.marks:
-        return _tidy(doc.parts[start])  # a cell of one run, which most are
     out: list[str] = []
     pictures: list[str] = []
     opened = [(*span, 0) for span in spans]
