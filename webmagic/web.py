@@ -401,7 +401,7 @@ class Web:
         go to `fetch`. An open archive records each page's links with the page.
 
         A row has the link's `url`, `text` and `rel`. `in_main` says whether the page's main text
-        has it, `source` and `hash` name that page, and `date` is the day that a sitemap or feed
+        has it, `source` and `hash` name that page, and `date` is the date that a sitemap or feed
         gives.
 
         Given the path of a manuscript, it returns a row for each address that the manuscript cites:
