@@ -122,10 +122,10 @@ def _by_name(snapshot: Snapshot) -> dict[str, list[tuple[WorkIdentity, Source]]]
 
 
 def _facts(fields: Mapping[str, Any]) -> dict[str, Any]:
-    facts: dict[str, Any] = {name: one_line(fields.get(name) or "") for name in _TEXTS}
+    facts: dict[str, Any] = {name: one_line(text) for name in _TEXTS if (text := fields.get(name))}
     names = (name for author in fields["authors"] or () for name in author.split("; "))
     facts["authors"] = tuple(filter(None, map(one_line, names)))
-    facts["published"] = day_in(facts["published"])
+    facts["published"] = day_in(facts.get("published", ""))
     facts["year"] = fields.get("year") or year_in(facts["published"])
     facts |= {name: fields.get(name) for name in ("retracted", "withdrawn")}
     facts |= {name: tuple(fields.get(name) or ()) for name in ("editors", "keywords")}
