@@ -13,7 +13,8 @@ from playwright.async_api import Error, Frame, Page, Request, Response
 from webmagic.text.urls import host_of
 
 _POLL_SECONDS = 0.1
-_QUIET_SECONDS = 0.5
+# Not a time: on a busy machine, half a second can pass before the page has had a turn.
+_QUIET_LOOKS = 5
 _BRINGS_TEXT = ("document", "script", "xhr", "fetch")
 _MOST_REPEATS = 4  # an address that is asked more often is being polled
 _FEW_LETTERS = 50
@@ -99,7 +100,7 @@ async def settle(
 ) -> Outcome:
     """Wait and scroll until the text has stopped changing, and nothing is about to change it."""
     patience = max_wait / 2  # for what may never come, such as the answer to a long poll
-    started = quiet_since = clock()
+    started, quiet_looks = clock(), 0
     letters: list[int | None] = []
     stuck: set[Frame] = set()
     drops_rows, can_scroll = False, True
@@ -132,14 +133,13 @@ async def settle(
             or any(promises_more or age < patience for age in traffic.unanswered().values())
             or any(look and look["waiting"] for look in looks)
         )
-        if is_busy:
-            quiet_since = clock()
         has_more = letters == before and looks[0] and looks[0]["hasMore"]
         if has_more and (scrolled := await scroll("scrollDown")):
             drops_rows |= scrolled["lost"] >= _MANY_LOST_TEXTS
-            quiet_since = clock() if scrolled["moved"] else quiet_since
+            is_busy |= scrolled["moved"]
+        quiet_looks = 0 if is_busy else quiet_looks + 1
         is_awaited = promises_more and clock() - started < patience
-        if clock() - quiet_since >= _QUIET_SECONDS and not is_awaited:
+        if quiet_looks >= _QUIET_LOOKS and not is_awaited:
             break
         await asyncio.sleep(_POLL_SECONDS)
     await scroll("scrollBack")
