@@ -63,9 +63,7 @@ def test_a_kernel_reads_react_and_vue_by_each_route_and_replays_without_a_browse
         assert kernel.value(f"{table}['Site'].tolist()") == [f"Plot {one}" for one in "ABCD"]
 
 
-def test_both_documents_are_kept_verified_packed_and_forgotten(
-    web, server, home, tmp_path, chromium
-):
+def test_both_documents_are_kept_verified_packed_and_forgotten(web, server, home, tmp_path):
     table = "<table><tr><th>Город<th>Year<tr><td>Омск<td>1716<tr><td>Тула<td>1146</table>"
     script = f"document.body.innerHTML = '<p>{PROSE}</p>{table}'"
     served = scripted(script, '<meta charset="koi8-r">').encode("koi8-r")
@@ -259,11 +257,17 @@ def test_the_browser_says_what_is_hidden_or_struck_and_nothing_is_guessed(web, s
         ".d{visibility:visible}.e{display:inline!important}"
     )
     server.on("/sheet.css", Answer(css.encode(), headers={"Content-Type": "text/css"}))
+    in_shadow = (
+        "<span><template shadowrootmode=open>7<b style=visibility:visible>12</template></span>"
+    )
     cells = {
         "<span class=a>90</span>65": "~~90~~65",
         "12<span class=b>39</span>": "12",
         "12<span class=c><b>39</b></span>": "12",
         "<span class=c><b class=d>12</b></span>": "12",
+        "<span class=c>39<b class=d>12</b><i>7</i></span>": "12",
+        "<span class=c><i>39<b class=d>12</b></i>7<b class=d>kg</b></span>": "12 kg",
+        f"<span class=c>39{in_shadow}</span>": "12",
         "1<span class=e style='display:none'>2</span>": "12",
         "<span class=line-through>12</span>": "12",  # which no sheet here defines
     }
@@ -271,10 +275,15 @@ def test_the_browser_says_what_is_hidden_or_struck_and_nothing_is_guessed(web, s
     body = (
         f"<link rel=stylesheet href=/sheet.css><p>{PROSE}<table><tr><th>Item<th>Price{rows}</table>"
         f"<div class=b>{'<p>An old draft of the report, which nobody is shown.' * 3}</div>"
+        "<table><tr><th>Item<th>Was<th>Price<tr class=c><td class=d>Fins<td>39<td class=d>12</table>"
+        f"<div class=c>An old draft.<p>A second old draft.<p class=d>{PROSE.upper()}</div>"
         f"<dl class=accordion><dt>And later?<dd class=c><p>{OTHER}</dl>"
     )
 
     pages = web.fetch(server.on("/prices", scripted("", body)))
 
-    assert web.tables(pages)[0]["Price"].tolist() == [*cells.values()]
+    prices, with_a_gap = web.tables(pages)
+    assert prices["Price"].tolist() == [*cells.values()]
+    assert with_a_gap["Price"].tolist() == [12] and with_a_gap["Was"].isna().all()
+    assert PROSE.upper() in pages["text"][0]
     assert OTHER in pages["text"][0] and "old draft" not in pages["text"][0]

@@ -60,8 +60,6 @@
   const attributesOf = getter(Element, "attributes");
   const childNodesOf = getter(Node, "childNodes");
   const typeOf = getter(Node, "nodeType");
-  const parentOf = getter(Node, "parentElement");
-  const { querySelectorAll } = Element.prototype;
   const openRootOf = getter(Element, "shadowRoot");
 
   // The children that are shown: a shadow root's, or those that were put into a slot.
@@ -155,23 +153,22 @@
 
   const escaped = (text, special) => text.replace(special, (character) => ESCAPES[character]);
 
+  // Visibility is inherited, and a descendant can take it back.
+  const isVisible = (element) => getComputedStyle(element).visibility === "visible";
+  const showsAnything = (node) =>
+    typeOf(node) === Node.ELEMENT_NODE && (isVisible(node) || [...childrenOf(node)].some(showsAnything));
+
   // How the styles make an element look, for the reader: see LOOKS in documents/html/dom/boilerplate.py.
-  const isInvisible = (element) => getComputedStyle(element).visibility !== "visible";
-  const looksOf = (element) => {
+  const looksOf = (element, vanishes) => {
     const style = getComputedStyle(element);
-    if (style.display === "none") return "hidden";
-    // Visibility is inherited, and a descendant can take it back.
-    const parent = parentOf(element);
-    if (style.visibility !== "visible" && !(parent && isInvisible(parent))) {
-      if ([...querySelectorAll.call(element, "*")].every(isInvisible)) return "hidden";
-    }
+    if (vanishes || style.display === "none") return "hidden";
     return style.textDecorationLine.includes("line-through") ? "struck" : "";
   };
 
   // `frames` pairs each frame's element with its HTML. A frame's own is only its body's content.
   const serialize = (frames, isTop) => {
     const contents = new Map(frames);
-    const attributes = (element) => {
+    const attributes = (element, vanishes) => {
       let html = "";
       // On the root it tells the reader that every look is marked, so that it guesses none.
       let mustSay = element === document.documentElement;
@@ -183,24 +180,32 @@
         if (name !== "srcdoc" && name !== LOOKS) html += ` ${name}="${escaped(whole, /[&<>"]/g)}"`;
       }
       const tag = tagOf(element);
-      const looks = VOID.has(tag) || NO_TEXT.has(tag) ? "" : looksOf(element);
+      const looks = VOID.has(tag) || NO_TEXT.has(tag) ? "" : looksOf(element, vanishes);
       return looks || mustSay ? `${html} ${LOOKS}="${looks}"` : html;
     };
-    const inner = (element) => {
+    // What is invisible as a whole is marked once, and kept, since the reader may take it for a fold.
+    // Where only a part is invisible, that part's text leaves the gap that it leaves on the screen.
+    const inner = (element, isMarked) => {
+      const hidesText = !isMarked && !isVisible(element);
       let html = "";
-      for (const node of childrenOf(element)) html += outer(node);
+      for (const node of childrenOf(element)) {
+        if (typeOf(node) === Node.TEXT_NODE) html += hidesText ? " " : escaped(node.data, /[&<>]/g);
+        else if (typeOf(node) === Node.ELEMENT_NODE) html += outer(node, isMarked);
+      }
       return html;
     };
-    const outer = (node) => {
-      if (typeOf(node) === Node.TEXT_NODE) return escaped(node.data, /[&<>]/g);
-      if (typeOf(node) !== Node.ELEMENT_NODE) return "";
+    const outer = (node, isMarked) => {
       const tag = tagOf(node);
-      if (contents.has(node)) return `<div data-frame${attributes(node)}>${contents.get(node)}</div>`;
       if (tag === "noscript") return "";
-      if (tag === "slot" || tag === "frameset") return inner(node);
-      const start = `<${tag}${attributes(node)}>`;
+      if (tag === "slot" || tag === "frameset") return inner(node, isMarked);
+      const keepsItsColumn = tag === "td" || tag === "th";
+      const vanishes = !isMarked && !keepsItsColumn && !showsAnything(node);
+      if (contents.has(node)) return `<div data-frame${attributes(node, vanishes)}>${contents.get(node)}</div>`;
+      const start = `<${tag}${attributes(node, vanishes)}>`;
       if (VOID.has(tag)) return start;
-      if (!RAW_TEXT.has(tag) || node instanceof SVGElement) return `${start}${inner(node)}</${tag}>`;
+      if (!RAW_TEXT.has(tag) || node instanceof SVGElement) {
+        return `${start}${inner(node, isMarked || vanishes)}</${tag}>`;
+      }
       const text = node.textContent.replace(/<(?=\/?script|\/style)/gi, "<\\");
       return `${start}${text}</${tag}>`;
     };
