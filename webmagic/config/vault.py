@@ -70,9 +70,9 @@ class Vault:
             sealed = nonce + self._cipher().encrypt(nonce, secret.encode(), name.encode())
             secrets[name] = base64.b64encode(sealed).decode()
 
-    def delete(self, name: str) -> bool:
+    def delete(self, name: str) -> None:
         with self._editing() as secrets:
-            return secrets.pop(name, None) is not None
+            secrets.pop(name, None)
 
     def master_is_exposed(self) -> bool:
         try:
