@@ -2,11 +2,13 @@
 
 The pages are those of the tests, and were written alongside our rule for when a page is finished.
 crawl4ai is large and in no dependency group. To compare, install it in an environment of its own,
-and name that one's Python in CRAWL4AI_PYTHON.
+and name that one's Python in CRAWL4AI_PYTHON. Both sides run in the full browser, and then in the
+headless shell if that is installed.
 """
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -19,10 +21,10 @@ from tests.browser import sites
 from tests.support.home import write_config
 from tests.support.standin import StandIn
 from webmagic.browser import browser_process
-from webmagic.browser.installation import find_browser
 
 NAMES = ("Alder", "Birch", "Cedar")
 ROUNDS = 3
+BROWSERS = {"Chromium": "chromium", "the headless shell": "chromium-headless-shell"}
 _THOROUGH = {"scan_full_page": True, "process_iframes": True, "flatten_shadow_dom": True}
 PEERS = {
     "crawl4ai, defaults": {},
@@ -35,8 +37,11 @@ PEERS = {
 }
 
 
-def with_webmagic(origin, urls):
-    settings = {"providers.browser.sandbox": os.geteuid() != 0}
+def with_webmagic(executable, origin, urls):
+    settings = {
+        "providers.browser.executable": executable,
+        "providers.browser.sandbox": os.geteuid() != 0,
+    }
     web = webmagic.Web(write_config(new_folder(), origin, settings))
     web.fetch(f"{origin}/page/plain/first", provider="browser")
     started = time.perf_counter()
@@ -46,11 +51,11 @@ def with_webmagic(origin, urls):
     return texts, taken
 
 
-def with_crawl4ai(origin, urls, options):
+def with_crawl4ai(executable, origin, urls, options):
     # Our flags spare it the same work, and leave it nothing to reach but loopback.
     flags = [flag for flag in browser_process.FLAGS if not flag.startswith("--proxy-bypass-list")]
     task = {
-        "executable": find_browser({"executable": "", "sandbox": False}),
+        "executable": executable,
         "flags": [flag.replace("127.0.0.1", "127.0.0.*") for flag in flags],
         "first": f"{origin}/page/plain/first",
         "urls": urls,
@@ -72,18 +77,24 @@ def with_crawl4ai(origin, urls, options):
 
 
 def measure():
+    bundles = sites.build(new_folder())
+    for browser, program in BROWSERS.items():
+        if executable := shutil.which(program):
+            yield from compare(browser, executable, bundles)
+
+
+def compare(browser, executable, bundles):
     pages = [(kind, name) for name in NAMES for kind in sites.KINDS]
     peers = PEERS if "CRAWL4AI_PYTHON" in os.environ else {}
     runs = {name: [] for name in ("webmagic", *peers)}
-    bundles = sites.build(new_folder())
     with StandIn() as site, StandIn("127.0.0.2") as other:
         sites.serve(site, bundles, other.url)
         sites.serve(other, bundles)
         urls = [f"{site.url}/page/{kind}/{name}" for kind, name in pages]
         for _ in range(ROUNDS):
-            runs["webmagic"].append(with_webmagic(site.url, urls))
+            runs["webmagic"].append(with_webmagic(executable, site.url, urls))
             for name, options in peers.items():
-                runs[name].append(with_crawl4ai(site.url, urls, options))
+                runs[name].append(with_crawl4ai(executable, site.url, urls, options))
 
     ours = statistics.median(taken for _, taken in runs["webmagic"])
     for name, rounds in runs.items():
@@ -98,6 +109,6 @@ def measure():
         if name != "webmagic":
             result += f"; webmagic is {taken / ours:.2f}× as fast"
         yield (
-            f"Rendered pages, {name}",
+            f"Rendered pages in {browser}, {name}",
             result + (f"; misses {', '.join(missed)}" if missed else ""),
         )

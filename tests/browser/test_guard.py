@@ -1,11 +1,13 @@
 """Every connection of a page passes the guard, the host rules and the user's proxy."""
 
 import json
+import shlex
 import socket
 
 import pytest
 
 from tests.support.checks import PROSE, article, fails, wait_until
+from tests.support.needs import program
 from tests.support.standin import Answer, StandIn, redirect
 from webmagic.browser.guarding_proxy import GuardingProxy
 
@@ -20,7 +22,9 @@ WAYS = {
     "font": '<style>@font-face{font-family:f;src:url("TO")} i{font-family:f}</style><i>a</i>',
     "prefetch": '<link rel="prefetch" href="TO">',
     "frame": '<iframe src="TO"></iframe>',
-    "object": '<object type="text/html" data="TO"></object>',
+    # On a busy machine, Chromium now and then never loads the one in the HTML.
+    "object": '<object id="j" type="text/html" data="TO"></object>'
+    "<script>setTimeout(() => j.after(j.cloneNode()), 300)</script>",
     "video": '<video autoplay muted src="TO"></video>',
     "form": '<iframe name="f"></iframe><form id="o" target="f" method="post" action="TO"></form>'
     "<script>o.submit()</script>",
@@ -62,7 +66,19 @@ def page_that_tries_everything(server, other, udp_port):
     )
 
 
-def test_no_kind_of_connection_reaches_a_forbidden_address(browsing, server, monkeypatch):
+@pytest.fixture(params=["chromium", "chromium-headless-shell"])
+def with_webrtc(request, tmp_path):
+    """Each browser, with WebRTC let onto loopback, so that the guard has something to stop."""
+    script = tmp_path / "browser"
+    command = f'exec {shlex.quote(program(request.param))} --allow-loopback-in-peer-connection "$@"'
+    script.write_text(f"#!/bin/sh\n{command}\n", encoding="utf-8")
+    script.chmod(0o755)
+    return {"providers.browser.executable": str(script)}
+
+
+def test_no_kind_of_connection_reaches_a_forbidden_address(
+    browsing, server, monkeypatch, with_webrtc
+):
     with StandIn("127.0.0.2") as other, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(("127.0.0.2", 0))
         udp.setblocking(False)
@@ -80,14 +96,14 @@ def test_no_kind_of_connection_reaches_a_forbidden_address(browsing, server, mon
             GuardingProxy, "admit", lambda proxy, host: refused.append(host) or admit(proxy, host)
         )
         hold(lambda: refused.count("127.0.0.2") >= len(WAYS))
-        assert browsing(ONLY_THE_FIRST).fetch(url)["final_url"][0].endswith("/done")
+        assert browsing(with_webrtc | ONLY_THE_FIRST).fetch(url)["final_url"][0].endswith("/done")
         assert not other.callers
         assert refused.count("127.0.0.2") >= len(WAYS)
         assert set(refused) == {"127.0.0.1", "127.0.0.2"}  # the browser asks for nothing itself
 
         # Where the address is allowed they all arrive, so it was the guard that stopped them.
         hold(lambda: arrived() >= set(WAYS))
-        browsing(home="allowing").fetch(url)
+        browsing(with_webrtc, home="allowing").fetch(url)
         assert arrived() >= set(WAYS)
         with pytest.raises(BlockingIOError):
             udp.recv(1)
@@ -142,6 +158,22 @@ def test_https_goes_through_the_users_proxy_and_never_around_it(
     monkeypatch.setenv("HTTPS_PROXY", proxy.address())
     assert web.fetch(url)["status"][0] == "ok"
     assert secure_site.callers == {proxy.leaves_from}
+
+
+def test_a_page_finds_nothing_that_an_earlier_one_kept(web, server):
+    server.on("/cached", Answer("once", headers={"Cache-Control": "max-age=600"}))
+    script = """(async () => {
+        const found = [document.cookie, localStorage.length, sessionStorage.length, name];
+        found.push((await indexedDB.databases()).length, (await caches.keys()).length);
+        document.cookie = "seen=1"; localStorage.seen = sessionStorage.seen = name = "1";
+        indexedDB.open("seen"); await caches.open("seen"); await fetch("/cached");
+        document.body.append(" Found: " + found.filter(Boolean).length);
+    })()"""
+    url = server.on("/page", f"<!doctype html><body>{PROSE}<script>{script}</script>")
+
+    for visits in (1, 2):
+        assert web.fetch(url, refresh=True)["text"][0].endswith("Found: 0")
+        assert len(server.received("/cached")) == visits
 
 
 def test_the_loopback_proxy_serves_nobody_without_its_password(web, server):

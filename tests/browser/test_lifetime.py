@@ -75,6 +75,7 @@ def test_an_endless_script_an_interrupt_and_a_killed_kernel_leave_no_process(web
 
 def test_a_browser_that_died_is_replaced_and_an_idle_one_stops(web, server, monkeypatch):
     url = server.on("/fine", article())
+    browser_process.stop_all()
     others = started_by(os.getpid())
 
     def ours(having=""):
@@ -152,6 +153,23 @@ def test_what_is_lacking_is_named_with_its_fix(new_web, server, monkeypatch, tmp
     status, detail = web.doctor().loc["browser"]
     assert status == "failed" and fix in detail
     assert f"no {lack.lower()}" in static_summary(web.session.context())["text/plain"]
+
+
+@pytest.mark.parametrize("names_authorities", [False, True])
+def test_the_headless_shell_comes_first_unless_authorities_are_named(
+    browsing, server, tmp_path, monkeypatch, authority_file, names_authorities
+):
+    web = browsing()
+    for name in ("chromium", "chromium-headless-shell"):
+        (tmp_path / name).write_text(f"#!/bin/sh\necho {name} > {tmp_path}/ran\n", "utf-8")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    if names_authorities:
+        monkeypatch.setenv("SSL_CERT_FILE", authority_file)
+
+    with pytest.raises(webmagic.WebError, match="did not start"):
+        web.fetch(server.url)
+    assert ("shell" not in (tmp_path / "ran").read_text("utf-8")) == names_authorities
 
 
 def test_the_doctor_starts_no_browser(browsing, tmp_path):

@@ -275,7 +275,8 @@ def test_the_browser_says_what_is_hidden_or_struck_and_nothing_is_guessed(web, s
     body = (
         f"<link rel=stylesheet href=/sheet.css><p>{PROSE}<table><tr><th>Item<th>Price{rows}</table>"
         f"<div class=b>{'<p>An old draft of the report, which nobody is shown.' * 3}</div>"
-        "<table><tr><th>Item<th>Was<th>Price<tr class=c><td class=d>Fins<td>39<td class=d>12</table>"
+        "<table><tr><th>Item<th>Was<th>Price"
+        "<tr class=c><td class=d>Fins<td>39<td class=d>12</table>"
         f"<div class=c>An old draft.<p>A second old draft.<p class=d>{PROSE.upper()}</div>"
         f"<dl class=accordion><dt>And later?<dd class=c><p>{OTHER}</dl>"
     )

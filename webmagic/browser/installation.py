@@ -10,11 +10,14 @@ from importlib.util import find_spec
 from typing import Any
 
 from webmagic.errors import Code, WebError
+from webmagic.net.tls import trust_now
 
 NO_SANDBOX_FIX = (
     'To run pages without one, call webmagic.configure({"providers.browser.sandbox": False}).'
 )
 
+# A full browser builds a window for each page, though it shows none, which is 40% of the work.
+_HEADLESS_SHELLS = ("chrome-headless-shell", "chromium-headless-shell")
 _ON_PATH = (
     *("google-chrome", "google-chrome-stable", "microsoft-edge", "microsoft-edge-stable"),
     *("chromium", "chromium-browser"),
@@ -56,6 +59,8 @@ def find_browser(settings: Mapping[str, Any]) -> str:
 
 
 def _usual_places() -> Iterator[str]:
+    if not trust_now(strict=True).bundles:  # a shell has no way to be told of other authorities
+        yield from _HEADLESS_SHELLS
     yield from _ON_PATH
     if sys.platform == "darwin":
         for app in _MAC_APPS:
