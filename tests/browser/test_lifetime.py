@@ -57,9 +57,9 @@ def test_an_endless_script_an_interrupt_and_a_killed_kernel_leave_no_process(web
         assert fetch_works()
 
         limits = ["providers.browser.timeout_seconds", "providers.browser.max_wait_seconds"]
-        web.configure(dict.fromkeys(limits, 2))
+        web.configure(dict.fromkeys(limits, 1))
         error = kernel.run(f"%web_fetch {endless}", fails=True).error
-        assert "a script in it, did not finish within 4 s" in error["evalue"]
+        assert "a script in it, did not finish within 2 s" in error["evalue"]
         web.configure(dict.fromkeys(limits))
         wait_until(lambda: len(pages()) <= 1)  # the blank tab that it starts with
         assert fetch_works()

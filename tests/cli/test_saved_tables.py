@@ -74,11 +74,11 @@ def test_cite_takes_the_tables_that_from_takes(cli, web, sent, name, separator, 
 
 
 @pytest.mark.parametrize("cell", ["1,400", "n/a"])
-def test_a_column_that_no_entry_uses_may_hold_anything(cell, listed, command, tmp_path):
+def test_a_column_that_no_entry_uses_may_hold_anything(cell, listed, cli, tmp_path):
     unused = dict.fromkeys(("position", "cited_by", "truncated", "http_status"), cell)
     listed(replies.works(2)).assign(**unused).to_csv(tmp_path / "sheet.csv", index=False)
 
-    done = command("cite", tmp_path / "sheet.csv", tmp_path / "a.ris", "--notes", "cited_by")
+    done = cli("cite", tmp_path / "sheet.csv", tmp_path / "a.ris", "--notes", "cited_by")
 
-    assert done.returncode == 0, done.stderr
+    assert done.code == 0, done.err
     assert (tmp_path / "a.ris").read_text(encoding="utf-8").count(f"cited_by: {cell}") == 2

@@ -17,13 +17,13 @@ def test_search_prints_a_table_and_its_status_apart(command, server):
     assert server.requests[0].form["q"] == "heat pump?"
 
 
-def test_csv_keeps_formulas_as_text_and_json_keeps_values(command, server):
+def test_csv_keeps_formulas_as_text_and_json_keeps_values(cli, server):
     titles = ["=1+1", "+x", "-x", "@x", 'a, "b"']
     listed = [{"url": f"https://example.org/{n}", "title": t} for n, t in enumerate(titles)]
     server.on("/duckduckgo", replies.duckduckgo_page(listed))
 
-    table = list(csv.DictReader(io.StringIO(command("search", "x", "--format", "csv").stdout)))
-    records = json.loads(command("--format", "json", "search", "x").stdout)
+    table = list(csv.DictReader(io.StringIO(cli("search", "x", "--format", "csv").out)))
+    records = json.loads(cli("--format", "json", "search", "x").out)
 
     assert [row["title"] for row in table] == ["'=1+1", "'+x", "'-x", "'@x", 'a, "b"']
     assert [row["title"] for row in records] == titles
@@ -31,23 +31,23 @@ def test_csv_keeps_formulas_as_text_and_json_keeps_values(command, server):
     assert table[0]["hash"] == records[0]["hash"]
 
 
-def test_fetch_show_and_usage(command, server):
+def test_fetch_show_and_usage(command, cli, server):
     url = server.on("/page", article(text=f"{PROSE}</p><p>" * 40 + "The very end of it all."))
     (row,) = json.loads(command("fetch", "--format", "json", stdin=f"{url}\n").stdout)
 
-    shown = command("show", row["hash"][:19]).stdout
+    shown = cli("show", row["hash"][:19]).out
     assert row["hash"] in shown
     assert shown.endswith(row["text"] + "\n")
-    assert command("show", "--body", row["hash"]).stdout.startswith("<title>Heat pumps")
-    assert command("usage", "--format", "csv").stdout.splitlines()[1:] == [
+    assert cli("show", "--body", row["hash"]).out.startswith("<title>Heat pumps")
+    assert cli("usage", "--format", "csv").out.splitlines()[1:] == [
         "direct,0,1,0,0,0,0,1",
         "total,0,1,0,0,0,0,1",
     ]
 
 
-def test_failures_exit_non_zero_without_a_traceback(command, server):
+def test_failures_exit_non_zero_without_a_traceback(command, cli, server):
     bad = command("search", "--limit", "many", "x")
     assert (bad.returncode, bad.stdout, len(bad.stderr.splitlines())) == (2, "", 2)
-    assert command("search", "--provider", "bing", "x").returncode == 1
-    assert command("fetch", server.on("/page", article()), "not-a-url").returncode == 1
-    assert command("fetch", f"{server.url}/gone").returncode == 0  # a 404 is an answer
+    assert cli("search", "--provider", "bing", "x").code == 1
+    assert cli("fetch", server.on("/page", article()), "not-a-url").code == 1
+    assert cli("fetch", f"{server.url}/gone").code == 0  # a 404 is an answer

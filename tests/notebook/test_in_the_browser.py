@@ -1,10 +1,9 @@
 """Search and fetch in real JupyterLab, and in an HTML export."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
+from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
 from tests.support import replies
@@ -110,6 +109,14 @@ def write_tour(server, path):
     write_notebook(path, *CELLS)
 
 
+def export(notebook, **options):
+    """Write the notebook as HTML, and return that page's address."""
+    exporter = HTMLExporter(mathjax_url=f"{MATHJAX.as_uri()}?config=TeX-AMS_CHTML-full", **options)
+    page = notebook.with_suffix(".html")
+    page.write_text(exporter.from_filename(notebook)[0], encoding="utf-8")
+    return page.as_uri()
+
+
 def test_displays_hold_in_both_themes_untrusted_and_exported(web, server, tmp_path):
     if not MATHJAX.exists():
         missing("libjs-mathjax is not installed")
@@ -132,19 +139,16 @@ def test_displays_hold_in_both_themes_untrusted_and_exported(web, server, tmp_pa
         saved = lab.save().read_text(encoding="utf-8")
         changed = saved.replace("grants 2027", "grants 2028")
         (tmp_path / "copy.ipynb").write_text(changed, encoding="utf-8")
-        lab.open("copy.ipynb")
+        lab.open_instead("copy.ipynb")
         assert not lab.page.evaluate("jupyterapp.shell.currentWidget.model.cells.get(2).trusted")
         check_displays(lab.page)
 
-        export = [sys.executable, "-m", "nbconvert", "--to", "html", "first.ipynb"]
-        export.append(f"--HTMLExporter.mathjax_url={MATHJAX.as_uri()}?config=TeX-AMS_CHTML-full")
-        subprocess.run(export, check=True, capture_output=True)
-        lab.page.goto((tmp_path / "first.html").as_uri(), wait_until="domcontentloaded")
+        lab.page.goto(export(tmp_path / "first.ipynb"), wait_until="domcontentloaded")
         check_displays(lab.page)
 
         # JupyterLab's own export sanitises.
-        subprocess.run([*export, "--sanitize-html"], check=True, capture_output=True)
-        lab.page.reload(wait_until="domcontentloaded")
+        sanitised = export(tmp_path / "first.ipynb", sanitize_html=True)
+        lab.page.goto(sanitised, wait_until="domcontentloaded")
         exported = lab.page.locator(".jp-RenderedHTML.jp-OutputArea-output").all_inner_texts()
         assert re.findall(r"</?(?!img src=x)[a-z]+\b", "".join(exported)) == []
         expect(lab.page.locator(".headings").first).to_contain_text("Result")

@@ -6,7 +6,8 @@ import IPython
 import pytest
 
 from tests.support import replies
-from tests.support.checks import article, wait_until
+from tests.support.checks import article, fails, wait_until
+from tests.support.kernel import Kernel
 from tests.support.standin import Answer
 
 
@@ -36,21 +37,34 @@ def test_progress_ends_as_one_status_line(kernel, server):
     assert not kernel.run("import webmagic; webmagic.search('heat pump')").displays
 
 
-def test_an_error_is_two_lines_and_still_an_error(kernel):
-    kernel.run("%xmode Verbose")
-    error = kernel.run("%web_search --region nowhere x", fails=True).error
-    assert error["traceback"][0] == "INVALID_INPUT: 'nowhere' is not a region."
-    assert len(error["traceback"]) == 2
+@pytest.fixture(scope="module")
+def idle_kernel(tmp_path_factory):
+    """One kernel for the tests that send and store nothing."""
+    folder = tmp_path_factory.mktemp("idle")
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("WEBMAGIC_HOME", str(folder / "home"))
+        environment.setenv("WEBMAGIC_OFFLINE", "1")
+        environment.setenv("IPYTHONDIR", str(folder / "ipython"))
+        started = Kernel()
+    with started:
+        yield started
 
 
-def test_help_has_examples(kernel):
-    reply = kernel.client.execute("%web_search?", reply=True, timeout=60)
+def test_an_error_is_two_lines_and_still_an_error(idle_kernel):
+    idle_kernel.run("%xmode Verbose")
+    error = idle_kernel.run("%web_search --region nowhere x", fails=True).error
+    cause, _ = "\n".join(error["traceback"]).splitlines()
+    assert cause == "INVALID_INPUT: 'nowhere' is not a region."
+
+
+def test_help_has_examples(idle_kernel):
+    reply = idle_kernel.client.execute("%web_search?", reply=True, timeout=60)
     assert "%%web_search --to hits" in reply["content"]["payload"][0]["data"]["text/plain"]
 
 
-def test_flags_providers_and_slash_commands_complete(kernel):
+def test_flags_providers_and_slash_commands_complete(idle_kernel):
     if IPython.version_info < (8, 6):
-        assert kernel.complete("%web_se") == ["%web_search", "%%web_search", "%web_settings"]
+        assert idle_kernel.complete("%web_se") == ["%web_search", "%%web_search", "%web_settings"]
         return
     for typed, endings in {
         "%%web_search --to x --re": ["fresh", "gion", "pin"],
@@ -60,7 +74,7 @@ def test_flags_providers_and_slash_commands_complete(kernel):
         "%web_search --since w": ["eek"],
         "/web-": ["refresh", "usage"],
     }.items():
-        assert sorted(kernel.complete(typed)) == [typed + ending for ending in endings]
+        assert sorted(idle_kernel.complete(typed)) == [typed + ending for ending in endings]
 
 
 @pytest.mark.parametrize("call", ["%web_fetch --from urls", "__import__('webmagic').fetch(urls)"])
@@ -93,9 +107,11 @@ def test_an_interrupted_refresh_does_not_promise_to_resume(kernel, server):
     assert "A refresh does not resume" in kernel.finish(running, timeout=30).error["traceback"][0]
 
 
-def test_a_lone_search_that_is_not_recorded_is_not_counted_like_a_batch(kernel):
-    kernel.run("%web_archive evidence\n%web_archive evidence --offline")
+def test_a_lone_search_that_is_not_recorded_is_not_counted_like_a_batch(shell, capsys):
+    shell.run("%web_archive evidence\n%web_archive evidence --offline")
+    capsys.readouterr()
 
-    cell = kernel.run("%web_search heat pump", fails=True)
+    with fails("WEB_NOT_RECORDED"):
+        shell.run("%web_search heat pump")
 
-    assert cell.status.startswith("failed · not archived")
+    assert capsys.readouterr().out.startswith("failed · not archived")

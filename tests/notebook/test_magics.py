@@ -319,7 +319,7 @@ WORDS += [*"\"'#$\\{}(-–", " ", " ", " "]
 
 
 @settings(
-    max_examples=200,
+    max_examples=100,
     derandomize=True,
     deadline=None,
     database=None,

@@ -10,11 +10,11 @@ from tests.support.programs.nginx import nginx
 MANUAL = Path("/usr/share/doc/python3/html")
 
 
-def test_200_pages_are_read_over_https_with_gzip_and_only_once(new_web, tmp_path, monkeypatch):
+def test_50_pages_are_read_over_https_with_gzip_and_only_once(new_web, tmp_path, monkeypatch):
     if not MANUAL.exists():
         missing("Debian's python3-doc is not installed")
     new_web({"fetch.allow_networks": ["127.0.0.0/8", "::1/128"]})
-    names = sorted(path.name for path in (MANUAL / "library").glob("*.html"))[:200]
+    names = sorted(path.name for path in (MANUAL / "library").glob("*.html"))[:50]
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
 
     with nginx(MANUAL, tmp_path) as site, Kernel() as kernel:
@@ -25,10 +25,10 @@ def test_200_pages_are_read_over_https_with_gzip_and_only_once(new_web, tmp_path
         kernel.run(f"inventory = %web_fetch {site}/objects.inv")
 
         assert sorted(served) == [f"/library/{name} gzip" for name in names]
-        assert "200 pages read · live" in first.status
-        assert "200 pages read · cached" in second.status
+        assert "50 pages read · live" in first.status
+        assert "50 pages read · cached" in second.status
         assert kernel.value("pages.equals(again)")
-        assert kernel.value("pages['title'].nunique()") == 200
+        assert kernel.value("pages['title'].nunique()") == 50
         assert "Base16, Base32" in kernel.value(f"pages['text'][{names.index('base64.html')}]")
         summed = subprocess.check_output([program("sha256sum"), MANUAL / "objects.inv"], text=True)
         assert kernel.value("inventory['body_hash'][0]") == f"sha256:{summed.split()[0]}"

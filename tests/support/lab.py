@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,11 @@ CHROMIUM_FLAGS = [
 _NOTEBOOK = "window.jupyterapp.shell.currentWidget"
 
 
+def lightest_chromium():
+    """The headless shell draws the same pages, and no window around them."""
+    return shutil.which("chromium-headless-shell") or program("chromium")
+
+
 def write_notebook(path, *cells):
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     notebook.metadata["kernelspec"] = {"name": "python3", "display_name": "Python 3"}
@@ -51,7 +57,7 @@ class Lab:
         self._token = secrets.token_hex(16)
 
     def __enter__(self):
-        chromium = program("chromium")
+        chromium = lightest_chromium()
         expect.set_options(timeout=PATIENCE_MS)
         with contextlib.ExitStack() as stack:
             self._private = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -83,6 +89,14 @@ class Lab:
         self.page.evaluate("window.jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
         self.page.evaluate(f"{_NOTEBOOK}.sessionContext.session.kernel.info.then(() => null)")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def open_instead(self, name):
+        """Swap the open notebook for another, which spares loading JupyterLab again."""
+        self.command("application:close-all")
+        self.command("docmanager:open", path=name)
+        self.page.wait_for_function(
+            f"name => {_NOTEBOOK}?.context?.isReady && {_NOTEBOOK}.context.path === name", arg=name
+        )
 
     def trust(self, name):
         """Sign a notebook, so that its outputs keep their styles and widgets when it is opened."""

@@ -148,8 +148,7 @@ class Steps:
         notebook.metadata.pop("widgets", None)
         nbformat.write(notebook, self.lab.folder / "copy.ipynb")
         self.lab.trust("copy.ipynb")
-        self.lab.command("application:close-all")
-        self.lab.command("docmanager:open", path="copy.ipynb")
+        self.lab.open_instead("copy.ipynb")
         expect(self.lab.output(1).get_by_text(NO_PANEL).first).to_be_visible()
 
 
