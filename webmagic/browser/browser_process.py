@@ -35,6 +35,7 @@ _DISABLED_FEATURES = (
     "AutofillServerCommunication",  # it tells Google of a page's forms
     # Processes that each context would start and never use: over half of a small page's cost.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "SpareRendererForSitePerProcess"),
+    "RenderDocument",  # which builds a tab's frame a second time for its first page
 )
 FLAGS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
