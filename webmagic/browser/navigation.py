@@ -47,11 +47,7 @@ class Navigation:
     """Follows one tab's top frame, wherever redirects and scripts send it."""
 
     def __init__(
-        self,
-        session: CDPSession,
-        proxy: GuardingProxy,
-        admit: Callable[[str], None],
-        max_bytes: int,
+        self, session: CDPSession, proxy: GuardingProxy, admit: Callable[[str], None]
     ) -> None:
         """`admit` waits for an address's turn, or raises. It is called on another thread."""
         self._admit = admit
@@ -60,7 +56,6 @@ class Navigation:
         self.failure: WebError | None = None
         self._session = session
         self._proxy = proxy
-        self._max_bytes = max_bytes
         self._top_frame = ""
         self._hops = 0
 
@@ -130,13 +125,13 @@ class Navigation:
         await self._resume("failRequest", event, errorReason="Aborted")
 
     async def _body(self, event: dict[str, Any], headers: dict[str, str]) -> bytes:
-        if (declared_length(headers) or 0) > self._max_bytes:
-            raise too_large(self._max_bytes)
+        if (declared_length(headers) or 0) > self._proxy.max_bytes:
+            raise too_large(self._proxy.max_bytes)
         reply = await self._resume("getResponseBody", event)
         text = reply["body"]
         body: bytes = base64.b64decode(text) if reply["base64Encoded"] else text.encode()
-        if len(body) > self._max_bytes:
-            raise too_large(self._max_bytes)
+        if len(body) > self._proxy.max_bytes:
+            raise too_large(self._proxy.max_bytes)
         return body
 
     async def _resume(self, command: str, event: dict[str, Any], **arguments: Any) -> Any:

@@ -34,7 +34,6 @@ _SMALLEST_FRAME_PIXELS = 10  # a tracker's has no size
 class Limits(NamedTuple):
     timeout: float
     max_wait: float
-    max_bytes: int
 
 
 class Rendering(NamedTuple):
@@ -133,7 +132,7 @@ class Visit:
         page.on("popup", _close_popup)
         traffic = Traffic(page, self._proxy.clock)
         session = await context.new_cdp_session(page)
-        navigation = Navigation(session, self._proxy, self._admit, self._limits.max_bytes)
+        navigation = Navigation(session, self._proxy, self._admit)
         self._watched = navigation, traffic
         await navigation.start()
         try:
@@ -185,7 +184,7 @@ class Visit:
                     box = await element.bounding_box()
                     if box and min(box["width"], box["height"]) >= _SMALLEST_FRAME_PIXELS:
                         inner.append([element, await self._html_of(child, stuck)])
-        most = self._limits.max_bytes
+        most = self._proxy.max_bytes
         html: str | None = await frame.evaluate(_SERIALIZE, [inner, not frame.parent_frame, most])
         if html is None:
             raise too_large(most, "the rendered page")

@@ -90,9 +90,7 @@ class BrowserFetcher(Fetcher):
         trust = trust_now(context.settings["proxy.strict_certificates"])
         launch = Launch(executable, settings["sandbox"], trust)
         max_wait = settings["max_wait_seconds"]
-        limits = Limits(
-            settings["timeout_seconds"] + max_wait, max_wait, context.settings["fetch.max_bytes"]
-        )
+        limits = Limits(settings["timeout_seconds"] + max_wait, max_wait)
 
         def admit(address: str) -> None:
             with hops.admit(Request("GET", address), ()):
