@@ -11,7 +11,6 @@ from markupsafe import Markup
 
 from webmagic.broker.session import Session
 from webmagic.errors import WebError
-from webmagic.frames.table import CITES_NOTHING
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import drawn_rows, folded_table
 from webmagic.net.own_environment import replaced_variables
@@ -106,6 +105,9 @@ class OpenArchive:
     def _repr_mimebundle_(
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
+        # It imports pandas, which a notebook that is being recorded or replayed may never need.
+        from webmagic.frames.table import CITES_NOTHING
+
         overview = self._overview()
         return {"text/plain": _plain(overview), "text/html": _html(overview)}, CITES_NOTHING
 

@@ -13,7 +13,6 @@ from webmagic.citations.cited_links import follow_citations
 from webmagic.citations.manuscripts.cited_hashes import CitedHash
 from webmagic.citations.manuscripts.find_archives import standing_for
 from webmagic.citations.manuscripts.given_paths import Sources
-from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError, warn
 from webmagic.request.operations import READING
 from webmagic.storage.archive import Archive
@@ -30,7 +29,7 @@ def needed_by(
     recordings: Sequence[Recording],
 ) -> list[Recording]:
     """Return what the documents and their runs used and cite. Raises if a used one is gone."""
-    addresses = follow_citations(sources, Resolver(sources.home, [archive]))
+    addresses = follow_citations(sources, sources.resolver([archive]))
     if unread := [one.url for one in addresses if one.status == "unread"]:
         number = count(len(unread), "cited address", "cited addresses")
         lacks = f"The archive has no page for {number}, such as {unread[0]}"

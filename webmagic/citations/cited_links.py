@@ -13,6 +13,7 @@ from webmagic.citations.manuscripts.find_quotations import Mention
 from webmagic.citations.manuscripts.given_paths import Sources
 from webmagic.citations.manuscripts.read_manuscript import read_file
 from webmagic.citations.resolver import Resolver, page_key
+from webmagic.errors import WebError
 from webmagic.frames.table import UncitedTable
 from webmagic.text import first_few, message_line
 
@@ -39,7 +40,10 @@ def follow_citations(sources: Sources, resolver: Resolver) -> list[LinkRow]:
     """Have each manuscript cite the hashes behind its keys and addresses, and list the latter."""
     mentions: list[Mention] = []
     for path in sources.manuscripts():
-        own = read_file(path, sources.bibliographies, errors="replace").mentions
+        try:
+            own = sources.manuscript(path).mentions
+        except WebError:  # in an older encoding, its citations can still be read
+            own = read_file(path, sources.bibliographies, errors="replace").mentions
         cited = sources.documents[path].citations
         typed = {one.typed for one in cited if not one.printed}
         for one in own:

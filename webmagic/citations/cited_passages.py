@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from webmagic.broker.session import Session
+from webmagic.citations.manuscripts.given_paths import Sources
 from webmagic.citations.manuscripts.paragraph import Citation
-from webmagic.citations.manuscripts.read_manuscript import read_file
 from webmagic.citations.quotations.check import judge_of
 from webmagic.citations.quotations.judge import CheckedQuotation, Judge
 from webmagic.citations.quotations.source import Source
-from webmagic.storage.archive import Archive
 from webmagic.text.urls import mask_in_text
 
 
@@ -28,15 +27,11 @@ class CitedPassage(NamedTuple):
     quotations: tuple[CheckedQuotation, ...]
 
 
-def cited_passages(
-    session: Session,
-    path: Path,
-    archives: Sequence[Archive] = (),
-    bibliographies: Sequence[Path] = (),
-) -> list[CitedPassage]:
+def cited_passages(session: Session, sources: Sources, path: Path) -> list[CitedPassage]:
     """Return an item for each page that each citation names, and for each uncited quotation."""
-    manuscript = read_file(path, bibliographies)
-    judge = judge_of(session, path, manuscript, archives)
+    assert session.archive
+    manuscript = sources.manuscript(path)
+    judge = judge_of(session, sources, path, [session.archive])
     checked: defaultdict[int, list[CheckedQuotation]] = defaultdict(list)
     found: list[tuple[tuple[int, int], CitedPassage]] = []
     for quotation in manuscript.quotations:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,6 +48,17 @@ class _Answer(NamedTuple):
         with contextlib.suppress(WebError):  # `verify` reports damage in a row of its own
             return read_snapshot(self.objects, self.hash)
         return None
+
+    def asked_for(self) -> Iterable[str | None]:
+        """A supplied file counts, as it may be the paper whose address gave only an abstract."""
+        return self.names() if self.kind == "file" else self.asked if self.kind in _PAGES else ()
+
+    def names(self) -> Iterator[str | None]:
+        if isinstance(snapshot := self.snapshot(), FetchSnapshot):
+            yield from (snapshot.url, snapshot.final_url)
+            yield snapshot.doi and f"https://doi.org/{snapshot.doi}"
+        elif isinstance(snapshot, SearchSnapshot):
+            yield from (row.url for row in snapshot.rows)
 
 
 class Resolver:
@@ -157,36 +168,27 @@ class _Holder:
 
     @cached_property
     def _by_request(self) -> dict[str, list[_Answer]]:
-        found = defaultdict(list)
-        for answer in self._answers:
-            addresses: Iterable[str | None] = answer.asked if answer.kind in _PAGES else ()
-            if answer.kind == "file":  # which may be the paper whose address gave only an abstract
-                addresses = _addresses_of(answer.snapshot())
-            for key in set(map(page_key, filter(None, addresses))):
-                found[key].append(answer)
-        return found
+        return _indexed(self._answers, _Answer.asked_for)
 
     @cached_property
     def _by_content(self) -> dict[str, list[_Answer]]:
-        found = defaultdict(list)
-        for answer in self._answers:
-            for key in set(map(page_key, filter(None, _addresses_of(answer.snapshot())))):
-                found[key].append(answer)
-        return found
+        return _indexed(self._answers, _Answer.names)
+
+
+def _indexed(
+    answers: Iterable[_Answer], addresses_of: Callable[[_Answer], Iterable[str | None]]
+) -> dict[str, list[_Answer]]:
+    found = defaultdict(list)
+    for answer in answers:
+        for key in set(map(page_key, filter(None, addresses_of(answer)))):
+            found[key].append(answer)
+    return found
 
 
 def page_key(url: str) -> str:
     """Return what the spellings of one page's address have in common."""
     key = canonical_url(url)
     return doi_of("", key) or key
-
-
-def _addresses_of(snapshot: Snapshot | None) -> Iterator[str | None]:
-    if isinstance(snapshot, FetchSnapshot):
-        yield from (snapshot.url, snapshot.final_url)
-        yield snapshot.doi and f"https://doi.org/{snapshot.doi}"
-    elif isinstance(snapshot, SearchSnapshot):
-        yield from (row.url for row in snapshot.rows)
 
 
 def _why_unread(snapshot: Snapshot | None) -> str:

@@ -24,7 +24,6 @@ from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
 from webmagic.citations.cited_links import follow_citations
 from webmagic.citations.manuscripts.given_paths import read_sources
-from webmagic.citations.resolver import Resolver
 from webmagic.providers import registry
 from webmagic.request.options import bad_value
 from webmagic.storage.archive import Archive
@@ -69,7 +68,7 @@ def _plan(session: Session, older_than: float | None, keep: Sequence[StrPath]) -
 
 def _cited(home: Home, keep: Sequence[StrPath], stored: list[str]) -> Iterator[str]:
     sources = read_sources(home, keep)
-    follow_citations(sources, Resolver(home, []))
+    follow_citations(sources, sources.resolver([]))
     sources.warn_of_uncited()
     for citation in sources.citations:
         yield from starting_with(citation.typed, stored)

@@ -55,7 +55,7 @@ class EvidencePage:
             # The author's folders are no part of the evidence.
             one._replace(place=one.place.removeprefix(f"{path.parent}{os.sep}"))
             for path in manuscripts
-            for one in cited_passages(session, path, [session.archive], given.bibliographies)
+            for one in cited_passages(session, given, path)
         ]
         if not passages:
             cause = "An evidence page shows citations, and the text of those files has none."

@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -258,11 +259,9 @@ class _Kernel:
     def _tidied(self, outputs: list[Any]) -> list[Any]:
         """Join what was printed in pieces, as Jupyter does, and hide secrets and scratch paths."""
         joined: list[Any] = []
-        for output in outputs:
-            if "name" in output and joined and joined[-1].get("name") == output["name"]:
-                joined[-1] = {**output, "text": joined[-1]["text"] + output["text"]}
-            else:
-                joined.append(output)
+        for stream, group in groupby(outputs, lambda output: output.get("name")):
+            run = list(group)
+            joined += [{**run[0], "text": "".join(one["text"] for one in run)}] if stream else run
         return [output_lines.with_text_changed(output, self._hidden) for output in joined]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import platform
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -129,10 +130,15 @@ def _versions(names: list[str] | None) -> dict[str, str]:
     from importlib import metadata
 
     if names is None:
-        owners = metadata.packages_distributions()
-        names = sorted({name for module in list(sys.modules) for name in owners.get(module, ())})
+        names = sorted({one.name for one in metadata.distributions() if _is_imported(one)})
     versions = {"python": platform.python_version()}
     for name in names:
         with contextlib.suppress(metadata.PackageNotFoundError, ValueError):
             versions.setdefault(name, metadata.version(name))
     return versions
+
+
+def _is_imported(package: Any) -> bool:
+    """`packages_distributions` would look at every installed file, which takes seconds."""
+    listed = package.read_text("top_level.txt") or package.read_text("RECORD") or ""
+    return not sys.modules.keys().isdisjoint(re.findall(r"(?m)^\w+(?![\w-])", listed))

@@ -31,7 +31,6 @@ from webmagic.citations.cited_links import LinkRow, follow_citations
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument
 from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import Sources, read_sources
-from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
@@ -78,7 +77,7 @@ def _verify_hashes(
     whole = sources.archives or ([session.archive] if session.archive else [])
     used = [one for named in theirs.values() for found in named.values() for one in found]
     archives = list({one.location: one for one in [*whole, *used]}.values())
-    addresses = follow_citations(sources, Resolver(session.home, archives))
+    addresses = follow_citations(sources, sources.resolver(archives))
     stamps = _StampCheck(session.home, archives)
     check = _Check(archives, ObjectCheck(session.home.store.objects), stamps)
     replays = []

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -18,8 +19,9 @@ from webmagic.broker.open_archive import open_archive, or_its_zip
 from webmagic.broker.runtime.home import Home
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument, hashes_in
 from webmagic.citations.manuscripts.open_document import GIVE_TEXT, Cell, notebook_cells, read_text
-from webmagic.citations.manuscripts.read_manuscript import read_file
+from webmagic.citations.manuscripts.read_manuscript import Manuscript, read_file
 from webmagic.citations.manuscripts.used_list import uses_in
+from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive, is_archive
 from webmagic.storage.atomic_files import StrPath
@@ -30,18 +32,23 @@ _NOT_PROSE = (".bib", ".ris", ".json", ".jsonl", ".csv", ".tsv", ".py")
 _DRAWN = re.compile(r'title="sha256:(\w+)"')
 
 
-class Sources(NamedTuple):
-    home: Home
-    archives: list[Archive]
-    documents: dict[Path, CitingDocument]
+class Sources:
+    """What the paths of one call name. It parses a manuscript, and resolves an address, once."""
+
+    def __init__(self, home: Home, archives: list[Archive], paths: list[Path]) -> None:
+        self.home, self.archives = home, archives
+        self.bibliographies = [path for path in paths if path.suffix in (".bib", ".json")]
+        self.manuscript = cache(partial(read_file, bibliographies=self.bibliographies))
+        self.documents = {path: read_document(path, self.manuscript) for path in paths}
+        self._resolvers: dict[tuple[str, ...], Resolver] = {}
+
+    def resolver(self, archives: Sequence[Archive]) -> Resolver:
+        locations = tuple(dict.fromkeys(one.location for one in archives))
+        return self._resolvers.setdefault(locations, Resolver(self.home, archives))
 
     @property
     def citations(self) -> list[CitedHash]:
         return [one for document in self.documents.values() for one in document.citations]
-
-    @property
-    def bibliographies(self) -> list[Path]:
-        return [path for path in self.documents if path.suffix in (".bib", ".json")]
 
     def manuscripts(self) -> list[Path]:
         return [path for path in self.documents if path.suffix.lower() not in _NOT_PROSE]
@@ -55,7 +62,7 @@ class Sources(NamedTuple):
 def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
     """Nothing is sent: a zip's address serves only if it has been downloaded before."""
     archives: dict[str, Archive] = {}
-    documents = {}
+    documents = []
     for given in paths:
         if not isinstance(given, str | os.PathLike):
             cause = f"A path must be text, not {type(given).__name__}."
@@ -71,15 +78,15 @@ def read_sources(home: Home, paths: Iterable[StrPath]) -> Sources:
             archive = open_archive(home, given, create=False, may_send=False)
             archives[archive.location] = archive
         else:
-            documents[path] = read_document(path)
+            documents.append(path)
     return Sources(home, list(archives.values()), documents)
 
 
-def read_document(path: Path) -> CitingDocument:
+def read_document(path: Path, parse: Callable[[Path], Manuscript]) -> CitingDocument:
     if path.is_dir():
         raise WebError(Code.INVALID_INPUT, f"{path} is a folder, and not an archive.", GIVE_TEXT)
     if path.suffix.lower() == ".docx":
-        mentions = read_file(path).mentions
+        mentions = parse(path).mentions
         return CitingDocument(
             [CitedHash(x, one.place) for one in mentions for x in one.citation.hashes]
         )

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from webmagic.broker.session import Session
+from webmagic.citations.manuscripts.cited_hashes import CitingDocument
 from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import Sources, read_document
 from webmagic.citations.manuscripts.read_manuscript import (
@@ -41,7 +43,9 @@ def check_quotes(session: Session, text_or_path: StrPath, pages: Any) -> pd.Data
     else:
         path = Path(text_or_path).expanduser()
         manuscript = read_file(path)
-        opened, used = _evidence_of(session, path, ())
+        document = read_document(path, lambda _: manuscript)
+        opened = _opened_by(session, path, document, ())
+        used = [one.typed for one in document.citations]
         archives = [*opened, *archives]
     library = Library([session, *_sessions(session, archives)], cites=True)
     if given:
@@ -55,35 +59,30 @@ def check_documents(session: Session, sources: Sources) -> list[QuotationRow]:
     """Check the manuscripts, against the archives that `verify` would use."""
     rows: list[QuotationRow] = []
     for path in sources.manuscripts():
-        manuscript = read_file(path, sources.bibliographies)
-        rows += judge_of(session, path, manuscript, sources.archives).rows(manuscript.quotations)
+        judge = judge_of(session, sources, path, sources.archives)
+        rows += judge.rows(sources.manuscript(path).quotations)
     return list(dict.fromkeys(rows))  # a chapter may be named, and included as well
 
 
-def judge_of(
-    session: Session, path: Path, manuscript: Manuscript, given: Sequence[Archive]
-) -> Judge:
+def judge_of(session: Session, sources: Sources, path: Path, given: Sequence[Archive]) -> Judge:
     """Return a judge that goes by archives, since a manuscript's readers have no other pages."""
-    opened, used = _evidence_of(session, path, given)
+    document = sources.documents[path]
+    opened = _opened_by(session, path, document, given)
     archives = [*given, *opened] or ([session.archive] if session.archive else [])
-    resolver = Resolver(session.home, archives)
+    resolver = sources.resolver(archives)
     library = Library(_sessions(session, archives) or [session], cites=False)
-    return Judge(library, resolver, None, [*_hashes_cited(manuscript, resolver), *used])
+    known = _hashes_cited(sources.manuscript(path), resolver)
+    return Judge(library, resolver, None, known + [one.typed for one in document.citations])
 
 
 def _hashes_cited(manuscript: Manuscript, resolver: Resolver) -> list[str]:
     return [digest for one in manuscript.mentions for digest in resolver.hashes(one.citation)]
 
 
-def _evidence_of(
-    session: Session, path: Path, given: Sequence[Archive]
-) -> tuple[list[Archive], list[str]]:
-    """Return the archives that a notebook opens, and the hashes that its cells used."""
-    if path.suffix.lower() == ".docx":  # it opens none, and is slow to read again
-        return [], []
-    document = read_document(path)
-    found = archives_of(session, path, document, given).values()
-    return [one for archives in found for one in archives], [c.typed for c in document.citations]
+def _opened_by(
+    session: Session, path: Path, document: CitingDocument, given: Sequence[Archive]
+) -> list[Archive]:
+    return [*chain(*archives_of(session, path, document, given).values())]
 
 
 def _sessions(session: Session, archives: Sequence[Archive]) -> list[Session]:

@@ -11,11 +11,10 @@ from webmagic.citations.manuscripts.find_quotations import Quotation
 from webmagic.citations.manuscripts.paragraph import Citation
 from webmagic.citations.quotations.locate import Occurrence, Wording
 from webmagic.citations.quotations.searchable import Searchable, Span
-from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Library, Source
+from webmagic.citations.quotations.source import OUTSIDE_MAIN_TEXT, Library, Source, as_title
 from webmagic.citations.resolver import Resolver
 from webmagic.errors import Code, WebError
 from webmagic.text import count, message_line, one_line
-from webmagic.text.typography import fold_typography
 
 STATUSES = ("exact", "edited", "other source", "not found")
 FAULTS = STATUSES[2:]
@@ -76,9 +75,9 @@ class Judge:
         is_listed = any(one.is_numbered for one in cited)
         is_named = is_cited or is_listed or (cited and self._pages is None)
         own = self.sources(cited) if is_named else self._fallback
-        if any(_is_title(quotation.text, source) for source in own):
-            return None
         wording = _Wordings(quotation)
+        if as_title(wording.plain.text) in (source.title for source in own):
+            return None
         found = self._search(wording, own)
         if found and not found.hit.fault:
             status = "edited" if found.hit.edits or quotation.may_hide_words else "exact"
@@ -87,7 +86,8 @@ class Judge:
         if found:
             return _row(quotation, "not found", found.source, found.hit, [found.hit.fault or ""])
         remarks = [*self.why_unread(cited), *self._limits(own)]
-        others = [one for one in self._everything if one not in own] if cited else []
+        searched = set(own)
+        others = [one for one in self._everything if one not in searched] if cited else []
         elsewhere = _best(wording.in_main_texts(others))
         if elsewhere and not elsewhere.hit.fault:
             if is_cited and not own:  # the page that was never read may have the words too
@@ -97,8 +97,8 @@ class Judge:
             remarks.append(f"it was found in this page, and the citation is {labels}")
             return _row(quotation, "other source", elsewhere.source, elsewhere.hit, remarks)
         if not is_cited and (own or not cited):
-            searched = f"it is not in {count(len(own), 'page')}" if own else "there is no page"
-            remarks.append(f"no page is cited for it, and {searched}")
+            outcome = f"it is not in {count(len(own), 'page')}" if own else "there is no page"
+            remarks.append(f"no page is cited for it, and {outcome}")
         return self._missing(quotation, wording, own, remarks, is_cited=is_cited)
 
     def _missing(
@@ -204,11 +204,6 @@ def _unchecked(quotation: Quotation, *, is_cited: bool) -> Iterator[str]:
         yield f"{quotation.unfollowed} leads to no page, so {NOT_FOLLOWED}"
     elif not is_cited:
         yield f"no page is cited for it, so {NOT_FOLLOWED}"
-
-
-def _is_title(words: str, source: Source) -> bool:
-    title = getattr(source.snapshot, "title", None) or ""
-    return len({fold_typography(one).casefold().rstrip(".,") for one in (words, title)}) == 1
 
 
 def _best(candidates: Iterator[_Found]) -> _Found | None:

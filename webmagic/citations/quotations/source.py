@@ -22,7 +22,7 @@ from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.storage.snapshot_codec import is_snapshot, read_snapshot
 from webmagic.text import one_line, strip_controls
-from webmagic.text.typography import long_words_in
+from webmagic.text.typography import fold_typography, long_words_in
 
 OUTSIDE_MAIN_TEXT = "outside the main text"
 MAX_FILE_BYTES = 100_000_000
@@ -58,6 +58,11 @@ def _is_sure(text: str, span: Span) -> bool:
     return _UNKNOWN not in text[start : end + 1] and not _AFTER_UNKNOWN.match(text, start)
 
 
+def as_title(folded: str) -> str:
+    """A writer may change a title's capitals, and put a comma or a stop inside its marks."""
+    return folded.casefold().rstrip(".,")
+
+
 class Source:
     """One snapshot, for one check. Each of its texts is read and folded when first needed.
 
@@ -77,6 +82,10 @@ class Source:
             self.page = self._read_body()
         else:
             raise self._unread(snapshot.outcome)
+
+    @cached_property
+    def title(self) -> str:
+        return as_title(fold_typography(getattr(self.snapshot, "title", None) or ""))
 
     @cached_property
     def main(self) -> Searchable:
