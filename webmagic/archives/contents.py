@@ -1,4 +1,7 @@
-"""What `archive()` returns: which archive is open, where, and what it holds."""
+"""What `archive()` returns: which archive is open, where, and what it holds.
+
+Only its display imports pandas, which a notebook under `record` or `replay` may never need.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,6 @@ from markupsafe import Markup
 from webmagic.broker.session import Session
 from webmagic.errors import WebError
 from webmagic.frames.views import markup
-from webmagic.frames.views.view import drawn_rows, folded_table
 from webmagic.net.own_environment import replaced_variables
 from webmagic.request.operations import OPERATIONS, READING
 from webmagic.storage.archive import Archive
@@ -105,7 +107,6 @@ class OpenArchive:
     def _repr_mimebundle_(
         self, include: Any = None, exclude: Any = None
     ) -> tuple[dict[str, str], dict[str, Any]]:
-        # It imports pandas, which a notebook that is being recorded or replayed may never need.
         from webmagic.frames.table import CITES_NOTHING
 
         overview = self._overview()
@@ -131,6 +132,8 @@ class OpenArchive:
         notes = [_reach(self._session.capture), f"{_contents(held)} in {place}"]
         if not self._listing:
             return _Overview(archive.name, mode, notes)
+        from webmagic.frames.views.view import drawn_rows
+
         if len(held) > (shown := drawn_rows()):
             notes.append(f"The latest {shown:,} are listed: raise display.max_rows for more.")
         return _Overview(archive.name, mode, notes, held[-shown:])
@@ -183,6 +186,8 @@ def _html(overview: _Overview) -> str:
     parts = [markup.line(name + markup.text(overview.state))]
     parts += map(markup.note, overview.notes)
     if overview.listed:
+        from webmagic.frames.views.view import folded_table
+
         headings = ["Request", "Recorded", "Hash"]
         table = folded_table(overview.listed, lambda rows: markup.table(headings, map(_row, rows)))
         parts.append(markup.line(table, "margin-top:6px"))
