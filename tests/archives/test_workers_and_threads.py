@@ -64,12 +64,14 @@ def test_workers_started_before_anything_follow_the_kernel(web, server, pool):
     assert len(list(Path("its-own/requests").iterdir())) == 1
 
 
-def test_a_function_that_a_worker_was_given_earlier_follows_too(kernel, server):
+def test_a_function_that_a_worker_was_given_earlier_follows_too(web, server):
     url = server.on("/page", article())
     keeps = "def keep(function): global kept; kept = function\ndef call(url): return len(kept(url))"
     Path("keeper.py").write_text(keeps, encoding="utf-8")
-    kernel.run(f"import webmagic, keeper\n{POOLS['spawn']}\nspread(keeper.keep, [webmagic.fetch])")
-    kernel.run(f"%web_archive evidence\nspread(keeper.call, ['{url}']); pool.terminate()")
+    with Kernel() as kernel:  # its own, since workers start in the folder where it did
+        kernel.run(f"import webmagic, keeper\n{POOLS['spawn']}")
+        kernel.run("spread(keeper.keep, [webmagic.fetch])")
+        kernel.run(f"%web_archive evidence\nspread(keeper.call, ['{url}']); pool.terminate()")
     assert recorded_in("evidence") == 1
 
 

@@ -23,7 +23,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, command, tmp_path, monkeypatch):
+def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, cli, tmp_path, monkeypatch):
     url, project = server.on("/data", b"rain,12"), tmp_path / "project"
     raises = nbformat.v4.new_code_cell(
         "1 / 0",
@@ -63,12 +63,12 @@ def test_a_notebook_with_no_line_of_ours_replays_elsewhere(server, command, tmp_
     monkeypatch.setenv("UNUSED_TOKEN", KEY[::-1])
     before = json.loads(path.read_bytes())
 
-    done = command(
+    done = cli(
         "record", path, "--allow", "127.0.0.1", "--with", path.parent / "helper.py", "--save"
     )
 
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "discarded: data.csv" in " ".join(done.stdout.split())
+    assert done.code == 0, done.out + done.err
+    assert "discarded: data.csv" in " ".join(done.out.split())
     assert [one.headers["x-api-key"] for one in server.received()] == [KEY]
     cells = read(path).cells
     assert [cell.execution_count for cell in cells[1:]] == list(range(1, 9))
@@ -226,7 +226,7 @@ def test_record_works_inside_a_kernel(kernel, tmp_path):
     assert len(os.listdir(tmp_path / "evidence" / "runs")) == 1
 
 
-def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path):
+def test_the_verdict_says_whether_the_network_was_cut(server, cli, tmp_path):
     unshare = [needs.program("unshare"), "--user", "--map-root-user"]
     if subprocess.run([*unshare, "--net", "true"]).returncode:
         pytest.skip("this system refuses namespaces")
@@ -238,7 +238,7 @@ def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path)
     shown = [nbformat.v4.new_output("stream", text="True\n")]
     path = write(tmp_path / "paper.ipynb", nbformat.v4.new_code_cell(code, outputs=shown))
 
-    cut = command("replay", path)
+    cut = cli("replay", path)
     # The limit is that of the new namespace alone.
     refusing = [
         *unshare,
@@ -250,13 +250,13 @@ def test_the_verdict_says_whether_the_network_was_cut(server, command, tmp_path)
     replay = [sys.executable, "-m", "webmagic", "replay", path, "--format", "json"]
     uncut = subprocess.run([*refusing, *replay], capture_output=True, text=True)
 
-    assert cut.returncode == 1 and "+ False" in cut.stdout and "network was cut" in cut.stdout
+    assert cut.code == 1 and "+ False" in cut.out and "network was cut" in cut.out
     assert uncut.returncode == 0 and "network was not cut" in uncut.stderr
     assert json.loads(uncut.stdout) == [{"cell": 1, "status": "same", "detail": ""}]
     assert not Path("evidence").exists() and Path("large.bin").read_bytes()[:1] == b"\0"
 
 
-def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path, monkeypatch):
+def test_a_file_in_the_home_and_the_archive_are_found_by_name(cli, tmp_path, monkeypatch):
     (home := tmp_path / "ann").mkdir()
     (home / "sites.txt").write_bytes(b"Oslo")
     monkeypatch.setenv("HOME", str(home))
@@ -266,7 +266,7 @@ def test_a_file_in_the_home_and_the_archive_are_found_by_name(command, tmp_path,
         "webmagic.archive('evidence')\nwebmagic.verify('evidence');",
     )
 
-    assert "--with ann/sites.txt" in " ".join(command("record", path).stdout.split())
+    assert "--with ann/sites.txt" in " ".join(cli("record", path).out.split())
     assert webmagic.record(path, files="~/sites.txt").ok
 
     [run] = contents(path.parent / "evidence" / "runs").values()

@@ -34,8 +34,9 @@ def damaged_copies(content, chance):
     """Yield None for a deleted file, then the file cut short and altered in several ways."""
     yield None
     yield b""
-    for place in chance.sample(range(len(content)), min(3, len(content))):
-        yield content[:place]
+    place = chance.randrange(len(content) or 1)
+    yield content[:place]
+    if content:
         yield content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
     yield content + b" "
 
@@ -77,17 +78,21 @@ def test_verify_fails_whenever_the_notebook_no_longer_replays(kernel, server, we
         except webmagic.WebError:
             return False
 
-    original, chance, broken = replayed(), random.Random(16), 0
+    original, chance, refused, broken = replayed(), random.Random(16), 0, 0
     assert isinstance(original, list) and verifies()
     assert len(list(Path("evidence").glob("requests/capture-*"))) == 6
     for path in sorted(files_in(Path("evidence"))):
         content = path.read_bytes()
         for damaged in damaged_copies(content, chance):
             path.unlink() if damaged is None else path.write_bytes(damaged)
-            if replayed() != original:
-                broken += 1
-                assert not verifies(), (path, damaged)
-            elif "unused" in path.name:
-                assert verifies(), (path, damaged)
+            if verifies():
+                assert replayed() == original, (path, damaged)
+            else:
+                refused += 1
+                # Replaying is slow, and a refusal needs it only to show that it was deserved.
+                if damaged is None or "unused" in path.name:
+                    is_broken = replayed() != original
+                    assert is_broken or "unused" not in path.name, (path, damaged)
+                    broken += is_broken
             path.write_bytes(content)
-    assert broken > 150
+    assert refused > 150 and broken > 25

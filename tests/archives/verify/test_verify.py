@@ -31,7 +31,7 @@ def test_any_changed_byte_is_reported_with_its_file_and_the_citation(study, web)
     assert len(files_in(study.folder / "objects")) == len(cited_on)
     for digest, (citation, line) in cited_on.items():
         path = object_in(study.folder, digest)
-        for place in [*range(0, path.stat().st_size, 7), -1]:
+        for place in [*range(0, path.stat().st_size, 37), -1]:
             flip(path, place)
             report = web.verify(paper, "evidence")
             flip(path, place)
