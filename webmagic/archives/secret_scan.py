@@ -44,31 +44,24 @@ def check_for_secrets(
     if found:
         (first, name), affected = found[0], len({one.name for one, _ in found})
         name = one_line(name, 40)
-        raise WebError(
-            Code.INVALID_INPUT,
-            f"Nothing was packed: the value of {name} looks like a secret, in {_label(first)}"
-            + (f" and {count(affected - 1, 'other')}." if affected > 1 else "."),
-            f"If it is one, {_remedy(first)} If not, add {spell('not_secret', name)}.",
-        )
+        others = f" and {count(affected - 1, 'other')}" * (affected > 1)
+        cause = f"the value of {name} looks like a secret, in {_label(first)}{others}"
+        fix = f"If it is one, {_remedy(first)} If not, add {spell('not_secret', name)}."
+        raise _refusal(cause, fix)
+    redactor = Redactor(known)
     for one in recordings:
+        fix = f"Forget {one.hash[:19]}, or add {spell('hashes_only', True)}."
         if not one.withheld and archive.holds_secret(one.hash):
-            raise WebError(
-                Code.INVALID_INPUT,
-                f"Nothing was packed: {_label(one)} holds a value that was later sent as a key.",
-                f"Forget {one.hash[:19]}, or add {spell('hashes_only', True)}.",
-            )
+            raise _refusal(f"{_label(one)} holds a value that was later sent as a key", fix)
         if not one.withheld and KEPT_ECHO_NOTICE in archive.snapshot(one).notices:
-            raise WebError(
-                Code.INVALID_INPUT,
-                f"Nothing was packed: the file of {_label(one)} repeats your credential.",
-                f"Forget {one.hash[:19]}, or add {spell('hashes_only', True)}.",
-            )
-        if known and holds(archive, one, Redactor(known)):
-            raise WebError(
-                Code.INVALID_INPUT,
-                f"Nothing was packed: a secret of your vault or environment is in {_label(one)}.",
-                f"To take it out, {_remedy(one)}",
-            )
+            raise _refusal(f"the file of {_label(one)} repeats your credential", fix)
+        if known and holds(archive, one, redactor):
+            cause = f"a secret of your vault or environment is in {_label(one)}"
+            raise _refusal(cause, f"To take it out, {_remedy(one)}")
+
+
+def _refusal(cause: str, fix: str) -> WebError:
+    return WebError(Code.INVALID_INPUT, f"Nothing was packed: {cause}.", fix)
 
 
 def _label(recording: Recording) -> str:

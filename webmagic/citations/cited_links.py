@@ -54,11 +54,16 @@ def follow_citations(sources: Sources, resolver: Resolver) -> list[LinkRow]:
     rows = []
     for url, found in _by_address(mentions).items():
         hashes, reason, _ = resolver.resolve(url)
-        places = first_few([*dict.fromkeys(one.place for one in found)], _NAMED_PLACES)
-        where = " · ".join(map(message_line, filter(None, [reason, f"cited in {places}"])))
+        places = cited_in(one.place for one in found)
+        where = " · ".join(map(message_line, filter(None, [reason, places])))
         status = "ok" if hashes else "unread"
         rows.append(LinkRow(resolver.masked(url), status, next(iter(hashes), None), where))
     return rows
+
+
+def cited_in(places: Iterable[str]) -> str:
+    named = first_few([*dict.fromkeys(places)], _NAMED_PLACES)
+    return named and f"cited in {named}"
 
 
 def _by_address(mentions: Iterable[Mention]) -> dict[str, list[Mention]]:

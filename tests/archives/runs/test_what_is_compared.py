@@ -2,7 +2,7 @@
 
 import pytest
 
-from webmagic.archives.runs.output_lines import left_out_of, lines_of
+from webmagic.archives.runs.output_lines import left_out_of, lines_of, with_stand_ins
 from webmagic.archives.runs.varying_lines import fits, pattern_of
 
 
@@ -26,6 +26,12 @@ def test_only_what_varied_is_exempt(first, second, also, but_not):
     pattern = pattern_of(first.split("|"), second.split("|"))
     assert all(fits(one.split("|"), pattern) for one in (first, second, also))
     assert not fits(but_not.split("|"), pattern)
+
+
+def test_each_real_path_is_matched_with_its_own_stand_in():
+    replayed = ["<folder>", "<folder>/a.csv", "rows 5"]
+    assert with_stand_ins(["/work", "/work/a.csv", "rows 5"], replayed) == replayed
+    assert with_stand_ins(["/work", "/work/b.csv", "rows 5"], replayed) != replayed
 
 
 def test_progress_messages_are_left_out_and_results_beside_them_are_not():

@@ -6,6 +6,7 @@ import contextlib
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
@@ -103,7 +104,8 @@ def ref_removals(store: Store, going: dict[str, Removal]) -> Iterator[Removal]:
 
 
 def file_removal(what: str, about: str, path: str) -> Removal:
-    return Removal(what, about, path, os.lstat(path).st_size, partial(_remove, path))
+    remove = partial(Path(path).unlink, missing_ok=True)
+    return Removal(what, about, path, os.lstat(path).st_size, remove)
 
 
 def report(plan: Collection[Removal], *, yes: bool, afterwards: Sequence[str] = ()) -> pd.DataFrame:
@@ -130,11 +132,6 @@ def _carry_out(plan: Collection[Removal]) -> None:
             failure = unwritable(removal.path, error)
             fix = "Fix its permissions, and run it again to finish."
             raise WebError(Code.STORE_UNWRITABLE, failure.cause, fix) from None
-
-
-def _remove(path: str) -> None:
-    with contextlib.suppress(FileNotFoundError):
-        os.unlink(path)
 
 
 def _remove_unless_reused(path: str, modified: float) -> None:

@@ -39,8 +39,18 @@ _AGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([hdwy])(?:ours?|ays?|eeks?|ears?)?)?")
 def gc(
     session: Session, older_than: str | timedelta | None, keep: Sequence[StrPath], *, yes: bool
 ) -> pd.DataFrame:
-    age = None if older_than is None else _seconds(older_than)
-    return report(_plan(session, age, keep), yes=yes)
+    seconds = None if older_than is None else _seconds(older_than)
+    home, objects = session.home, session.home.store.objects
+    items = take_inventory(objects)
+    spared = set(_cited(home, keep, sorted(items)))
+    if session.archive:
+        spared.update(_listed(session.archive))
+    unwanted = set(_not_to_be_kept(home, items))
+    if seconds is not None:  # since the object was last stored
+        cutoff = time.time() - seconds
+        unwanted |= {digest for digest, item in items.items() if item.modified <= cutoff}
+    going = object_removals(objects, items, unwanted, spared)
+    return report([*_strays(home), *ref_removals(home.store, going), *going.values()], yes=yes)
 
 
 def _seconds(age: str | timedelta) -> float:
@@ -49,21 +59,6 @@ def _seconds(age: str | timedelta) -> float:
     if not (match := _AGE.fullmatch(str(age))):
         raise bad_value("older_than", age, "hours, days, weeks or years: 12h, 90d, 4w or 1y")
     return float(match[1]) * _SECONDS[match[2] or "d"]
-
-
-def _plan(session: Session, older_than: float | None, keep: Sequence[StrPath]) -> list[Removal]:
-    """`older_than` is in seconds, since the object was last stored."""
-    home, objects = session.home, session.home.store.objects
-    items = take_inventory(objects)
-    spared = set(_cited(home, keep, sorted(items)))
-    if session.archive:
-        spared.update(_listed(session.archive))
-    unwanted = set(_not_to_be_kept(home, items))
-    if older_than is not None:
-        cutoff = time.time() - older_than
-        unwanted |= {digest for digest, item in items.items() if item.modified <= cutoff}
-    going = object_removals(objects, items, unwanted, spared)
-    return [*_strays(home), *ref_removals(home.store, going), *going.values()]
 
 
 def _cited(home: Home, keep: Sequence[StrPath], stored: list[str]) -> Iterator[str]:

@@ -216,7 +216,8 @@ def _check_size(size: int) -> None:
 def _check_for_secrets(passages: Sequence[CitedPassage], known: Redactor) -> None:
     """The zip has had its own scan, which did not see the manuscript."""
     for one in passages:
-        words = [one.sentence, one.typed, one.url, *(each.row.quotation for each in one.quotations)]
+        quoted = (x for each in one.quotations for x in (each.row.quotation, each.row.where))
+        words = [one.sentence, one.typed, one.url, *quoted]
         if known.is_in(["\n".join(words).encode()]):
             cause = f"Nothing was packed: a secret of your vault or environment is in {one.place}."
             raise WebError(Code.INVALID_INPUT, cause, "Take it out of the manuscript.")

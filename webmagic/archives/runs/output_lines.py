@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -93,13 +94,17 @@ def left_out_of(cell: Mapping[str, Any]) -> str:
 def with_stand_ins(shown: list[str], replayed: list[str]) -> list[str]:
     """Where a replay has a dummy or a scratch folder, put the same in the lines shown before."""
     known = set(replayed)
-    patterns = {line: _pattern(line) for line in replayed if _STAND_IN.search(line)}
-    return [
-        line
-        if line in known
-        else next((one for one, pattern in patterns.items() if pattern.fullmatch(line)), line)
-        for line in shown
-    ]
+    patterns = deque((line, _pattern(line)) for line in replayed if _STAND_IN.search(line))
+
+    def stood_in(line: str) -> str:
+        for _ in range(len(patterns)):  # from the last match on, since lines come in their order
+            one, pattern = patterns[0]
+            patterns.rotate(-1)
+            if pattern.fullmatch(line):
+                return one
+        return line
+
+    return [line if line in known else stood_in(line) for line in shown]
 
 
 def _pattern(line: str) -> re.Pattern[str]:

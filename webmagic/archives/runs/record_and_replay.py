@@ -32,7 +32,7 @@ from webmagic.request.identity import placeholder_for
 from webmagic.request.snapshot import timestamp
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
-from webmagic.text import count, without_user_name
+from webmagic.text import first_few, without_user_name
 from webmagic.text.credentials import dummy_for, secret_variables
 from webmagic.text.option_names import spell
 from webmagic.text.urls import is_web_url
@@ -85,7 +85,7 @@ def _proved(
 
     notebook, notes, report = executor.notebook, live.notes, live.report
     if live.written:
-        notes.append(f"Files that it wrote were discarded: {_listed(live.written)}.")
+        notes.append(f"Files that it wrote were discarded: {first_few(live.written, _LISTED)}.")
     if live.failure:
         rows = [
             row_of_failure(live, number) or Row(number, "not compared", "It ran, with no replay.")
@@ -277,8 +277,3 @@ def _changed_packages(run: RecordedRun, versions: dict[str, str]) -> str:
         if versions and versions.get(name) != then
     ]
     return f"Changed since the run: {', '.join(changed)}." if changed else ""
-
-
-def _listed(names: list[str]) -> str:
-    more = [f"and {count(len(names) - _LISTED, 'other')}"] * (len(names) > _LISTED)
-    return ", ".join([*names[:_LISTED], *more])

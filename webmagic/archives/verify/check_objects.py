@@ -102,7 +102,7 @@ class ObjectCheck:
         bodies = recordings[0].bodies if recordings else []
         if not self.objects.has(digest):
             if needing and all(digest in one.withheld for one in needing):
-                return Finding("withheld", f"left out of {brief(self._root)}", bodies)
+                return Finding("withheld", f"left out of {brief(self.objects.tree.root)}", bodies)
             return Finding("missing", f"{file} is missing", bodies)
         try:
             if self._archive and recordings:
@@ -132,7 +132,3 @@ class ObjectCheck:
         return Finding(
             "missing", f"its recording, {lost}, is missing. Restore it, or remove {file}"
         )
-
-    @property
-    def _root(self) -> str:
-        return self.objects.tree.root

@@ -27,7 +27,7 @@ from webmagic.archives.verify.verify_view import Verification
 from webmagic.broker.runtime.home import Home
 from webmagic.broker.session import Session
 from webmagic.broker.uses import Use
-from webmagic.citations.cited_links import LinkRow, follow_citations
+from webmagic.citations.cited_links import LinkRow, cited_in, follow_citations
 from webmagic.citations.manuscripts.cited_hashes import CitedHash, CitingDocument
 from webmagic.citations.manuscripts.find_archives import archives_of
 from webmagic.citations.manuscripts.given_paths import Sources, read_sources
@@ -35,13 +35,12 @@ from webmagic.errors import Code, WebError, warn
 from webmagic.storage.archive import Archive
 from webmagic.storage.atomic_files import StrPath
 from webmagic.storage.damage import CorruptFile, NeedsNewerVersion
-from webmagic.text import count, first_few, message_line
+from webmagic.text import count, message_line
 from webmagic.text.option_names import spell
 
 if TYPE_CHECKING:
     from cryptography.x509 import Certificate
 
-_NAMED_PLACES = 5
 _ONLY_THE_STORE = "With no archive, your own store was checked, which your readers will not have."
 
 
@@ -204,7 +203,7 @@ class _Check:
                 said.add(finding.where)
                 yield None, finding.status, [message_line(finding.where)]
         for digest, finding in findings.items():
-            parts = [finding.where, self._roles.get(digest), _cited_in(list(self._places[digest]))]
+            parts = [finding.where, self._roles.get(digest), cited_in(self._places[digest])]
             yield digest, finding.status, [message_line(part) for part in parts if part]
 
     def stamped_at(self) -> dict[str, datetime]:
@@ -252,10 +251,6 @@ class _Check:
         names = ", ".join(Path(location).name for location in self._objects)
         only = ", only in your own store" * bool(self._store.matching(typed))
         return f"{named} is not in {names}{only}"
-
-
-def _cited_in(places: list[str]) -> str:
-    return f"cited in {first_few(places, _NAMED_PLACES)}" if places else ""
 
 
 class _StampCheck:

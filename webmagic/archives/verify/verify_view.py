@@ -122,14 +122,14 @@ class Verification(CheckedTable, UncitedTable):
     def from_rows(
         cls,
         rows: Iterable[tuple[str | None, str, Sequence[str]]],
-        remarks: Sequence[str] = (),
-        stamped_at: Mapping[str, datetime] | None = None,
+        remarks: Sequence[str],
+        stamped_at: Mapping[str, datetime],
     ) -> Verification:
         """Each row is a hash, a status, and the parts of `where`, of which the file comes first."""
         cells, where_parts = [], {}
         for digest, outcome, parts in rows:
             where = " · ".join(parts)
-            cells.append((digest, outcome, where, (stamped_at or {}).get(digest or "")))
+            cells.append((digest, outcome, where, stamped_at.get(digest or "")))
             where_parts[where] = parts
         table = cls(cells, columns=list(COLUMNS))
         times = pd.to_datetime(table["stamped_at"], utc=True)

@@ -25,7 +25,7 @@ _OPENING = re.compile(
 )
 
 
-def archive_names(document: CitingDocument) -> list[str]:
+def _archive_names(document: CitingDocument) -> list[str]:
     """Return the paths of a document's archives."""
     if document.uses:
         names = [use.archive for use, _ in document.uses if use.archive]
@@ -40,7 +40,7 @@ def standing_for(document: CitingDocument, given: Sequence[Archive]) -> dict[str
     evidence.zip stands for evidence. One under another name is known by what it holds, and
     failing that is taken for any.
     """
-    found: dict[str, list[Archive]] = {name: [] for name in archive_names(document)}
+    found: dict[str, list[Archive]] = {name: [] for name in _archive_names(document)}
     for archive in given:
         same_name = {name for name in found if _stem(name) == _stem(archive.location)}
         names = same_name or {

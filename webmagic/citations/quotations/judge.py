@@ -86,6 +86,7 @@ class Judge:
         if found:
             return _row(quotation, "not found", found.source, found.hit, [found.hit.fault or ""])
         remarks = [*self.why_unread(cited), *self._limits(own)]
+        remarks += [f"{quotation.unfollowed} leads to no page"] * bool(quotation.unfollowed)
         searched = set(own)
         others = [one for one in self._everything if one not in searched] if cited else []
         elsewhere = _best(wording.in_main_texts(others))
