@@ -103,6 +103,7 @@ def test_no_words_pass_unseen_as_attribution(web, digest):
         f"> {whole} (N = 9000; {digest})": "edited",
         f"> {whole}\n> — Lee et al., University of Leeds (2020), {digest}": "exact",
         f"> {whole} (see {digest})": "exact",
+        f"> (Nine of them failed, {digest})": "not found",
     }
     checked = web.check_quotes("\n\nNext.\n\n".join(cases))
     assert dict(zip(cases, checked["status"], strict=True)) == cases
@@ -112,6 +113,7 @@ def test_no_words_pass_unseen_as_attribution(web, digest):
 def test_a_source_that_cannot_be_followed_is_said_not_to_be(web, pages, digest):
     for text, reason in (
         (f'"{SAID}" (Lee, 2020).', "(Lee, 2020) leads to no page"),
+        (f'"{SAID}." (Lee, 2020) The lab ({digest}) agrees.', "(Lee, 2020) leads to no page"),
         (f'Lee (2020) says "{SAID}". So does the lab ({digest}).', "Lee (2020) leads to no page"),
         (f'The lab ({digest}) denies that "{SAID}" (Lee et al. 2020, p. 4).', "leads to no page"),
         (f"The lab ({digest}) cites this:\n\n> {SAID} (Lee, 2020)", "leads to no page"),

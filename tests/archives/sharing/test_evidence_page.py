@@ -95,6 +95,12 @@ def zip_in_page():
     return base64.b64decode(ZIP.search(text_of_page())[0])
 
 
+def test_a_quotation_whose_source_was_not_followed_is_not_called_exact(web, paper):
+    pack(web, write("lee.md", f'See {paper.survey}.\n\nThey found "{FINDING}" (Lee, 2020).'))
+    assert "1 quotation whose source was not followed" in text_of_page()
+    assert "(Lee, 2020) leads to no page" in text_of_page() and "Exact" not in text_of_page()
+
+
 def test_an_unclosed_quotation_is_not_blamed_on_its_source(web, paper):
     pack(web, write("open.md", f'{paper.survey} found that "{FINDING}.'))
     assert "closing quotation mark is missing" in text_of_page()

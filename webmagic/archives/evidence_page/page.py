@@ -18,7 +18,7 @@ from webmagic.broker.session import Session
 from webmagic.citations.cited_passages import CitedPassage, cited_passages
 from webmagic.citations.manuscripts.find_quotations import MIN_WORDS
 from webmagic.citations.manuscripts.given_paths import Sources
-from webmagic.citations.quotations.judge import CheckedQuotation
+from webmagic.citations.quotations.judge import NOT_FOLLOWED, CheckedQuotation
 from webmagic.citations.quotations.source import Source
 from webmagic.errors import Code, WebError
 from webmagic.request.redactor import Redactor
@@ -34,6 +34,7 @@ _FINDINGS = {
     "not found": ("bad", "Not found", "quotation", "not found"),
     "other source": ("bad", "In another source", "quotation", "from another source"),
     "edited": ("doubt", "Edited", "quotation", "edited, for you to judge"),
+    "unfollowed": ("doubt", "Source not followed", "quotation", "whose source was not followed"),
     "unchecked": ("doubt", "Not checked", "quotation", "not checked"),
     "exact": ("good", "Exact", "quotation", "exact"),
 }
@@ -150,7 +151,8 @@ class EvidencePage:
             remarks = "; ".join(row.where.split(" · ")[1:])  # the first is its place
         else:
             remarks = "its source is not stored" if cited.typed else cited.reason
-        yield self._finding(number, row.status, words, remarks)
+        is_unfollowed = row.status == "exact" and row.where.endswith(NOT_FOLLOWED)
+        yield self._finding(number, "unfollowed" if is_unfollowed else row.status, words, remarks)
         if not (source and quotation.span and (shown := self._shown(source))):
             return
         if not cited.source or source.snapshot.hash != cited.source.snapshot.hash:

@@ -87,6 +87,8 @@ class CitedParagraph:
         start, end = self.sentence(at)
         if passed := bisect_left(self._groups, end, key=re.Match.start):
             start = max(start, self._groups[passed - 1].end())
+        if self._words.startswith("(", end):  # it may stand just after the full stop
+            end = self._words.find(")", end, end + _CLAUSE) + 1 or end
         found = _AUTHOR_AND_YEAR.search(self._words, max(start, at - _FAR), min(end, at + _FAR))
         return one_line(found[0]) if found else ""
 

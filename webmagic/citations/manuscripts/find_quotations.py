@@ -34,7 +34,7 @@ _ANEW = "(?! *(?!the )[a-z])"  # a small letter would carry on the quoted senten
 _ATTRIBUTION = re.compile(
     rf"(?:\n[ \t]*+(?:(?:[—–―]|--){_ANEW}|Source:)[^\n]*+"
     rf"|(?<=[.!?\"”’]) +(?:[—–―]|--?) {_ANEW}(?=[^\n—–]{{0,300}}{_C})[^\n]{{0,600}}+"
-    rf"|\s?[(\[]{_ANEW}(?=[^()\[\]]*{_C})[^()\[\]]*+[)\]])(?=\.?\s*\Z)"
+    rf"|(?<=\S)\s*+[(\[]{_ANEW}(?=[^()\[\]]*{_C})[^()\[\]]*+[)\]])(?=\.?\s*\Z)"
 )
 _NAME = re.compile(rf"(?:\W|{_PAGES}|The [a-z]+|[A-Z][^\W\d]*|{YEAR}|(?:et al|of|the|and|s)\b)*+")
 _IN_MID_SENTENCE = re.compile(rf"{_C}(?=\)?,? [a-z]{{2}})")
