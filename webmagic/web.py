@@ -770,7 +770,7 @@ class Web:
         Example::
 
             works = webmagic.dedupe(webmagic.search("coral bleaching", provider="openalex"))
-            webmagic.add_decisions(works, ["ann.csv", "bo.csv"])
+            webmagic.add_decisions(works, ["screener-1.csv", "screener-2.csv"])
         """
         from webmagic.review.decisions.add_decisions import add_decisions
 

@@ -14,7 +14,7 @@ from tests.support.home import write_config
 from tests.support.standin import StandIn
 
 GUISES = {"review.ipynb": "Catalogue"}
-SHEETS = dict.fromkeys(("ann", "bo", "agreed"), "screening")
+SHEETS = dict.fromkeys(("screener-1", "screener-2", "agreed"), "screening")
 SHEETS |= dict.fromkeys(("full-texts", "update"), "eligibility")
 LIBRARY_COPY = "Sample data. Under trees the afternoon air was 1 degree cooler than under awnings."
 # No real catalogue is to be named as the source of an invented paper.

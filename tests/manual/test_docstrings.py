@@ -56,8 +56,8 @@ def write_the_examples_files(works):
     for name, text in {
         "paper.md": f"Prices fell ({cited}).",
         "scopus.ris": "TY  - JOUR\nTI  - Coral bleaching\nPY  - 2021\nER  - \n",
-        "ann.csv": votes,
-        "bo.csv": votes,
+        "screener-1.csv": votes,
+        "screener-2.csv": votes,
         "analysis.ipynb": nbformat.writes(nbformat.v4.new_notebook(cells=[cell])),
     }.items():
         Path(name).write_text(text, encoding="utf-8")

@@ -273,3 +273,13 @@ def test_the_hash_of_decisions_is_no_page(web, works):
     for read in (web.open, web.tables, web.show, web.links, web.load, lambda x: web.quote(x, "a")):
         with fails("INVALID_INPUT", "holds screening decisions"):
             read(recording.hash)
+
+
+def test_only_a_work_that_awaits_a_decision_is_counted_as_blank(web, works, capsys):
+    first = sheet(web, works, "a.xlsx", screening=["include", "include", "exclude"])
+    screened = web.add_decisions(works, first)
+    web.add_decisions(screened, sheet(web, screened, "b.xlsx", eligibility=["include"]))
+
+    said = capsys.readouterr().out.splitlines()
+    assert said[0] == "Screening: 2 include, 1 exclude, 1 blank."
+    assert said[-1] == "Eligibility: 1 include, 2 blank."

@@ -19,7 +19,7 @@ _MARGIN, _GAP, _BAND, _BOX, _BESIDE = 6, 24, 22, 193, 24
 _FONT, _LEADING, _PADDING = 10, 13, 9
 _LINE_WIDTH, _ARROWHEAD = 0.8, 6
 _PHASE_HEIGHT = 76  # the least that leaves room for a phase's name beside its boxes
-_CHARACTERS = 35  # to a line of a box
+_CHARACTERS, _BOLD_CHARACTERS = 35, 29  # to a line of a box, even in a font as wide as DejaVu Sans
 _INK, _PAPER, _TINT, _HEADING = "#000000", "#ffffff", "#dce8f5", "#fbe3a1"
 
 Point = tuple[float, float]
@@ -121,13 +121,14 @@ def _draw_arm(diagram: Diagram, left: float, arm: Arm, rows: Sequence[Point]) ->
 
 def _wrapped(lines: Sequence[str]) -> list[tuple[str, bool]]:
     """Return the lines as they are drawn, and whether each is bold."""
-    return [(part, not at) for at, line in enumerate(lines) for part in _wrap(line)]
+    return [(part, not at) for at, line in enumerate(lines) for part in _wrap(line, not at)]
 
 
-def _wrap(line: str) -> list[str]:
+def _wrap(line: str, is_bold: bool) -> list[str]:
     is_wide = any(ord(character) >= 0x2E80 for character in line)  # Chinese, Japanese or Korean
     has_capitals = sum(map(str.isupper, line)) > len(line) / 3
-    return textwrap.wrap(line, int(_CHARACTERS * (0.5 if is_wide else 0.75 if has_capitals else 1)))
+    characters = _BOLD_CHARACTERS if is_bold else _CHARACTERS
+    return textwrap.wrap(line, int(characters * (0.5 if is_wide else 0.75 if has_capitals else 1)))
 
 
 def _height(lines: Sequence[str]) -> float:

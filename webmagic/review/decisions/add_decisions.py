@@ -23,6 +23,8 @@ from webmagic.review.duplicates.dedupe import as_works, text_column
 from webmagic.review.duplicates.work_ids import given_ids
 from webmagic.text import count, first_few, one_line
 
+_SCREENED_OUT = ("exclude", "automation")
+
 
 def add_decisions(
     session: Session,
@@ -65,7 +67,10 @@ def add_decisions(
                 column[row] = outcome_of([earlier, *(one.get(row, "") for one in cast.values())])
             works[name] = text_column(column, works.index)
         if cast:
-            totals = tally(pd.Series(column).replace("", "blank"), [*DECISIONS, "blank"])
+            # A work that was screened out awaits no later decision, and so is not blank.
+            due = zip(column, map(decision_in, texts(works, "screening")), strict=True)
+            said = (one or "blank" for one, first in due if one or first not in _SCREENED_OUT)
+            totals = tally(said, [*DECISIONS, "blank"])
             print(f"{name.capitalize()}: {totals}.", *_agreements(cast), sep="\n")
     works["reason"] = _reasons(works, list(screeners.values()), row_of, doubted, final=final)
     return works
