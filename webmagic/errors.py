@@ -83,7 +83,8 @@ class WebError(Exception):
 
     def _render_traceback_(self) -> list[str]:
         # IPython prints this instead of frames, whose locals could hold a key.
-        return self.lines()
+        # One item, since `%xmode Plain` and `Minimal` put nothing between several.
+        return ["\n".join(self.lines())]
 
 
 class Interrupted(KeyboardInterrupt):

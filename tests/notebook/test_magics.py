@@ -335,3 +335,10 @@ def test_any_line_gives_rows_for_its_own_tail_or_a_web_error(shell, sent, line):
 
 def test_loading_defines_the_package_for_advice_that_is_copied(shell):
     assert shell.ipython.ev("webmagic") is webmagic
+
+
+@pytest.mark.parametrize("mode", ["Plain", "Minimal", "Context"])
+def test_an_errors_fix_has_a_line_of_its_own(shell, capsys, mode):
+    shell.ipython.InteractiveTB.set_mode(mode)
+    shell.ipython.run_cell("%web_search --limt 3 heat pump")
+    assert "has no flag --limt.\nDid you mean --limit?" in capsys.readouterr().out

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from webmagic.broker.handlers import handler_for
-from webmagic.broker.runtime.context import AnyProvider, Context, Mode
+from webmagic.broker.runtime.context import Context, Mode
 from webmagic.broker.runtime.job import Job
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError
@@ -33,23 +33,14 @@ class Probe(NamedTuple):
     error: WebError | None = None
 
 
-class _SingleTry(Context):
-    """A probe reports a refusal at once, where a search would wait and send again."""
-
-    def provider(self, declared: type[AnyProvider]) -> AnyProvider:
-        provider = super().provider(declared)
-        provider.retried = False  # type: ignore[misc]
-        return provider
-
-
 def probe(session: Session, names: Iterable[str], *, consented: bool = False) -> dict[str, Probe]:
     """Ask each provider, past the cache and the archive. Rate limits and denials hold.
 
     `consented` answers "ask" in advance, as a click on a Test button does.
     """
     jobs = {name: _job(name) for name in names}
-    mode = Mode(refresh=True, update_cache=False)
-    with _SingleTry(session.home, mode, offline=session.offline) as context:
+    mode = Mode(refresh=True, update_cache=False, retry=False)
+    with Context(session.home, mode, offline=session.offline) as context:
         overrides: dict[str, Any] = dict(_PLAIN)
         for setting in ("permissions.search", "permissions.fetch"):
             if consented and context.settings[setting] == "ask":

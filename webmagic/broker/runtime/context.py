@@ -43,6 +43,7 @@ class Mode(NamedTuple):
     need_body: bool = False  # `open` and `tables` need an intact body, from any direct recording
     update_cache: bool = True  # `changes` looks at today's web, and leaves the cache as it was
     need_file: bool = False  # for `open`, a web page is no answer where a data file was named
+    retry: bool = True  # a probe reports a refusal at once
 
     @classmethod
     def of(cls, options: Mapping[str, object]) -> Mode:

@@ -183,7 +183,8 @@ class ProviderAttempt:
                 self._retry_interval = wait or 0
 
     def _may_pass(self, error: WebError) -> bool:
-        if not self._provider.retried or isinstance(error, CoolingDown):
+        may_retry = self._provider.retried and self.context.mode.retry
+        if not may_retry or isinstance(error, CoolingDown):
             return False
         if isinstance(error, ConnectionReset):
             return True
