@@ -29,7 +29,7 @@ POOLS = {
     "joblib": "import joblib\n"
     "def spread(f, args): return joblib.Parallel(2)([joblib.delayed(f)(*args)])[0]",
     "dask": "from dask.distributed import Client\n"
-    "pool = Client(n_workers=1, host='127.0.0.1', dashboard_address=None)\n"
+    "pool = Client(n_workers=1, host='127.0.0.1', dashboard_address='127.0.0.1:0')\n"
     "def spread(f, args): return pool.submit(f, *args, pure=False).result()",
     **{method: POOL.format(method) for method in ("spawn", "fork", "forkserver")},
 }
