@@ -166,6 +166,12 @@ def test_a_page_keeps_the_doi_that_its_catalogue_gave(web, listed, server):
     assert cited[["doi", "evidence"]].values.tolist() == [["10.5555/paper", "read"]]
 
 
+def test_pages_are_cited_alike_without_their_doi_column(web, read):
+    pages = read(*(page(FILLER, one, citation_doi="10.5555/paper") for one in ("One", "Two")))
+    (key,) = web.cite(pages, "whole.bib")["key"]
+    assert web.cite(pages.drop(columns="doi"), "as-in-0.3.0.bib")["key"].tolist() == [key]
+
+
 def test_labelled_searches_lose_no_work(web):
     as_given, without_dois = [], []
     for name in SETS:

@@ -22,6 +22,7 @@ from webmagic.review.bibliography.sources import (
 from webmagic.review.duplicates.grouping import WorkIdentity, identify, identities, work_numbers
 from webmagic.review.duplicates.work_ids import given_ids
 from webmagic.text import count, one_line
+from webmagic.text.hashes import is_hash
 from webmagic.works.entry import Entry
 
 _RANGE = re.compile(r"\d{1,4}[-/]\d{1,4}")
@@ -57,7 +58,8 @@ def entries_in(
 def _read_rows(frame: pd.DataFrame, stored: Sources, notes: Sequence[str]) -> Iterator[_Row]:
     table = zip(*(texts(frame, name) for name in ROW_COLUMNS), strict=True)
     noted = {one_line(name): texts(frame, name) for name in notes}
-    rows = zip(table, identities(frame), origins(frame), given_ids(frame), strict=True)
+    works = identities(frame.assign(doi=list(_dois(frame, stored))))
+    rows = zip(table, works, origins(frame), given_ids(frame), strict=True)
     for number, (cells, work, found, ids) in enumerate(rows):
         if not any(cells):
             continue  # a spreadsheet's empty row
@@ -71,6 +73,16 @@ def _read_rows(frame: pd.DataFrame, stored: Sources, notes: Sequence[str]) -> It
         said = ((name, one_line(column[number])) for name, column in noted.items())
         own = [f"{name}: {text}" for name, text in said if text]
         yield _Row(work, records, _corrections(shown, records), own, ids)
+
+
+def _dois(frame: pd.DataFrame, stored: Sources) -> Iterator[str]:
+    """A page goes by the DOI that it declares, also in a table that has lost or never had it."""
+    cells = zip(*(texts(frame, name) for name in ("doi", "status", "hash", "url")), strict=True)
+    for doi, status, digest, url in cells:
+        page = (
+            status == "ok" and not doi and is_hash(digest) and stored.record(digest, identify(url))
+        )
+        yield page.facts.get("doi", "") if page else doi
 
 
 def _without_screened_out(groups: list[list[_Row]], stored: Sources) -> list[list[_Row]]:
