@@ -125,6 +125,17 @@ def test_a_source_that_cannot_be_followed_is_said_not_to_be(web, pages, digest):
     assert "followed" not in web.check_quotes(f'Lee (2020): "{SAID}" ({digest}).')._repr_html_()
 
 
+@pytest.mark.parametrize("source", ["(Source: {}.)", "(See {}.)", "(Lee et al., {}, pp. 4–5.)"])
+def test_a_parenthesis_that_only_cites_belongs_to_the_sentence_before(web, pages, digest, source):
+    text = f'The blog ({digest}) repeats that "{SAID}." {source.format(pages["hash"][1])}'
+    assert web.check_quotes(text, pages)["status"].tolist() == ["other source"]
+
+
+def test_an_attribution_is_shown_with_its_brackets_whole(web, digest):
+    checked = web.check_quotes(f"> We found that {SAID}.\n> — Lee (2020), {digest}")
+    assert "“Lee (2020)” was taken as attribution" in checked["where"][0]
+
+
 def test_typed_dashes_are_the_printed_ones(web, pages):
     words = "in Malmö -- to $5 a day"
     assert web.check_quotes(f'"{words}"', pages).ok and web.quote(pages["hash"][1], words)

@@ -18,6 +18,8 @@ _CITED = rf"(?:[(\[](?={_NO_QUOTATION}{_C}){_NO_QUOTATION}[)\]]|{_C})"
 GROUP = re.compile(rf"{_CITED}(?:(?:[\s,;&]|and\b|pp?\.|\d)*{_CITED})*")
 _AFTER_A_STOP = re.compile(r"(?<=[.!?]\s)|(?<=[.!?][\"”’]\s)")
 _GOES_ON = re.compile(r",? [a-z]")
+# Unlike "(Source: …, p. 4.)", which only cites.
+_OWN_SENTENCE = re.compile(r"(?s)(?=.*\b(?!(?:and|et|al|pp|see)\b)[a-z]{2}).*\.[)\]]")
 YEAR = r"(?:1[5-9]|20)\d\d[a-z]?\b"
 _AUTHOR_AND_YEAR = re.compile(  # Lee (2020), or (Lee, 2020)
     rf"(?:\b[A-Z][\w'’-]*+(?: et al\.)? \(|\((?=[^()\d]*[A-Z])[^()\d]*+){YEAR}[^()]*+\)"
@@ -155,7 +157,7 @@ def _blanked(group: Group) -> str:
     A letter stands for those that begin the next one, as in "(…) agrees" and "(See … too.)".
     """
     text, (start, end) = group.string, group.span()
-    stop = group[0][-2:] if group[0].endswith((".)", ".]")) else ""
+    stop = group[0][-2:] if _OWN_SENTENCE.fullmatch(group[0]) else ""
     if _AFTER_A_STOP.match(text, start) and (stop or _GOES_ON.match(text, end)):
         return "X".ljust(end - start - len(stop)) + stop.replace("]", ")")
     return " " * (end - start)

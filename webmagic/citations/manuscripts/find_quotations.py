@@ -37,6 +37,7 @@ _ATTRIBUTION = re.compile(
     rf"|(?<=\S)\s*+[(\[]{_ANEW}(?=[^()\[\]]*{_C})[^()\[\]]*+[)\]])(?=\.?\s*\Z)"
 )
 _NAME = re.compile(rf"(?:\W|{_PAGES}|The [a-z]+|[A-Z][^\W\d]*|{YEAR}|(?:et al|of|the|and|s)\b)*+")
+_BRACKETED = re.compile(r"\A[(\[]([^()\[\]]*)[)\]]\Z")
 _IN_MID_SENTENCE = re.compile(rf"{_C}(?=\)?,? [a-z]{{2}})")
 _NAMES_A_SOURCE = re.compile(rf"\s*(?:[—–―(\[]|--|Source\b|(?!{_IN_MID_SENTENCE.pattern}){_C})")
 _ONLY_A_LINK = re.compile(rf"[^.!?\n]{{1,80}}{_C}")
@@ -187,7 +188,8 @@ def _block_words(text: str, citations: Citations) -> str:
 
 def _attribution(block: str) -> str:
     found = _ATTRIBUTION.search(block)
-    return _words(found[0]).strip("—–―-()[] ,;.") if found else ""
+    words = _words(found[0]).strip("—–―- ,;.") if found else ""
+    return _BRACKETED.sub(r"\1", words).strip(" ,;.")
 
 
 def _words(text: str) -> str:
