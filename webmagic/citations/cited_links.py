@@ -15,6 +15,7 @@ from webmagic.citations.manuscripts.read_manuscript import read_file
 from webmagic.citations.resolver import Resolver, page_key
 from webmagic.errors import WebError
 from webmagic.frames.table import UncitedTable
+from webmagic.frames.text_type import TEXT
 from webmagic.text import first_few, message_line
 
 _NAMED_PLACES = 5
@@ -32,7 +33,7 @@ def manuscript_links(path: Path) -> pd.DataFrame:
         (url, found[0].sentence, not all(one.is_listed for one in found), found[0].place)
         for url, found in _by_address(read_file(path, errors="replace").mentions).items()
     ]
-    types = dict.fromkeys(("url", "text", "in_main", "source"), pd.Series(["text"]).dtype)
+    types = dict.fromkeys(("url", "text", "in_main", "source"), TEXT)
     return UncitedTable(rows, columns=list(types)).astype({**types, "in_main": bool})
 
 

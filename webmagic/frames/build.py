@@ -11,19 +11,18 @@ import numpy as np
 import pandas as pd
 
 from webmagic.frames.table import Table
+from webmagic.frames.text_type import TEXT
 from webmagic.frames.views.own_columns import fingerprints_of
 from webmagic.request.operation import Operation
 from webmagic.request.operations.search import SearchSnapshot
 from webmagic.request.snapshot import Snapshot
 from webmagic.text import message_line, one_line
 
-# Whatever this pandas makes of text, so that a column with no values has the same type.
-_TEXT: Any = pd.Series(["text"]).dtype
-_IS_ARROW = getattr(_TEXT, "storage", None) == "pyarrow"
+_IS_ARROW = getattr(TEXT, "storage", None) == "pyarrow"
 _PAGES_AT_ONCE = 50
 _TIME = pd.DatetimeTZDtype("us", "UTC")
 # Pages' text has an array of its own, so that dropping the column frees its memory.
-_COMMON_TYPES = {"truncated": "bool", "retrieved_at": _TIME, "text": _TEXT}
+_COMMON_TYPES = {"truncated": "bool", "retrieved_at": _TIME, "text": TEXT}
 
 
 def frame_of(operation: Operation, snapshots: Sequence[Snapshot]) -> pd.DataFrame:
@@ -53,7 +52,7 @@ def _index_of(*names: str) -> pd.Index[str]:
 def _arrays(columns: Mapping[str, list[Any]], types: Mapping[str, Any]) -> Iterator[Any]:
     """Convert the columns of text together, since each conversion has a fixed cost."""
     texts = [values for name, values in columns.items() if name not in types]
-    joined, start = pd.array(list(chain.from_iterable(texts)), dtype=_TEXT), 0
+    joined, start = pd.array(list(chain.from_iterable(texts)), dtype=TEXT), 0
     for name, values in columns.items():
         if name in types:
             yield _array(values, types[name])
@@ -66,7 +65,7 @@ def _array(values: list[Any], dtype: Any) -> Any:
     if dtype is _TIME:
         moments = np.array([value.removesuffix("Z") for value in values], dtype="datetime64[us]")
         return pd.array(moments.view("int64"), dtype=_TIME)
-    if dtype is _TEXT and _IS_ARROW and len(values) > _PAGES_AT_ONCE:
+    if dtype is TEXT and _IS_ARROW and len(values) > _PAGES_AT_ONCE:
         return _text_in_parts(values)
     return np.array(values, dtype) if dtype in ("bool", "int64") else pd.array(values, dtype=dtype)
 
@@ -79,5 +78,5 @@ def _text_in_parts(texts: list[str | None]) -> Any:
     parts = []
     for start in range(0, len(texts), _PAGES_AT_ONCE):
         copies = [text and text.encode().decode() for text in texts[start : start + _PAGES_AT_ONCE]]
-        parts.append(pd.Series(copies, dtype=_TEXT))
+        parts.append(pd.Series(copies, dtype=TEXT))
     return pd.concat(parts).array

@@ -12,6 +12,7 @@ from webmagic.broker.session import Session, no_page
 from webmagic.documents.links import Link, links_in_body, links_in_markdown
 from webmagic.errors import WebError, warn
 from webmagic.frames.table import Table
+from webmagic.frames.text_type import TEXT
 from webmagic.frames.validate import require, texts
 from webmagic.request.operations.fetch import FetchSnapshot
 from webmagic.text import one_line
@@ -34,9 +35,8 @@ def links(session: Session, pages: pd.DataFrame | pd.Series[Any] | str) -> pd.Da
                 sources += [page.url] * len(own)
                 hashes += [page.hash] * len(own)
     table = Table(found, columns=list(Link._fields)).assign(source=sources, hash=hashes)
-    text = pd.Series(["text"]).dtype  # so that a table with no rows has the same types
     return table[list(COLUMNS)].astype(
-        {name: bool if name == "in_main" else text for name in COLUMNS}
+        {name: bool if name == "in_main" else TEXT for name in COLUMNS}
     )
 
 

@@ -16,8 +16,8 @@ import pandas as pd
 from webmagic.broker.readings import Readings
 from webmagic.broker.session import Session
 from webmagic.documents.formats import DecimalMark
+from webmagic.frames.text_type import TEXT
 
-_TEXT = pd.Series(["text"]).dtype
 _PLAIN = {str, int, type(None)}  # most cells, which are passed over for speed
 _MICROSECOND = timedelta(microseconds=1)
 _DECODERS: dict[str, Callable[[Any], Any]] = {
@@ -71,7 +71,7 @@ def _stored_column(label: object, column: pd.Series[Any]) -> dict[str, Any]:
 
 
 def _array(column: dict[str, Any]) -> Any:
-    dtype = _TEXT if column["dtype"] == "text" else pd.api.types.pandas_dtype(column["dtype"])
+    dtype = TEXT if column["dtype"] == "text" else pd.api.types.pandas_dtype(column["dtype"])
     values = _decoded(column["values"])
     return np.array(values, dtype) if isinstance(dtype, np.dtype) else pd.array(values, dtype)
 
