@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from webmagic.errors import Code, WebError
 from webmagic.model import Request
+from webmagic.net.proxies import DEFAULT_PORTS
 from webmagic.text.credentials import classify
 from webmagic.text.urls import host_of, parameters, without_parameters
 
@@ -63,6 +64,6 @@ def _is_same_origin(first: str, later: str) -> bool:
 def _origin(url: str) -> tuple[str, str, int | None]:
     parts = urlsplit(url)
     try:
-        return parts.scheme, host_of(url), parts.port or (443 if parts.scheme == "https" else 80)
+        return parts.scheme, host_of(url), parts.port or DEFAULT_PORTS[parts.scheme]
     except ValueError:
         return parts.scheme, host_of(url), None

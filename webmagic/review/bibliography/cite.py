@@ -13,12 +13,13 @@ from msgspec.structs import asdict
 from webmagic.broker.session import Session
 from webmagic.errors import Code, WebError, suggestion, warn
 from webmagic.frames.table import Table
+from webmagic.frames.text_type import text_column
 from webmagic.frames.validate import require
 from webmagic.frames.views import markup
 from webmagic.frames.views.view import Column, Line, ShownRow, View, tally
 from webmagic.review.bibliography.merge import entries_in
 from webmagic.review.decisions.sheet import is_as_written, new_sheet, sheet_rows, warn_of_edited
-from webmagic.review.duplicates.dedupe import as_works, text_column
+from webmagic.review.duplicates.dedupe import as_works
 from webmagic.storage.atomic_files import AtomicFile, read_file
 from webmagic.text import count, one_line
 from webmagic.text.option_names import spell

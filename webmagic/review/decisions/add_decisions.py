@@ -13,17 +13,18 @@ from webmagic.broker.session import Session
 from webmagic.broker.supplied.recorded_decisions import recorded
 from webmagic.broker.supplied.which_file import path_as_text, shown_path
 from webmagic.errors import Code, WebError, warn
+from webmagic.frames.text_type import text_column
 from webmagic.frames.validate import texts
 from webmagic.frames.views.view import tally
 from webmagic.request.operations.decisions import Ballots, Vote
 from webmagic.review.decisions.ballots import ballots_in, checked
 from webmagic.review.decisions.screened_rows import screened_rows
-from webmagic.review.decisions.values import DECISIONS, STAGES, decision_in, outcome_of
-from webmagic.review.duplicates.dedupe import as_works, text_column
+from webmagic.review.decisions.values import DECISIONS, SETTLING, STAGES, decision_in, outcome_of
+from webmagic.review.duplicates.dedupe import as_works
 from webmagic.review.duplicates.work_ids import given_ids
 from webmagic.text import count, first_few, one_line
 
-_SCREENED_OUT = ("exclude", "automation")
+_SCREENED_OUT = set(SETTLING["screening"]) - {"include"}
 
 
 def add_decisions(

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from webmagic.errors import warn
+from webmagic.frames.text_type import TEXT
 from webmagic.frames.validate import texts
 from webmagic.review.decisions.screened_rows import screened_rows
 from webmagic.review.decisions.values import STAGES, choices
@@ -45,7 +46,7 @@ def sheet_rows(works: pd.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
     cells["abstract"] = [
         one or other for one, other in zip(cells["abstract"], snippets, strict=True)
     ]
-    return pd.DataFrame(cells | {name: [""] * len(works) for name in _TO_FILL}, dtype="str")
+    return pd.DataFrame(cells | {name: [""] * len(works) for name in _TO_FILL}, dtype=TEXT)
 
 
 def warn_of_edited(name: str, content: bytes, works: pd.DataFrame) -> None:

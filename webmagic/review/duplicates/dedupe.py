@@ -11,6 +11,7 @@ import pandas as pd
 from webmagic.errors import Code, WebError
 from webmagic.frames.provenance import COLUMNS, Origin, as_cell, origins
 from webmagic.frames.table import Table, rowless_searches, view_of
+from webmagic.frames.text_type import text_column
 from webmagic.frames.validate import is_true, require, texts, year_in
 from webmagic.frames.views.own_columns import fingerprint, is_ours
 from webmagic.frames.views.view import SHOWN_ROWS, View, values_of
@@ -150,11 +151,6 @@ def require_works(frame: Any, function: str) -> None:
     """Refuse anything but a frame whose rows can be told apart: by `url`, or else by `title`."""
     named_by = "title" if "title" in getattr(frame, "columns", ()) else "url"
     require(frame, function, [named_by], "search, fetch or add_records, or one with url or title")
-
-
-def text_column(cells: Iterable[str | None], index: Any = None) -> pd.Series:
-    """Make blank cells missing. The type is that of any text, even if they all are."""
-    return pd.Series([cell or None for cell in cells], index, dtype="str")
 
 
 def _is_filled(column: pd.Series) -> Any:
