@@ -11,6 +11,7 @@ get_ipython().run_line_magic("unload_ext", "webmagic")
 os.environ.clear()
 os.environ.update({variables!r})
 os.chdir({folder!r})
+get_ipython().starting_dir = {folder!r}  # which is taken for the notebook's folder
 urllib.request.install_opener(None)
 get_ipython().run_line_magic("load_ext", "webmagic")
 get_ipython().reset()
@@ -22,6 +23,7 @@ def running_kernel(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:  # it starts before any test has its own folders
         for name in ("WEBMAGIC_HOME", "IPYTHONDIR"):
             patch.setenv(name, str(tmp_path_factory.mktemp("kernel")))
+        patch.chdir(tmp_path_factory.mktemp("kernel"))
         started = Kernel()
     with started:
         yield started

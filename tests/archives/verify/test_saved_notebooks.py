@@ -176,7 +176,9 @@ def test_each_use_is_checked_in_its_own_archive_wherever_the_folder_goes(kernel,
     opening = "import webmagic\nwebmagic.archive('ar' + 'chive-{}');"
     cells = [(opening.format(name), f"%web_fetch --repin {url}") for name in "ab"]
     run_and_save(kernel, "paper.ipynb", *cells[0], *cells[1])
-    assert str(Path.cwd()) not in Path("paper.ipynb").read_text(encoding="utf-8")
+    saved = Path("paper.ipynb").read_text(encoding="utf-8")
+    assert set(re.findall('"archive": "(.*)"', saved)) == {"archive-a", "archive-b"}
+    assert Path.cwd().name not in saved
     for name in ("paper.ipynb", "archive-a", "archive-b"):
         shutil.move(name, "project")
     reader = new_web(home="reader")
