@@ -122,7 +122,8 @@ def test_a_source_that_cannot_be_followed_is_said_not_to_be(web, pages, digest):
         checked = web.check_quotes(text, pages)
         assert reason in checked["where"][0]
         assert ("The source of 1 was not followed" in checked._repr_html_()) == checked.ok
-    assert "followed" not in web.check_quotes(f'Lee (2020): "{SAID}" ({digest}).')._repr_html_()
+    for text in (f'Lee (2020): "{SAID}" ({digest}).', f'{digest} found "{SAID}" (N = 2000).'):
+        assert "followed" not in web.check_quotes(text)._repr_html_()
 
 
 @pytest.mark.parametrize("source", ["(Source: {}.)", "(See {}.)", "(Lee et al., {}, pp. 4–5.)"])

@@ -10,6 +10,7 @@ from webmagic.citations.manuscripts.marks import Quoted, quoted_spans
 from webmagic.citations.manuscripts.paragraph import CITATION, Citation, Citations, Paragraph
 from webmagic.text import one_line
 from webmagic.text.sentences import SENTENCE_END
+from webmagic.works.names import PARTICLES
 
 _C = CITATION.pattern
 _NO_QUOTATION = r"[^()\[\]\"“”]*"
@@ -17,12 +18,14 @@ _CITED = rf"(?:[(\[](?={_NO_QUOTATION}{_C}){_NO_QUOTATION}[)\]]|{_C})"
 # Citations that stand together, as in (a; b, p. 4), are alternatives.
 GROUP = re.compile(rf"{_CITED}(?:(?:[\s,;&]|and\b|pp?\.|\d)*{_CITED})*")
 _AFTER_A_STOP = re.compile(r"(?<=[.!?]\s)|(?<=[.!?][\"”’]\s)")
-_GOES_ON = re.compile(r",? [a-z]")
+# Some words keep their small letter at the start of a sentence: van Dam, al-Amin, mRNA and p53.
+_PARTICLE = "|".join(map(re.escape, sorted(PARTICLES)))
+_GOES_ON = re.compile(rf", [a-z]| (?!(?:(?:{_PARTICLE})\s)+[A-Z]|[a-z]+[-'’]?[A-Z\d])[a-z]")
 # Unlike "(Source: …, p. 4.)", which only cites.
 _OWN_SENTENCE = re.compile(r"(?s)(?=.*\b(?!(?:and|et|al|pp|see)\b)[a-z]{2}).*\.[)\]]")
 YEAR = r"(?:1[5-9]|20)\d\d[a-z]?\b"
-_AUTHOR_AND_YEAR = re.compile(  # Lee (2020), or (Lee, 2020)
-    rf"(?:\b[A-Z][\w'’-]*+(?: et al\.)? \(|\((?=[^()\d]*[A-Z])[^()\d]*+){YEAR}[^()]*+\)"
+_AUTHOR_AND_YEAR = re.compile(  # Lee (2020), or (Lee, 2020), but not (N = 2000)
+    rf"(?:\b[A-Z][\w'’-]*+(?: et al\.)? \(|\((?=[^()\d]*[A-Z])[^()\d=]*+){YEAR}[^()]*+\)"
 )
 _CLAUSE_BREAK = re.compile(r"[,;，；—]|\b(?:and|but|while|whereas|although|though|unlike)\b")
 _ASIDE = re.compile(
