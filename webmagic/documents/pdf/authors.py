@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from webmagic.documents.html.metadata.authors import split_names
 from webmagic.documents.pdf.content.geometry import END_SCRIPT, SUPERSCRIPT, Block
@@ -83,8 +85,8 @@ def _byline(blocks: list[Block], is_led: bool) -> tuple[str, ...]:
 
 
 def _is_everyone(named: tuple[str, ...], blocks: list[Block], page: str) -> bool:
-    """Does the page show that nobody follows the last of these names?"""
-    last = named[-1].partition(",")[0].split()[-1]
+    """Does the page show nobody after the last of these names, or set like them?"""
+    last = _surname(named[-1])
     surname = re.escape(last)
     plain = _AFFILIATION_MARK.sub("", page)
     after = re.search(rf"\b{surname}\b\s*(?:{_BETWEEN_NAMES.pattern}|and\s)\s*(.+)", plain, re.I)
@@ -92,18 +94,24 @@ def _is_everyone(named: tuple[str, ...], blocks: list[Block], page: str) -> bool
     if after and is_first_mention and any(map(_is_name, _pieces(after[1]))):
         return False
     is_paper = _PAPER.search(page)
-    if named[1:]:  # a template may have left them there
-        return not is_paper or fold_to_letters(last) in fold_to_letters(page)
-    # A paper's one author has a line alone. No other name may be set like that line.
-    people = [(_names(line), (b.font, b.size)) for b in blocks for line in b.lines]
-    own = [style for names, style in people if _are_same(names, named)][:1]
-    alike = (names for names, style in people if names and style in own)
-    others = (names for names in alike if is_paper or not is_organisation(names[0]))
-    return all(_are_same(names, named) for names in others) if own else not is_paper
+    if is_paper and fold_to_letters(last) not in fold_to_letters(page):
+        return False  # a template left them there
+    people = [(name, (b.font, b.size)) for b in blocks for line in b.lines for name in _names(line)]
+    spellings = set(map(fold_to_letters, named))
+    own = [style for name, style in people if fold_to_letters(name) in spellings][:1]
+    # One name is what publishers leave of a list, so for a paper it needs the clearest proof.
+    is_doubtful = is_paper and not named[1:]
+    alike = {name for name, style in people if style in own}
+    printed = (name for name in alike if is_doubtful or not is_organisation(name))
+    return _surnames(printed) <= _surnames(named) if own else not is_doubtful
 
 
-def _are_same(names: tuple[str, ...], others: tuple[str, ...]) -> bool:
-    return [*map(fold_to_letters, names)] == [*map(fold_to_letters, others)]
+def _surname(name: str) -> str:
+    return name.partition(",")[0].strip().rpartition(" ")[2]
+
+
+def _surnames(names: Iterable[str]) -> Counter[str]:
+    return Counter(fold_to_letters(_surname(name)) for name in names)
 
 
 def _names(text: str) -> tuple[str, ...]:
