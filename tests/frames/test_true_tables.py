@@ -165,6 +165,21 @@ def test_a_column_that_was_written_over_is_the_users(hits, pages, listed):
     assert "RETRACTED" not in text_of(listed(replies.works(2)).assign(retracted=True))
 
 
+def test_a_pickle_knows_what_was_written_over_before_it_or_since(pages, listed):
+    def kept(frame):
+        return pickle.loads(pickle.dumps(frame))
+
+    works = listed(replies.works(2))
+    assert text_of(kept(pages)) == text_of(pages) and text_of(kept(works)) == text_of(works)
+    assert is_by_pandas(kept(pages).assign(status="ok"))
+    assert is_by_pandas(kept(pages.assign(status="ok")))
+    assert "RETRACTED" not in text_of(kept(works).assign(retracted=True))
+    assert "RETRACTED" not in text_of(kept(kept(works.assign(retracted=True))))
+    assert "Welsh" in text_of(kept(pages.assign(language="Welsh")))
+    odd = pd.concat([pages.assign(site=[[1]] * len(pages)), pages[["url", "status"]]], axis=1)
+    assert kept(odd).equals(odd) and is_by_pandas(kept(pages.drop(columns="url")))
+
+
 def test_a_filter_that_leaves_no_row_does_not_say_that_nothing_was_checked(web, pages, tmp_path):
     (tmp_path / "a.md").write_text(f'"{PROSE}" {pages["hash"][0]}', encoding="utf-8")
     checks = web.verify("a.md"), web.verify("a.md", quotes=True, links=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from webmagic.frames.views import markup
-from webmagic.frames.views.own_columns import Fingerprints, combined
+from webmagic.frames.views.own_columns import Fingerprints, combined, fingerprints_again, still_ours
 from webmagic.frames.views.results_view import FetchView, SearchView
 from webmagic.frames.views.view import (
     SHOWN_ROWS,
@@ -64,7 +64,14 @@ class Table(pd.DataFrame):
         # Subclasses are free to move, so a pickle must not name them.
         stable = UncitedTable if isinstance(self, UncitedTable) else Table
         state: Any = self.__getstate__()
-        return stable, (), {**state, "_fingerprints": None}
+        # Fingerprints would not hold in another process, so they are taken again there.
+        ours = self._fingerprints and still_ours(self, self._fingerprints)
+        return stable, (), {**state, "_fingerprints": None, "_is_ours": ours}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ours = state.pop("_is_ours", None)
+        super().__setstate__(state)  # type: ignore[misc]
+        self._fingerprints = fingerprints_again(self, ours) if ours else None
 
     def _view(self, shown: int = SHOWN_ROWS) -> View | None:
         return view_of(self, shown, self._views)

@@ -10,6 +10,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, get_args
 
+import pandas as pd
+
+from webmagic.frames.views.view import values_of
 from webmagic.request.operations import fetch, search
 
 Fingerprints = Mapping[str, frozenset[int]]  # by column. They hold for this process alone
@@ -27,8 +30,8 @@ _CHOICES = {"status": (*get_args(fetch.Status), None), "truncated": _FLAGS, "ret
 def fingerprints_of(columns: Mapping[str, Sequence[Any]]) -> Fingerprints:
     values = {name: set(column) for name, column in columns.items() if name not in EDITABLE}
     values["retrieved_at"] = set(map(datetime.fromisoformat, values["retrieved_at"]))
-    if "status" in columns:  # "ok" is a status of ours, but not for a page that failed
-        values["status"] = set(zip(columns["url"], columns["status"], strict=True))
+    if "status" in columns:
+        values["status"] = set(with_addresses(columns["url"], columns["status"]))
     return {name: fingerprint(column) for name, column in values.items()}
 
 
@@ -45,10 +48,30 @@ def combined(known: Sequence[Fingerprints | None]) -> Fingerprints | None:
     return {name: frozenset[int]().union(*(one.get(name, ()) for one in kept)) for name in names}
 
 
+def still_ours(frame: pd.DataFrame, known: Fingerprints) -> dict[str, bool]:
+    names = sorted(known)  # so that equal tables pickle to equal bytes
+    return {name: is_ours(name, _cells(frame, name), known, frame.columns) for name in names}
+
+
+def fingerprints_again(frame: pd.DataFrame, ours: Mapping[str, bool]) -> Fingerprints:
+    return {name: fingerprint(_cells(frame, name) if ours[name] else ()) for name in ours}
+
+
+def with_addresses(urls: Iterable[Any], statuses: Iterable[Any]) -> Iterable[Any]:
+    """A status goes with its page, since "ok" is ours, but not for a page that failed."""
+    return (row for row in zip(urls, statuses, strict=False) if row[1] is not None)
+
+
+def _cells(frame: pd.DataFrame, name: str) -> Iterable[Any]:
+    column = frame.get(name)
+    cells = values_of(column) if isinstance(column, pd.Series) else []  # or absent, or repeated
+    return with_addresses(_cells(frame, "url"), cells) if name == "status" else cells
+
+
 def is_ours(
     name: str, values: Iterable[Any], known: Fingerprints | None, columns: Collection[Any]
 ) -> bool:
-    """With no fingerprints, as after a pickle, judge by the values and the other `columns`."""
+    """With no fingerprints, as in an old pickle, judge by the values and the other `columns`."""
     if name in _OF_A_PAGE and "body_hash" not in (known or columns):
         return False
     if name in EDITABLE and name not in (known or ()):

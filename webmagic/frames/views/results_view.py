@@ -15,7 +15,7 @@ from markupsafe import Markup
 from webmagic.frames.views import markup
 from webmagic.frames.views.excerpt import BETWEEN_CELLS, excerpt
 from webmagic.frames.views.markup import badge, dim, join, line, note, short_hash, text
-from webmagic.frames.views.own_columns import is_ours
+from webmagic.frames.views.own_columns import is_ours, with_addresses
 from webmagic.frames.views.view import (
     Column,
     Line,
@@ -79,8 +79,7 @@ class _ResultsView(View):
 
         def cells(name: str) -> Iterable[Any]:
             if name == "status" and known:
-                rows = zip(self.values("url"), self.values(name), strict=True)
-                return (row for row in rows if row[1] is not None)
+                return with_addresses(self.values("url"), self.values(name))
             return self.distinct(name) if name in _SUMMED_UP else map(itemgetter(name), self._rows)
 
         names = present.intersection([*self.needs, *self.optional, "status"])
