@@ -19,9 +19,8 @@ _LONG_SIDE = 1400  # pixels, at which a journal's small print can still be read
 
 def pictures_of(session: Session, snapshot: Snapshot, pages: Collection[int]) -> dict[int, bytes]:
     """Return a PNG for each page that can be drawn. Like all work on a PDF, it runs in a worker."""
-    settings, pool = session.home.settings_files.load(), process_pool.process_pool()
-    memory = min(settings["fetch.max_read_memory_mb"] * 1e6, pool.max_memory)
-    limits = process_pool.WorkerLimits(settings["fetch.max_read_seconds"], memory)
+    pool = process_pool.process_pool()
+    limits = pool.limits(session.home.settings_files.load())
     with session.body_of(snapshot).file as file:
         task = partial(_draw, file.read(), pages)
     try:

@@ -109,14 +109,12 @@ class BodyReader:
         from webmagic.broker.runtime import process_pool
 
         settings, pool = self._settings(), process_pool.process_pool()
-        seconds = settings["fetch.max_read_seconds"]
-        megabytes = settings["fetch.max_read_memory_mb"]
+        limits = pool.limits(settings)
         if self._no_workers:
             return self._here(partial(read, file, content_type, url))
         try:
             with _on_disk(file) as path:
                 task = partial(read_file, read, path, content_type, url)
-                limits = process_pool.WorkerLimits(seconds, min(megabytes * 1e6, pool.max_memory))
                 return pool.run(task, limits, self._stop)
         except process_pool.CannotStart as error:
             self._warn(
@@ -126,11 +124,12 @@ class BodyReader:
             self._no_workers = True
             return self._in_worker(read, file, content_type, url)
         except process_pool.OutOfTime:
-            raise _past_limit(f"took over {seconds:g} s", "max_read_seconds") from None
+            raise _past_limit(f"took over {limits.seconds:g} s", "max_read_seconds") from None
         except process_pool.OutOfMemory:
             if limits.memory == pool.max_memory:
                 cause = "This file was not read: that needed more memory than this server gives."
                 raise WebError(Code.TOO_LARGE, cause, "webmagic.open() gives its bytes.") from None
+            megabytes = settings["fetch.max_read_memory_mb"]
             raise _past_limit(f"needed over {megabytes:,} MB", "max_read_memory_mb") from None
         except process_pool.WorkerCrashed:
             cause = "This file was not read: its reader crashed or ran out of memory."

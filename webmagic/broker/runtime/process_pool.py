@@ -17,11 +17,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import psutil
 
 from webmagic.net.request_context import POLL_SECONDS, check_interrupt
+
+if TYPE_CHECKING:
+    from webmagic.config.settings import Settings
 
 # Importing loky takes over the start method of that name. joblib has its own copy of loky, whose
 # workers would then lose track of their shared arrays.
@@ -83,6 +86,11 @@ class ProcessPool:
         self.max_memory = share
         self._idle: list[_Worker] = []
         self._free = threading.Semaphore(self.size)
+
+    def limits(self, settings: Settings) -> WorkerLimits:
+        """Return what one document may take."""
+        memory = min(settings["fetch.max_read_memory_mb"] * 1e6, self.max_memory)
+        return WorkerLimits(settings["fetch.max_read_seconds"], memory)
 
     def run(
         self, task: Callable[[], Result], limits: WorkerLimits, stop: threading.Event
