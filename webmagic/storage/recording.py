@@ -155,9 +155,10 @@ class Recording(msgspec.Struct, kw_only=True):
         return self.operation.describe(self.request) + repeat_label(self.repeat)
 
     @property
-    def key(self) -> tuple[bytes, str | None]:
+    def key(self) -> tuple[str, str | None]:
         """What the versions of one request have in common."""
-        return canonical_json([self.request, self.identity, self.repeat]), self.credential
+        # As text, since orjson's bytes each keep a buffer of some kilobytes.
+        return canonical_json([self.request, self.identity, self.repeat]).decode(), self.credential
 
     @property
     def hashes(self) -> list[str]:
@@ -209,7 +210,7 @@ def _check_digits(data: Mapping[str, Any]) -> str:
 
 def by_request(recordings: Iterable[Recording]) -> list[list[Recording]]:
     """Group recordings into the versions of each request."""
-    groups: dict[tuple[bytes, str | None], list[Recording]] = {}
+    groups: dict[tuple[str, str | None], list[Recording]] = {}
     for recording in recordings:
         groups.setdefault(recording.key, []).append(recording)
     return list(groups.values())

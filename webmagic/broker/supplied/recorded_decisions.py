@@ -71,7 +71,7 @@ def recorded(session: Session, path: str, options: Mapping[str, str], read: Ball
 
 
 def _digest_of(path: str) -> str:
-    """Folders within the project count, since ann/sheet.xlsx is not bo/sheet.xlsx."""
+    """Folders within the project count, since each screener may have a sheet.xlsx."""
     if Path(path).is_relative_to(os.getcwd()):
         path = os.path.relpath(path)
     portable = posixpath.normpath(without_user_name(path).replace("\\", "/"))
