@@ -1,6 +1,7 @@
 import gc
 import os
 import runpy
+import signal
 import ssl
 import subprocess
 import sys
@@ -31,6 +32,8 @@ runpy.run_path(str(LOOPBACK_ONLY / "sitecustomize.py"))
 os.environ["PYTHONPATH"] = os.pathsep.join(
     filter(None, [str(LOOPBACK_ONLY), os.environ.get("PYTHONPATH")])
 )
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

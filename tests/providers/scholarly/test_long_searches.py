@@ -171,7 +171,7 @@ def test_ten_thousand_records_survive_shed_load_and_an_interrupt(new_web, server
     with subprocess.Popen([sys.executable, "-m", "webmagic", *arguments]) as first_run:
         assert halfway.wait(60)
         first_run.send_signal(signal.SIGINT)
-        assert first_run.wait(60) != 0
+        assert first_run.wait(60) == 130
     interrupted.set()
 
     web.archive("evidence")
