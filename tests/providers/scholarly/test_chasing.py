@@ -87,7 +87,12 @@ LISTED = {
 
 
 def by_title(server, graph, *listed):
-    server.on("/openalex/works", openalex_page(listed), catalogue("openalex", graph["cited_by:W1"]))
+    references = catalogue("openalex", graph["cited_by:W1"])
+
+    def answer(request):  # by what is asked, since seeds are sent side by side
+        return openalex_page(listed) if "search.title" in request.params else references(request)
+
+    server.on("/openalex/works", answer)
 
 
 def test_a_record_with_no_identifier_is_looked_up_and_replays(web, new_web, server, graph):
