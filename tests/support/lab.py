@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -182,7 +183,8 @@ class Lab:
         give_up = time.monotonic() + PATIENCE_MS / 1000
         while server.poll() is None and time.monotonic() < give_up:
             with contextlib.suppress(OSError, ValueError):
-                if "is running at" in self.log:
-                    return json.loads(info.read_bytes())["url"]
+                running = json.loads(info.read_bytes())  # written before the server listens
+                socket.create_connection(("127.0.0.1", running["port"])).close()
+                return running["url"]
             time.sleep(0.05)
         raise RuntimeError(f"JupyterLab did not start:\n{self.log}")
