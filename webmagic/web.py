@@ -1033,9 +1033,9 @@ class Web:
         where = (os.getpid(), named_home)
         if self._live is None or self._live[0] != where:
             home = Home(self._folders or Folders.of(named_home))
-            last = self._live
-            if last is None or last[0] != where:  # unless another thread got there first
-                self._live = (where, last[1].moved_to(home) if last else Session(home))
+            session = self._live[1].moved_to(home) if self._live else Session(home)
+            if self._live is None or self._live[0] != where:  # unless another thread was first
+                self._live = (where, session)
         if state := worker_mailbox.kernel_state():
             self._follow(state)
         assert self._live

@@ -313,7 +313,9 @@ def once_shared(answer, followers):
     return reply
 
 
-def test_identical_requests_in_flight_share_one_call(web, server):
+def test_identical_requests_in_flight_share_one_call(web, server, home):
+    with (home / "config.toml").open("a", encoding="utf-8") as settings:
+        settings.write("\n#" * 100_000)  # so that the threads are all reading it at once
     not_cached = Answer("", 500)
     url = server.on("/page", once_shared(not_cached, followers=3))
     with ThreadPoolExecutor(4) as pool:

@@ -94,7 +94,10 @@ class SettingsFiles:
         contents = (_read(self.config_path) or b"", _read(self.state_path))
         last = self._last
         if last is None or last[0] != contents:
-            self._last = last = (contents, self._parse(*contents))
+            parsed = (contents, self._parse(*contents))
+            # Another thread's is kept, since requests share a call only under the same object.
+            if (last := self._last) is None or last[0] != contents:
+                self._last = last = parsed
         return last[1]
 
     def save(self, changes: Mapping[str, Any]) -> None:
