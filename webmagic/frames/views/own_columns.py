@@ -59,13 +59,17 @@ def fingerprints_again(frame: pd.DataFrame, ours: Mapping[str, bool]) -> Fingerp
 
 def with_addresses(urls: Iterable[Any], statuses: Iterable[Any]) -> Iterable[Any]:
     """A status goes with its page, since "ok" is ours, but not for a page that failed."""
-    return (row for row in zip(urls, statuses, strict=False) if row[1] is not None)
+    return (row for row in zip(urls, statuses, strict=True) if row[1] is not None)
 
 
 def _cells(frame: pd.DataFrame, name: str) -> Iterable[Any]:
     column = frame.get(name)
-    cells = values_of(column) if isinstance(column, pd.Series) else []  # or absent, or repeated
-    return with_addresses(_cells(frame, "url"), cells) if name == "status" else cells
+    if not isinstance(column, pd.Series):  # it is absent, or repeated
+        return []
+    if name != "status":
+        return values_of(column)
+    urls = _cells(frame, "url")
+    return with_addresses(urls, values_of(column)) if urls else []
 
 
 def is_ours(
