@@ -117,6 +117,7 @@ def test_a_source_that_cannot_be_followed_is_said_not_to_be(web, pages, digest):
         (f'Lee (2020) says "{SAID}". So does the lab ({digest}).', "Lee (2020) leads to no page"),
         (f'The lab ({digest}) denies that "{SAID}" (Lee et al. 2020, p. 4).', "leads to no page"),
         (f"The lab ({digest}) cites this:\n\n> {SAID} (Lee, 2020)", "leads to no page"),
+        (f"The lab ({digest}) cites this:\n\n> {SAID} (Lee, 2020)", "source’s words differ"),
         (f'"{SAID}"', "no page is cited for it"),
     ):
         checked = web.check_quotes(text, pages)
